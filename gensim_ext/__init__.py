@@ -1,0 +1,54 @@
+"""HCT, a topic model with word senses, for Gensim.
+
+The names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .bars import progress as progress
+    from .checks import check_choice as check_choice
+    from .checks import check_float as check_float
+    from .checks import check_int as check_int
+    from .checks import require_memory as require_memory
+    from .checks import resolve_workers as resolve_workers
+    from .compiled import kernel as kernel
+    from .compiled import thread_runner as thread_runner
+    from .corpus import EncodedCorpus as EncodedCorpus
+    from .encoding import encode_corpus as encode_corpus
+    from .encoding import encode_documents as encode_documents
+    from .inference import Analysis as Analysis
+    from .model import HCTModel as HCTModel
+    from .storage import Bundle as Bundle
+    from .storage import ModelFileError as ModelFileError
+    from .storage import check_target as check_target
+    from .vocabulary import make_dictionary as make_dictionary
+
+_EXPORTS = {
+    "Analysis": "inference",
+    "Bundle": "storage",
+    "EncodedCorpus": "corpus",
+    "HCTModel": "model",
+    "ModelFileError": "storage",
+    "check_choice": "checks",
+    "check_float": "checks",
+    "check_int": "checks",
+    "check_target": "storage",
+    "encode_corpus": "encoding",
+    "encode_documents": "encoding",
+    "kernel": "compiled",
+    "make_dictionary": "vocabulary",
+    "progress": "bars",
+    "require_memory": "checks",
+    "resolve_workers": "checks",
+    "thread_runner": "compiled",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
+    return value

@@ -1,0 +1,73 @@
+"""Checks of settings and of memory, with errors that name the remedy."""
+
+import math
+import os
+from collections.abc import Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return `value` as an int in [low, high], or raise a ValueError that names the setting."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        expected = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} is {value!r}. Set it to a whole number {expected}.")
+    return int(value)
+
+
+def check_float(
+    name: str, value: Any, low: float, high: float = math.inf, *, exclusive: bool = False
+) -> float:
+    """Return `value` as a finite float in [low, high], or in (low, high] if `exclusive`."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and low <= number <= high) or (exclusive and number == low):
+        expected = f"above {low:g}" if exclusive else f"of at least {low:g}"
+        if high < math.inf:
+            expected += f" and at most {high:g}"
+        raise ValueError(f"{name} is {value!r}. Set it to a finite number {expected}.")
+    return number
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}. Set it to one of {', '.join(map(repr, choices))}.")
+    return value
+
+
+def resolve_workers(workers: int | None) -> int:
+    """Return the thread count; None means every core that this process may use."""
+    if workers is not None:
+        return check_int("workers", workers, 1, 1024)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _usable_memory() -> int:
+    """Free memory in bytes. In a container psutil sees the host, so the cgroup limit counts too."""
+    usable = int(psutil.virtual_memory().available)
+    for path in _CGROUP_LIMITS:
+        try:
+            usable = min(usable, int(Path(path).read_text()))
+        except (OSError, ValueError):
+            continue
+    return usable
+
+
+def require_memory(size: int, what: str, remedy: str) -> None:
+    """Refuse work that needs `size` bytes before the system kills the process for it."""
+    if size < 1 << 26:  # Asking the system costs more than so small an allocation.
+        return
+    usable = _usable_memory()
+    if size > usable:
+        raise MemoryError(
+            f"{what} would need about {size / 1e9:,.1f} GB of memory, and "
+            f"{usable / 1e9:,.1f} GB is free. {remedy}"
+        )

@@ -1,0 +1,49 @@
+"""How every CPU kernel is compiled and run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numba
+
+Runner: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile with numba, without the GIL and cached on disk. Takes `numba.njit`'s options.
+
+    numba caches beside the source, or else in the user's cache folder. Where it can write to
+    neither, the kernel is compiled in each process.
+    """
+    options = {"nogil": True, "error_model": "numpy", **options}
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            return numba.njit(**options)(function)
+
+    return decorate if function is None else decorate(function)
+
+
+@contextmanager
+def thread_runner(workers: int) -> Iterator[Runner]:
+    """Yield `run(function, argument_tuples)`, which returns the calls' results in order.
+
+    The threads end with the block: a pool kept between calls hangs a forked child, and numba's own
+    OpenMP pool aborts one.
+    """
+    if workers == 1:
+        yield lambda function, calls: [function(*call) for call in calls]
+        return
+
+    pool = ThreadPoolExecutor(workers)
+
+    def run(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return [future.result() for future in [pool.submit(function, *call) for call in calls]]
+
+    try:
+        yield run
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,84 @@
+"""The standard corpora, read from their published formats."""
+
+import re
+import tarfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gensim.corpora import Dictionary
+
+
+class SenseExample(NamedTuple):
+    """A CoarseWSD-20 sentence, in which `tokens[index]` is `word` in the sense `label`."""
+
+    word: str
+    tokens: list[str]
+    index: int  # type: ignore[assignment]
+    label: int
+
+
+def _posts(data_dir: Path) -> Iterator[tuple[str, str, bytes]]:
+    """Yield (group, file name, content) from the unpacked folder or from its archive."""
+    folder = data_dir / "20_newsgroups"
+    if folder.is_dir():
+        for path in folder.glob("*/*"):
+            yield path.parent.name, path.name, path.read_bytes()
+        return
+    with tarfile.open(data_dir / "20_newsgroups.tar.gz") as archive:
+        for member in archive:
+            if file := archive.extractfile(member):
+                yield *member.name.split("/")[-2:], file.read()  # type: ignore[misc]
+
+
+def load_news(data_dir: str | Path) -> tuple[list[str], list[str]]:
+    """Return the subject and body of each 20 Newsgroups post, and its group.
+
+    The other headers give the label away. A message that appears in two groups is dropped.
+    """
+    posts = []
+    for group, _, content in sorted(_posts(Path(data_dir))):
+        head, _, body = content.decode("latin-1").partition("\n\n")
+        headers = {k.lower(): v for k, v in re.findall(r"^([\w-]+): *(.*)$", head, re.MULTILINE)}
+        text = f"{headers.get('subject', '')}\n{body}"
+        posts.append((headers.get("message-id", text), text, group))
+    seen = Counter(message for message, _, _ in posts)
+    kept = [post for post in posts if seen[post[0]] == 1]
+    return [text for _, text, _ in kept], [group for _, _, group in kept]
+
+
+def load_coarsewsd(data_dir: str | Path, split: str) -> list[SenseExample]:
+    """Return the "train" or "test" sentences of all twenty words."""
+    examples = []
+    for path in sorted((Path(data_dir) / "CoarseWSD-20").glob(f"*/{split}.data.txt")):
+        lines = path.read_text("utf-8").rstrip("\n").split("\n")
+        labels = path.with_name(f"{split}.gold.txt").read_text("utf-8").split()
+        for line, label in zip(lines, labels, strict=True):
+            index, sentence = line.split("\t", 1)
+            examples.append(
+                SenseExample(path.parent.name, sentence.split(" "), int(index), int(label))
+            )
+    if not examples:
+        raise FileNotFoundError(f"{data_dir} has no CoarseWSD-20 {split} files. Check data_dir.")
+    return examples
+
+
+def load_mixed(data_dir: str | Path) -> list[str]:
+    """Return news, then CoarseWSD-20's train and test sentences, as plain text."""
+    sentences = load_coarsewsd(data_dir, "train") + load_coarsewsd(data_dir, "test")
+    return load_news(data_dir)[0] + [" ".join(example.tokens) for example in sentences]
+
+
+def standard_tokens(texts: Iterable[str]) -> tuple[list[list[str]], Dictionary]:
+    """Return the token lists and Dictionary on which HCT and its peers are compared."""
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    documents = [
+        [word for word in re.findall("[a-z]{2,}", text.lower()) if word not in STOP_WORDS]
+        for text in texts
+    ]
+    dictionary = Dictionary(documents)
+    dictionary.filter_extremes(5, 0.5, 30000)
+    known = dictionary.token2id
+    return [[word for word in document if word in known] for document in documents], dictionary
