@@ -1,0 +1,42 @@
+"""Rebuilds the sentence around a token, with no parser and no copy of the text."""
+
+from .shard import Shard
+
+# Tokens to each side: enough to show a sense, and short enough for a table.
+REACH = 24
+_FULL_STOPS = frozenset([".", "!", "?", "...", "…", "。", "！", "？", "।", "؟", "۔"])
+
+
+def sentence_around(
+    shard: Shard, position: int, first: int, end: int, width: int = 1
+) -> tuple[str, int, int]:
+    """(text, start, end): one line of text and the characters of `width` tokens at `position`.
+
+    `first` and `end` bound the token's document. A sentence cut short is marked with "…".
+    """
+    low, high = max(first, position - REACH), min(end, position + width + REACH)
+    words, spaces = shard.words(low, high)
+    pivot = position - low
+    start, stop = pivot, pivot + width
+    while start > 0 and not _ends_sentence(words[start - 1]):
+        start -= 1
+    while stop < len(words) and not _ends_sentence(words[stop - 1]):
+        stop += 1
+    pieces = [word + " " if space else word for word, space in zip(words, spaces, strict=True)]
+    before = _one_line(pieces[start:pivot]).lstrip()
+    word = _one_line(pieces[pivot : pivot + width]).rstrip()
+    after = _one_line([" " * spaces[pivot + width - 1], *pieces[pivot + width : stop]]).rstrip()
+    if start == 0 and low > first:
+        before = "… " + before
+    if stop == len(words) and high < end and not _ends_sentence(words[-1]):
+        after += " …"
+    return before + word + after, len(before), len(before) + len(word)
+
+
+def _ends_sentence(word: str) -> bool:
+    return word in _FULL_STOPS or (word.isspace() and word.count("\n") > 1)
+
+
+def _one_line(pieces: list[str]) -> str:
+    # The sentinels keep a space at either edge through the split.
+    return " ".join(f"|{''.join(pieces)}|".split())[1:-1]

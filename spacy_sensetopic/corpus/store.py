@@ -1,0 +1,185 @@
+"""A tokenised corpus: a sequence of shards, in memory when small and memory-mapped otherwise."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import weakref
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, count
+from pathlib import Path
+
+from gensim_ext import Bundle, ModelFileError
+
+from .shard import KIND, Piece, Shard, ShardBuilder
+
+SHARD_TOKENS = 1 << 24
+_MANIFEST = "token-store"
+_SHARD_NAME = re.compile(r"shard-(\d{5,})")
+
+
+class TokenStore:
+    """Every token of a corpus, with enough detail to rebuild its text. Made by `tokenize`."""
+
+    def __init__(self, shards: list[Shard], attr: str, folder: Path | None) -> None:
+        self.shards = shards
+        self.attr = attr
+        self.folder = folder
+        self.first_documents = [0, *accumulate(map(len, shards))]
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> "TokenStore":
+        """The store that `tokenize(..., folder=folder)` completed."""
+        folder = Path(folder)
+        if not (folder / _MANIFEST).exists():
+            raise ModelFileError(
+                f"{folder} holds no complete token store. Pass the texts again with this folder as "
+                "the store, and tokenising goes on from the shards that it has."
+            )
+        manifest = Bundle.load(folder / _MANIFEST, _MANIFEST)
+        numbers = range(manifest.value("shards", int))
+        shards = [Shard(_load_shard(folder, number)) for number in numbers]
+        store = cls(shards, manifest.value("attr", str), folder)
+        if store.digest != manifest.value("digest", str):
+            raise ModelFileError(
+                f"The shards in {folder} come from different corpora. Tokenise the texts again."
+            )
+        return store
+
+    def __len__(self) -> int:
+        return self.first_documents[-1]
+
+    @property
+    def num_tokens(self) -> int:
+        return sum(len(shard.tokens) for shard in self.shards)
+
+    @property
+    def digest(self) -> str:
+        """Identifies the texts that were read."""
+        digests = "".join(digest for shard in self.shards for digest in shard.digests)
+        return hashlib.sha256(digests.encode()).hexdigest()
+
+    def words(self, document: int, limit: int | None = None) -> tuple[list[str], list[int]]:
+        """A document's token texts, up to `limit` of them, and whether a space follows each."""
+        if not 0 <= document < len(self):
+            raise IndexError(f"Document {document} is outside the store's 0 to {len(self) - 1}.")
+        number = bisect_right(self.first_documents, document) - 1
+        shard, local = self.shards[number], document - self.first_documents[number]
+        start, end = shard.offsets[local : local + 2].tolist()
+        return shard.words(start, end if limit is None else min(end, start + limit))
+
+    def text(self, document: int, limit: int | None = None) -> str:
+        """A document's text, or that of its first `limit` tokens."""
+        words, spaces = self.words(document, limit)
+        return "".join([word + " " * space for word, space in zip(words, spaces, strict=True)])
+
+
+class StoreWriter:
+    """Fills a store. A folder is a cache: the shards that still match the input are kept."""
+
+    def __init__(self, folder: Path | None, tokenizer: str, attr: str) -> None:
+        self._folder = folder
+        self._scratch: Path | None = None
+        self._tokenizer = tokenizer
+        self._attr = attr
+        self._shards: list[Shard] = []
+        self._builder = ShardBuilder()
+        self._cached = self._cached_shards()
+        self._candidate = next(self._cached, None)
+        self._matched = 0
+
+    def reuse(self, digest: str) -> bool:
+        """Whether the folder already holds this input batch, and all those before it."""
+        shard = self._candidate
+        if shard is None:
+            return False
+        if shard.digests[self._matched] != digest:
+            self._stop_reusing()
+            return False
+        self._matched += 1
+        if self._matched == len(shard.digests):
+            self._shards.append(shard)
+            self._candidate, self._matched = next(self._cached, None), 0
+        return True
+
+    def add(self, piece: Piece) -> None:
+        if self._builder.num_tokens + self._builder.num_documents >= SHARD_TOKENS:
+            if self._folder is None:
+                self._folder = self._scratch = Path(tempfile.mkdtemp(prefix="sensetopic-"))
+                self._cleanup = _remove_with(self, self._scratch)
+            self._flush()
+        self._builder.add(piece)
+
+    def finish(self) -> TokenStore:
+        self._stop_reusing()
+        self._flush()
+        store = TokenStore(self._shards, self._attr, self._folder)
+        if self._scratch is not None:
+            self._cleanup.detach()
+            _remove_with(store, self._scratch)
+        elif self._folder is not None:
+            meta = {"shards": len(self._shards), "attr": self._attr, "digest": store.digest}
+            Bundle(_MANIFEST, meta, {}).save(self._folder / _MANIFEST)
+            self._remove_stale_shards(self._folder)
+        return store
+
+    def _cached_shards(self) -> Iterator[Shard]:
+        if self._folder is None:
+            return
+        for number in count():
+            try:
+                bundle = _load_shard(self._folder, number)
+                if bundle.value("tokenizer", str) != self._tokenizer:
+                    return
+                yield Shard(bundle)
+            except (ModelFileError, FileNotFoundError):
+                return
+
+    def _stop_reusing(self) -> None:
+        # The input cannot be read twice, so the part of it that matched comes from the old shard.
+        if self._candidate is not None:
+            for index in range(self._matched):
+                self._builder.add(self._candidate.batch(index))
+        self._candidate = None
+        self._cached = iter(())
+
+    def _flush(self) -> None:
+        if not self._builder.num_documents:
+            return
+        bundle = self._builder.to_bundle(self._tokenizer)
+        self._builder = ShardBuilder()
+        if self._folder is not None:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            bundle.save(_shard_path(self._folder, len(self._shards)))
+            bundle = _load_shard(self._folder, len(self._shards))
+        self._shards.append(Shard(bundle))
+
+    def _remove_stale_shards(self, folder: Path) -> None:
+        for path in folder.iterdir():
+            match = _SHARD_NAME.fullmatch(path.name)
+            if match and int(match[1]) >= len(self._shards):
+                try:
+                    Bundle.load(path, KIND, mmap="r")
+                except (ModelFileError, OSError):
+                    continue  # Not ours to delete.
+                shutil.rmtree(path)
+
+
+def _remove_with(owner: object, folder: Path) -> weakref.finalize:
+    """Delete a temporary folder when `owner` is collected, or at exit."""
+    return weakref.finalize(owner, _remove, folder, os.getpid())
+
+
+def _remove(folder: Path, pid: int) -> None:
+    if os.getpid() == pid:  # A forked child must leave its parent's files alone.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _shard_path(folder: Path, number: int) -> Path:
+    return folder / f"shard-{number:05d}"
+
+
+def _load_shard(folder: Path, number: int) -> Bundle:
+    return Bundle.load(_shard_path(folder, number), KIND, mmap="r")

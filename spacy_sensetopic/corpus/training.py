@@ -1,0 +1,66 @@
+"""A token store under a vocabulary: the word ids that the models train on."""
+
+import os
+import tempfile
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gensim_ext import EncodedCorpus
+
+from .sentences import sentence_around
+from .store import TokenStore
+from .vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from ..senses import Example
+
+
+class TrainingCorpus:
+    """`corpus` holds the known tokens only, with one document for each of the store's.
+
+    `positions` (uint32) gives each of those tokens' place in its shard, which leads back to the
+    text. Past one shard, both are memory-mapped from temporary files.
+    """
+
+    def __init__(self, store: TokenStore, vocabulary: Vocabulary) -> None:
+        self.store = store
+        self.vocabulary = vocabulary
+        key_ids = [vocabulary.ids(shard.keys.tolist()) for shard in store.shards]
+        capacity = sum(
+            int(shard.counts[ids >= 0].sum())
+            for shard, ids in zip(store.shards, key_ids, strict=True)
+        )
+        tokens, positions = self._allocate(capacity, np.int32), self._allocate(capacity, np.uint32)
+        offsets = np.zeros(len(store) + 1, np.int64)
+        self._first_tokens = [0]
+        for shard, ids, first in zip(store.shards, key_ids, store.first_documents, strict=False):
+            encoded = np.repeat(ids[shard.form_keys], 2)[shard.tokens]
+            known = np.flatnonzero(encoded >= 0)
+            start, end = self._first_tokens[-1], self._first_tokens[-1] + len(known)
+            tokens[start:end], positions[start:end] = encoded[known], known
+            offsets[first : first + len(shard) + 1] = start + np.searchsorted(known, shard.offsets)
+            self._first_tokens.append(end)
+        self.corpus = EncodedCorpus(tokens[: offsets[-1]], offsets)
+        self.positions = np.asarray(positions[: offsets[-1]])
+
+    def example(self, index: int) -> "Example":
+        """The sentence around the corpus's `index`-th token."""
+        from ..senses import Example
+
+        shard = self.store.shards[bisect_right(self._first_tokens, index) - 1]
+        position = int(self.positions[index])
+        document = int(shard.offsets.searchsorted(position, side="right"))
+        first, end = shard.offsets[document - 1 : document + 1].tolist()
+        return Example(*sentence_around(shard, position, first, end))
+
+    def _allocate(self, size: int, dtype: type) -> np.ndarray:
+        if len(self.store.shards) == 1 or not size:
+            return np.empty(size, dtype)
+        # Beside the shards, since the system's temporary folder may be small or held in memory.
+        folder = self.store.folder
+        writable = folder is not None and os.access(folder, os.W_OK)
+        # The file has no name, so not even a kill leaves it behind.
+        with tempfile.TemporaryFile(dir=folder if writable else None) as file:
+            return np.memmap(file, dtype, "w+", shape=size)
