@@ -7,18 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .backends.base import Analysis as Analysis
     from .bars import progress as progress
     from .checks import check_choice as check_choice
     from .checks import check_float as check_float
     from .checks import check_int as check_int
     from .checks import require_memory as require_memory
     from .checks import resolve_workers as resolve_workers
+    from .compiled import frozen as frozen
     from .compiled import kernel as kernel
     from .compiled import thread_runner as thread_runner
     from .corpus import EncodedCorpus as EncodedCorpus
     from .encoding import encode_corpus as encode_corpus
     from .encoding import encode_documents as encode_documents
-    from .inference import Analysis as Analysis
     from .model import HCTModel as HCTModel
     from .storage import Bundle as Bundle
     from .storage import ModelFileError as ModelFileError
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from .vocabulary import make_dictionary as make_dictionary
 
 _EXPORTS = {
-    "Analysis": "inference",
+    "Analysis": "backends.base",
     "Bundle": "storage",
     "EncodedCorpus": "corpus",
     "HCTModel": "model",
@@ -37,6 +38,7 @@ _EXPORTS = {
     "check_target": "storage",
     "encode_corpus": "encoding",
     "encode_documents": "encoding",
+    "frozen": "compiled",
     "kernel": "compiled",
     "make_dictionary": "vocabulary",
     "progress": "bars",

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numba
+import numpy as np
 
 Runner: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
@@ -25,6 +26,13 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
             return numba.njit(**options)(function)
 
     return decorate if function is None else decorate(function)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """Return a read-only view, so that mapped and ordinary arrays share one compiled kernel."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 @contextmanager

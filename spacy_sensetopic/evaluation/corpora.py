@@ -2,11 +2,11 @@
 
 import re
 import tarfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from gensim.corpora import Dictionary
 
 
@@ -37,15 +37,20 @@ def load_news(data_dir: str | Path) -> tuple[list[str], list[str]]:
 
     The other headers give the label away. A message that appears in two groups is dropped.
     """
-    posts = []
+    messages: dict[str, dict[str, str]] = {}
     for group, _, content in sorted(_posts(Path(data_dir))):
         head, _, body = content.decode("latin-1").partition("\n\n")
         headers = {k.lower(): v for k, v in re.findall(r"^([\w-]+): *(.*)$", head, re.MULTILINE)}
         text = f"{headers.get('subject', '')}\n{body}"
-        posts.append((headers.get("message-id", text), text, group))
-    seen = Counter(message for message, _, _ in posts)
-    kept = [post for post in posts if seen[post[0]] == 1]
-    return [text for _, text, _ in kept], [group for _, _, group in kept]
+        messages.setdefault(headers.get("message-id", text), {})[group] = text
+    kept = [post for posts in messages.values() if len(posts) == 1 for post in posts.items()]
+    return [text for _, text in kept], [group for group, _ in kept]
+
+
+def split_documents(count: int, scored: int = 12_000) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices of the documents that are scored, and of the rest, for tuning."""
+    order = np.random.default_rng(0).permutation(count)
+    return np.sort(order[:scored]), np.sort(order[scored:])
 
 
 def load_coarsewsd(data_dir: str | Path, split: str) -> list[SenseExample]:

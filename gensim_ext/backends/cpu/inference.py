@@ -1,0 +1,211 @@
+"""Deterministic inference and sense vectors, one document at a time.
+
+1. EM steps without context find the document's topic counts n_d.
+2. Each known token gets a first posterior q ∝ (n_d + α) φ_w.
+3. One pass applies the model's context rule, with the window's q in place of sampled topics. It
+   gives the token's posterior, and θ is their sum plus α.
+4. Definitions 3 to 5 give the sense vector, with μ the expectation of Equation 6.
+"""
+
+import numpy as np
+
+from ...compiled import kernel
+
+_FAST = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_ZERO = np.float32(0)
+_ONE = np.float32(1)
+
+
+@kernel(**_FAST)
+def analyze_documents(
+    first: int,
+    last: int,
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+    ordered: bool,
+    counts: np.ndarray,
+    alpha: np.ndarray,
+    topic_scale: np.ndarray,
+    word_scale: np.ndarray,
+    word_weights: np.ndarray,
+    transform: np.ndarray,
+    paper: bool,
+    window: int,
+    eta: np.float32,
+    strength: float,
+    steps: int,
+    sense_vectors: np.ndarray,
+    sense_weights: np.ndarray,
+    token_topics: np.ndarray,
+    bag_weights: np.ndarray,
+    document_topics: np.ndarray,
+    document_vectors: np.ndarray,
+) -> None:
+    """Fill the outputs of documents `first` to `last`. Per-token outputs of length 0 are skipped."""
+    num_topics = len(alpha)
+    keep = len(sense_weights) > 0
+    repeats = np.zeros(len(counts), np.int32)
+    prior, posterior, sense, local, own = np.empty((5, num_topics), np.float32)
+    # Sums over the window of global vectors, of first posteriors and of φ. They slide, so they are
+    # float64; rounding then stays far below float32's even over a million tokens.
+    sums = np.empty((3, num_topics))
+    theta, bag = np.empty((2, num_topics))
+    for document in range(first, last):
+        start, stop = offsets[document], offsets[document + 1]
+        words = np.empty(stop - start, np.int32)
+        length = 0
+        for word in tokens[start:stop]:
+            if word >= 0:
+                words[length] = word
+                repeats[word] += 1
+                length += 1
+        _fit_counts(words[:length], repeats, counts, alpha, topic_scale, eta, steps, prior)
+        reach = window if ordered else length
+        # A bag's window is a sample of the rest of its document.
+        pull = strength if ordered else strength * min(1.0, 2 * window / max(length - 1, 1))
+        sums[:] = 0
+        theta[:] = 0
+        bag[:] = 0
+        low = high = seen = 0  # The sums cover words[low:high]; `seen` known tokens are done.
+        for position in range(start, stop):
+            word = tokens[position]
+            known = 1 if word >= 0 else 0
+            while high < min(seen + reach + known, length) or low < seen - reach:
+                entering = low >= seen - reach
+                neighbour = words[high] if entering else words[low]
+                _slide(
+                    sums, counts, neighbour, word_scale, prior, topic_scale, eta, entering, paper
+                )
+                high += entering
+                low += not entering
+            neighbours = high - low - known
+            share = np.float32(1 / max(neighbours, 1))
+            mu, weight = _ONE, _ZERO
+            if known:
+                seen += 1
+                scale, mass = word_scale[word], _ZERO
+                for k in range(num_topics):
+                    own[k] = counts[word, k] + eta
+                    posterior[k] = prior[k] * topic_scale[k] * own[k]
+                    mass += posterior[k]
+                    local[k] = max(np.float32(sums[0, k] - own[k] * scale), _ZERO) * share
+                if neighbours and paper:
+                    mu = _expected_weight(posterior, local, own, scale) / mass
+                    for k in range(num_topics):
+                        phi = own[k] * topic_scale[k]
+                        pi = (
+                            np.float32(sums[2, k] - phi) * share * transform[0, k] + transform[1, k]
+                        )
+                        posterior[k] = prior[k] * ((_ONE - mu) * phi + mu * max(pi, _ZERO))
+                elif neighbours:
+                    for k in range(num_topics):
+                        near = max(np.float32(sums[1, k]) - posterior[k] / mass, _ZERO)
+                        posterior[k] += np.float32(pull) * near * topic_scale[k] * own[k]
+                _normalize(posterior)
+                mu = _expected_weight(posterior, local, own, scale) if neighbours else _ZERO
+                mu = min(mu, _ONE)
+                weight = word_weights[word] / np.sqrt(np.float32(repeats[word]))
+                for k in range(num_topics):
+                    sense[k] = mu * local[k] + (_ONE - mu) * own[k] * scale  # Definition 5
+                    theta[k] += posterior[k]
+                    bag[k] += weight * sense[k]
+            elif keep and (position == start or tokens[position - 1] >= 0):
+                for k in range(num_topics):
+                    sense[k] = max(np.float32(sums[0, k]), _ZERO) if neighbours else alpha[k]
+                    posterior[k] = max(np.float32(sums[1, k]), _ZERO) if neighbours else alpha[k]
+                _normalize(sense)
+                _normalize(posterior)
+            if keep:
+                sense_weights[position], bag_weights[position] = mu, weight
+                for k in range(num_topics):
+                    sense_vectors[position, k] = sense[k]
+                    token_topics[position, k] = posterior[k]
+        for k in range(num_topics):
+            document_topics[document, k] = theta[k] + alpha[k]
+            document_vectors[document, k] = bag[k] if length else alpha[k]
+        _normalize(document_topics[document])
+        _normalize(document_vectors[document])
+        for word in words[:length]:
+            repeats[word] = 0
+
+
+@kernel(**_FAST)
+def _fit_counts(
+    words: np.ndarray,
+    repeats: np.ndarray,
+    counts: np.ndarray,
+    alpha: np.ndarray,
+    topic_scale: np.ndarray,
+    eta: np.float32,
+    steps: int,
+    prior: np.ndarray,
+) -> None:
+    """Set `prior` to n_d + α by EM from a uniform start, visiting each distinct word once a step."""
+    distinct, size = np.empty(len(words), np.uint32), 0
+    for word in words:
+        if repeats[word] > 0:  # The sign marks a word as listed.
+            distinct[size], repeats[word] = word, -repeats[word]
+            size += 1
+    for word in distinct[:size]:
+        repeats[word] = -repeats[word]
+    gathered = np.empty(len(prior), np.float32)
+    prior[:] = 1
+    for _ in range(steps):
+        for k in range(len(prior)):
+            prior[k] *= topic_scale[k]
+            gathered[k] = 0
+        for j in range(size):
+            word, mass = distinct[j], _ZERO
+            for k in range(len(prior)):
+                mass += prior[k] * (counts[word, k] + eta)
+            scale = np.float32(repeats[word]) / mass
+            for k in range(len(prior)):
+                gathered[k] += scale * (counts[word, k] + eta)
+        for k in range(len(prior)):
+            prior[k] = alpha[k] + prior[k] * gathered[k]
+
+
+@kernel(fastmath={"reassoc", "nsz"})
+def _slide(
+    sums: np.ndarray,
+    counts: np.ndarray,
+    word: int,
+    word_scale: np.ndarray,
+    prior: np.ndarray,
+    topic_scale: np.ndarray,
+    eta: np.float32,
+    entering: bool,
+    paper: bool,
+) -> None:
+    """Add a word to the window's sums, or take it out."""
+    mass, sign = _ZERO, _ONE if entering else -_ONE
+    for k in range(len(prior)):
+        mass += prior[k] * topic_scale[k] * (counts[word, k] + eta)
+    to_global, to_posterior = sign * word_scale[word], sign / mass
+    for k in range(len(prior)):
+        own = counts[word, k] + eta
+        sums[0, k] += own * to_global
+        sums[1, k] += prior[k] * topic_scale[k] * own * to_posterior
+    if paper:
+        for k in range(len(prior)):
+            sums[2, k] += sign * (counts[word, k] + eta) * topic_scale[k]
+
+
+@kernel(**_FAST)
+def _expected_weight(
+    posterior: np.ndarray, local: np.ndarray, own: np.ndarray, scale: np.float32
+) -> np.float32:
+    """Return μ of Equation 6, weighted by `posterior`. The global vector is `own * scale`."""
+    mu = _ZERO
+    for k in range(len(posterior)):
+        mu += posterior[k] * local[k] / (local[k] + own[k] * scale)
+    return mu
+
+
+@kernel(**_FAST)
+def _normalize(vector: np.ndarray) -> None:
+    total = _ZERO
+    for k in range(len(vector)):
+        total += vector[k]
+    for k in range(len(vector)):
+        vector[k] /= total

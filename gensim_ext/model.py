@@ -1,0 +1,252 @@
+"""`HCTModel`: settings, training, updating and saving."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.models.callbacks import Callback
+
+from .chain import Chain
+from .checks import check_float, check_int
+from .encoding import encode_corpus
+from .inference import weigh_words
+from .lda_api import LdaMethods
+from .rule import PRIOR_RANGE, Rule, Tables
+from .seeds import seed_counts
+from .settings import (
+    DEFAULT_ALPHA,
+    HYBRID_STRENGTH,
+    MAX_TOPICS,
+    MAX_WORD_COUNT,
+    Plan,
+    Resources,
+    check_size,
+    check_word_counts,
+    initial_alpha,
+)
+from .storage import Bundle, StrPath
+from .training import Observer, train
+from .vocabulary import make_dictionary, words_of
+
+_KIND = "hct"
+
+
+class HCTModel(LdaMethods):
+    """The hybrid-context topic model of Li and Suzuki, trained by Gibbs sampling.
+
+    Args:
+        corpus: token lists, `doc2idx` id lists or bags of words. It is read once. Without it the
+            model is untrained until `update`.
+        num_topics: K.
+        id2word: a Dictionary or {id: word}. Token lists need none. The model keeps its own copy.
+        window: context tokens on each side.
+        alpha: the document-topic prior: a number, K numbers, "symmetric" (1/K), "asymmetric", or
+            "auto" to learn it.
+        eta, gamma: the prior counts of a word and of a context word in a topic.
+        iterations: sweeps over the corpus. The counts of the last quarter are averaged.
+        context: "hybrid", "paper" (Equations 6 and 7) or "none" (LDA).
+        random_state: one seed gives one model on a device, whatever the workers or actors.
+        workers: threads in a process; None is every core.
+        device: "auto", "cpu" or "cuda".
+        distributed, actors: sample on this many Ray processes.
+        checkpoint: a folder. The same call resumes from it after an interruption.
+        callbacks: Gensim metrics, computed every ten sweeps into `metrics`.
+        seed_words: {topic: words}, to steer topics.
+        tolerance: go on to the averaged sweeps once ten sweeps raise the log-likelihood by less
+            than this share.
+        minimum_probability: topics below this are left out of `model[document]`.
+
+    Attributes:
+        trace: (sweep, joint log-likelihood a token) pairs of the latest training.
+        metrics: each callback's values, by its title.
+    """
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        num_topics: int = 100,
+        id2word: Any = None,
+        *,
+        window: int = 5,
+        alpha: Any = DEFAULT_ALPHA,
+        eta: float = 0.01,
+        gamma: float = 0.05,
+        iterations: int = 150,
+        context: str = "hybrid",
+        random_state: int = 0,
+        workers: int | None = None,
+        device: str = "auto",
+        distributed: bool = False,
+        actors: int | None = None,
+        checkpoint: StrPath | None = None,
+        callbacks: Sequence[Any] | None = None,
+        seed_words: Any = None,
+        tolerance: float | None = None,
+        minimum_probability: float = 0.0,
+    ) -> None:
+        self.num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
+        self.minimum_probability = check_float("minimum_probability", minimum_probability, 0, 1)
+        strength = HYBRID_STRENGTH if context == "hybrid" else 0.0
+        self._rule = Rule(context=context, window=window, eta=eta, gamma=gamma, strength=strength)
+        self._alpha = initial_alpha(alpha, self.num_topics)
+        self._plan = Plan(
+            iterations=iterations,
+            random_state=random_state,
+            learn_alpha=isinstance(alpha, str) and alpha == "auto",
+            tolerance=tolerance,
+        )
+        self._resources = Resources(
+            workers=workers,
+            device=device,
+            distributed=distributed,
+            actors=actors,
+            checkpoint=checkpoint,
+        )
+        if device == "cuda" and not distributed:
+            _ = self._backend  # A missing GPU is reported before the corpus is read.
+        self.callbacks = list(callbacks or [])
+        if not all(hasattr(metric, "get_value") for metric in self.callbacks):
+            raise TypeError("callbacks must be metrics from gensim.models.callbacks, in a list.")
+        self.id2word = Dictionary() if id2word is None else make_dictionary(words_of(id2word))
+        self.trace: list[tuple[int, float]] = []
+        self.metrics: dict[str, list[Any]] = {}
+        self._seed_words = seed_words
+        self._fitted = None
+        if corpus is not None:
+            self.update(corpus)
+
+    alpha = property(lambda self: self._alpha.copy(), doc="The document-topic prior, (topics,).")
+    eta = property(lambda self: self._rule.eta)
+    gamma = property(lambda self: self._rule.gamma)
+    window = property(lambda self: self._rule.window)
+    context = property(lambda self: self._rule.context)
+    iterations = property(lambda self: self._plan.iterations)
+    random_state = property(lambda self: self._plan.random_state)
+
+    def __str__(self) -> str:
+        size = f"num_terms={len(self.id2word)}, num_topics={self.num_topics}"
+        return f"HCTModel<{size}, context={self.context}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process chooses its own back end."""
+        return {name: value for name, value in vars(self).items() if name != "_backend"}
+
+    def configure(self, **resources: Any) -> Self:
+        """Set `workers`, `device`, `distributed`, `actors` or `checkpoint`, which are not saved."""
+        self._resources = replace(self._resources, **resources)
+        vars(self).pop("_backend", None)
+        return self
+
+    def update(self, corpus: Any, id2word: Any = None, *, iterations: int | None = None) -> None:
+        """Train on more documents, keeping the topic numbers and the earlier documents' counts.
+
+        New words in token lists are appended to the vocabulary. For ids or bags with new words,
+        pass the grown Dictionary as `id2word`. If anything fails, the model is unchanged.
+        """
+        plan = self._plan if iterations is None else replace(self._plan, iterations=iterations)
+        trained = self._fitted is not None
+        vocabulary = self._extended(id2word)
+        encoded, dictionary = encode_corpus(corpus, vocabulary, grow=trained and id2word is None)
+        check_size(encoded, len(dictionary), self.num_topics, self.context == "paper")
+        frequencies = encoded.word_counts(len(dictionary))
+        earlier = self._earlier_counts(dictionary, frequencies)
+        check_word_counts(frequencies + np.ceil(earlier.sum(axis=1, dtype=float)).astype(np.int64))
+        if trained:
+            # A few new documents must not replace the prior that the whole corpus gave.
+            plan = replace(plan, learn_alpha=False)
+
+        draft = copy.copy(self)
+        draft.id2word, draft.metrics, draft.callbacks = dictionary, {}, []
+        observer = draft._observer(self.callbacks, earlier) if self.callbacks else None
+        counts, chain = train(
+            encoded, earlier, self._alpha, self._rule, plan, self._resources, observer
+        )
+        draft._adopt(counts, chain)
+        draft.callbacks = self.callbacks
+        vars(self).update(vars(draft))
+
+    def _extended(self, id2word: Any) -> Any:
+        """Return the vocabulary to encode with, checking that a given one keeps our ids."""
+        if id2word is None:
+            return self.id2word if len(self.id2word) else None
+        if self._fitted is not None and words_of(id2word)[: self.num_terms] != words_of(
+            self.id2word
+        ):
+            raise ValueError(
+                "id2word renumbers or drops words that the model has. Grow a copy of the model's "
+                "Dictionary with add_documents, without filtering it, or pass token lists."
+            )
+        return id2word
+
+    def _earlier_counts(self, dictionary: Dictionary, frequencies: np.ndarray) -> np.ndarray:
+        if self._fitted is not None:
+            return np.pad(self._fitted.counts, ((0, len(dictionary) - self.num_terms), (0, 0)))
+        seeds = {} if self._seed_words is None else self._seed_words
+        return seed_counts(seeds, dictionary.token2id, frequencies, self.num_topics)
+
+    def _adopt(self, counts: np.ndarray, chain: Chain) -> None:
+        counts = counts.astype(np.float32, copy=False)
+        self._alpha, self.trace = chain.alpha, list(chain.trace)
+        self._fitted = Tables(self._rule, counts, chain.alpha, weigh_words(counts, self.eta))
+
+    def _observer(self, metrics: Sequence[Any], earlier: np.ndarray) -> Observer:
+        """Return an observer that shows Gensim's metrics this model as it stands at each review."""
+        weights = np.ones(len(earlier), np.float32)
+        self._fitted = Tables(self._rule, earlier, self._alpha, weights)
+        callback = Callback(metrics)
+        callback.set_model(self)
+
+        def observe(chain: Chain, counts: np.ndarray) -> None:
+            self._adopt(counts, chain)
+            for title, value in callback.on_epoch_end(len(chain.trace) - 1).items():
+                self.metrics.setdefault(title, []).append(value)
+
+        return observe
+
+    def to_bundle(self) -> Bundle:
+        """Return all that the model's answers depend on."""
+        tables = self._tables
+        meta = {
+            "words": words_of(self.id2word),
+            "rule": asdict(self._rule),
+            "plan": asdict(self._plan),
+            "minimum_probability": self.minimum_probability,
+            "trace": self.trace,
+        }
+        if len(meta["words"]) != self.num_terms:  # type: ignore[arg-type]
+            raise ValueError(
+                "The model's id2word was changed after training. Change a copy of it instead, and "
+                "add words with update()."
+            )
+        arrays = {name: getattr(tables, name) for name in ("counts", "alpha", "word_weights")}
+        return Bundle(_KIND, meta, arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
+        """Rebuild a model, checking every value before a kernel can see it."""
+        words = bundle.value("words", list)
+        alpha = np.array(bundle.array("alpha", np.float64, (None,), *PRIOR_RANGE))
+        counts = bundle.array("counts", np.float32, (len(words), len(alpha)), 0, MAX_WORD_COUNT + 1)
+        weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
+        rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
+        floor, trace = bundle.value("minimum_probability", float), bundle.value("trace", list)
+        try:
+            model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
+            model._rule, model._plan = Rule(**rule), Plan(**plan)
+            model.trace = [(int(sweep), float(value)) for sweep, value in trace]
+        except (TypeError, ValueError) as error:
+            raise bundle.damaged(str(error).rstrip(".")) from error
+        model._fitted = Tables(model._rule, counts, alpha, weights)
+        return model.configure(device=device)
+
+    def save(self, fname: StrPath) -> None:
+        """Write the model to a folder, atomically and without pickle."""
+        self.to_bundle().save(fname)
+
+    @classmethod
+    def load(cls, fname: StrPath, mmap: str | None = None, *, device: str = "cpu") -> Self:
+        """Read a saved model. With `mmap="r"`, processes share its counts."""
+        return cls.from_bundle(Bundle.load(fname, _KIND, mmap), device=device)

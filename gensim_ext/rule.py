@@ -1,0 +1,86 @@
+"""The constants that a model's answers depend on. A saved model records all of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .checks import check_choice, check_float, check_int
+
+CONTEXTS = ("hybrid", "paper", "none")
+MAX_WINDOW = 10_000
+PRIOR_RANGE = (1e-6, 1e3)
+"""Within these, the float32 arithmetic of inference neither underflows nor overflows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """How a token's topic depends on its word, its document and its window.
+
+    Attributes:
+        context: "hybrid", "paper" or "none".
+        window: known tokens on each side.
+        eta: the prior count of a word in a topic (the paper's β).
+        gamma: the prior count of a context word in a topic.
+        strength: λ, the extra weight of a topic in the window. It is 0 unless "hybrid".
+        inference_steps: EM steps that find a document's topics, before the pass with context.
+    """
+
+    context: str
+    window: int
+    eta: float
+    gamma: float
+    strength: float
+    inference_steps: int = 10
+
+    def __post_init__(self) -> None:
+        checked = {
+            "context": check_choice("context", self.context, CONTEXTS),
+            "window": check_int("window", self.window, 1, MAX_WINDOW),
+            "eta": check_float("eta", self.eta, *PRIOR_RANGE),
+            "gamma": check_float("gamma", self.gamma, *PRIOR_RANGE),
+            "strength": check_float("strength", self.strength, 0, 1e3),
+            "inference_steps": check_int("inference_steps", self.inference_steps, 1, 10_000),
+        }
+        # Plain Python numbers can be saved as JSON, and give each kernel one signature.
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """All that inference reads.
+
+    Attributes:
+        counts: float32 (words, topics), the mean of the last sweeps' word-topic counts.
+        alpha: float64 (topics,).
+        word_weights: float32 (words,), a word's weight in a Bag of Senses.
+    """
+
+    rule: Rule
+    counts: np.ndarray
+    alpha: np.ndarray
+    word_weights: np.ndarray
+
+    @cached_property
+    def topic_sizes(self) -> np.ndarray:
+        """n_k, float64 (topics,)."""
+        return np.asarray(self.counts).sum(axis=0, dtype=np.float64)
+
+    @cached_property
+    def topic_scale(self) -> np.ndarray:
+        """1 / (n_k + Vη), float32 (topics,), so that φ is `(counts + η) * topic_scale`."""
+        return (1 / (self.topic_sizes + len(self.counts) * self.rule.eta)).astype(np.float32)
+
+    @cached_property
+    def word_scale(self) -> np.ndarray:
+        """1 / (n_w + Kη), float32 (words,): a row of `counts + η` times this is Definition 3."""
+        sizes = np.asarray(self.counts).sum(axis=1, dtype=np.float64)
+        return (1 / (sizes + len(self.alpha) * self.rule.eta)).astype(np.float32)
+
+    @cached_property
+    def context_transform(self) -> np.ndarray:
+        """float32 (2, topics): π of Equation 5 is the window's mean φ times row 0, plus row 1."""
+        scale = 1 / (self.topic_sizes + len(self.counts) * self.rule.gamma)
+        shift = (self.rule.gamma - self.rule.eta) * scale
+        return np.array([scale / self.topic_scale, shift], np.float32)
