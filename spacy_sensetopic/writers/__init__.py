@@ -1,0 +1,14 @@
+"""Write results and models so that a failure never leaves half of one."""
+
+from .atomic import atomic_file, atomic_folder, check_output_file, check_writable
+from .tables import OUTPUT_FORMATS, output_format, write_rows
+
+__all__ = [
+    "OUTPUT_FORMATS",
+    "atomic_file",
+    "atomic_folder",
+    "check_output_file",
+    "check_writable",
+    "output_format",
+    "write_rows",
+]
