@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .storage import Bundle as Bundle
     from .storage import ModelFileError as ModelFileError
     from .storage import check_target as check_target
+    from .transformer import HCTTransformer as HCTTransformer
     from .vocabulary import make_dictionary as make_dictionary
 
 _EXPORTS = {
@@ -31,6 +32,7 @@ _EXPORTS = {
     "Bundle": "storage",
     "EncodedCorpus": "corpus",
     "HCTModel": "model",
+    "HCTTransformer": "transformer",
     "ModelFileError": "storage",
     "check_choice": "checks",
     "check_float": "checks",

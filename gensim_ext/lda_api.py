@@ -171,6 +171,26 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
         tables = self._tables
         return SimpleNamespace(get_lambda=lambda: tables.counts.T.astype(float) + tables.rule.eta)
 
+    def prepare_ldavis(self, corpus: Any, **options: Any) -> Any:
+        """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""
+        try:
+            import pyLDAvis
+        except ImportError as error:
+            raise ImportError(
+                "pyLDAvis is not installed. Install this package with its extra: "
+                'pip install ".[pyldavis]"'
+            ) from error
+        encoded = self.encode(corpus).known()
+        topics, theta = self.get_topics().astype(float), self.document_topics(encoded)
+        return pyLDAvis.prepare(
+            topics / topics.sum(axis=1, keepdims=True),
+            theta.astype(float),
+            np.diff(encoded.offsets),
+            [self.id2word[i] for i in range(self.num_terms)],
+            encoded.word_counts(self.num_terms) + self._tables.rule.eta,
+            **{"sort_topics": False, "start_index": 0, **options},
+        )
+
 
 class TopicStream(interfaces.TransformedCorpus):
     """`model[corpus]`: each document's topics, computed in chunks as they are read."""

@@ -18,7 +18,11 @@ from .rule import PRIOR_RANGE, Rule, Tables
 from .seeds import seed_counts
 from .settings import (
     DEFAULT_ALPHA,
+    DEFAULT_ETA,
+    DEFAULT_GAMMA,
+    DEFAULT_ITERATIONS,
     HYBRID_STRENGTH,
+    INFERENCE_STEPS,
     MAX_TOPICS,
     MAX_WORD_COUNT,
     Plan,
@@ -72,9 +76,9 @@ class HCTModel(LdaMethods):
         *,
         window: int = 5,
         alpha: Any = DEFAULT_ALPHA,
-        eta: float = 0.01,
-        gamma: float = 0.05,
-        iterations: int = 150,
+        eta: float = DEFAULT_ETA,
+        gamma: float = DEFAULT_GAMMA,
+        iterations: int = DEFAULT_ITERATIONS,
         context: str = "hybrid",
         random_state: int = 0,
         workers: int | None = None,
@@ -90,7 +94,14 @@ class HCTModel(LdaMethods):
         self.num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
         self.minimum_probability = check_float("minimum_probability", minimum_probability, 0, 1)
         strength = HYBRID_STRENGTH if context == "hybrid" else 0.0
-        self._rule = Rule(context=context, window=window, eta=eta, gamma=gamma, strength=strength)
+        self._rule = Rule(
+            context=context,
+            window=window,
+            eta=eta,
+            gamma=gamma,
+            strength=strength,
+            inference_steps=INFERENCE_STEPS,
+        )
         self._alpha = initial_alpha(alpha, self.num_topics)
         self._plan = Plan(
             iterations=iterations,

@@ -31,7 +31,7 @@ class Rule:
     eta: float
     gamma: float
     strength: float
-    inference_steps: int = 10
+    inference_steps: int
 
     def __post_init__(self) -> None:
         checked = {

@@ -17,7 +17,11 @@ MAX_DOCUMENT_TOKENS = 100_000_000
 MAX_WORD_COUNT = 2**31 - 1
 
 DEFAULT_ALPHA = 0.1
+DEFAULT_ETA = 0.01
+DEFAULT_GAMMA = 0.05
+DEFAULT_ITERATIONS = 150
 HYBRID_STRENGTH = 1.0
+INFERENCE_STEPS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +87,7 @@ def check_size(corpus: EncodedCorpus, num_terms: int, num_topics: int, paper: bo
     size = 20 * num_terms * num_topics + len(corpus.tokens) * (6 if paper else 2)
     require_memory(
         size,
-        f"Training {num_topics:,} topics over {num_terms:,} words and {len(corpus.tokens):,} tokens",
+        f"Training {num_topics:,} topics on {num_terms:,} words and {len(corpus.tokens):,} tokens",
         "Lower num_topics, or drop rare words with Dictionary.filter_extremes.",
     )
     longest = int(np.diff(corpus.offsets).max())

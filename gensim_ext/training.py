@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 REVIEW_SWEEPS = 10
 """The likelihood is traced, α is learned and callbacks run once in so many sweeps."""
 CHECKPOINT_SECONDS = 10.0
+_CHECKPOINT_PAUSE = 10
+"""On a slow disk, checkpoints are this many times further apart than one takes."""
 _AVERAGED_SHARE = 0.25
 _AVERAGED_SAMPLES = 12
 
@@ -83,8 +85,9 @@ def train(
                 began = time.monotonic()
                 sampler.sync()
                 save_chain(chain, folder, run)
-                # On a slow disk, checkpoints still take under a tenth of the time.
-                due = began + max(CHECKPOINT_SECONDS, 10 * (time.monotonic() - began))
+                due = began + max(
+                    CHECKPOINT_SECONDS, _CHECKPOINT_PAUSE * (time.monotonic() - began)
+                )
             bar.total = chain.last_sweep
             bar.update()
 

@@ -41,7 +41,7 @@ def analyze_documents(
     document_topics: np.ndarray,
     document_vectors: np.ndarray,
 ) -> None:
-    """Fill the outputs of documents `first` to `last`. Per-token outputs of length 0 are skipped."""
+    """Fill the outputs of documents `first` to `last`. Empty per-token outputs are skipped."""
     num_topics = len(alpha)
     keep = len(sense_weights) > 0
     repeats = np.zeros(len(counts), np.int32)
@@ -140,7 +140,7 @@ def _fit_counts(
     steps: int,
     prior: np.ndarray,
 ) -> None:
-    """Set `prior` to n_d + α by EM from a uniform start, visiting each distinct word once a step."""
+    """Set `prior` to n_d + α by EM from a uniform start, over the distinct words."""
     distinct, size = np.empty(len(words), np.uint32), 0
     for word in words:
         if repeats[word] > 0:  # The sign marks a word as listed.

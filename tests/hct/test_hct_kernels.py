@@ -1,0 +1,143 @@
+"""The CPU kernels against the plain equations."""
+
+from itertools import product
+
+import hct_reference as reference
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from gensim_ext import EncodedCorpus
+from gensim_ext.backends import CPU
+from gensim_ext.inference import analyze
+from gensim_ext.likelihood import TopicUsage, word_log_likelihood
+from gensim_ext.rule import CONTEXTS, Rule, Tables
+from gensim_ext.schedule import Shard, sweep_key
+
+documents = st.lists(st.lists(st.integers(-1, 7), max_size=25), min_size=1, max_size=12)
+
+
+def make_rule(context, window=1):
+    strength = 2.5 if context == "hybrid" else 0.0
+    return Rule(
+        context=context, window=window, eta=0.3, gamma=0.7, strength=strength, inference_steps=6
+    )
+
+
+def encode(lists, ordered=True):
+    tokens = np.array([word for words in lists for word in words], np.int32)
+    return EncodedCorpus(tokens, np.cumsum([0, *map(len, lists)]), ordered)
+
+
+def count(tokens, topics, shape):
+    counts = np.zeros(shape, np.int32)
+    np.add.at(counts, (tokens, topics), 1)
+    return counts
+
+
+def resample(rule, words, topics, num_topics, ordered, copies=40_000):
+    """Resample many copies of a document in one round, so that all see the same counts."""
+    random = np.random.default_rng(1)
+    counts = count(words, topics, (4, num_topics)) + random.integers(4, size=(4, num_topics))
+    alpha = random.uniform(0.1, 3 / np.sqrt(num_topics), num_topics)
+    assignments = np.tile(topics, copies).astype(np.uint16)
+    weights = np.full(len(assignments), 0.4, np.float32)
+    shard = Shard(encode([words] * copies, ordered), assignments, weights)
+    with CPU.sampler(shard, counts.astype(np.int32), rule, 1, 1) as sampler:
+        sampler.sweep(sweep_key(0, 1), alpha)
+    return counts, alpha, assignments.reshape(copies, -1), weights.reshape(copies, -1)
+
+
+def assert_drawn_from(outcomes, probabilities):
+    observed = np.bincount(outcomes, minlength=len(probabilities))
+    expected = np.array(probabilities) * len(outcomes)
+    rare = expected < 5
+    if rare.any():
+        observed, expected = (np.append(x[~rare], x[rare].sum()) for x in (observed, expected))
+    assert chisquare(observed, expected).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize("context", CONTEXTS)
+def test_a_document_is_drawn_from_the_product_of_its_conditionals(context, ordered):
+    rule, words, start = make_rule(context), [0, 0, 1, 2, 2], [0, 1, 1, 2, 1]
+    counts, alpha, drawn, weights = resample(rule, words, start, 3, ordered)
+    probabilities, mus = [], []
+    for outcome in product(range(3), repeat=5):
+        steps = [
+            reference.conditional(
+                rule, alpha, counts, words, start, [*outcome[:i], *start[i:]], i, 0.4, ordered
+            )
+            for i in range(5)
+        ]
+        probabilities.append(np.prod([p[k] for (p, _), k in zip(steps, outcome, strict=True)]))
+        mus.append([mu[k] for (_, mu), k in zip(steps, outcome, strict=True)])
+    outcomes = np.ravel_multi_index(drawn.T, [3] * 5)
+    assert_drawn_from(outcomes, probabilities)
+    if context == "paper":
+        np.testing.assert_allclose(weights, np.array(mus)[outcomes], rtol=1e-5)
+
+
+@pytest.mark.parametrize("context", CONTEXTS)
+@pytest.mark.parametrize(("words", "start"), [([1], [40]), ([1, 0, 3, 1], [33, 2, 69, 33])])
+def test_the_first_draw_among_many_topics(context, words, start):
+    rule = make_rule(context, window=2)
+    counts, alpha, drawn, _ = resample(rule, words, start, 70, True)
+    expected, _ = reference.conditional(rule, alpha, counts, words, start, start, 0, 0.4)
+    assert_drawn_from(drawn[:, 0], expected)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(documents, st.sampled_from(CONTEXTS), st.integers(1, 40), st.booleans())
+def test_counts_always_match_the_assignments(lists, context, num_topics, ordered):
+    corpus = encode([sorted(words) for words in lists] if not ordered else lists, ordered).known()
+    topics = (np.arange(len(corpus.tokens)) % num_topics).astype(np.uint16)
+    shard = Shard(corpus, topics, np.full(len(topics), 0.5, np.float32))
+    counts = count(corpus.tokens, topics, (8, num_topics))
+    with CPU.sampler(shard, counts, make_rule(context, 2), 3, 1) as sampler:
+        for sweep in range(3):
+            sampler.sweep(sweep_key(0, sweep), np.full(num_topics, 0.2))
+            assert (sampler.counts() == count(corpus.tokens, topics, counts.shape)).all()
+        usage = sampler.topic_usage()
+    assert (np.bincount(usage[:, 0], usage[:, 1] * usage[:, 2], num_topics) == counts.sum(0)).all()
+    assert ((shard.weights >= 0) & (shard.weights <= 1)).all()
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(documents, st.sampled_from(CONTEXTS), st.integers(1, 4), st.booleans())
+def test_inference_follows_the_definitions_in_any_batch(lists, context, window, ordered):
+    random = np.random.default_rng(2)
+    counts = random.gamma(0.3, 30, (8, 19)).astype(np.float32)
+    weights = random.uniform(0.1, 2, 8).astype(np.float32)
+    tables = Tables(make_rule(context, window), counts, random.uniform(0.05, 1, 19), weights)
+    batch = analyze(encode(lists, ordered), tables, CPU, 1, True)
+    for number, ids in enumerate(lists):
+        rows = slice(*batch.offsets[number : number + 2])
+        found = [a[rows] for a in batch.results[:3]] + [a[number] for a in batch.results[4:]]
+        alone = analyze(encode([ids], ordered), tables, CPU, 1, True).results
+        wanted = reference.analyze(tables, ids, ordered)
+        for ours, single, theirs in zip(found, alone[:3] + alone[4:], wanted, strict=True):
+            assert (ours.ravel() == single.ravel()).all()
+            np.testing.assert_allclose(ours.ravel(), theirs.ravel(), rtol=1e-3, atol=1e-6)
+
+
+def test_the_likelihood_is_the_product_of_polya_urn_draws():
+    words, topics, alpha, eta = [0, 1, 0, 0, 2], [1, 1, 0, 1, 1], np.array([0.3, 0.8]), 0.2
+    counts, expected = np.zeros((3, 2), np.int32), 0.0
+    for word, topic in zip(words, topics, strict=True):
+        sizes = counts.sum(axis=0)
+        expected += np.log(reference.unit(sizes + alpha)[topic])
+        expected += np.log(reference.unit(counts[:, topic] + eta)[word])
+        counts[word, topic] += 1
+    usage = TopicUsage(np.array([[0, 1, 1], [1, 4, 1]]), (np.array([5]), np.array([1])))
+    assert usage.log_likelihood(alpha) + word_log_likelihood(counts, eta) == pytest.approx(expected)
+
+
+def test_learned_alpha_recovers_the_true_prior():
+    random, alpha = np.random.default_rng(0), np.array([0.05, 0.3, 1.5])
+    uses = random.multinomial(60, random.dirichlet(alpha, 4000))
+    rows = np.array([(k, n, 1) for row in uses for k, n in enumerate(row) if n])
+    usage = TopicUsage(rows, (np.array([60]), np.array([4000])))
+    np.testing.assert_allclose(usage.fit_alpha(np.ones(3), steps=200), alpha, rtol=0.1)
