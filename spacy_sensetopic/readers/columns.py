@@ -25,9 +25,12 @@ class Columns:
     def __init__(self, table: Iterable[Row], source: Source, options: ReadOptions) -> None:
         self.source, self.options = source, options
         self.values: dict[str, list[Any]] = {}
+        spellings: dict[str, str] = {}
         for row in islice((row for row in table if not row.problem), SAMPLE_ROWS):
             for name, value in row.cells.items():
-                column = self.values.setdefault(name, [])
+                # JSON records may spell one field in several ways.
+                first = spellings.setdefault(key(name), name)
+                column = self.values.setdefault(name if first in row.cells else first, [])
                 if as_string(value):
                     column.append(value)
         self.text = self.id = self.label = self.date = None

@@ -6,6 +6,7 @@ import datetime as dt
 import re
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from .records import as_string, shorten
@@ -30,7 +31,11 @@ def parse_date(value: Any, order: str | None) -> str | None:
     """`order` is "dmy", "mdy", "ymd", a strptime pattern, or None when it is not known."""
     if isinstance(value, dt.date):
         return _iso(value)
-    text = as_string(value)
+    return _parse(as_string(value), order)
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str, order: str | None) -> str | None:
     if text.casefold() in _MISSING:
         return None
     try:
@@ -101,7 +106,10 @@ def _unambiguous(text: str) -> str:
     if not re.search(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", text):
         raise ValueError(text)
     # dateutil fills in missing parts from a default: two defaults show which parts are real.
-    one, other = (_dateutil(text, default) for default in _DEFAULTS)
+    one = _dateutil(text, _DEFAULTS[0])
+    if one.year != _DEFAULTS[0].year and one.day != _DEFAULTS[0].day:
+        return _iso(one)
+    other = _dateutil(text, _DEFAULTS[1])
     if (one.year, one.month) != (other.year, other.month):
         raise ValueError(text)
     return _iso(one) if one.day == other.day else one.date().isoformat()[:7]

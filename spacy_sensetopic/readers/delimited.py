@@ -115,7 +115,7 @@ def _parse(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[
             cells = next(reader, None)
             if cells is None:
                 return
-            swallowed = len(used) > 1 and bare and all(t.count("\t") == width - 1 for t in used)
+            swallowed = bare and len(used) > 1 and _are_rows(used, width)
         except csv.Error:
             cells, swallowed = [], True
         if not swallowed:
@@ -132,6 +132,13 @@ def _parse(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[
             yield GridRow(line, [], problem)
         again.extendleft(reversed(used[1:]))
         reader, line = start(), line + 1
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether the lines of what parsed as one quoted TSV row are each a row, like the first."""
+    shapes = [[cell.strip().isdigit() for cell in line.split("\t")] for line in lines]
+    alike = shapes[1:].count(shapes[0])
+    return all(len(shape) == width for shape in shapes) and 2 * alike >= len(lines) - 1
 
 
 def _padded(line: str, delimiter: str) -> list[str] | None:

@@ -94,7 +94,7 @@ def is_one_value_a_line(source: Source, usual: bool) -> bool:
 def _choose_list(
     lists: dict[_Path, Any], fields: list[str], options: ReadOptions, source: Source
 ) -> _Path | None:
-    """The list of records; () if the object is one record, None if its keys name rows or columns."""
+    """The list of records: () if the object is one record, None if its keys are the table."""
 
     def is_text(name: str) -> bool:
         if options.text_column:

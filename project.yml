@@ -1,0 +1,57 @@
+title: "Topics and word senses from unlabelled text"
+description: >-
+  Trains a `sense_topics` pipeline and shows its topics and senses. The default corpus is the
+  sample of Wikipedia that comes with Gensim, so nothing is downloaded. For your own text:
+  `spacy project run all . --vars.text "my reviews.xlsx" --vars.word battery`.
+
+vars:
+  # A file, a folder or a pattern, in any format that `sensetopic inspect` reads.
+  text: "sample:wikipedia"
+  # More flags for reading it, such as "--text-column Comment". Set these two with an equals
+  # sign, --vars.read_flags="...", since their values begin with dashes.
+  read_flags: ""
+  # More flags for `sensetopic train`, such as "--phrases".
+  train_flags: ""
+  lang: "en"
+  topics: 50
+  # The word whose senses are shown.
+  word: "apollo"
+  corpus: "corpus/texts.jsonl"
+  model: "training/model"
+
+directories: ["assets"]
+
+workflows:
+  all:
+    - prepare
+    - train
+    - coherence
+    - senses
+
+commands:
+  - name: prepare
+    help: "Gather the text into one clean JSON Lines file."
+    script:
+      - 'python -m spacy_sensetopic prepare "${vars.text}" --output "${vars.corpus}" ${vars.read_flags}'
+    outputs: ["${vars.corpus}"]
+    # A pattern cannot be a dependency, so an edited input would otherwise go unnoticed.
+    no_skip: true
+
+  - name: train
+    help: "Learn topics and senses. Skipped if the text and settings are unchanged, unless --force."
+    script:
+      - 'python -m spacy_sensetopic train "${vars.corpus}" --output "${vars.model}" --lang ${vars.lang} --topics ${vars.topics} ${vars.train_flags}'
+    deps: ["${vars.corpus}"]
+    outputs: ["${vars.model}"]
+
+  - name: coherence
+    help: "Show the topics, and score their coherence on the text."
+    script:
+      - 'python -m spacy_sensetopic coherence "${vars.model}" "${vars.corpus}"'
+    deps: ["${vars.model}", "${vars.corpus}"]
+
+  - name: senses
+    help: "Show the senses of a word, or the most ambiguous words if the text lacks it."
+    script:
+      - 'python -m spacy_sensetopic senses "${vars.model}" "${vars.word}" --missing-ok'
+    deps: ["${vars.model}"]

@@ -1,0 +1,81 @@
+"""`sensetopic annotate`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..readers import ReadOptions, Record
+from ..writers import check_output_file, output_format, write_rows
+from .options import AsJson, Component, Inputs, ModelDir
+from .output import count, print_json, say
+from .pipelines import load_model
+from .reading import Documents
+from .results import Annotator, batched
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+
+def annotate(
+    folder: ModelDir,
+    inputs: Inputs,
+    *,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=".jsonl, .csv, .parquet, .spacy, or - to print."
+        ),
+    ],
+    kind: Annotated[
+        str | None,
+        typer.Option("--output-format", metavar="FORMAT", help="jsonl, csv, parquet or docbin."),
+    ] = None,
+    text: Annotated[bool, typer.Option(help="Repeat each document's text in its row.")] = True,
+    vectors: Annotated[
+        bool, typer.Option("--vectors", help="Add each document's sense and context vectors.")
+    ] = False,
+    component: Component = None,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Give each document its topics and senses.
+
+    Writes one result for each document, in the input's order and in constant memory. The output
+    appears only when it is complete.
+
+    Examples:
+      sensetopic annotate model reviews.xlsx --output topics.csv
+      sensetopic annotate model 'logs/*.jsonl.gz' --vectors --no-text --output topics.parquet
+      echo "Apollo 11 landed on the Moon." | sensetopic annotate model - --output -
+    """
+    kind = output_format(output, kind)
+    check_output_file(output)
+    documents = Documents(inputs, reading)
+    check_output_file(output, documents.reader.paths)
+    annotator = Annotator(*load_model(folder, component), text=text, vectors=vectors)
+    from gensim_ext import progress
+
+    with progress(documents, description="Annotating", unit="doc") as records:
+        if kind == "docbin":
+            from ..writers.docbin import write_docbin
+
+            write_docbin(_docs(annotator, records), output)
+        else:
+            write_rows(map(annotator.rows, batched(records)), output, kind)
+    if str(output) == "-":
+        return
+    if as_json:
+        result = {"output": str(output), "format": kind, "documents": len(documents)}
+        print_json({**result, "skipped": documents.skipped})
+    else:
+        say(f"Wrote {count(len(documents), 'document')} to {output}")
+
+
+def _docs(annotator: Annotator, records: Iterable[Record]) -> Iterator[list[Doc]]:
+    for batch in batched(records):
+        with annotator.zone():  # It lasts until the writer asks for the next batch.
+            yield annotator.docs(batch)

@@ -1,0 +1,134 @@
+"""`sensetopic compare`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..readers import ReadOptions
+from ..writers import atomic_file, check_output_file
+from .options import AsJson, Inputs, ModelOptions, TopWords
+from .output import print_json, say
+from .pipelines import build, tokenize_for
+from .reading import Documents
+from .scoring import (
+    MAX_TOKENS,
+    MaxTokens,
+    Measure,
+    diversity,
+    mean_coherence,
+    sample_texts,
+    score_topics,
+    shown,
+)
+from .topics import describe_topics
+
+_IMAGES = ("png", "svg", "pdf")
+
+
+def compare(
+    inputs: Inputs,
+    *,
+    topics: Annotated[
+        str, typer.Option("--topics", "-k", metavar="N,N,...", help="The topic counts to try.")
+    ] = "10,20,50,100",
+    plot: Annotated[
+        Path | None,
+        typer.Option("--plot", "--output", "-o", metavar="FILE", help="A .png, .svg or .pdf."),
+    ] = None,
+    measure: Measure = "c_npmi",
+    words: TopWords = 10,
+    max_tokens: MaxTokens = MAX_TOKENS,
+    as_json: AsJson = False,
+    model: ModelOptions,
+    reading: ReadOptions,
+) -> None:
+    """Compare topic counts by coherence and diversity.
+
+    Each count gets the topics that `train` would find with the same options. No senses or vectors
+    are trained, and no model is saved.
+
+    Examples:
+      sensetopic compare reviews.xlsx --plot counts.png
+      sensetopic compare reviews.xlsx --topics 5,10,15,25 --measure c_v --json
+    """
+    if not re.fullmatch(r"\s*[1-9]\d*([,\s]+[1-9]\d*)*[,\s]*", topics):
+        raise typer.BadParameter(f"--topics is {topics!r}; expected counts such as 10,20,50.")
+    if plot is not None and plot.suffix.lower()[1:] not in _IMAGES:
+        raise typer.BadParameter(f"--plot is {plot.name!r}; expected a .png, .svg or .pdf file.")
+    counts = sorted(set(map(int, re.findall(r"\d+", topics))))
+    documents = Documents(inputs, reading)
+    documents.require_text()
+    if plot is not None:
+        check_output_file(plot, documents.reader.paths)
+    top_words, texts = _fit_each(documents, counts, model, words, max_tokens)
+    # One pass over the text serves every count.
+    scores = iter(score_topics([topic for each in top_words for topic in each], texts, measure))
+    rows = []
+    for number, each in zip(counts, top_words, strict=True):
+        own = [next(scores) for _ in each]
+        missing = sorted({word for score in own for word in score.missing})
+        row = {"topics": number, "coherence": mean_coherence(own), "diversity": diversity(each)}
+        rows.append({**row, "missing": missing})
+    if as_json:
+        print_json({"measure": measure, "results": rows, "plot": plot and str(plot)})
+    else:
+        _show(rows, measure)
+    if plot is not None:
+        _draw(rows, measure, plot)
+        if not as_json:
+            say(f"\nWrote {plot}")
+
+
+def _fit_each(
+    documents: Documents, counts: list[int], options: ModelOptions, words: int, max_tokens: int
+) -> tuple[list[list[list[str]]], list[list[str]]]:
+    """For each count, its topics' top words; and the texts to score them on."""
+    from gensim_ext import HCTModel
+
+    from ..corpus import TrainingCorpus, Vocabulary
+
+    nlp, pipe = build(options)
+    settings = pipe.settings
+    hct_options = settings.hct_options(settings.device)
+    try:  # before the slow work
+        HCTModel(None, counts[-1], **hct_options)
+    except TypeError as error:
+        raise ValueError(f"--set names an unknown hct setting: {error}") from None
+    store = tokenize_for(nlp, pipe, documents, attr=settings.attr, folder=options.store)
+    vocabulary = Vocabulary.build(store, settings.vocabulary(nlp))
+    corpus = TrainingCorpus(store, vocabulary).corpus
+    top_words = []
+    for number in counts:
+        hct = HCTModel(corpus, number, vocabulary.id2word, **hct_options)
+        top_words.append([topic["words"] for topic in describe_topics(hct, words)])
+    return top_words, sample_texts(corpus, vocabulary.words, max_tokens)
+
+
+def _show(rows: list[dict[str, Any]], measure: str) -> None:
+    say(f"topics  {measure:>7}  diversity")
+    for row in rows:
+        say(f"{row['topics']:>6}  {shown(row['coherence']):>7}  {row['diversity']:>9.3f}")
+    say("\nHigher is better for both. Take the largest count before either falls off.")
+    if missing := sorted({word for row in rows for word in row["missing"]}):
+        say(f"Top words missing from the scored sample, and so left out: {', '.join(missing)}")
+
+
+def _draw(rows: list[dict[str, Any]], measure: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    titles = {"coherence": f"Coherence ({measure})", "diversity": "Diversity of top words"}
+    for axes, (name, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        points = [(row["topics"], row[name]) for row in rows if row[name] is not None]
+        axes.plot([x for x, _ in points], [y for _, y in points], marker="o")
+        counts = [row["topics"] for row in rows]
+        axes.set_xscale("log" if counts[-1] >= 8 * counts[0] else "linear")
+        axes.set_xticks(counts, map(str, counts))
+        axes.minorticks_off()
+        axes.set(title=title, xlabel="Number of topics")
+        axes.grid(alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+    with atomic_file(path) as file:
+        figure.savefig(file, format=path.suffix.lower()[1:], dpi=150)

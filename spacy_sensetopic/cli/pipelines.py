@@ -1,0 +1,159 @@
+"""Open a trained pipeline, or build a new one from the command line's options."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..readers import Reader, ReadOptions
+from .options import ModelOptions
+from .reading import Documents, Texts
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+    from ..corpus import TokenStore
+    from ..pipeline.component import SenseTopics
+
+FACTORY = "sense_topics"
+
+
+def load_model(folder: Path, component: str | None) -> tuple[Language, SenseTopics]:
+    """The pipeline in `folder`, or the installed package of that name, and its component."""
+    if not (folder / "config.cfg").is_file() and not _is_package(str(folder)):
+        found = "holds no spaCy pipeline" if folder.exists() else "does not exist"
+        raise FileNotFoundError(
+            f"{folder} {found}. Pass the folder that `sensetopic train INPUT --output DIR` wrote."
+        )
+    nlp = _load(folder if folder.exists() else str(folder))
+    names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory == FACTORY]
+    if not names:
+        raise ValueError(
+            f"{folder} has no {FACTORY} component. Add one with `sensetopic train INPUT --base "
+            f"{folder} --output DIR`."
+        )
+    if component not in names and (component is not None or len(names) > 1):
+        raise ValueError(
+            f"The {FACTORY} components of {folder} are {', '.join(names)}. Choose one with "
+            "--component."
+        )
+    return nlp, nlp.get_pipe(component or names[0])  # type: ignore[return-value]
+
+
+def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
+    """A pipeline that ends with an unfitted component. `config` adds to the options' settings."""
+    from ..pipeline.factory import DEFAULT_CONFIG
+
+    nlp = _base(options)
+    if options.lemmas and options.base is None:
+        raise ValueError("--lemmas needs a pipeline that has them, such as --base en_core_web_sm.")
+    config |= {
+        "attr": "LEMMA" if options.lemmas else None,
+        "phrases": options.phrases or None,
+        "extra_stop_words": options.stop_words and _stop_words(options.stop_words),
+        "min_count": options.min_count,
+        "max_vocab": options.max_vocab,
+        "random_state": options.seed,
+        "workers": options.workers,
+        "device": options.device,
+    }
+    config = {name: value for name, value in config.items() if value is not None}
+    for setting in options.settings or []:
+        _apply(setting, config, list(DEFAULT_CONFIG))
+    return nlp, nlp.add_pipe(FACTORY, config=config)  # type: ignore[return-value]
+
+
+def tokenize_for(
+    nlp: Language, pipe: SenseTopics, documents: Documents, *, attr: str, folder: Path | None = None
+) -> TokenStore:
+    """The documents' tokens, as `pipe` meets them."""
+    from ..corpus import tokenize
+
+    earlier = nlp.pipe_names[: nlp.pipe_names.index(pipe.name)]
+    return tokenize(
+        Texts(documents, nlp),
+        nlp,
+        attr=attr,
+        components=[name for name in earlier if nlp.get_pipe_meta(name).factory != FACTORY],
+        folder=folder,
+        workers=pipe.settings.workers,
+    )
+
+
+def _base(options: ModelOptions) -> Language:
+    import spacy
+
+    if options.base is None:
+        lang = (options.lang or "en").lower()
+        try:
+            spacy.util.get_lang_class(lang)
+        except ImportError:
+            raise ValueError(
+                f"--lang is {options.lang!r}; expected one of spaCy's language codes, such as en, "
+                "de, ru or zh, or xx for any language."
+            ) from None
+        return _without_length_limit(spacy.blank(lang))
+    if not Path(options.base, "config.cfg").is_file() and not _is_package(options.base):
+        raise FileNotFoundError(
+            f"--base is {options.base!r}, which is neither a pipeline's folder nor an installed "
+            f"package. To install a published one: python -m spacy download {options.base}"
+        )
+    nlp = _load(options.base)
+    if options.lang is not None and options.lang.lower() != nlp.lang:
+        raise ValueError(
+            f"--lang is {options.lang!r}, but the language of {options.base} is {nlp.lang!r}. "
+            "Leave --lang out: --base sets the language."
+        )
+    if FACTORY in nlp.component_names:
+        nlp.remove_pipe(FACTORY)  # trained anew, with the new settings
+    return nlp
+
+
+def _load(name: str | Path) -> Language:
+    import spacy
+
+    try:
+        return _without_length_limit(spacy.load(name))
+    except (KeyError, TypeError, EOFError, ValueError) as error:
+        # spaCy reports a damaged file as whatever its parser met.
+        reason = str(error).strip() or type(error).__name__
+        raise ValueError(f"Cannot load the pipeline {name}: {reason}") from error
+
+
+def _without_length_limit(nlp: Language) -> Language:
+    # spaCy's limit guards the memory of trained components, such as a parser.
+    if all(nlp.get_pipe_meta(name).factory == FACTORY for name in nlp.pipe_names):
+        nlp.max_length = sys.maxsize
+    return nlp
+
+
+def _is_package(name: str) -> bool:
+    from importlib.metadata import entry_points
+
+    return name in entry_points(group="spacy_models").names
+
+
+def _stop_words(path: Path) -> list[str]:
+    lines = (record.text for record in Reader(path, ReadOptions(format="text", split="line")))
+    words = (word for line in lines if not line.startswith("#") for word in line.split(","))
+    return sorted({word.strip().lower() for word in words} - {""})
+
+
+def _apply(setting: str, config: dict[str, Any], known: list[str]) -> None:
+    name, equals, text = setting.partition("=")
+    *parents, last = keys = name.strip().split(".")
+    if not equals or keys[0] not in known:
+        raise ValueError(
+            f"--set is {setting!r}; expected KEY=VALUE, where KEY is or starts with one of "
+            f"{', '.join(known)}."
+        )
+    for parent in parents:
+        if not isinstance(config.get(parent), dict):
+            config[parent] = {}
+        config = config[parent]
+    try:
+        config[last] = json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        config[last] = text

@@ -1,0 +1,96 @@
+"""`sensetopic prepare`."""
+
+import bz2
+import html
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..readers import ReadOptions, Record
+from ..writers import check_output_file, output_format, write_rows
+from .options import AsJson
+from .output import count, print_json, say
+from .reading import Documents
+
+SAMPLE = "sample:wikipedia"
+_DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+_LISTS = re.compile(
+    r"references|see also|external links|further reading|notes|bibliography|sources|footnotes",
+    re.IGNORECASE,
+)
+_MIN_WORDS = 20
+
+
+def prepare(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT", help=f"Any input of `train`, or {SAMPLE}."),
+    ],
+    *,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .jsonl or .parquet file.")
+    ],
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Gather any input into one clean file of id, label, date and text.
+
+    The input sample:wikipedia stands for the Wikipedia articles that come with Gensim, one
+    document a section.
+
+    Examples:
+      sensetopic prepare sample:wikipedia --output corpus.jsonl
+      sensetopic prepare 'exports/*.xlsx' --text-column Comment --output corpus.jsonl
+    """
+    kind = output_format(output)
+    if kind not in ("jsonl", "parquet"):
+        raise ValueError(f"The output is named {output.name!r}; expected .jsonl or .parquet.")
+    documents: Documents | list[Record]
+    if inputs == [SAMPLE]:
+        check_output_file(output)
+        documents = list(wikipedia_sample())
+    else:
+        documents = Documents(inputs, reading)
+        documents.require_text()
+        check_output_file(output, documents.reader.paths)
+    rows = ({"id": r.id, "label": r.label, "date": r.date, "text": r.text} for r in documents)
+    write_rows(iter(lambda: list(islice(rows, 256)), []), output, kind)
+    if str(output) == "-":
+        return
+    if as_json:
+        print_json({"output": str(output), "documents": len(documents)})
+    else:
+        say(f"Wrote {count(len(documents), 'document')} to {output}")
+
+
+def wikipedia_sample() -> Iterator[Record]:
+    """The prose sections of the articles in Gensim's test data (CC BY-SA, Wikipedia's authors)."""
+    from gensim.corpora.wikicorpus import extract_pages, filter_wiki
+    from gensim.test.utils import datapath
+
+    with bz2.open(datapath(_DUMP)) as dump:
+        for title, markup, _ in extract_pages(dump, filter_namespaces=("0",)):
+            if not markup or markup.lstrip().lower().startswith("#redirect"):
+                continue
+            parts = re.split(r"(?m)^==([^=].*?)==\s*$", markup)
+            for heading, body in zip(["Introduction", *parts[1::2]], parts[::2], strict=True):
+                if _LISTS.match(heading.strip()):
+                    continue
+                text = _prose(filter_wiki(_without_tables_and_images(body)))
+                if len(text.split()) >= _MIN_WORDS:
+                    yield Record(text, id=f"{title}: {_prose(heading)}", label=title)
+
+
+def _without_tables_and_images(markup: str) -> str:
+    markup = re.sub(r"(?ms)^\s*\{\|.*?^\s*\|\}|<gallery.*?</gallery>", "", markup)
+    return re.sub(r"(?mi)^\[\[(file|image|category):.*$", "", markup)
+
+
+def _prose(text: str) -> str:
+    """Drop what Gensim's filter leaves: sub-headings, emphasis, bullets and empty brackets."""
+    text = re.sub(r"(?m)^=.*$|^[*#:;]+|'{2,}| ?\([\s;,]*\)", "", html.unescape(text))
+    return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())

@@ -1,0 +1,93 @@
+"""A first pass over the input, so that a broken row is found before any long work."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from ..readers import InputError, Reader, ReadOptions, Record
+from .output import count, note
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+_SHOWN_PROBLEMS = 10
+
+
+class Documents:
+    """Checked input of a known length. `digest` identifies its texts."""
+
+    def __init__(
+        self, inputs: list[str], options: ReadOptions, each: Callable[[Record], None] | None = None
+    ) -> None:
+        from gensim_ext import progress
+
+        self.reader = reader = Reader(inputs, options)
+        self.total = self.empty = self.characters = 0
+        digest = hashlib.sha256()
+        with progress(total=reader.size, description="Reading", unit="B", unit_scale=True) as bar:
+            for record in reader:
+                self.total += 1
+                self.empty += not record.text
+                self.characters += len(record.text)
+                digest.update(f"{len(record.text)}:{record.text}".encode())
+                if each is not None:
+                    each(record)
+                if self.total % 256 == 0 and not bar.disable:
+                    bar.update(max(0, reader.position - bar.n))
+            bar.update(reader.size - bar.n)
+        self.digest, self.skipped = digest.hexdigest(), reader.skipped
+        for problem in reader.problems[:_SHOWN_PROBLEMS]:
+            note(f"Skipped {problem}")
+        if reader.skipped:
+            note(f"Warning: left out {count(reader.skipped, 'broken row')}.")
+        self._names = ", ".join("standard input" if name == "-" else name for name in inputs[:3])
+        self._names += ", ..." * (len(inputs) > 3)
+        if not self.total:
+            raise InputError(f"Found no documents in {self._names}.")
+
+    def __len__(self) -> int:
+        return self.total
+
+    def __iter__(self) -> Iterator[Record]:
+        number = 0
+        for number, record in enumerate(self.reader, 1):
+            if number > self.total:
+                break
+            yield record
+        if number != self.total:
+            raise InputError(
+                f"The input changed while it was read: it had {count(self.total, 'document')} at "
+                "first. Run the command again when nothing is writing to it."
+            )
+
+    def require_text(self) -> None:
+        if self.empty == self.total:
+            raise InputError(
+                f"Every document in {self._names} is empty. `sensetopic inspect` shows which "
+                "column is read, and --text-column picks another."
+            )
+
+
+class Texts:
+    """The documents as spaCy takes them."""
+
+    def __init__(self, documents: Documents, nlp: Language) -> None:
+        self._documents, self._nlp = documents, nlp
+
+    def __len__(self) -> int:
+        return len(self._documents)
+
+    def __iter__(self) -> Iterator[str | Doc]:
+        return (as_input(record, self._nlp) for record in self._documents)
+
+
+def as_input(record: Record, nlp: Language) -> str | Doc:
+    """The text; or a DocBin's Doc, with its tokens and annotations, in `nlp`'s vocabulary."""
+    if record.doc is None or record.doc.text.strip() != record.text:
+        return record.text
+    from spacy.tokens import Doc
+
+    return Doc(nlp.vocab).from_bytes(record.doc.to_bytes())

@@ -1,0 +1,95 @@
+"""`sensetopic senses`."""
+
+from __future__ import annotations
+
+import difflib
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .options import AsJson, Component, ModelDir
+from .output import note, one_line, print_json, say
+from .pipelines import load_model
+
+if TYPE_CHECKING:
+    from ..pipeline.component import SenseTopics
+    from ..senses import Sense
+
+_SIDE = 48  # characters of an example on each side of the word
+
+
+def senses(
+    folder: ModelDir,
+    word: Annotated[str | None, typer.Argument(metavar="WORD")] = None,
+    *,
+    top: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many words to list, without WORD.")
+    ] = 20,
+    missing_ok: Annotated[
+        bool, typer.Option("--missing-ok", help="If WORD is unknown, list ambiguous words instead.")
+    ] = False,
+    component: Component = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a word's senses, or list the most clearly ambiguous words.
+
+    Examples:
+      sensetopic senses model
+      sensetopic senses model apollo
+      sensetopic senses model "white house" --json
+    """
+    _, pipe = load_model(folder, component)
+    found = pipe.senses(word) if word is not None else []
+    if word is not None and not found:
+        if not missing_ok:
+            raise ValueError(_unknown(word, pipe))
+        note(f"{word!r} is not in the model's vocabulary.")
+    if not found:
+        _list_ambiguous(pipe, top, as_json)
+    elif as_json:
+        print_json(_describe(found))
+    else:
+        _show(found)
+
+
+def _describe(found: list[Sense]) -> dict[str, Any]:
+    fields = ("label", "count", "context_words", "examples")
+    described = [{name: getattr(sense, name) for name in fields} for sense in found]
+    return {"word": found[0].word, "senses": described}
+
+
+def _show(found: list[Sense]) -> None:
+    total = max(1, sum(sense.count for sense in found))
+    for sense in found:
+        say(f"{sense.label}  {sense.count:,} of {total:,} uses ({sense.count / total:.0%})")
+        if sense.context_words:
+            say(f"  near: {', '.join(sense.context_words)}")
+        for text, (start, end) in zip(sense.examples, sense.spans, strict=True):
+            left, right = max(0, start - _SIDE), end + _SIDE
+            line = f"{text[left:start]}[{text[start:end]}]{text[end:right]}"
+            say(f"  - {'...' * (left > 0)}{one_line(line, 300)}{'...' * (right < len(text))}")
+        say()
+
+
+def _list_ambiguous(pipe: SenseTopics, top: int, as_json: bool) -> None:
+    words = [
+        {**_describe(pipe.senses(word)), "score": round(float(score), 4)}
+        for word, score in pipe.inventory.ambiguous_words(top)
+    ]
+    if as_json:
+        print_json({"words": words})
+        return
+    say("The most clearly ambiguous words:" if words else "No word has more than one sense.")
+    width = max((len(entry["word"]) for entry in words), default=0)
+    for entry in words:
+        contexts = (", ".join(sense["context_words"][:3]) for sense in entry["senses"])
+        say(f"  {entry['word']:<{width}}  {'  |  '.join(contexts)}")
+
+
+def _unknown(word: str, pipe: SenseTopics) -> str:
+    close = difflib.get_close_matches(word.lower(), pipe.inventory.words, 3, 0.75)
+    return (
+        f"{word!r} is not in the model's vocabulary: it is a stop word, or too rare in the text."
+        + (f" Similar words: {', '.join(close)}." if close else "")
+        + " Leave out WORD to list the ambiguous words."
+    )

@@ -1,0 +1,114 @@
+"""`sensetopic train`."""
+
+import hashlib
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..readers import ReadOptions, Record
+from .destination import Destination
+from .options import AsJson, Inputs, ModelOptions
+from .output import count, note, print_json, say
+from .pipelines import build
+from .reading import Documents, Texts
+
+
+def train(
+    inputs: Inputs,
+    *,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the pipeline.")
+    ],
+    topics: Annotated[
+        int, typer.Option("--topics", "-k", metavar="N", min=1, help="How many topics to find.")
+    ] = 50,
+    examples: Annotated[
+        bool, typer.Option(help="Keep sentences from the input in the model, as examples.")
+    ] = True,
+    checkpoint: Annotated[
+        bool, typer.Option(help="Save progress in DIR.checkpoint, for the same command to resume.")
+    ] = True,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace DIR even if it holds other files.")
+    ] = False,
+    as_json: AsJson = False,
+    model: ModelOptions,
+    reading: ReadOptions,
+) -> None:
+    """Learn topics and senses, and write a spaCy pipeline.
+
+    After Ctrl-C or a crash, the same command goes on from where it stopped. An earlier model in
+    DIR stays whole until the new one is complete.
+
+    Examples:
+      sensetopic train reviews.xlsx --output model
+      sensetopic train 'mail/*.csv' --text-column Body --lang de --topics 20 --output model
+      sensetopic train articles/ --base en_core_web_sm --lemmas --phrases --output model
+      zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
+    """
+    destination = Destination(output, overwrite)
+    metadata = _Metadata()
+    documents = Documents(inputs, reading, metadata.add)
+    documents.require_text()
+    destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])
+    if model.store and model.store.resolve().is_relative_to(destination.output):
+        raise ValueError(f"--store {model.store} is inside the output. Put it beside it.")
+    nlp, pipe = build(model, num_topics=topics, examples=examples)
+    with destination.claim(_digest(documents, nlp.config, pipe.name)) as folder:
+        if checkpoint and any(path.is_file() for path in folder.rglob("*")):
+            note(f"Resuming from the checkpoint in {destination.checkpoints}")
+        note(f"Training on {count(len(documents), 'document')}")
+        try:
+            pipe.fit(
+                Texts(documents, nlp),
+                checkpoint=folder if checkpoint else None,
+                store=model.store,
+                metadata=metadata.rows or None,
+            )
+        except KeyboardInterrupt:
+            if checkpoint:
+                note("Run the same command again to resume.")
+            raise
+        destination.save(nlp)
+    result = {
+        "output": str(output),
+        "documents": len(documents),
+        "skipped": documents.skipped,
+        "topics": pipe.hct.num_topics,
+        "vocabulary": len(pipe.hct.id2word),
+    }
+    if as_json:
+        print_json(result)
+    else:
+        say(
+            f"Wrote {output}: {count(pipe.hct.num_topics, 'topic')} over "
+            f"{count(len(pipe.hct.id2word), 'word')}. To see them: sensetopic topics "
+            f"{shlex.quote(str(output))}"
+        )
+
+
+class _Metadata:
+    """Each document's (id, label, date). It stays empty, and costs nothing, if none has any."""
+
+    def __init__(self) -> None:
+        self.rows: list[tuple[str | None, str | None, str | None]] = []
+        self._seen = 0
+        self._labels: dict[str | None, str | None] = {}
+
+    def add(self, record: Record) -> None:
+        if self.rows or record.id or record.label or record.date:
+            self.rows += [(None, None, None)] * (self._seen - len(self.rows))
+            label = self._labels.setdefault(record.label, record.label)
+            self.rows.append((record.id, label, record.date))
+        self._seen += 1
+
+
+def _digest(documents: Documents, config: Any, name: str) -> str:
+    """What a run's result depends on. The number of workers is not part of it."""
+    components = dict(config["components"])
+    components[name] = {**components[name], "workers": None}
+    settings = json.dumps([config["nlp"], components], sort_keys=True, default=str)
+    return hashlib.sha256((documents.digest + settings).encode()).hexdigest()
