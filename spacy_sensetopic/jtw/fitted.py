@@ -1,0 +1,204 @@
+"""What a trained JTW model answers."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.matutils import argsort
+from gensim.models import KeyedVectors
+from gensim.models.basemodel import BaseTopicModel
+from scipy.special import softmax
+
+from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
+
+from .encoder import Encoding, Windows, encode_windows, find_windows
+from .parameters import Weights
+from .sample import check_inputs
+from .settings import JTWSettings
+from .similarity import cosine, gaussian_kl
+from .statistics import WordStatistics
+from .substitutes import score_substitutes
+
+
+class FittedJTW(BaseTopicModel):
+    """The read-only half of `JTWModel`."""
+
+    settings: JTWSettings
+    id2word: Dictionary
+    device: str
+    _weights: Weights
+    _statistics: WordStatistics
+
+    @property
+    def num_terms(self) -> int:
+        """V, the size of the vocabulary."""
+        return len(self._weights["beta"])
+
+    @property
+    def num_topics(self) -> int:
+        """K."""
+        return int(self._weights["topic"].shape[1])
+
+    @property
+    def vector_size(self) -> int:
+        """D."""
+        return self.settings.vector_size
+
+    @property
+    def input_width(self) -> int | None:
+        """The width of the front end's vectors, or None for a model over words."""
+        return len(self._weights["input_mean"]) if "input_mean" in self._weights else None
+
+    @property
+    def word_means(self) -> np.ndarray:
+        """(V, D): each word's posterior mean, averaged over its occurrences."""
+        return frozen(self._statistics.means)
+
+    @property
+    def word_sigmas(self) -> np.ndarray:
+        """(V, D): each word's σ, averaged over its occurrences."""
+        return frozen(self._statistics.sigmas)
+
+    @property
+    def word_topics(self) -> np.ndarray:
+        """(V, K): each word's ζ, averaged over its occurrences (Section 5.5)."""
+        return frozen(self._statistics.topics)
+
+    @cached_property
+    def _encoder(self) -> Callable[[Windows], Encoding]:
+        if self.device == "cpu":
+            weights = self._weights
+            return lambda windows: encode_windows(weights, windows)
+        from .torch_encoder import TorchEncoder
+
+        return TorchEncoder(self._weights, self.device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_encoder"}
+
+    def encode(self, batch: Any, inputs: Any = None) -> Encoding:
+        """Return the posterior of every token, documents end to end.
+
+        Args:
+            batch: documents, as token lists, id lists or an `EncodedCorpus`. An unknown token gets
+                its row from its neighbours.
+            inputs: over a front end, its vectors (tokens, input_width).
+        """
+        return self._encoder(self._windows(self._documents(batch), inputs))
+
+    def sentence_topics(self, tokens: Any, inputs: Any = None) -> np.ndarray:
+        """Return a sentence's topic distribution (K,): the mean ζ of its known tokens."""
+        batch = self._documents([tokens])
+        topics = self.encode(batch, inputs).topics[batch.tokens >= 0]
+        if len(topics) == 0:
+            return np.full(self.num_topics, 1 / self.num_topics, np.float32)
+        return topics.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+    def get_term_topics(self, word: str | int) -> list[tuple[int, float]]:
+        """Return a word's (topic, probability) pairs, in topic order."""
+        return list(enumerate(self.word_topics[self._word_id(word)].tolist()))
+
+    def keyed_vectors(self) -> KeyedVectors:
+        """Return a copy of `word_means` as Gensim `KeyedVectors`, in id order."""
+        vectors = KeyedVectors(self.vector_size)
+        words = [self.id2word[index] for index in range(self.num_terms)]
+        vectors.add_vectors(words, np.array(self.word_means))
+        return vectors
+
+    def similarity(self, word: str | int, other: str | int, *, measure: str = "cosine") -> float:
+        """Compare two words by the cosine of their means, or by "kl": minus their symmetric KL.
+
+        Higher is closer under both measures.
+        """
+        rows = [self._word_id(word), self._word_id(other)]
+        means, sigmas = self.word_means[rows], self.word_sigmas[rows]
+        if check_choice("measure", measure, ("cosine", "kl")) == "cosine":
+            return float(cosine(means[0], means[1]))
+        return -float(gaussian_kl(means, sigmas, means[::-1], sigmas[::-1]).mean())
+
+    def substitutes(
+        self,
+        tokens: Any,
+        position: int,
+        candidates: Any = None,
+        topn: int | None = 10,
+        *,
+        inputs: Any = None,
+    ) -> list[tuple[str, float]]:
+        """Rank replacements for `tokens[position]` as (word, score) pairs, best first.
+
+        Args:
+            tokens: one document, as words or ids.
+            candidates: words to rank instead of the vocabulary. Unknown ones are left out, as is
+                the word itself.
+            topn: how many to return; None for all.
+            inputs: over a front end, its vectors (tokens, input_width).
+        """
+        batch = self._documents([tokens])
+        count = len(batch.tokens)
+        position = check_int("position", position, -count, count - 1) % count
+        ids = np.arange(self.num_terms)
+        if candidates is not None:
+            ids = np.unique(self._documents([candidates]).tokens)
+        ids = ids[(ids >= 0) & (ids != batch.tokens[position])]
+        topn = len(ids) if topn is None else check_int("topn", topn, 0)
+        windows = self._windows(batch, inputs)
+        scores = score_substitutes(self._weights, self.word_means, windows, position, ids)
+        best = np.argsort(-scores, kind="stable")[:topn]
+        return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
+
+    def get_topics(self) -> np.ndarray:
+        """Return the topics (K, V), rows summing to 1: softmax(β + topic_bias · b)."""
+        return self._topics(slice(None))
+
+    def get_topic_terms(self, topicid: int, topn: int = 10) -> list[tuple[int, float]]:
+        """Return a topic's (word id, probability) pairs, best first."""
+        topicid = check_int("topicid", topicid, 0, self.num_topics - 1)
+        topic = self._topics(slice(topicid, topicid + 1))[0]
+        return [(int(index), float(topic[index])) for index in argsort(topic, topn, reverse=True)]
+
+    def show_topic(self, topicid: int, topn: int = 10) -> list[tuple[str, float]]:
+        """Return a topic's (word, probability) pairs, best first."""
+        return [(self.id2word[i], weight) for i, weight in self.get_topic_terms(topicid, topn)]
+
+    def show_topics(
+        self, num_topics: int = 10, num_words: int = 10, log: bool = False, formatted: bool = True
+    ) -> list[tuple[int, Any]]:
+        """Return the first `num_topics` topics, or all if it is negative, as `LdaModel` does."""
+        show = self.print_topic if formatted else self.show_topic
+        topics = range(self.num_topics)[: None if num_topics < 0 else num_topics]
+        return [(topic, show(topic, num_words)) for topic in topics]
+
+    def _topics(self, topics: slice) -> np.ndarray:
+        beta = self._weights["beta"]
+        logits = beta[:, :-1][:, topics].T + self.settings.topic_bias * beta[:, -1].astype(float)
+        return np.ascontiguousarray(softmax(logits, axis=1), np.float32)
+
+    def _documents(self, corpus: Any) -> EncodedCorpus:
+        batch = encode_documents(corpus, self.id2word.token2id, self.num_terms)
+        batch.check_ids(self.num_terms)  # The caller may have grown `id2word`.
+        return batch
+
+    def _require_inputs(self, inputs: Any) -> None:
+        if inputs is None and self.input_width is not None:
+            raise ValueError(
+                f"This JTW model is over an encoder. Pass inputs, the encoder's vectors of width "
+                f"{self.input_width}, with one row for every token."
+            )
+        if inputs is not None and self.input_width is None:
+            raise ValueError("This JTW model was trained on words alone. Leave inputs out.")
+
+    def _windows(self, batch: EncodedCorpus, inputs: Any) -> Windows:
+        self._require_inputs(inputs)
+        if inputs is not None:
+            inputs = check_inputs(inputs, len(batch.tokens), self.input_width)
+        return find_windows(self._weights, batch, inputs)
+
+    def _word_id(self, word: str | int) -> int:
+        if not isinstance(word, str):
+            return check_int("The word id", word, 0, self.num_terms - 1)
+        if self.id2word.token2id.get(word, self.num_terms) >= self.num_terms:
+            raise KeyError(f"{word!r} is not in the model's vocabulary. Check its letter case.")
+        return int(self.id2word.token2id[word])

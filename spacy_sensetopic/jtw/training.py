@@ -1,0 +1,155 @@
+"""Algorithm 1: minibatch descent on the negative ELBO."""
+
+import logging
+import math
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import nn
+
+from gensim_ext import progress
+
+from .batches import BatchSource, Minibatch
+from .checkpoint import Checkpoint, TrainingState, deferred_interrupt
+from .history import TERMS
+from .network import JTWNetwork
+from .optimizer import RowAdagrad
+from .settings import JTWSettings
+
+logger = logging.getLogger(__name__)
+
+# Each table's step relative to `word_rate`, in proportion to the length of its rows.
+_TABLE_RATES = {"pivot": 0.5, "context": 1.0, "output": 2.0, "beta": 4.0}
+_RECORDS = 50
+# A step over fewer logits than this is too short for threads to pay.
+_THREADED_LOGITS = 1 << 21
+
+
+class Trainer:
+    """A network and its optimisers, at some step of a run of `steps`.
+
+    For data-parallel training pass `wrap=DistributedDataParallel`, and give each rank's `step`
+    its own `BatchSource.batch(trainer.done, rank, ranks)`.
+
+    With `known_words`, as in an update, only β and the rows of later words are trained.
+    """
+
+    def __init__(
+        self,
+        state: TrainingState,
+        settings: JTWSettings,
+        steps: int,
+        *,
+        device: str = "cpu",
+        wrap: Callable[[nn.Module], nn.Module] | None = None,
+        known_words: int = 0,
+    ) -> None:
+        frozen: Collection[str] = set(state.weights) - set(_TABLE_RATES) if known_words else ()
+        self.network = JTWNetwork(state.weights, settings, frozen).to(device)
+        self.module = self.network if wrap is None else wrap(self.network)
+        self.steps, self.done = steps, state.step
+        self.history, self._pending = list(state.history), list(state.pending)
+
+        groups = [
+            {
+                "params": [table.weight],
+                "lr": settings.word_rate * _TABLE_RATES[name],
+                "first_row": 0 if name == "beta" else known_words,
+            }
+            for name, table in sorted(self.network.tables.items())
+        ]
+        self.optimizers: list[torch.optim.Optimizer] = [RowAdagrad(groups)]
+        layers = [layer for _, layer in sorted(self.network.layers.items()) if layer.requires_grad]
+        if layers:
+            self.optimizers.append(torch.optim.Adam(layers, settings.learning_rate))
+        self._restore(state.optimizer)
+        self._rates = [(group, group["lr"]) for o in self.optimizers for group in o.param_groups]
+
+    def step(self, batch: Minibatch) -> None:
+        """Take one step, at a rate that falls linearly to zero over the run."""
+        for group, rate in self._rates:
+            group["lr"] = rate * (1 - self.done / self.steps)
+        self.network.zero_grad()
+        loss = self.module(batch)
+        loss.total.backward()
+        values = torch.stack(loss).tolist()
+        if not math.isfinite(values[0]):
+            raise FloatingPointError(
+                f"JTW's loss is {values[0]} at step {self.done}. Lower learning_rate or word_rate."
+            )
+        for optimizer in self.optimizers:
+            optimizer.step()
+        self.done += 1
+        self._pending.append(values)
+        if self.done % math.ceil(self.steps / _RECORDS) == 0 or self.done == self.steps:
+            means = dict(zip(TERMS, np.mean(self._pending, axis=0).tolist(), strict=True))
+            self.history.append({"step": self.done, **means})
+            self._pending = []
+            logger.info(
+                "JTW step %d of %d: loss %.2f, KL %.2f nats a token",
+                *(self.done, self.steps, means["loss"], means["kl"]),
+            )
+
+    def state(self) -> TrainingState:
+        """Return a copy of the state, free of torch and of the device."""
+        arrays = {
+            f"{number}.{index}.{name}": value.cpu().numpy().copy()
+            for number, optimizer in enumerate(self.optimizers)
+            for index, values in optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        weights = self.network.weights()
+        return TrainingState(weights, self.done, arrays, list(self.history), list(self._pending))
+
+    def _restore(self, arrays: dict[str, np.ndarray]) -> None:
+        saved = [optimizer.state_dict() for optimizer in self.optimizers]
+        for key, array in arrays.items():
+            number, index, name = key.split(".")
+            saved[int(number)]["state"].setdefault(int(index), {})[name] = torch.tensor(array)
+        for optimizer, state in zip(self.optimizers, saved, strict=True):
+            optimizer.load_state_dict(state)
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        # A caller's no_grad or inference_mode block must not stop training.
+        with torch.inference_mode(False), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def train(
+    state: TrainingState,
+    source: BatchSource,
+    steps: int,
+    *,
+    device: str,
+    workers: int,
+    checkpoint: Checkpoint | None = None,
+    known_words: int = 0,
+) -> TrainingState:
+    """Train in this process from `state` up to step `steps`, and return the final state."""
+    settings = source.settings
+    rivals = len(source.counts) if settings.softmax == "full" else settings.negatives
+    threads = workers if settings.batch_size * rivals >= _THREADED_LOGITS else 1
+    with _torch_threads(threads):
+        trainer = Trainer(state, settings, steps, device=device, known_words=known_words)
+        bar = progress(total=steps, initial=state.step, description="JTW", unit="step")
+        with bar, deferred_interrupt() as interrupted:
+            while trainer.done < steps and not interrupted():
+                trainer.step(source.batch(trainer.done))
+                if trainer.history:
+                    bar.set_postfix(KL=f"{trainer.history[-1]['kl']:.1f}", refresh=False)
+                bar.update()
+                if checkpoint is not None and checkpoint.due():
+                    checkpoint.save(trainer.state())
+            state = trainer.state()
+            if checkpoint is not None:
+                checkpoint.save(state)
+    return state

@@ -1,0 +1,113 @@
+"""The warm start: closed-form estimates of every array, so that training begins at a useful model.
+
+From a random start the posterior collapses on all but very large corpora.
+"""
+
+import numpy as np
+
+from .cooccurrence import leading_eigenvectors, ppmi
+from .encoder import find_windows, pool, standardize
+from .kernels import add_rows
+from .parameters import Weights, unit
+from .sample import Sample
+from .settings import JTWSettings
+
+# A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
+_SIF = 1e-3
+_OUTPUT_SCALE = 1.5
+_SIGMA = 0.4
+# The share of the corpus's word distribution that is mixed into each topic's.
+_TOPIC_SMOOTHING = 0.2
+_TOPIC_RIDGE, _TOPIC_SHARPNESS = 0.1, 0.5
+_BATCH = 1 << 14
+
+
+def word_rows(vectors: np.ndarray, counts: np.ndarray) -> Weights:
+    """Return the pivot, context and output tables for unit word vectors (V, D)."""
+    shares = _shares(counts)
+    return {
+        "pivot": vectors.astype(np.float32),
+        "context": np.column_stack([vectors, np.log(_SIF / (_SIF + shares))]).astype(np.float32),
+        "output": np.column_stack([_OUTPUT_SCALE * vectors, np.log(shares)]).astype(np.float32),
+    }
+
+
+def topic_rows(topic_counts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return β as log(topic / corpus share), with the log share as its bias: (V, K + 1).
+
+    At ζ = topic k, Equation 7 is then HCT's topic k, smoothed. This fixes the shared numbering.
+    """
+    shares = _shares(counts)[:, None]
+    sizes = topic_counts.sum(axis=0, dtype=np.float64)
+    topics = np.where(sizes > 0, topic_counts / np.maximum(sizes, 1e-30), shares)
+    beta = np.log((1 - _TOPIC_SMOOTHING) * topics / shares + _TOPIC_SMOOTHING)
+    return np.column_stack([beta, np.log(shares)]).astype(np.float32)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return np.maximum(counts, 0.5) / np.maximum(counts, 0.5).sum()
+
+
+def word_vectors(
+    sample: Sample, num_terms: int, settings: JTWSettings, seed: int, workers: int
+) -> np.ndarray:
+    """Return centred unit vectors (V, D) from the PPMI matrix; zero for a word with no neighbour."""
+    matrix = ppmi(sample.corpus, num_terms, settings.window)
+    vectors = unit(leading_eigenvectors(matrix, settings.vector_size, seed, workers))
+    seen = vectors.any(axis=1)
+    # Fewer words than dimensions share no direction worth removing, and might cancel out.
+    if seen.sum() > settings.vector_size:
+        vectors[seen] = unit(vectors[seen] - vectors[seen].mean(axis=0))
+    return vectors
+
+
+def fold_in(vectors: np.ndarray, sample: Sample, counts: np.ndarray, window: int) -> np.ndarray:
+    """Place every word (V, D) at the PPMI-weighted direction of its neighbours among `vectors`."""
+    old = len(vectors)
+    weights = (_SIF / (_SIF + _shares(counts)[:old]))[:, None].astype(np.float32)
+    return unit(ppmi(sample.corpus, len(counts), window)[:, :old] @ (weights * vectors))
+
+
+def input_maps(sample: Sample, input_mean: np.ndarray, size: int) -> Weights:
+    """Project a front end's vectors on their principal directions."""
+    assert sample.inputs is not None
+    width = len(input_mean)
+    scatter = np.zeros((width, width))
+    for start in range(0, len(sample.inputs), _BATCH):
+        vectors = standardize(sample.inputs[start : start + _BATCH], input_mean)
+        scatter += vectors.T @ vectors
+    directions = np.zeros((width, size), np.float32)
+    directions[:, : min(size, width)] = np.linalg.eigh(scatter)[1][:, ::-1][:, :size]
+    decoder = np.vstack([directions.T, np.zeros(width, np.float32)])
+    return {"pivot_map": directions, "context_map": directions.copy(), "pivot_decoder": decoder}
+
+
+def start_heads(weights: Weights, sample: Sample, topic_counts: np.ndarray) -> None:
+    """Set the layers above the pooled vector, given the tables or maps below it.
+
+    The z-to-ζ layer is the linear discriminant of HCT's topics: each token counts towards a
+    topic as its word does.
+    """
+    num_terms, size = len(topic_counts), len(weights["topic"]) - 1
+    weights["posterior"][:] = 0
+    weights["posterior"][-1, size:] = np.log(_SIGMA)
+
+    totals, scatter = np.zeros((num_terms, size), np.float32), np.zeros((size, size))
+    for part in sample.batches(_BATCH):
+        pooled = pool(weights, find_windows(weights, part.corpus, part.inputs))
+        add_rows(part.corpus.tokens, pooled, totals)
+        scatter += pooled.T @ pooled
+    counts = sample.corpus.word_counts(num_terms)
+    shares = topic_counts / np.maximum(topic_counts.sum(axis=1, keepdims=True), 1e-30)
+    masses = shares.T @ counts + 1e-3
+    centres = shares.T @ totals / masses[:, None]
+    covariance = (scatter - centres.T * masses @ centres) / counts.sum()
+    covariance += (_TOPIC_RIDGE * abs(np.trace(covariance)) / size + _SIGMA**2) * np.eye(size)
+    layer = np.linalg.solve(covariance, centres.T)
+    bias = -0.5 * (centres.T * layer).sum(axis=0)
+    weights["topic"][:] = _TOPIC_SHARPNESS * np.vstack([layer, bias])
+    weights["topic"][-1] += np.log(masses / masses.sum())
+
+    if "context_decoder" in weights:
+        weights["context_decoder"][:-1] = unit(centres @ weights["pivot_decoder"][:-1])
+        weights["context_decoder"][-1] = 0
