@@ -1,0 +1,67 @@
+"""What an inventory tells about a word."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Example(NamedTuple):
+    """A sentence in which `text[start:end]` is the word."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One sense of a word.
+
+    Attributes:
+        label: such as "apollo#1", the value of `token._.sense`.
+        count: the tokens of the training text that were assigned to it.
+        context_words: the neighbours that tell it apart, the most telling first.
+        examples: sentences from the training text.
+        spans: for each example, the (start, end) of the word in characters.
+        word, number: the two parts of the label.
+    """
+
+    label: str
+    count: int
+    context_words: list[str]
+    examples: list[str]
+    spans: list[tuple[int, int]] = field(repr=False)
+    word: str = field(repr=False)
+    number: int = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """What to plot for an ambiguous word: P sampled occurrences, its S senses, and K topics.
+
+    Attributes:
+        points: (P, 2), the occurrences in the plane that shows the senses best. No unit.
+        point_senses: (P,), each occurrence's sense number.
+        point_weights: (P,), each occurrence's local sense weight μ in HCT.
+        topics: (S, K), each sense's mean distribution over HCT's topics.
+        context_topics: (S, K), the same for JTW's ζ.
+        shares: (S,), each sense's share of the word's tokens.
+    """
+
+    points: np.ndarray
+    point_senses: np.ndarray
+    point_weights: np.ndarray
+    topics: np.ndarray
+    context_topics: np.ndarray
+    shares: np.ndarray
+
+    @property
+    def word_topics(self) -> np.ndarray:
+        """(K,), the distribution over HCT's topics of all the word's tokens."""
+        return self.shares @ self.topics
+
+    @property
+    def word_context_topics(self) -> np.ndarray:
+        """(K,), the mean ζ of all the word's tokens."""
+        return self.shares @ self.context_topics
