@@ -11,12 +11,11 @@ from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
+from .private_tokenizer import PrivateTokenizer
 from .shard import Piece
 
 ATTRS = {"LOWER": LOWER, "LEMMA": LEMMA}
-_MAX_PRIVATE_LEXEMES = 1_000_000
 
 
 def key_of(string: str, attr: str) -> str:
@@ -24,8 +23,24 @@ def key_of(string: str, attr: str) -> str:
     return unicodedata.normalize("NFC", string.lower() if attr == "LEMMA" else string)
 
 
-def require_lemmas(doc: Doc) -> None:
-    if len(doc) and not doc.has_annotation("LEMMA"):
+def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens' `columns` and then the hash of their `attr`, uint64; and the Docs' offsets."""
+    columns = [*columns, ATTRS[attr]]
+    arrays = [doc.to_array(columns) for doc in docs]
+    offsets = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
+    table = np.concatenate(arrays)
+    # A lemmatizer may skip a token, and a Doc over a bare Vocab() has no lower-case forms.
+    for row in np.flatnonzero(table[:, -1] == 0).tolist():
+        number = int(np.searchsorted(offsets[1:], row, side="right"))
+        doc = docs[number]
+        if attr == "LEMMA" and not arrays[number][:, -1].any():
+            _refuse_without_lemmas(doc)
+        table[row, -1] = doc.vocab.strings.add(doc[row - int(offsets[number])].text.lower())
+    return table, offsets
+
+
+def _refuse_without_lemmas(doc: Doc) -> None:
+    if not doc.text.isspace():
         raise ValueError(
             f'attr is "LEMMA", but the text {doc[:8].text!r} has no lemmas. Put a lemmatizer '
             'before this component, as en_core_web_sm has, or set attr to "LOWER".'
@@ -44,12 +59,20 @@ def needed_components(nlp: Language, names: Sequence[str], attr: str) -> list[st
     return [name for name in names[: last + 1] if nlp.get_pipe_meta(name).factory != "sense_topics"]
 
 
+def run_components(nlp: Language, names: Sequence[str], docs: Iterable[Doc]) -> Iterable[Doc]:
+    """Unlike `nlp.pipe`, this runs disabled components too."""
+    for name in names:
+        component = nlp.get_pipe(name)
+        docs = component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
+    return docs
+
+
 class BatchReader:
     def __init__(self, nlp: Language, attr: str, components: Sequence[str]) -> None:
         self.nlp = nlp
         self.attr = attr
         self.components = list(components)
-        self._private: Tokenizer | None = None
+        self._private: PrivateTokenizer | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -64,23 +87,20 @@ class BatchReader:
 
     def __call__(self, batch: Sequence[str | Doc], digest: str) -> Piece:
         docs = self._docs(batch)
-        columns = [ORTH, ATTRS[self.attr], SPACY]
-        arrays = [doc.to_array(columns) for doc in docs]
-        lengths = np.array([len(array) for array in arrays], np.int64)
-        table = np.concatenate(arrays)
+        table, offsets = read_table(docs, [ORTH, SPACY], self.attr)
         # Both columns are 64-bit hashes already, so an odd multiple mixes them into one.
         _, first, forms = np.unique(
-            table[:, 0] + table[:, 1] * np.uint64(0x9E3779B97F4A7C15),
+            table[:, 0] + table[:, 2] * np.uint64(0x9E3779B97F4A7C15),
             return_index=True,
             return_inverse=True,
         )
-        owners = np.searchsorted(np.cumsum(lengths), first, side="right").tolist()
+        owners = np.searchsorted(offsets[1:], first, side="right").tolist()
         spellings = []
-        for owner, (orth, key) in zip(owners, table[first, :2].tolist(), strict=True):
+        for owner, (orth, key) in zip(owners, table[first, ::2].tolist(), strict=True):
             strings = docs[owner].vocab.strings
             spellings.append((strings[orth], key_of(strings[key], self.attr)))
-        tokens = 2 * forms.astype(np.uint32) + table[:, 2].astype(np.uint32)
-        return Piece(tokens, lengths, spellings, digest)
+        tokens = 2 * forms.astype(np.uint32) + table[:, 1].astype(np.uint32)
+        return Piece(tokens, np.diff(offsets), spellings, digest)
 
     def _docs(self, batch: Sequence[str | Doc]) -> list[Doc]:
         if self.components:
@@ -88,11 +108,8 @@ class BatchReader:
             processed = dict(zip(raw, self._process(batch[index] for index in raw), strict=True))
             docs: list[Any] = [processed.get(index, item) for index, item in enumerate(batch)]
         else:
-            tokenizer = self._tokenizer()
-            docs = [item if isinstance(item, Doc) else tokenizer(item) for item in batch]
-        if self.attr == "LEMMA":
-            for doc in docs:
-                require_lemmas(doc)
+            made = iter(self._tokenize([item for item in batch if isinstance(item, str)]))
+            docs = [item if isinstance(item, Doc) else next(made) for item in batch]
         return docs
 
     def _is_ready(self, item: str | Doc) -> bool:
@@ -101,35 +118,17 @@ class BatchReader:
     def _process(self, items: Iterable[str | Doc]) -> Iterable[Doc]:
         # Components write on a Doc, so the user's own are copied first.
         vocab = self.nlp.vocab
-        copies = (
+        docs = (
             Doc(vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
             if isinstance(item, Doc)
-            else item
+            else self.nlp.make_doc(item)
             for item in items
         )
-        skipped = [name for name in self.nlp.pipe_names if name not in self.components]
-        return self.nlp.pipe(copies, disable=skipped)
+        return run_components(self.nlp, self.components, docs)
 
-    def _tokenizer(self) -> Any:
-        """The pipeline's tokenizer rules over a vocabulary of our own.
-
-        It is several times faster, since it computes one attribute of each new word and caches
-        every chunk. It also keeps the corpus's strings out of the pipeline that the user saves.
-        """
-        source = self.nlp.tokenizer
-        if type(source) is not Tokenizer:
-            return source
-        if self._private is None or len(self._private.vocab) > _MAX_PRIVATE_LEXEMES:
-            lower = self.nlp.vocab.lex_attr_getters.get(LOWER, str.lower)
-            self._private = Tokenizer(
-                Vocab(lex_attr_getters={LOWER: lower}),
-                source.rules,
-                source.prefix_search,
-                source.suffix_search,
-                source.infix_finditer,
-                source.token_match,
-                source.url_match,
-                source.faster_heuristics,
-                max_cache_size=_MAX_PRIVATE_LEXEMES,
-            )
-        return self._private
+    def _tokenize(self, texts: Sequence[str]) -> list[Doc]:
+        tokenizer = self.nlp.tokenizer
+        if type(tokenizer) is not Tokenizer or not texts:
+            return [tokenizer(text) for text in texts]
+        self._private = self._private or PrivateTokenizer(tokenizer)
+        return self._private(texts)

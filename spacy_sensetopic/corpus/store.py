@@ -61,12 +61,16 @@ class TokenStore:
         digests = "".join(digest for shard in self.shards for digest in shard.digests)
         return hashlib.sha256(digests.encode()).hexdigest()
 
-    def words(self, document: int, limit: int | None = None) -> tuple[list[str], list[int]]:
-        """A document's token texts, up to `limit` of them, and whether a space follows each."""
+    def locate(self, document: int) -> tuple[Shard, int]:
+        """A document's shard, and its number there."""
         if not 0 <= document < len(self):
             raise IndexError(f"Document {document} is outside the store's 0 to {len(self) - 1}.")
         number = bisect_right(self.first_documents, document) - 1
-        shard, local = self.shards[number], document - self.first_documents[number]
+        return self.shards[number], document - self.first_documents[number]
+
+    def words(self, document: int, limit: int | None = None) -> tuple[list[str], list[int]]:
+        """A document's token texts, up to `limit` of them, and whether a space follows each."""
+        shard, local = self.locate(document)
         start, end = shard.offsets[local : local + 2].tolist()
         return shard.words(start, end if limit is None else min(end, start + limit))
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gensim_ext import Bundle, ModelFileError
+from gensim_ext import Bundle
 
 
 def pack_strings(name: str, strings: Iterable[str]) -> dict[str, np.ndarray]:
@@ -24,10 +24,10 @@ class Strings:
         try:
             self._text = bundle.array(f"{name}_text", np.uint8, (None,)).tobytes().decode()
         except UnicodeDecodeError as error:
-            raise ModelFileError(f"The saved {name} are not UTF-8 text: {error}") from error
+            raise bundle.damaged(f"its {name} are not UTF-8 text") from error
         self._offsets = np.array(bundle.array(f"{name}_offsets", np.int64, (None,), low=0))
         if self._offsets[-1:].tolist() != [len(self._text)]:
-            raise ModelFileError(f"The offsets of the saved {name} do not match their text.")
+            raise bundle.damaged(f"the offsets of its {name} do not match their text")
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

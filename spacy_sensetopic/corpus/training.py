@@ -37,11 +37,13 @@ class TrainingCorpus:
         self._first_tokens = [0]
         for shard, ids, first in zip(store.shards, key_ids, store.first_documents, strict=False):
             encoded = np.repeat(ids[shard.form_keys], 2)[shard.tokens]
+            vocabulary.phrases.join(encoded, shard.offsets)
             known = np.flatnonzero(encoded >= 0)
             start, end = self._first_tokens[-1], self._first_tokens[-1] + len(known)
             tokens[start:end], positions[start:end] = encoded[known], known
             offsets[first : first + len(shard) + 1] = start + np.searchsorted(known, shard.offsets)
             self._first_tokens.append(end)
+        self._key_ids = key_ids
         self.corpus = EncodedCorpus(tokens[: offsets[-1]], offsets)
         self.positions = np.asarray(positions[: offsets[-1]])
 
@@ -49,11 +51,19 @@ class TrainingCorpus:
         """The sentence around the corpus's `index`-th token."""
         from ..senses import Example
 
-        shard = self.store.shards[bisect_right(self._first_tokens, index) - 1]
-        position = int(self.positions[index])
+        number = bisect_right(self._first_tokens, index) - 1
+        shard, position = self.store.shards[number], int(self.positions[index])
+        word = self._key_ids[number][shard.form_keys[shard.tokens[position] >> 1]]
+        width = 1 if word == self.corpus.tokens[index] else 2  # It starts a phrase.
         document = int(shard.offsets.searchsorted(position, side="right"))
         first, end = shard.offsets[document - 1 : document + 1].tolist()
-        return Example(*sentence_around(shard, position, first, end))
+        return Example(*sentence_around(shard, position, first, end, width))
+
+    def token_indices(self, document: int) -> np.ndarray:
+        """Which of the document's spaCy tokens the ids of `corpus[document]` stand for."""
+        shard, local = self.store.locate(document)
+        start, end = self.corpus.offsets[document : document + 2]
+        return self.positions[start:end].astype(np.int64) - shard.offsets[local]
 
     def _allocate(self, size: int, dtype: type) -> np.ndarray:
         if len(self.store.shards) == 1 or not size:

@@ -4,13 +4,15 @@ import logging
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from spacy.lang.lex_attrs import like_url
 from spacy.strings import StringStore, get_string_id
 
-from gensim_ext import Bundle, ModelFileError, check_float, check_int
+from gensim_ext import Bundle, check_float, check_int
 
+from .phrases import PhraseTable, check_options, find_phrases
 from .reader import ATTRS, key_of
 from .store import TokenStore
 from .strings import Strings, pack_strings
@@ -33,18 +35,22 @@ class VocabularySettings:
     max_doc_share: words in a larger share of the documents are left out. A corpus about banks
         has "bank" everywhere, so the default keeps them all.
     max_vocab: at most this many words, the most widespread first.
+    phrases: options of `phrases.find_phrases`, or None to find none. Phrases follow the words.
     """
 
     stop_words: Collection[str] = ()
     min_count: int | None = None
     max_doc_share: float = 1.0
     max_vocab: int = 30_000
+    phrases: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.min_count is not None:
             check_int("min_count", self.min_count, 1)
         check_int("max_vocab", self.max_vocab, 2)
         check_float("max_doc_share", self.max_doc_share, 0, 1, exclusive=True)
+        if self.phrases is not None:
+            check_options(self.phrases)
 
 
 def is_word(key: str) -> bool:
@@ -67,7 +73,10 @@ def is_word(key: str) -> bool:
 class Vocabulary:
     """Words in id order. Everything else, stop words included, has the id -1."""
 
-    def __init__(self, words: Iterable[str], attr: str = "LOWER") -> None:
+    def __init__(
+        self, words: Iterable[str], attr: str = "LOWER", phrases: np.ndarray | None = None
+    ) -> None:
+        self.phrases = PhraseTable(np.zeros((0, 3), np.int32) if phrases is None else phrases)
         self.words = list(words)
         self.attr = attr
         self.token2id = {word: index for index, word in enumerate(self.words)}
@@ -96,6 +105,7 @@ class Vocabulary:
         """Choose the words of `store`. With `base`, its words keep their ids and new ones follow.
 
         `max_vocab` then limits the new words, since a full vocabulary could otherwise learn none.
+        The phrases stay those of `base`: a new one would take occurrences from its words' senses.
         """
         settings = settings or VocabularySettings()
         stop_words = {key_of(word.lower(), store.attr) for word in settings.stop_words}
@@ -113,7 +123,7 @@ class Vocabulary:
         ranked = [keys[i] for i in sorted(kept.tolist(), key=lambda i: (-weight[i], keys[i]))]
         if base is not None:
             new = [word for word in ranked if word not in base.token2id]
-            return cls(base.words + new[: settings.max_vocab], store.attr)
+            return cls(base.words + new[: settings.max_vocab], store.attr, base.phrases.rows)
         if len(ranked) < 2:
             raise ValueError(
                 f"The vocabulary has {len(ranked)} words, and at least 2 are needed. The "
@@ -125,7 +135,24 @@ class Vocabulary:
             )
         vocabulary = cls(ranked[: settings.max_vocab], store.attr)
         logger.info("Kept %d of %d words (min_count=%d).", len(vocabulary), len(keys), min_count)
-        return vocabulary
+        if settings.phrases is None:
+            return vocabulary
+        return vocabulary._with_phrases(find_phrases(store, vocabulary.token2id, settings.phrases))
+
+    def _with_phrases(self, pairs: list[tuple[int, int]]) -> "Vocabulary":
+        ids = dict(self.token2id)
+        rows = [
+            (left, right, ids.setdefault(f"{self.words[left]}_{self.words[right]}", len(ids)))
+            for left, right in pairs
+        ]
+        return Vocabulary(ids, self.attr, np.array(rows, np.int32).reshape(-1, 3))
+
+    def spelling(self, word: str) -> str:
+        """A word or phrase as a user types it, spelled as the vocabulary has it."""
+        if word in self.token2id:
+            return word
+        word = key_of(word.strip().lower(), self.attr)
+        return word if word in self.token2id else "_".join(word.split())
 
     def ids(self, keys: Sequence[str]) -> np.ndarray:
         """int32 ids of keys, as `key_of` spells them."""
@@ -140,14 +167,15 @@ class Vocabulary:
         return np.where(self._hashes[at] == hashes, self._ids[at], np.int32(-1))
 
     def to_bundle(self) -> Bundle:
-        return Bundle(KIND, {"attr": self.attr}, pack_strings("words", self.words))
+        arrays = {**pack_strings("words", self.words), "phrases": self.phrases.rows}
+        return Bundle(KIND, {"attr": self.attr}, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Vocabulary":
         attr, words = bundle.value("attr", str), Strings(bundle, "words").tolist()
         if attr not in ATTRS or not words or len(set(words)) != len(words):
-            raise ModelFileError("The saved vocabulary is damaged. Restore the model from a copy.")
-        return cls(words, attr)
+            raise bundle.damaged("its words are missing or repeated, or its attr is unknown")
+        return cls(words, attr, bundle.array("phrases", np.int32, (None, 3), 0, len(words) - 1))
 
 
 def _count_words(

@@ -1,0 +1,131 @@
+"""Runs the models over a batch of Docs and leaves a block on each."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import IS_ALPHA, IS_STOP
+from spacy.tokens import Doc, Token
+
+from gensim_ext import EncodedCorpus, require_memory
+
+from ..corpus.reader import read_table
+from .blocks import COLUMNS, FORMAT, read_only, write_block
+from .encoders import encode_docs
+from .model import FittedModel
+from .settings import Encoder
+
+# Enough to spread the cost of a call, and few enough for the rows to stay in the CPU's cache.
+BATCH_TOKENS = 4096
+_MIN_KNOWN_SHARE = 0.1
+_MIN_WORDS_TO_WARN = 5
+_DEFAULT_SUBSTITUTES = 10
+
+
+class Batch(NamedTuple):
+    corpus: EncodedCorpus  # An id for every token.
+    tokens: np.ndarray  # uint64 (N, 3), as blocks.COLUMNS
+    phrase_starts: np.ndarray
+
+
+def batches(docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
+    batch: list[Doc] = []
+    size = 0
+    for doc in docs:
+        batch.append(doc)
+        size += len(doc)
+        if size >= BATCH_TOKENS or len(batch) >= max_docs:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
+    vocabulary = model.vocabulary
+    table, offsets = read_table(docs, COLUMNS, vocabulary.attr)
+    if len({id(doc.vocab) for doc in docs}) > 1:
+        pairs = zip(docs, np.split(table[:, -1], offsets[1:-1]), strict=True)
+        ids = np.concatenate([vocabulary.lookup(keys, doc.vocab.strings) for doc, keys in pairs])
+    else:
+        ids = vocabulary.lookup(table[:, -1], docs[0].vocab.strings)
+    starts = vocabulary.phrases.join(ids, offsets)
+    return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table[:, :-1]), starts)
+
+
+def annotate(model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], prefix: str) -> None:
+    corpus, tokens, starts = read_ids(model, docs)
+    ids = corpus.tokens
+    require_memory(
+        len(ids) * 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics),
+        f"The vectors of {len(ids):,} tokens",
+        "Split the text into shorter documents.",
+    )
+    _warn_if_unknown(docs, ids)
+    analysis = model.hct.analyze(corpus)
+    encoding = model.jtw.encode(corpus, encode_docs(encoder, docs) if encoder is not None else None)
+    rows = {
+        "tokens": tokens,
+        "senses": model.inventory.assign(corpus, analysis, encoding),
+        "sense_weights": analysis.sense_weights,
+        "bag_weights": analysis.bag_weights,
+        "context_vectors": encoding.mean,
+        "context_sigmas": encoding.sigma,
+        "context_topics": encoding.topics,
+        "sense_vectors": analysis.sense_vectors,
+        "topics": analysis.token_topics,
+    }
+    if len(starts):
+        # Both tokens of a phrase have its values, and share its weight in a Bag of Senses.
+        rows["bag_weights"][starts] /= 2
+        for array in (ids, *(rows[name] for name in rows if name != "tokens")):
+            array[starts + 1] = array[starts]
+    words, offsets = model.words[ids].tolist(), corpus.offsets.tolist()
+    for number, doc in enumerate(docs):
+        start, end = offsets[number], offsets[number + 1]
+        if len(docs) == 1:
+            block = dict(rows)
+        else:  # A view would keep the whole batch alive for as long as any one of its Docs.
+            block = {name: array[start:end].copy() for name, array in rows.items()}
+        block["document_topics"] = analysis.document_topics[number].copy()
+        block["document_vector"] = analysis.document_vectors[number].copy()
+        for array in block.values():
+            read_only(array)
+        block["words"] = np.frombuffer(b"\n".join(words[start:end]), np.uint8)
+        write_block(doc, prefix, {**block, "format": FORMAT, "model": model.identity})
+
+
+def _warn_if_unknown(docs: Sequence[Doc], ids: np.ndarray) -> None:
+    known = np.count_nonzero(ids >= 0)
+    if known >= _MIN_KNOWN_SHARE * len(ids):
+        return
+    flags = np.concatenate([doc.to_array([IS_ALPHA, IS_STOP]) for doc in docs])
+    words = np.count_nonzero(flags[:, 0] > flags[:, 1])
+    if words >= _MIN_WORDS_TO_WARN and known < _MIN_KNOWN_SHARE * words:
+        warnings.warn(
+            f"Nearly all of this text is unknown to sense_topics: under {_MIN_KNOWN_SHARE:.0%} of "
+            "its words are in the vocabulary, so its vectors and topics say little. Check its "
+            "language, or teach the model such text with pipe.partial_fit(texts).",
+            stacklevel=2,
+        )
+
+
+def rank_substitutes(
+    model: FittedModel,
+    encoder: Encoder | None,
+    token: Token,
+    candidates: Iterable[str] | None,
+    topn: int | None,
+) -> list[tuple[str, float]]:
+    if isinstance(candidates, str):
+        raise TypeError(f"candidates is the string {candidates!r}. Pass a list of words.")
+    corpus, _, starts = read_ids(model, [token.doc])
+    position = token.i - (token.i - 1 in starts)  # A phrase stands at its first token.
+    inputs = None if encoder is None else encode_docs(encoder, [token.doc])
+    if candidates is None:
+        topn = _DEFAULT_SUBSTITUTES if topn is None else topn
+        return model.jtw.substitutes(corpus[0], position, None, topn, inputs=inputs)
+    given = {model.vocabulary.spelling(word): word for word in reversed(list(candidates))}
+    ranked = model.jtw.substitutes(corpus[0], position, list(given), topn, inputs=inputs)
+    return [(given[word], score) for word, score in ranked]

@@ -1,0 +1,152 @@
+"""A fit, stage by stage: tokens, vocabulary, HCT, JTW, senses.
+
+With a checkpoint folder, the long stages each keep their progress in a subfolder of it, and the
+same call picks them up again.
+"""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from gensim_ext import HCTModel, check_int
+
+from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..jtw import JTWModel, JTWSettings
+from ..jtw.devices import resolve_device
+from ..jtw.fitting import check_size
+from ..jtw.settings import MAX_TOPICS
+from ..senses import SenseInventory
+from .encoders import TrainingInputs
+from .model import FittedModel
+from .settings import Encoder, Settings
+
+StrPath = str | os.PathLike[str]
+Texts = Iterable[str | Doc] | TokenStore
+
+_HCT_RESOURCES = ("workers", "device", "distributed", "actors")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One call of `fit` or `partial_fit`. `components` are the names of those before ours."""
+
+    settings: Settings
+    encoder: Encoder | None
+    nlp: Language
+    components: Sequence[str]
+    device: str
+    checkpoint: StrPath | None
+    store: StrPath | None
+    metadata: Sequence[Any] | None
+
+    def fit(self, texts: Texts) -> FittedModel:
+        settings = self.settings
+        hct_options, jtw_options = (
+            settings.hct_options(self.device),
+            settings.jtw_options(self.device),
+        )
+        # Tokenising can take an hour, so every setting is checked first.
+        _check_hct_names(hct_options)
+        jtw_settings = _check_jtw(settings.num_topics, jtw_options)
+        hct = HCTModel(None, settings.num_topics, checkpoint=self._folder("hct"), **hct_options)
+        SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
+
+        store = self._tokenize(texts, settings.attr)
+        vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp))
+        check_size(jtw_settings, len(vocabulary), settings.num_topics)
+        training = TrainingCorpus(store, vocabulary)
+        corpus, inputs = training.corpus, self._inputs(training)
+        hct.update(corpus, vocabulary.id2word)
+        jtw = JTWModel(
+            corpus, hct=hct, inputs=inputs, checkpoint=self._folder("jtw"), **jtw_options
+        )
+        example = training.example if settings.examples else None
+        inventory = SenseInventory.induce(
+            corpus, hct, jtw, example=example, inputs=inputs, **settings.sense_options()
+        )
+        config = getattr(self.encoder, "config", None)
+        return FittedModel(vocabulary, hct, jtw, inventory, None, config)
+
+    def update(self, earlier: FittedModel, texts: Texts) -> FittedModel:
+        """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
+        settings = self.settings
+        store = self._tokenize(texts, earlier.vocabulary.attr)
+        vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp), base=earlier.vocabulary)
+        training = TrainingCorpus(store, vocabulary)
+        corpus, inputs = training.corpus, self._inputs(training)
+        if not len(corpus.tokens):
+            raise ValueError(
+                f"The {len(store):,} new documents hold no word of the vocabulary, and none that "
+                "is frequent enough to join it. Pass more text, or lower min_count."
+            )
+        draft = FittedModel.from_bundle(earlier.to_bundle(), "cpu")
+        hct_options, jtw_options = (
+            settings.hct_options(self.device),
+            settings.jtw_options(self.device),
+        )
+        resources = {name: hct_options[name] for name in _HCT_RESOURCES if name in hct_options}
+        hct = draft.hct.configure(checkpoint=self._folder("hct"), **resources)
+        jtw = draft.jtw.configure(device=jtw_options["device"], workers=jtw_options["workers"])
+        inventory = draft.inventory
+        hct.update(corpus, vocabulary.id2word)
+        jtw.update(corpus, hct, inputs=inputs)
+        example = training.example if settings.examples else None
+        inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)
+        return FittedModel(vocabulary, hct, jtw, inventory, None, earlier.encoder_config)
+
+    def _tokenize(self, texts: Texts, attr: str) -> TokenStore:
+        if isinstance(texts, TokenStore):
+            if texts.attr != attr:
+                raise ValueError(
+                    f"The token store was made with attr={texts.attr!r}, and this component has "
+                    f"attr={attr!r}. Pass the texts instead, so that they are tokenised again."
+                )
+            store = texts
+        else:
+            store = tokenize(
+                texts,
+                self.nlp,
+                attr=attr,
+                components=self.components,
+                folder=self._folder("tokens") if self.store is None else self.store,
+                workers=self.settings.workers,
+            )
+        if self.metadata is not None and len(self.metadata) != len(store):
+            raise ValueError(
+                f"metadata has {len(self.metadata):,} rows for {len(store):,} documents. Give one "
+                "(id, label, date) row for each document, in order."
+            )
+        return store
+
+    def _inputs(self, training: TrainingCorpus) -> TrainingInputs | None:
+        if self.encoder is None:
+            return None
+        return TrainingInputs(self.encoder, training, self.nlp, self.components)
+
+    def _folder(self, stage: str) -> Path | None:
+        return None if self.checkpoint is None else Path(self.checkpoint, stage)
+
+
+def _check_hct_names(options: dict[str, Any]) -> None:
+    parameters = inspect.signature(HCTModel).parameters
+    names = [name for name, found in parameters.items() if found.kind == found.KEYWORD_ONLY]
+    if unknown := [name for name in options if name not in names]:
+        raise ValueError(f"HCT has no setting {unknown[0]!r}. Choose from {', '.join(names)}.")
+
+
+def _check_jtw(num_topics: int, options: dict[str, Any]) -> JTWSettings:
+    check_int("num_topics", num_topics, 1, MAX_TOPICS)
+    resolve_device(options["device"])
+    return JTWSettings.of(**_without(options, JTWModel))
+
+
+def _without(options: dict[str, Any], function: Callable[..., Any]) -> dict[str, Any]:
+    """The options that `function` does not name, and so takes as `**settings`."""
+    named = inspect.signature(function).parameters
+    return {name: value for name, value in options.items() if name not in named}

@@ -1,0 +1,57 @@
+"""Everything that one fit learns. It never changes: an update makes a new one."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gensim_ext import Bundle, HCTModel
+
+from ..corpus import Vocabulary
+from ..jtw import JTWModel
+from ..senses import SenseInventory
+
+KIND = "sense_topics"
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    vocabulary: Vocabulary
+    hct: HCTModel
+    jtw: JTWModel
+    inventory: SenseInventory
+    summary: Any = None
+    encoder_config: dict[str, Any] | None = None
+
+    @cached_property
+    def identity(self) -> int:
+        """Tells this model's annotations from another's."""
+        return zlib.crc32(np.ascontiguousarray(self.hct.word_topic_counts))
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """The vocabulary as UTF-8, with an empty word last for the id -1."""
+        return np.array([word.encode() for word in self.vocabulary.words] + [b""], object)
+
+    def to_bundle(self) -> Bundle:
+        bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
+        for name in ("vocabulary", "hct", "jtw", "inventory"):
+            bundle.add(name, getattr(self, name).to_bundle())
+        return bundle
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, device: str) -> "FittedModel":
+        vocabulary = Vocabulary.from_bundle(bundle.part("vocabulary", "vocabulary"))
+        hct = HCTModel.from_bundle(bundle.part("hct", "hct"), device=device)
+        jtw = JTWModel.from_bundle(bundle.part("jtw", "jtw"), device=device)
+        inventory = SenseInventory.from_bundle(bundle.part("inventory", "senses"))
+        # Each part has checked itself, but kernels also index one part's arrays by another's ids.
+        if not (vocabulary.token2id == hct.id2word.token2id == jtw.id2word.token2id):
+            raise bundle.damaged("its parts have different vocabularies")
+        if hct.num_topics != jtw.num_topics:
+            raise bundle.damaged("its parts have different numbers of topics")
+        return cls(
+            vocabulary, hct, jtw, inventory, None, bundle.value("encoder", (dict, type(None)))
+        )

@@ -1,0 +1,101 @@
+"""The component's settings, checked when it is made."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from gensim_ext import check_choice, check_int, resolve_workers
+
+from ..corpus import VocabularySettings
+
+Encoder = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
+
+# What the component itself gives each model, so that the two cannot disagree.
+_SHARED = {"corpus", "id2word", "num_topics", "hct", "jtw", "inputs", "example", "checkpoint"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The keys of the component's config. Their defaults are in `factory`."""
+
+    num_topics: int
+    vector_size: int
+    window: int
+    attr: str
+    prefix: str
+    device: str
+    random_state: int
+    workers: int | None
+    stop_words: bool | list[str]
+    extra_stop_words: list[str]
+    min_count: int | None
+    max_doc_share: float
+    max_vocab: int
+    examples: bool
+    phrases: bool | dict[str, Any]
+    encoder: Encoder | None
+    hct: dict[str, Any]
+    jtw: dict[str, Any]
+    senses: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        check_int("num_topics", self.num_topics, 1)
+        check_int("vector_size", self.vector_size, 1)
+        check_int("window", self.window, 1)
+        check_int("random_state", self.random_state, 0, 2**63 - 1)
+        check_choice("attr", self.attr, ("LOWER", "LEMMA"))
+        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        resolve_workers(self.workers)
+        self.vocabulary(None)
+        if not re.fullmatch(r"(?!\d)\w*", self.prefix):
+            raise ValueError(
+                f"prefix is {self.prefix!r}, but it starts the attributes' names. Use letters, "
+                'digits and underscores, as in "news_".'
+            )
+        if self.encoder is not None and not callable(self.encoder):
+            raise ValueError(
+                f"encoder is {self.encoder!r}. Set it to a registered front end, such as "
+                '{"@misc": "sensetopic.HFEncoder.v1", "name": "distilbert-base-uncased"}.'
+            )
+        for section in ("hct", "jtw", "senses"):
+            if shared := sorted(_SHARED.intersection(getattr(self, section))):
+                raise ValueError(
+                    f"{section}.{shared[0]} is set, but the component gives it to both models, "
+                    f"which share one vocabulary and one topic numbering. Remove it from {section}."
+                )
+
+    def vocabulary(self, nlp: Language | None) -> VocabularySettings:
+        stop_words = set(self.extra_stop_words)
+        if isinstance(self.stop_words, list):
+            stop_words.update(self.stop_words)
+        elif self.stop_words and nlp is not None:
+            stop_words.update(nlp.Defaults.stop_words)
+            # Words marked with `nlp.vocab[word].is_stop = True`.
+            stop_words.update(lexeme.text for lexeme in nlp.vocab if lexeme.is_stop)
+        phrases = {} if self.phrases is True else self.phrases
+        return VocabularySettings(
+            stop_words=stop_words,
+            min_count=self.min_count,
+            max_doc_share=self.max_doc_share,
+            max_vocab=self.max_vocab,
+            phrases=None if phrases is False else phrases,
+        )
+
+    def hct_options(self, device: str) -> dict[str, Any]:
+        """Keyword arguments of `HCTModel`. Any that it takes pass through, Ray's among them."""
+        return {**self._common(), "window": self.window, "device": device, **self.hct}
+
+    def jtw_options(self, device: str) -> dict[str, Any]:
+        sizes = {"window": self.window, "vector_size": self.vector_size}
+        return {**self._common(), **sizes, "device": device, **self.jtw}
+
+    def sense_options(self) -> dict[str, Any]:
+        return {**self._common(), **self.senses}
+
+    def _common(self) -> dict[str, Any]:
+        return {"random_state": self.random_state, "workers": self.workers}
