@@ -9,6 +9,9 @@ from typing import Any
 
 _EXPORTS = {
     "JTWModel": "jtw",
+    "SenseTopics": "pipeline.component",
+    "TokenStore": "corpus",
+    "register_extensions": "pipeline.extensions",
 }
 __all__ = list(_EXPORTS)
 
