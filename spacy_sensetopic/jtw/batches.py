@@ -46,7 +46,7 @@ class BatchSource:
         self._cumulative = np.cumsum(self._chances)
 
     def batch(self, step: int, rank: int = 0, ranks: int = 1) -> Minibatch:
-        """Return the minibatch of `step`, or the share of it for one of several data-parallel ranks."""
+        """Return the minibatch of `step`, or one data-parallel rank's share of it."""
         settings, corpus = self.settings, self.data.corpus
         rng = np.random.default_rng([self.seed, 3, step, rank])
         length = min(_RUN, settings.batch_size)

@@ -58,7 +58,7 @@ class Checkpoint:
         if bundle.value("run", str) != self.run:
             raise ValueError(
                 f"The checkpoint in {self.folder} is from a run with another corpus, seed or "
-                "settings. Repeat that run to resume it, or choose a new folder, or remove this one."
+                "settings. Repeat that run to resume it, choose a new folder, or remove this one."
             )
         return TrainingState(
             {name: bundle.array(name, np.float32, shape) for name, shape in shapes.items()},

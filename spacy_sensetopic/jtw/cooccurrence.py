@@ -1,5 +1,6 @@
 """Word vectors from the positive pointwise mutual information (PPMI) of neighbouring words."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -7,7 +8,7 @@ import scipy.sparse
 
 from gensim_ext import EncodedCorpus, kernel, progress, thread_runner
 
-from .kernels import FAST
+from .lanes import LANES, fma, load, splat, store
 
 # The matrix keeps at most this many pairs, 8 bytes each; the rarest go first.
 MAX_PAIRS = 20_000_000
@@ -15,17 +16,16 @@ _LEVELS = 4096
 # Kernels run on blocks of about this much work, so that Ctrl-C is heard between them.
 _BLOCK = 1 << 22
 _DENSE_TERMS = 1000
-_SPARE_DIMENSIONS, _ITERATIONS = 28, 12
+_SPARE_DIMENSIONS, _ITERATIONS = 24, 12
+_STRIP = 4 * LANES
 
 
 @kernel
-def _group_by_word(tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Counting sort: word w's positions become `result[starts[w]:starts[w + 1]]`."""
-    places, cursor = np.empty(len(tokens), np.int32), starts.copy()
+def _group_by_word(tokens: np.ndarray, cursor: np.ndarray, places: np.ndarray) -> None:
+    """Counting sort: write each word's positions to `places`, from `cursor[word]` on."""
     for place in range(len(tokens)):
         places[cursor[tokens[place]]] = place
         cursor[tokens[place]] += 1
-    return places
 
 
 @kernel
@@ -35,52 +35,44 @@ def _count_pairs(
     places: np.ndarray,
     starts: np.ndarray,
     window: int,
-    first: int,
-    last: int,
-    least: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Count the neighbours of words `first` to `last`: `window` if adjacent, 1 at the far edge.
-
-    Returns, for pairs counted `least` or more, each word's number of pairs, their other words and
-    their counts; and each word's total over all its pairs.
-    """
-    num_terms = len(starts) - 1
-    room = min((starts[last] - starts[first]) * 2 * window, (last - first) * num_terms)
-    others, counts = np.empty(room, np.int32), np.empty(room, np.float32)
-    sizes, totals = np.zeros(last - first, np.int64), np.zeros(last - first)
-    row, touched = np.zeros(num_terms, np.int64), np.empty(num_terms, np.int32)
+    row: np.ndarray,
+    bounds: np.ndarray,
+    others: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Fill a sparse row for each word of `starts`: `window` for adjacent words, 1 at the edge."""
     filled = 0
-    for word in range(first, last):
-        found = 0
-        for place in places[starts[word] : starts[word + 1]]:
+    for word in range(len(starts) - 1):
+        for index in range(starts[word], starts[word + 1]):
+            place = places[index]
             for near in range(max(0, place - window), min(len(tokens), place + window + 1)):
                 if near != place and documents[near] == documents[place]:
-                    if row[tokens[near]] == 0:
-                        touched[found] = tokens[near]
-                        found += 1
+                    others[filled] = tokens[near]
+                    filled += row[tokens[near]] == 0
                     row[tokens[near]] += window + 1 - abs(near - place)
-        for other in touched[:found]:
-            totals[word - first] += row[other]
-            if row[other] >= least:
-                others[filled], counts[filled] = other, row[other]
-                sizes[word - first] += 1
-                filled += 1
-            row[other] = 0
-    return sizes, others[:filled].copy(), counts[:filled].copy(), totals
+        for entry in range(bounds[word], filled):
+            counts[entry], row[others[entry]] = row[others[entry]], 0
+        bounds[word + 1] = filled
 
 
-@kernel(fastmath=FAST)
+@kernel
 def _multiply(
     bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
-    """Sparse rows times a dense matrix. SciPy's product is slower and holds one core."""
+    """Sparse rows times a dense matrix of a multiple of _STRIP columns. SciPy holds one core."""
     for row in range(len(out)):
-        total = out[row]
-        total[:] = 0
-        for entry in range(bounds[row], bounds[row + 1]):
-            value, source = values[entry], dense[columns[entry]]
-            for column in range(len(total)):
-                total[column] += value * source[column]
+        for start in range(0, out.shape[1], _STRIP):
+            a = b = c = d = splat(0.0)
+            for entry in range(bounds[row], bounds[row + 1]):
+                value, other = splat(values[entry]), columns[entry]
+                a = fma(value, load(dense, other, start), a)
+                b = fma(value, load(dense, other, start + LANES), b)
+                c = fma(value, load(dense, other, start + 2 * LANES), c)
+                d = fma(value, load(dense, other, start + 3 * LANES), d)
+            store(out, row, start, a)
+            store(out, row, start + LANES, b)
+            store(out, row, start + 2 * LANES, c)
+            store(out, row, start + 3 * LANES, d)
 
 
 def _blocks(bounds: np.ndarray, size: int) -> list[tuple[int, int]]:
@@ -89,33 +81,43 @@ def _blocks(bounds: np.ndarray, size: int) -> list[tuple[int, int]]:
     return list(pairwise(np.unique([0, *cuts, len(bounds) - 1]).tolist()))
 
 
+def _pair_counts(
+    corpus: EncodedCorpus, num_terms: int, window: int
+) -> Iterator[tuple[slice, scipy.sparse.csr_array]]:
+    """Yield the co-occurrence matrix a block of rows at a time."""
+    tokens, places = np.array(corpus.tokens), np.empty(len(corpus.tokens), np.int32)
+    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), np.diff(corpus.offsets))
+    starts = np.concatenate([[0], np.cumsum(corpus.word_counts(num_terms))])
+    _group_by_word(tokens, starts.copy(), places)
+    row = np.zeros(num_terms, np.int64)
+    for first, last in _blocks(starts, max(1, _BLOCK // (2 * window))):
+        run = starts[first : last + 1]
+        room = 1 + np.minimum(np.diff(run) * 2 * window, num_terms).sum()
+        bounds = np.zeros(len(run), np.int32)
+        others, counts = np.empty(room, np.int32), np.empty(room, np.float32)
+        _count_pairs(tokens, documents, places, run, window, row, bounds, others, counts)
+        entries = counts[: bounds[-1]], others[: bounds[-1]], bounds
+        yield slice(first, last), scipy.sparse.csr_array(entries, (last - first, num_terms))
+
+
 def ppmi(
     corpus: EncodedCorpus, num_terms: int, window: int, max_pairs: int = MAX_PAIRS
 ) -> scipy.sparse.csr_array:
     """Return the symmetric PPMI matrix (V, V) of a corpus in memory with no unknown tokens."""
-    tokens = np.array(corpus.tokens)
-    documents = np.repeat(np.arange(len(corpus), dtype=np.int32), np.diff(corpus.offsets))
-    starts = np.concatenate([[0], np.cumsum(corpus.word_counts(num_terms))])
-    arguments = (tokens, documents, _group_by_word(tokens, starts), starts, window)
-    blocks = _blocks(starts, max(1, _BLOCK // (2 * window)))
-
-    # One threshold for all pairs keeps the matrix symmetric.
     histogram, totals = np.zeros(_LEVELS + 1, np.int64), np.zeros(num_terms)
-    for first, last in blocks:
-        _, _, counts, totals[first:last] = _count_pairs(*arguments, first, last, 1)
-        histogram += np.bincount(np.minimum(counts, _LEVELS).astype(np.intp), None, _LEVELS + 1)
+    for rows, block in _pair_counts(corpus, num_terms, window):
+        totals[rows] = block @ np.ones(num_terms)
+        histogram += np.bincount(np.minimum(block.data, _LEVELS).astype(np.intp), None, _LEVELS + 1)
+    # One threshold for all pairs keeps the matrix symmetric.
     least = int((np.cumsum(histogram[::-1]) > max_pairs).sum())
 
     scale = (np.sqrt(totals.sum()) / np.maximum(totals, 1)).astype(np.float32)
     parts = []
-    for first, last in blocks:
-        sizes, others, counts, _ = _count_pairs(*arguments, first, last, least)
-        values = np.log(
-            np.maximum(counts * (np.repeat(scale[first:last], sizes) * scale[others]), 1)
-        )
-        bounds = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
-        parts.append(scipy.sparse.csr_array((values, others, bounds), (last - first, num_terms)))
-        parts[-1].eliminate_zeros()
+    for rows, block in _pair_counts(corpus, num_terms, window):
+        ratios = block.data * (np.repeat(scale[rows], np.diff(block.indptr)) * scale[block.indices])
+        block.data = np.log(np.maximum(ratios, 1)) * (block.data >= least)
+        block.eliminate_zeros()
+        parts.append(block.copy())  # The copy frees the room of the dropped pairs.
     return scipy.sparse.vstack(parts, format="csr")
 
 
@@ -128,10 +130,11 @@ def leading_eigenvectors(
     point apart.
     """
     num_terms = matrix.shape[0]
-    if num_terms <= max(_DENSE_TERMS, 2 * (size + _SPARE_DIMENSIONS)):
+    width = -(-(size + _SPARE_DIMENSIONS) // _STRIP) * _STRIP
+    if num_terms <= max(_DENSE_TERMS, 2 * width):
         values, vectors = np.linalg.eigh(matrix.toarray().astype(np.float64))
     else:
-        values, vectors = _subspace_iteration(matrix, size + _SPARE_DIMENSIONS, seed, workers)
+        values, vectors = _subspace_iteration(matrix, width, seed, workers)
     kept = np.flatnonzero(values > 1e-4 * max(values[-1], 1e-3))[::-1][:size]
     result = np.zeros((num_terms, size), np.float32)
     result[:, : len(kept)] = vectors[:, kept]

@@ -1,5 +1,6 @@
 """Encoding tokens on the CPU, without torch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,10 +9,19 @@ import numpy as np
 
 from gensim_ext import EncodedCorpus
 
-from .kernels import apply_heads, find_gaps, pool_windows
+from .kernels import (
+    LOG_SIGMA_LIMIT,
+    dense,
+    find_gaps,
+    normalize_rows,
+    pool_windows,
+    subtract_maxima,
+)
+from .lanes import padded
 from .parameters import Weights, unit
 
-_LANES = 16
+# Tokens whose intermediate rows stay in the processor's cache together.
+_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +40,20 @@ class Encoding:
 
 
 class Windows(NamedTuple):
-    """Tokens and their neighbours, as rows of two tables; see `kernels.pool_windows`."""
+    """Tokens and their neighbours, as rows of the pivot and context tables.
+
+    Attributes:
+        known: the context row of each known token, documents end to end.
+        pivots: (N,), each token's pivot row, or -1 for none.
+        gaps: (N, 4). With a, b, c, d = gaps[i], token i has `known[a:b]` before it in its
+            document and `known[c:d]` after it.
+        tables: over a front end, this batch's own "pivot" and "context" tables.
+    """
 
     known: np.ndarray
     pivots: np.ndarray
     gaps: np.ndarray
-    pivot: np.ndarray
-    context: np.ndarray
+    tables: Weights | None
 
 
 def standardize(inputs: np.ndarray, input_mean: np.ndarray) -> np.ndarray:
@@ -60,13 +77,12 @@ def bag_order(corpus: EncodedCorpus) -> np.ndarray:
 def find_windows(weights: Weights, batch: EncodedCorpus, inputs: np.ndarray | None) -> Windows:
     """Return each token's window, over the word tables or over projected front-end vectors."""
     order = slice(None) if batch.ordered else bag_order(batch)
-    tokens = np.array(batch.tokens[order])
-    gaps = find_gaps(tokens, np.array(batch.offsets))
+    tokens, gaps = np.array(batch.tokens[order]), np.empty((len(batch.tokens), 4), np.int64)
+    find_gaps(tokens, np.array(batch.offsets), gaps)
     if not batch.ordered:
         gaps[order] = gaps.copy()
     if inputs is None:
-        pivots = np.array(batch.tokens)
-        return Windows(tokens[tokens >= 0], pivots, gaps, weights["pivot"], weights["context"])
+        return Windows(tokens[tokens >= 0], np.array(batch.tokens), gaps, None)
 
     size = weights["pivot_map"].shape[1]
     pivot = np.empty((len(tokens), size), np.float32)
@@ -77,32 +93,57 @@ def find_windows(weights: Weights, batch: EncodedCorpus, inputs: np.ndarray | No
         pivot[start:stop] = vectors @ weights["pivot_map"]
         context[start:stop, :size] = vectors @ weights["context_map"]
     rows = np.arange(len(tokens), dtype=np.int32)
-    return Windows(rows[order][tokens >= 0], rows, gaps, pivot, context)
+    return Windows(rows[order][tokens >= 0], rows, gaps, {"pivot": pivot, "context": context})
 
 
-def pool(weights: Weights, windows: Windows) -> np.ndarray:
-    """Return the encoder's linear path, (N, D): the mean before the hidden layer corrects it."""
-    pooled = np.empty((len(windows.pivots), windows.pivot.shape[1]), np.float32)
-    pool_windows(*windows, weights["distance"], weights["gains"], pooled)
-    return pooled
+class CPUEncoder:
+    """The encoder's arrays, laid out for the kernels. Threads may share one."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._size, self._num_topics = len(weights["topic"]) - 1, weights["topic"].shape[1]
+        self._tables = _lay_out(weights) if "pivot" in weights else ()
+        self._constants = weights["distance"], weights["gains"]
+        self._hidden, self._topic = padded(weights["hidden"]), padded(weights["topic"])
+        self._correction, self._log_sigma = map(padded, np.hsplit(weights["posterior"], 2))
+
+    def __call__(self, windows: Windows) -> Encoding:
+        """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
+        count, size, num_topics = len(windows.pivots), self._size, self._num_topics
+        mean, sigma, topics = (np.empty((count, n), np.float32) for n in (size, size, num_topics))
+        layers = self._hidden, self._log_sigma, self._topic
+        rooms = [np.empty((min(count, _BLOCK), layer.shape[1]), np.float32) for layer in layers]
+        for rows, vectors in self._pooled_blocks(windows):
+            units, log_sigma, logits = (room[: len(vectors)] for room in rooms)
+            dense(self._hidden, vectors, False, 0.0, np.inf, units)
+            dense(self._correction, units, True, -np.inf, np.inf, vectors)
+            dense(self._log_sigma, units, False, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT, log_sigma)
+            dense(self._topic, vectors, False, -np.inf, np.inf, logits)
+            subtract_maxima(logits, num_topics)
+            mean[rows] = vectors[:, :size]
+            sigma[rows] = np.exp(log_sigma, out=log_sigma)[:, :size]
+            topics[rows] = np.exp(logits, out=logits)[:, :num_topics]
+            normalize_rows(topics[rows])
+        return Encoding(mean, sigma, topics)
+
+    def pool(self, windows: Windows) -> np.ndarray:
+        """Return the linear path (N, D): the mean before the hidden layer corrects it."""
+        pooled = np.empty((len(windows.pivots), self._size), np.float32)
+        for rows, vectors in self._pooled_blocks(windows):
+            pooled[rows] = vectors[:, : self._size]
+        return pooled
+
+    def _pooled_blocks(self, windows: Windows) -> Iterator[tuple[slice, np.ndarray]]:
+        tables = self._tables if windows.tables is None else _lay_out(windows.tables)
+        count, neighbours = len(windows.pivots), 2 * len(self._constants[0])
+        rooms = np.empty(neighbours, np.int32), np.empty((2, neighbours), np.float32)
+        block = np.empty((min(count, _BLOCK), tables[0].shape[1]), np.float32)
+        for start in range(0, count, _BLOCK):
+            rows, out = slice(start, start + _BLOCK), block[: count - start]
+            tokens = windows.known, windows.pivots[rows], windows.gaps[rows]
+            pool_windows(*tokens, *tables, *self._constants, *rooms, out)
+            yield rows, out
 
 
-def encode_windows(weights: Weights, windows: Windows) -> Encoding:
-    """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
-    mean = pool(weights, windows)
-    sigma = np.empty_like(mean)
-    topics = np.empty((len(mean), weights["topic"].shape[1]), np.float32)
-    layers = weights["hidden"], _padded(weights["posterior"]), _padded(weights["topic"])
-    apply_heads(*layers, mean, sigma, topics)
-    np.exp(sigma, out=sigma)
-    np.exp(topics, out=topics)
-    topics /= topics.sum(axis=1, keepdims=True)
-    return Encoding(mean, sigma, topics)
-
-
-def _padded(layer: np.ndarray) -> np.ndarray:
-    """Add zero columns up to a whole number of vector registers, which spares a scalar tail."""
-    rows, columns = layer.shape
-    padded = np.zeros((rows, -(-columns // _LANES) * _LANES), np.float32)
-    padded[:, :columns] = layer
-    return padded
+def _lay_out(tables: Weights) -> tuple[np.ndarray, ...]:
+    context = tables["context"]
+    return padded(tables["pivot"]), padded(context[:, :-1]), context[:, -1].copy()

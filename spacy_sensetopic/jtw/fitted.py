@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
 
-from .encoder import Encoding, Windows, encode_windows, find_windows
+from .encoder import CPUEncoder, Encoding, Windows, find_windows
 from .parameters import Weights
 from .sample import check_inputs
 from .settings import JTWSettings
@@ -69,8 +69,7 @@ class FittedJTW(BaseTopicModel):
     @cached_property
     def _encoder(self) -> Callable[[Windows], Encoding]:
         if self.device == "cpu":
-            weights = self._weights
-            return lambda windows: encode_windows(weights, windows)
+            return CPUEncoder(self._weights)
         from .torch_encoder import TorchEncoder
 
         return TorchEncoder(self._weights, self.device)
@@ -145,7 +144,7 @@ class FittedJTW(BaseTopicModel):
         ids = ids[(ids >= 0) & (ids != batch.tokens[position])]
         topn = len(ids) if topn is None else check_int("topn", topn, 0)
         windows = self._windows(batch, inputs)
-        scores = score_substitutes(self._weights, self.word_means, windows, position, ids)
+        scores = score_substitutes(self._encoder, self.word_means, windows, position, ids)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
 

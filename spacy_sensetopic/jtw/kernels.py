@@ -1,122 +1,24 @@
-"""The encoder's forward pass for the CPU, a token at a time, so that no row depends on its batch.
+"""The encoder's forward pass for the CPU. Every token gets the same arithmetic in any batch.
 
-network.py has the same arithmetic in torch.
+network.py has the same equations in torch. Tables and layers here are `lanes.padded`.
 """
 
 import numpy as np
 
 from gensim_ext import kernel
 
-# Everything but the assumption that numbers are finite.
-FAST = {"contract", "reassoc", "nsz", "arcp", "afn"}
+from .lanes import LANES, clip, fma, load, splat, store, total
+
 LOG_SIGMA_LIMIT = 8.0
 LOG_WEIGHT_LIMIT = 20.0
 NORM_FLOOR = 1e-6
-
-
-@kernel(fastmath=FAST, inline="always")
-def _dense(layer: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
-    """Set `out` to `vector @ layer[:-1] + layer[-1]`, four rows a pass to spare stores."""
-    rows, columns = layer.shape[0] - 1, layer.shape[1]
-    for column in range(columns):
-        out[column] = layer[rows, column]
-    for row in range(0, rows - 3, 4):
-        a, b, c, d = vector[row], vector[row + 1], vector[row + 2], vector[row + 3]
-        for column in range(columns):
-            out[column] += (a * layer[row, column] + b * layer[row + 1, column]) + (
-                c * layer[row + 2, column] + d * layer[row + 3, column]
-            )
-    for row in range(rows - rows % 4, rows):
-        for column in range(columns):
-            out[column] += vector[row] * layer[row, column]
-
-
-@kernel(fastmath=FAST)
-def pool_windows(
-    known: np.ndarray,
-    pivots: np.ndarray,
-    gaps: np.ndarray,
-    pivot: np.ndarray,
-    context: np.ndarray,
-    distance: np.ndarray,
-    gains: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Write each token's pivot vector plus the direction of its weighted window to `out`.
-
-    `known` lists the rows of `context` for the known tokens. Token i has row `pivots[i]` of `pivot`
-    (-1 for none); its neighbours are `known[a:b]` before it and `known[c:d]` after it, where
-    a, b, c, d = gaps[i].
-    """
-    size, reach = pivot.shape[1], len(distance) - 1
-    own, total = np.empty(size, np.float32), np.empty(size, np.float32)
-    for token in range(len(pivots)):
-        word = pivots[token]
-        for column in range(size):
-            own[column] = pivot[word, column] if word >= 0 else np.float32(0)
-            total[column] = 0
-        first, before, after, last = gaps[token, 0], gaps[token, 1], gaps[token, 2], gaps[token, 3]
-        for place in range(max(first, before - reach), min(last, after + reach)):
-            other = known[place]
-            if other == word or before <= place < after:
-                continue
-            likeness = np.float32(0)
-            for column in range(size):
-                likeness += own[column] * context[other, column]
-            score = min(context[other, size] + gains[2] * likeness, np.float32(LOG_WEIGHT_LIMIT))
-            weight = distance[before - place if place < before else place - after + 1]
-            weight *= np.exp(score)
-            for column in range(size):
-                total[column] += weight * context[other, column]
-        square = np.float32(0)
-        for column in range(size):
-            square += total[column] * total[column]
-        scale = gains[1] / max(np.sqrt(square), np.float32(NORM_FLOOR))
-        for column in range(size):
-            out[token, column] = gains[0] * own[column] + scale * total[column]
-
-
-@kernel(fastmath=FAST)
-def apply_heads(
-    hidden: np.ndarray,
-    posterior: np.ndarray,
-    topic: np.ndarray,
-    mean: np.ndarray,
-    log_sigma: np.ndarray,
-    logits: np.ndarray,
-) -> None:
-    """Turn the pooled rows in `mean` into μ, and write log σ and ζ's logits less their maximum."""
-    size, num_topics = mean.shape[1], logits.shape[1]
-    limit = np.float32(LOG_SIGMA_LIMIT)
-    vector = np.empty(size, np.float32)
-    units = np.empty(hidden.shape[1], np.float32)
-    moments = np.empty(posterior.shape[1], np.float32)
-    scores = np.empty(topic.shape[1], np.float32)
-    for token in range(len(mean)):
-        for column in range(size):
-            vector[column] = mean[token, column]
-        _dense(hidden, vector, units)
-        for column in range(len(units)):
-            units[column] = max(units[column], np.float32(0))
-        _dense(posterior, units, moments)
-        for column in range(size):
-            vector[column] += moments[column]
-            mean[token, column] = vector[column]
-        for column in range(size):
-            log_sigma[token, column] = min(max(moments[size + column], -limit), limit)
-        _dense(topic, vector, scores)
-        top = scores[0]
-        for column in range(num_topics):
-            top = max(top, scores[column])
-        for column in range(num_topics):
-            # The floor keeps exp out of the slow subnormal range.
-            logits[token, column] = max(scores[column] - top, np.float32(-60))
+# Tokens that go through a dense layer together, sharing each load of its weights.
+_GROUP = 4
 
 
 @kernel
-def find_gaps(tokens: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Place each token among the known tokens: (N, 4), the `gaps` of `pool_windows`."""
-    gaps = np.empty((len(tokens), 4), np.int64)
+def find_gaps(tokens: np.ndarray, offsets: np.ndarray, gaps: np.ndarray) -> None:
+    """Place each token among the known tokens, in `gaps` (N, 4); see `encoder.Windows`."""
     seen = 0
     for document in range(len(offsets) - 1):
         first = seen
@@ -126,14 +28,122 @@ def find_gaps(tokens: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             gaps[token, 2] = seen
         for token in range(offsets[document], offsets[document + 1]):
             gaps[token, 3] = seen
-    return gaps
 
 
-@kernel(fastmath=FAST)
+@kernel
+def pool_windows(
+    known: np.ndarray,
+    pivots: np.ndarray,
+    gaps: np.ndarray,
+    pivot: np.ndarray,
+    context: np.ndarray,
+    log_weights: np.ndarray,
+    distance: np.ndarray,
+    gains: np.ndarray,
+    others: np.ndarray,
+    shares: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Write each token's pivot vector plus the direction of its weighted window to `out`.
+
+    `others` and `shares` are room for one window's rows and weights.
+    """
+    width, reach, zero = out.shape[1], len(distance) - 1, splat(0.0)
+    for token in range(len(pivots)):
+        word = pivots[token]
+        first, before, after, last = gaps[token, 0], gaps[token, 1], gaps[token, 2], gaps[token, 3]
+        same_gap = token > 0 and gaps[token - 1, 0] == first and gaps[token - 1, 3] == last
+        if word < 0 and same_gap and pivots[token - 1] < 0 and gaps[token - 1, 1] == before:
+            for column in range(0, width, LANES):
+                store(out, token, column, load(out, token - 1, column))
+            continue
+
+        count = 0
+        for place in range(max(first, before - reach), min(last, after + reach)):
+            other = known[place]
+            if other == word or before <= place < after:
+                continue
+            likeness = zero
+            if word >= 0:
+                for column in range(0, width, LANES):
+                    likeness = fma(
+                        load(pivot, word, column), load(context, other, column), likeness
+                    )
+            others[count] = other
+            shares[0, count] = log_weights[other] + gains[2] * total(likeness)
+            shares[1, count] = distance[before - place if place < before else place - after + 1]
+            count += 1
+        for index in range(count):
+            shares[1, index] *= np.exp(min(shares[0, index], np.float32(LOG_WEIGHT_LIMIT)))
+
+        squares = zero
+        for column in range(0, width, LANES):
+            summed = zero
+            for index in range(count):
+                summed = fma(splat(shares[1, index]), load(context, others[index], column), summed)
+            squares = fma(summed, summed, squares)
+            store(out, token, column, summed)
+        scale = splat(gains[1] / max(np.sqrt(total(squares)), np.float32(NORM_FLOOR)))
+        for column in range(0, width, LANES):
+            own = fma(splat(gains[0]), load(pivot, word, column), zero) if word >= 0 else zero
+            store(out, token, column, fma(scale, load(out, token, column), own))
+
+
+@kernel
+def dense(
+    layer: np.ndarray, rows: np.ndarray, residual: bool, low: float, high: float, out: np.ndarray
+) -> None:
+    """Set `out` to `rows @ layer[:-1] + layer[-1]`, plus `out` itself if `residual`, clipped."""
+    size, end, lows, highs = len(layer) - 1, len(out) - 1, splat(low), splat(high)
+    for t0 in range(0, len(out), _GROUP):
+        t1, t2, t3 = min(t0 + 1, end), min(t0 + 2, end), min(t0 + 3, end)
+        for column in range(0, out.shape[1], LANES):
+            a = b = c = d = load(layer, size, column)
+            if residual:
+                one = splat(1.0)
+                a, b = fma(one, load(out, t0, column), a), fma(one, load(out, t1, column), b)
+                c, d = fma(one, load(out, t2, column), c), fma(one, load(out, t3, column), d)
+            for index in range(size):
+                weights = load(layer, index, column)
+                a = fma(splat(rows[t0, index]), weights, a)
+                b = fma(splat(rows[t1, index]), weights, b)
+                c = fma(splat(rows[t2, index]), weights, c)
+                d = fma(splat(rows[t3, index]), weights, d)
+            store(out, t0, column, clip(a, lows, highs))
+            store(out, t1, column, clip(b, lows, highs))
+            store(out, t2, column, clip(c, lows, highs))
+            store(out, t3, column, clip(d, lows, highs))
+
+
+@kernel
+def subtract_maxima(logits: np.ndarray, size: int) -> None:
+    """Shift each row so that the largest of its first `size` columns is 0."""
+    for row in range(len(logits)):
+        top = logits[row, 0]
+        for column in range(size):
+            top = max(top, logits[row, column])
+        for column in range(0, logits.shape[1], LANES):
+            shifted = fma(splat(top), splat(-1.0), load(logits, row, column))
+            # The floor keeps exp out of the slow subnormal range.
+            store(logits, row, column, clip(shifted, splat(-60.0), splat(0.0)))
+
+
+@kernel(fastmath={"reassoc"})
+def normalize_rows(rows: np.ndarray) -> None:
+    """Divide each row by its sum."""
+    for row in range(len(rows)):
+        summed = np.float32(0)
+        for column in range(rows.shape[1]):
+            summed += rows[row, column]
+        scale = np.float32(1) / summed
+        for column in range(rows.shape[1]):
+            rows[row, column] *= scale
+
+
+@kernel
 def add_rows(ids: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> None:
-    """Add each row to `totals[id]`, in order, skipping the id -1."""
+    """Add each row to `totals[id]`, in order."""
     for index in range(len(ids)):
-        if ids[index] >= 0:
-            total, row = totals[ids[index]], rows[index]
-            for column in range(len(row)):
-                total[column] += row[column]
+        word = ids[index]
+        for column in range(rows.shape[1]):
+            totals[word, column] += rows[index, column]

@@ -24,12 +24,12 @@ class TorchEncoder:
 
     @torch.no_grad()
     def __call__(self, windows: Windows) -> Encoding:
-        """Return what `encoder.encode_windows` does, up to rounding."""
+        """Return what `CPUEncoder` does, up to rounding."""
         tensors, count = self.tensors, len(windows.pivots)
-        if "pivot" in tensors:
+        if windows.tables is None:
             pivot, context = tensors["pivot"], tensors["context"]
         else:
-            pivot, context = self._tensor(windows.pivot), self._tensor(windows.context)
+            pivot, context = (self._tensor(windows.tables[name]) for name in ("pivot", "context"))
         # The extra entry gives a batch with no known token something to index.
         known = self._tensor(np.append(windows.known, 0).astype(np.int64))
         steps = torch.arange(len(tensors["distance"]) - 1, device=self.device)

@@ -15,7 +15,7 @@ from .batches import BatchSource, Minibatch
 from .checkpoint import Checkpoint, TrainingState, deferred_interrupt
 from .history import TERMS
 from .network import JTWNetwork
-from .optimizer import RowAdagrad
+from .optimizer import Optimizer
 from .settings import JTWSettings
 
 logger = logging.getLogger(__name__)
@@ -51,26 +51,10 @@ class Trainer:
         self.module = self.network if wrap is None else wrap(self.network)
         self.steps, self.done = steps, state.step
         self.history, self._pending = list(state.history), list(state.pending)
-
-        groups = [
-            {
-                "params": [table.weight],
-                "lr": settings.word_rate * _TABLE_RATES[name],
-                "first_row": 0 if name == "beta" else known_words,
-            }
-            for name, table in sorted(self.network.tables.items())
-        ]
-        self.optimizers: list[torch.optim.Optimizer] = [RowAdagrad(groups)]
-        layers = [layer for _, layer in sorted(self.network.layers.items()) if layer.requires_grad]
-        if layers:
-            self.optimizers.append(torch.optim.Adam(layers, settings.learning_rate))
-        self._restore(state.optimizer)
-        self._rates = [(group, group["lr"]) for o in self.optimizers for group in o.param_groups]
+        self._optimizer, self._known_words = Optimizer(state.optimizer, device), known_words
 
     def step(self, batch: Minibatch) -> None:
         """Take one step, at a rate that falls linearly to zero over the run."""
-        for group, rate in self._rates:
-            group["lr"] = rate * (1 - self.done / self.steps)
         self.network.zero_grad()
         loss = self.module(batch)
         loss.total.backward()
@@ -79,8 +63,16 @@ class Trainer:
             raise FloatingPointError(
                 f"JTW's loss is {values[0]} at step {self.done}. Lower learning_rate or word_rate."
             )
-        for optimizer in self.optimizers:
-            optimizer.step()
+        settings, left = self.network.settings, 1 - self.done / self.steps
+        for name, table in self.network.tables.items():
+            rate = left * settings.word_rate * _TABLE_RATES[name]
+            first_row = 0 if name == "beta" else self._known_words
+            self._optimizer.step_rows(name, table.get_parameter("weight"), rate, first_row)
+        for name, layer in self.network.layers.items():
+            if layer.requires_grad:
+                self._optimizer.step_layer(
+                    name, layer, left * settings.learning_rate, self.done + 1
+                )
         self.done += 1
         self._pending.append(values)
         if self.done % math.ceil(self.steps / _RECORDS) == 0 or self.done == self.steps:
@@ -94,22 +86,8 @@ class Trainer:
 
     def state(self) -> TrainingState:
         """Return a copy of the state, free of torch and of the device."""
-        arrays = {
-            f"{number}.{index}.{name}": value.cpu().numpy().copy()
-            for number, optimizer in enumerate(self.optimizers)
-            for index, values in optimizer.state_dict()["state"].items()
-            for name, value in values.items()
-        }
-        weights = self.network.weights()
+        weights, arrays = self.network.weights(), self._optimizer.arrays()
         return TrainingState(weights, self.done, arrays, list(self.history), list(self._pending))
-
-    def _restore(self, arrays: dict[str, np.ndarray]) -> None:
-        saved = [optimizer.state_dict() for optimizer in self.optimizers]
-        for key, array in arrays.items():
-            number, index, name = key.split(".")
-            saved[int(number)]["state"].setdefault(int(index), {})[name] = torch.tensor(array)
-        for optimizer, state in zip(self.optimizers, saved, strict=True):
-            optimizer.load_state_dict(state)
 
 
 @contextmanager

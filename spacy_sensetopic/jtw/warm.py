@@ -6,7 +6,7 @@ From a random start the posterior collapses on all but very large corpora.
 import numpy as np
 
 from .cooccurrence import leading_eigenvectors, ppmi
-from .encoder import find_windows, pool, standardize
+from .encoder import CPUEncoder, find_windows, standardize
 from .kernels import add_rows
 from .parameters import Weights, unit
 from .sample import Sample
@@ -51,7 +51,7 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 def word_vectors(
     sample: Sample, num_terms: int, settings: JTWSettings, seed: int, workers: int
 ) -> np.ndarray:
-    """Return centred unit vectors (V, D) from the PPMI matrix; zero for a word with no neighbour."""
+    """Return centred unit vectors (V, D) from the PPMI matrix; zero for a lone word."""
     matrix = ppmi(sample.corpus, num_terms, settings.window)
     vectors = unit(leading_eigenvectors(matrix, settings.vector_size, seed, workers))
     seen = vectors.any(axis=1)
@@ -92,10 +92,11 @@ def start_heads(weights: Weights, sample: Sample, topic_counts: np.ndarray) -> N
     weights["posterior"][:] = 0
     weights["posterior"][-1, size:] = np.log(_SIGMA)
 
-    totals, scatter = np.zeros((num_terms, size), np.float32), np.zeros((size, size))
+    encoder = CPUEncoder(weights)
+    totals, scatter = np.zeros((num_terms, size)), np.zeros((size, size))
     for part in sample.batches(_BATCH):
-        pooled = pool(weights, find_windows(weights, part.corpus, part.inputs))
-        add_rows(part.corpus.tokens, pooled, totals)
+        pooled = encoder.pool(find_windows(weights, part.corpus, part.inputs))
+        add_rows(np.array(part.corpus.tokens), pooled, totals)
         scatter += pooled.T @ pooled
     counts = sample.corpus.word_counts(num_terms)
     shares = topic_counts / np.maximum(topic_counts.sum(axis=1, keepdims=True), 1e-30)
