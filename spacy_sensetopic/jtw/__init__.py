@@ -1,12 +1,30 @@
-"""JTW: a variational auto-encoder over a word and its window (Zhu, He and Zhou, 2020).
+"""JTW: a variational auto-encoder over a word and its window (Zhu, He and Zhou).
 
+The names load on first use, because spaCy's registry imports `frontends` through this package.
 torch is imported only to train, or to encode on a GPU.
 """
 
-from .encoder import Encoding
-from .history import PosteriorCollapseWarning
-from .model import JTWModel
-from .settings import JTWSettings
-from .similarity import gaussian_kl
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Encoding", "JTWModel", "JTWSettings", "PosteriorCollapseWarning", "gaussian_kl"]
+if TYPE_CHECKING:
+    from .encoder import Encoding as Encoding
+    from .history import PosteriorCollapseWarning as PosteriorCollapseWarning
+    from .model import JTWModel as JTWModel
+    from .settings import JTWSettings as JTWSettings
+    from .similarity import gaussian_kl as gaussian_kl
+
+_EXPORTS = {
+    "Encoding": "encoder",
+    "JTWModel": "model",
+    "JTWSettings": "settings",
+    "PosteriorCollapseWarning": "history",
+    "gaussian_kl": "similarity",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
