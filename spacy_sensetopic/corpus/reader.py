@@ -86,7 +86,12 @@ class BatchReader:
         return digest.hexdigest()
 
     def __call__(self, batch: Sequence[str | Doc], digest: str) -> Piece:
-        docs = self._docs(batch)
+        # Even an empty Doc is slow to make, and some tables are nearly all empty cells.
+        filled = [index for index, item in enumerate(batch) if len(item)]
+        lengths = np.zeros(len(batch), np.int64)
+        if not filled:
+            return Piece(np.zeros(0, np.uint32), lengths, [], digest)
+        docs = self._docs([batch[index] for index in filled])
         table, offsets = read_table(docs, [ORTH, SPACY], self.attr)
         # Both columns are 64-bit hashes already, so an odd multiple mixes them into one.
         _, first, forms = np.unique(
@@ -100,7 +105,8 @@ class BatchReader:
             strings = docs[owner].vocab.strings
             spellings.append((strings[orth], key_of(strings[key], self.attr)))
         tokens = 2 * forms.astype(np.uint32) + table[:, 1].astype(np.uint32)
-        return Piece(tokens, np.diff(offsets), spellings, digest)
+        lengths[filled] = np.diff(offsets)
+        return Piece(tokens, lengths, spellings, digest)
 
     def _docs(self, batch: Sequence[str | Doc]) -> list[Doc]:
         if self.components:

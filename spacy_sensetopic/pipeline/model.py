@@ -48,7 +48,9 @@ class FittedModel:
         jtw = JTWModel.from_bundle(bundle.part("jtw", "jtw"), device=device)
         inventory = SenseInventory.from_bundle(bundle.part("inventory", "senses"))
         # Each part has checked itself, but kernels also index one part's arrays by another's ids.
-        if not (vocabulary.token2id == hct.id2word.token2id == jtw.id2word.token2id):
+        if not (vocabulary.token2id == hct.id2word.token2id == jtw.id2word.token2id) or (
+            vocabulary.words != inventory.words
+        ):
             raise bundle.damaged("its parts have different vocabularies")
         if hct.num_topics != jtw.num_topics:
             raise bundle.damaged("its parts have different numbers of topics")

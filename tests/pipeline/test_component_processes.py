@@ -1,0 +1,102 @@
+"""Real processes and threads."""
+
+import json
+import logging
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from planted_texts import doc_values, texts
+
+from gensim_ext import training
+from spacy_sensetopic.corpus import reader
+from spacy_sensetopic.senses import SenseInventory
+
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="Forking is safe only on Linux.")
+
+
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_fork), "spawn"])
+def test_n_process_matches_one_process_after_a_fit(make_nlp, monkeypatch, method):
+    monkeypatch.setattr("spacy.language.mp", multiprocessing.get_context(method))
+    nlp, pipe = make_nlp(workers=2)
+    pipe.fit(texts(60))
+    batch = [*texts(9, seed=2), ""]
+    expected = [doc_values(doc) for doc in nlp.pipe(batch)]
+    assert [doc_values(doc) for doc in nlp.pipe(batch, n_process=2, batch_size=3)] == expected
+
+
+def test_threads_match_one_thread(nlp, pipe):
+    batches = [texts(10, seed=seed) for seed in range(8)]
+    expected = [[doc_values(doc) for doc in nlp.pipe(batch)] for batch in batches]
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda batch: [doc_values(doc) for doc in nlp.pipe(batch)], batches)
+        assert list(found) == expected
+
+
+@needs_fork
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_fit_stopped_by_a_signal_resumes_to_the_same_model(
+    pipe, make_nlp, tmp_path, monkeypatch, caplog, stop
+):
+    _, resumed = make_nlp()
+    context = multiprocessing.get_context("fork")
+    midway = context.Event()
+
+    def fit_until_stopped():
+        save = training.save_chain
+
+        def save_and_wait(*args):
+            save(*args)
+            midway.set()
+            time.sleep(60)
+
+        training.save_chain = save_and_wait
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        resumed.fit(texts(), checkpoint=tmp_path)
+
+    process = context.Process(target=fit_until_stopped, daemon=True)
+    process.start()
+    assert midway.wait(120)
+    os.kill(process.pid, stop)
+    process.join(30)
+    assert process.exitcode not in (0, None)
+    monkeypatch.delattr(reader.BatchReader, "__call__")  # Nothing is tokenised twice.
+    with caplog.at_level(logging.INFO):
+        resumed.fit(iter(texts()), checkpoint=tmp_path)
+    assert "after sweep 1 of 30" in caplog.text
+    assert resumed.to_bytes() == pipe.to_bytes()
+
+
+def test_finished_stages_are_not_trained_again(pipe, make_nlp, tmp_path, monkeypatch):
+    _, resumed = make_nlp()
+    with monkeypatch.context() as patch:
+        patch.setattr(SenseInventory, "induce", lambda *args, **kwargs: sys.exit())
+        with pytest.raises(SystemExit):
+            resumed.fit(texts(), checkpoint=tmp_path)
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("[hj]*/**/model.json")}
+    assert resumed.fit(texts(), checkpoint=tmp_path).to_bytes() == pipe.to_bytes()
+    assert len(written) == 2 and written == {path: path.stat().st_mtime_ns for path in written}
+    # The folder of a finished fit serves the next one.
+    assert "rose" in resumed.fit(["rose hedge"], checkpoint=tmp_path).keyed_vectors()
+
+
+def test_the_entry_point_is_light_and_needs_no_import_of_ours():
+    script = """
+import json, sys, spacy
+before = set(sys.modules)
+assert spacy.blank("xx").has_factory("sense_topics")
+print(json.dumps(sorted(set(sys.modules) - before)))
+"""
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    assert [name for name in loaded if name.startswith("spacy_sensetopic")] == [
+        "spacy_sensetopic",
+        "spacy_sensetopic.pipeline",
+        "spacy_sensetopic.pipeline.factory",
+    ]
+    heavy = {"numba", "gensim", "gensim_ext", "sklearn", "scipy", "tqdm", "cupy", "ray"}
+    assert heavy.isdisjoint(name.split(".")[0] for name in loaded)
