@@ -11,6 +11,7 @@ from spacy.training import Example
 
 from gensim_ext import Bundle, HCTModel
 
+from ..corpus import Vocabulary
 from ..jtw import JTWModel
 from ..senses import Sense, SenseInventory
 from . import training
@@ -65,6 +66,11 @@ class SenseTopics(Pipe):
     @property
     def inventory(self) -> SenseInventory:
         return self._fitted()[0].inventory
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words and phrases that both models share."""
+        return self._fitted()[0].vocabulary
 
     @property
     def summary(self) -> Any:

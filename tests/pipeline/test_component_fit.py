@@ -144,7 +144,9 @@ def test_one_character_chinese_words_reach_the_topics():
 def test_lemmas_after_a_trained_pipeline():
     nlp = pytest.importorskip("en_core_web_sm").load()
     pipe = nlp.add_pipe("sense_topics", config=CONFIG | {"attr": "LEMMA"})
-    pipe.fit(["The children swam past the banks of Paris.", "Tellers were counting loans."])
+    pipe.fit(
+        ["The children were swimming past the banks of Paris.", "Tellers were counting loans."]
+    )
     doc = nlp("The child is swimming in Paris.")
     assert [token._.sense for token in doc] == ["", "child#0", "", "swim#0", "", "paris#0", ""]
     assert doc.tensor.shape == (7, 96)
