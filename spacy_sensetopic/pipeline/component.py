@@ -13,6 +13,7 @@ from gensim_ext import Bundle, HCTModel
 
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
+from ..report.summary import Summary
 from ..senses import Sense, SenseInventory
 from . import training
 from .annotation import annotate, batches, rank_substitutes
@@ -73,7 +74,7 @@ class SenseTopics(Pipe):
         return self._fitted()[0].vocabulary
 
     @property
-    def summary(self) -> Any:
+    def summary(self) -> Summary:
         """What the report shows of the training corpus."""
         return self._fitted()[0].summary
 

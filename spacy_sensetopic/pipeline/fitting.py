@@ -21,6 +21,7 @@ from ..jtw import JTWModel, JTWSettings
 from ..jtw.devices import resolve_device
 from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
+from ..report.summary import read_metadata, summarize
 from ..senses import SenseInventory
 from .encoders import TrainingInputs
 from .model import FittedModel
@@ -58,6 +59,7 @@ class Job:
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
 
         store = self._tokenize(texts, settings.attr)
+        metadata = read_metadata(self.metadata)
         vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp))
         check_size(jtw_settings, len(vocabulary), settings.num_topics)
         training = TrainingCorpus(store, vocabulary)
@@ -70,13 +72,17 @@ class Job:
         inventory = SenseInventory.induce(
             corpus, hct, jtw, example=example, inputs=inputs, **settings.sense_options()
         )
+        summary = summarize(
+            training, hct, metadata=metadata, examples=settings.examples, workers=settings.workers
+        )
         config = getattr(self.encoder, "config", None)
-        return FittedModel(vocabulary, hct, jtw, inventory, None, config)
+        return FittedModel(vocabulary, hct, jtw, inventory, summary, config)
 
     def update(self, earlier: FittedModel, texts: Texts) -> FittedModel:
         """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
         settings = self.settings
         store = self._tokenize(texts, earlier.vocabulary.attr)
+        metadata = read_metadata(self.metadata)
         vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp), base=earlier.vocabulary)
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
@@ -98,7 +104,15 @@ class Job:
         jtw.update(corpus, hct, inputs=inputs)
         example = training.example if settings.examples else None
         inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)
-        return FittedModel(vocabulary, hct, jtw, inventory, None, earlier.encoder_config)
+        summary = summarize(
+            training,
+            hct,
+            metadata=metadata,
+            examples=settings.examples,
+            earlier=earlier.summary,
+            workers=settings.workers,
+        )
+        return FittedModel(vocabulary, hct, jtw, inventory, summary, earlier.encoder_config)
 
     def _tokenize(self, texts: Texts, attr: str) -> TokenStore:
         if isinstance(texts, TokenStore):

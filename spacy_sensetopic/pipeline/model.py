@@ -11,6 +11,7 @@ from gensim_ext import Bundle, HCTModel
 
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
+from ..report.summary import Summary
 from ..senses import SenseInventory
 
 KIND = "sense_topics"
@@ -22,7 +23,7 @@ class FittedModel:
     hct: HCTModel
     jtw: JTWModel
     inventory: SenseInventory
-    summary: Any = None
+    summary: Summary
     encoder_config: dict[str, Any] | None = None
 
     @cached_property
@@ -37,7 +38,7 @@ class FittedModel:
 
     def to_bundle(self) -> Bundle:
         bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
-        for name in ("vocabulary", "hct", "jtw", "inventory"):
+        for name in ("vocabulary", "hct", "jtw", "inventory", "summary"):
             bundle.add(name, getattr(self, name).to_bundle())
         return bundle
 
@@ -47,13 +48,14 @@ class FittedModel:
         hct = HCTModel.from_bundle(bundle.part("hct", "hct"), device=device)
         jtw = JTWModel.from_bundle(bundle.part("jtw", "jtw"), device=device)
         inventory = SenseInventory.from_bundle(bundle.part("inventory", "senses"))
+        summary = Summary.from_bundle(bundle.part("summary", "summary"))
         # Each part has checked itself, but kernels also index one part's arrays by another's ids.
         if not (vocabulary.token2id == hct.id2word.token2id == jtw.id2word.token2id) or (
             vocabulary.words != inventory.words
         ):
             raise bundle.damaged("its parts have different vocabularies")
-        if hct.num_topics != jtw.num_topics:
+        if not hct.num_topics == jtw.num_topics == summary.num_topics:
             raise bundle.damaged("its parts have different numbers of topics")
         return cls(
-            vocabulary, hct, jtw, inventory, None, bundle.value("encoder", (dict, type(None)))
+            vocabulary, hct, jtw, inventory, summary, bundle.value("encoder", (dict, type(None)))
         )
