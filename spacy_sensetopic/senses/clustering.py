@@ -45,26 +45,11 @@ def are_distinct(similarity: float, gain: float, size: int, rule: Rule) -> bool:
 
 
 @kernel
-def _refine(
-    points: np.ndarray, sums: np.ndarray, labels: np.ndarray, rounds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Run spherical k-means from these centres. Fills `labels`; returns the sums and sizes."""
-    biases = np.zeros(len(sums), np.float32)
-    sizes = np.zeros(len(sums), np.int64)
-    for _ in range(rounds):
-        centres = normalize(sums.copy())
-        for index in range(len(points)):
-            labels[index] = best_row(points[index], centres, biases, 0, len(centres))
-        sums, sizes = group_sums(points, labels, len(centres))
-    return sums, sizes
-
-
-@kernel
 def _cheapest_merge(
-    sums: np.ndarray, sizes: np.ndarray, rule: Rule, forced: bool
+    sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule, forced: bool
 ) -> tuple[int, int]:
     """Return the pair that is one sense and costs least to merge, or (-1, -1)."""
-    pair, least, size = (-1, -1), np.inf, sizes.sum()
+    pair, least = (-1, -1), np.inf
     for left in range(len(sizes)):
         general = coherence(sums[left], sizes[left]) < rule.coherence
         for right in range(left):
@@ -79,15 +64,17 @@ def _cheapest_merge(
 
 
 @kernel
-def _spread(documents: np.ndarray, labels: np.ndarray, label: int, enough: int) -> bool:
-    """Whether a cluster (-1: the whole sample) comes from `enough` different documents."""
-    found = {-1}
-    for index, document in enumerate(documents):
-        if label < 0 or labels[index] == label:
-            found.add(document)
-            if len(found) > enough:
-                return True
-    return False
+def _count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> int:
+    """Count the documents that a cluster (-1: the whole sample) is from, up to `_WIDESPREAD`."""
+    found, size = np.zeros(_WIDESPREAD, np.int64), 0
+    for index in range(len(labels)):
+        fresh = size < _WIDESPREAD and (label < 0 or labels[index] == label)
+        for earlier in range(size * fresh):
+            fresh &= found[earlier] != documents[index]
+        if fresh:
+            found[size] = documents[index]
+            size += 1
+    return size
 
 
 @kernel
@@ -95,38 +82,34 @@ def _least_supported(
     sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, rule: Rule
 ) -> int:
     """Return the smallest cluster with too few contexts or documents to be a sense, or -1."""
-    needed = _FEWEST_DOCUMENTS if _spread(documents, labels, -1, _WIDESPREAD) else 1
-    worst = -1
-    for cluster, size in enumerate(sizes):
-        small = size < max(SMALLEST, rule.share * len(labels))
-        thin = small or not _spread(documents, labels, cluster, needed)
+    worst, needed = -1, 1
+    for cluster in range(-1, len(sizes)):
+        spread = _count_documents(documents, labels, cluster)
+        if cluster < 0:
+            needed = _FEWEST_DOCUMENTS if spread == _WIDESPREAD else 1
+            continue
+        size = sizes[cluster]
+        thin = size < SMALLEST or size < rule.share * len(labels) or spread < needed
         if thin and (worst < 0 or size < sizes[worst]):
             worst = cluster
     return worst
 
 
 @kernel
-def _is_general(sums: np.ndarray, sizes: np.ndarray, rule: Rule) -> bool:
+def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule) -> bool:
     """Whether this is a word like "people", which means the same under every subject.
 
     Either too few of its contexts are in coherent clusters, or its many clusters cancel out. The
     corpus's average context is zero, while k unrelated senses would keep 1/k of their coherence.
     """
-    size, specific, within = sizes.sum(), 0, 0.0
+    specific, within = 0, 0.0
     for cluster in range(len(sizes)):
         own = coherence(sums[cluster], sizes[cluster])
         specific += sizes[cluster] * (own >= rule.coherence)
         within += own * sizes[cluster] / size
-    whole = group_sums(sums, np.zeros(len(sizes), np.int16), 1)[0][0]
+    whole = group_sums(sums, np.zeros(len(sizes), np.int32), 1)[0][0]
     cancels = coherence(whole, size) < _REMAINDER * within / len(sizes)
     return specific < rule.coverage * size or (len(sizes) >= _MANY_CLUSTERS and cancels)
-
-
-@kernel
-def _without(sums: np.ndarray, row: int) -> np.ndarray:
-    for column in range(sums.shape[1]):
-        sums[row, column] = sums[-1, column]
-    return sums[:-1]
 
 
 @kernel
@@ -140,23 +123,35 @@ def find_senses(
         documents: (n,), the document that each came from.
     """
     size = len(points)
-    labels = np.zeros(size, np.int16)
+    labels = np.zeros(size, np.int32)
     clusters = min(max(_FIRST_CLUSTERS, max_senses + 2), size // _POINTS_A_CLUSTER)
     if clusters < 2 or max_senses < 2:
         return labels
     for index in range(size):
         labels[index] = mix(seed, index) % clusters
-    sums, sizes = _refine(points, group_sums(points, labels, clusters)[0], labels, 6)
-    while len(sizes) > 1:
-        dropped = np.argmin(sizes)
-        if sizes[dropped] > 1:
-            kept, dropped = _cheapest_merge(sums, sizes, rule, len(sizes) > max_senses)
-            if dropped >= 0:
-                for column in range(sums.shape[1]):
-                    sums[kept, column] += sums[dropped, column]
-            else:
-                dropped = _least_supported(sizes, labels, documents, rule)
+    sums, sizes = group_sums(points, labels, clusters)
+    biases, rounds = np.zeros(clusters, np.float32), 6
+    while clusters > 1:
+        for _ in range(rounds):  # Spherical k-means.
+            centres = normalize(sums[:clusters])
+            for index in range(size):
+                labels[index] = best_row(points[index], centres, biases)
+            sums, sizes = group_sums(points, labels, clusters)
+        kept, dropped = -1, -1
+        for cluster in range(clusters):
+            if sizes[cluster] < 2:
+                dropped = cluster
+        if dropped < 0:
+            kept, dropped = _cheapest_merge(sums, sizes, size, rule, clusters > max_senses)
+        if dropped < 0:
+            dropped = _least_supported(sizes, labels, documents, rule)
         if dropped < 0:
             break
-        sums, sizes = _refine(points, _without(sums, dropped), labels, 2)
-    return np.zeros(size, np.int16) if _is_general(sums, sizes, rule) else labels
+        clusters, rounds = clusters - 1, 2
+        for column in range(sums.shape[1]):
+            if kept >= 0:
+                sums[kept, column] += sums[dropped, column]
+            sums[dropped, column] = sums[clusters, column]
+    if clusters == 1 or _is_general(sums, sizes, size, rule):
+        return np.zeros(size, np.int32)
+    return labels

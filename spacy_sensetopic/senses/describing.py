@@ -71,21 +71,21 @@ def telling_words(
             if word >= 0:
                 rates[word] += 1 / sizes[label]
     for sense, size in enumerate(sizes):
-        members = np.flatnonzero(labels == sense)
-        for index in members:
+        for index, label in enumerate(labels):
             for word in neighbours[index]:
-                if word >= 0:
+                if label == sense and word >= 0:
                     seen[word] += 1
         scores = np.zeros(out.shape[1])
-        for index in members:
+        for index, label in enumerate(labels):
             for word in neighbours[index]:
-                if word >= 0 and seen[word]:
+                if label == sense and word >= 0 and seen[word]:
                     count, seen[word] = seen[word], 0
                     # The half keeps a single meeting with a rare word from ranking high.
                     surprise = (count - 0.5) * np.log1p(count / (2 * NEAR * size * shares[word]))
                     _offer(out[sense], scores, word, surprise * count / size / rates[word])
-    for word in neighbours.ravel():
-        rates[max(word, 0)] = 0
+    for index in range(len(labels)):
+        for word in neighbours[index]:
+            rates[word] = 0
 
 
 @kernel
@@ -99,9 +99,12 @@ def typical_contexts(
     out: np.ndarray,
 ) -> None:
     """Fill `out` with the sense's contexts that lie nearest its centre and show its `cues`."""
-    scores = np.full(len(out), -np.inf)
-    for index in np.flatnonzero(labels == sense):
-        score = dot(points[index], centre) - dot(points[index], points[index]) / 2
+    scores = np.zeros(len(out))
+    for index, label in enumerate(labels):
+        if label != sense:
+            continue
+        # Minus half the squared distance, plus what keeps it above zero.
+        score = 2 + dot(points[index], centre) - dot(points[index], points[index]) / 2
         shown = 0
         for word in neighbours[index]:
             for cue in cues:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ext import kernel, progress, thread_runner
+from gensim_ext import frozen, kernel, progress, thread_runner
 
 from .clustering import find_senses
 from .contexts import Contexts, model_rows, needs_rows, points_of
 from .describing import choose_examples, neighbours_of, telling_words, typical_contexts
-from .sampling import Sample, mix
+from .sampling import Sample, documents_of, mix
 from .settings import Settings
 from .silhouette import best_k_means
 from .source import Source
@@ -54,10 +54,10 @@ def _discover_block(
 ) -> tuple[SenseRows, np.ndarray]:
     """Return some words' senses, and for each sense the positions of its best examples."""
     source = contexts.source
-    tokens, offsets = np.asarray(source.known.tokens), np.asarray(source.known.offsets)
+    tokens, offsets = frozen(source.known.tokens), frozen(source.known.offsets)
     points = contexts.points(span)
-    documents = np.searchsorted(offsets, block.positions, "right") - 1
-    labels = np.zeros(len(points), np.int16)
+    documents = documents_of(source.known, block.positions)
+    labels = np.zeros(len(points), np.int32)
     for index in np.flatnonzero(source.counts[block.words] >= settings.min_count):
         own = slice(block.starts[index], block.starts[index + 1])
         seed = mix(settings.random_state, block.words[index])
@@ -72,12 +72,25 @@ def _discover_block(
     owners = np.repeat(np.arange(len(block.words)), np.diff(block.starts))
     stride = settings.max_senses + 1
     keys, senses = np.unique(owners * stride + labels, return_inverse=True)
-    sums, support = group_sums(points, senses, len(keys))
+    sums, support = group_sums(points, senses.astype(np.int32), len(keys))
+    firsts = np.searchsorted(keys // stride, np.arange(len(block.words) + 1))
+    labels = (senses - firsts[owners]).astype(np.int32)
     centres = sums / support[:, None].astype(np.float32)
     context_words = np.full((len(keys), CONTEXT_WORDS), -1, np.int32)
     best = np.full((len(keys), _CANDIDATES * settings.num_examples), -1, np.int64)
     neighbours = neighbours_of(tokens, offsets, block.positions, documents)
-    _describe(points, neighbours, block.starts, senses, centres, shares, context_words, best)
+    _describe(
+        points,
+        neighbours,
+        block.starts,
+        labels,
+        firsts,
+        support,
+        centres,
+        shares,
+        context_words,
+        best,
+    )
     rows = SenseRows(
         block.words[keys // stride].astype(np.int32),
         np.zeros(len(keys), np.int64),
@@ -95,17 +108,22 @@ def _describe(
     neighbours: np.ndarray,
     starts: np.ndarray,
     senses: np.ndarray,
+    firsts: np.ndarray,
+    sizes: np.ndarray,
     centres: np.ndarray,
     shares: np.ndarray,
     context_words: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """Fill `context_words`, and `best` with indices into each word's own sample."""
-    scratch, sizes = np.zeros((2, len(shares))), np.bincount(senses)
+    """Fill `context_words`, and `best` with indices into each word's own sample.
+
+    Word i has the contexts from `starts[i]` and the senses from `firsts[i]`, up to the next word's.
+    """
+    scratch = np.zeros((2, len(shares)))
     for word in range(len(starts) - 1):
         low, high = starts[word], starts[word + 1]
-        first, end = senses[low:high].min(), senses[low:high].max() + 1
-        labels, near = senses[low:high] - first, neighbours[low:high]
+        first, end = firsts[word], firsts[word + 1]
+        labels, near = senses[low:high], neighbours[low:high]
         telling_words(near, labels, sizes[first:end], shares, scratch, context_words[first:end])
         for row in range(first, end):
             cues = context_words[row]

@@ -150,7 +150,7 @@ def _read(
             weights[indices] = mu
             present, labels = np.unique(groups[indices], return_inverse=True)
             for total, output in zip(totals, outputs, strict=True):
-                total[present] += group_sums(output, labels, len(present))[0]
+                total[present] += group_sums(output, labels.astype(np.int32), len(present))[0]
     return weights.clip(0, 1), totals
 
 

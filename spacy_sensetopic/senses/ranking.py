@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from gensim_ext import kernel
-
 from .clustering import coherence, compare
 
 _AMPLE_COHERENCE = 0.3  # Tighter clusters are usually boilerplate, so they earn no more.
 _AMPLE_SUPPORT = 40
 
 
-@kernel
 def ambiguity(sums: np.ndarray, support: np.ndarray, counts: np.ndarray) -> float:
     """Score a word's clearest pair of senses from 0 to 1.
 
@@ -35,4 +32,4 @@ def ambiguity(sums: np.ndarray, support: np.ndarray, counts: np.ndarray) -> floa
                 * np.sqrt(4 * (counts[left] / total) * (counts[right] / total))
             )
             best = max(best, score)
-    return best
+    return float(best)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, kernel
+from gensim_ext import EncodedCorpus, frozen, kernel
 
 PASSAGE = 128  # Known tokens. A passage gives one occurrence of a word, however often it says it.
 _PHRASE = 3
@@ -51,13 +51,18 @@ def draw_sample(
     room = np.minimum(counts, _SPARE * limit)
     starts = np.concatenate([[0], np.cumsum(room)])
     drawn, seen = np.empty(starts[-1], np.int64), np.zeros(len(counts), np.int64)
-    tokens, offsets = np.asarray(corpus.tokens), np.asarray(corpus.offsets)
+    tokens, offsets = frozen(corpus.tokens), frozen(corpus.offsets)
     for first in range(0, len(tokens), _BLOCK):
         _fill_reservoirs(tokens[first : first + _BLOCK], first, starts, seen, drawn, seed)
-    sizes = _thin(tokens, offsets, starts, drawn, limit, seed)
+    sizes = np.zeros(len(counts), np.int64)
+    _thin(tokens, offsets, starts, drawn, documents_of(corpus, drawn), limit, sizes)
     words = np.flatnonzero(sizes)
     starts = np.concatenate([[0], np.cumsum(sizes[words])])
     return Sample(words, starts, drawn[: starts[-1]].copy())
+
+
+def documents_of(corpus: EncodedCorpus, positions: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.asarray(corpus.offsets), positions, "right") - 1
 
 
 @kernel
@@ -90,42 +95,47 @@ def _fill_reservoirs(
 
 
 @kernel
-def _fingerprint(kind: int, tokens: np.ndarray) -> int:
-    for token in tokens:
-        kind = mix(kind, token)
-    return kind
-
-
-@kernel
 def _thin(
     tokens: np.ndarray,
     offsets: np.ndarray,
     starts: np.ndarray,
     drawn: np.ndarray,
+    documents: np.ndarray,
     limit: int,
-    seed: int,
-) -> np.ndarray:
-    """Move the occurrences to keep to the front of `drawn`, and return each word's number."""
-    sizes = np.zeros(len(starts) - 1, np.int64)
+    sizes: np.ndarray,
+) -> None:
+    """Move the occurrences to keep to the front of `drawn`, and count each word's in `sizes`."""
+    # A hash set whose slots belong to one word at a time, so it never needs clearing.
+    slots = 16 * limit
+    keys, owners = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
+    marks = np.zeros(3, np.int64)
     kept = 0
     for word in range(len(sizes)):
-        taken = {-1}
-        for position in drawn[starts[word] : starts[word + 1]]:
-            document = np.searchsorted(offsets, position, "right") - 1
-            first, end = offsets[document], offsets[document + 1]
+        for index in range(starts[word], starts[word + 1]):
+            position, first, end = (
+                drawn[index],
+                offsets[documents[index]],
+                offsets[documents[index] + 1],
+            )
             low, high = max(first, position - _PHRASE), min(end, position + _PHRASE + 1)
-            passage = mix(seed, position - (position - first) % PASSAGE)
-            # Fewer words than a phrase match too easily, so such a side takes in the other.
-            before = _fingerprint(1, tokens[low : position if low == position - _PHRASE else high])
-            after = _fingerprint(2, tokens[position if high > position + _PHRASE else low : high])
-            if passage in taken or before in taken or after in taken:
-                continue
-            taken.add(passage)
-            taken.add(before)
-            taken.add(after)
-            drawn[kept] = position
-            kept += 1
-            sizes[word] += 1
-            if sizes[word] == limit:
-                break
-    return sizes
+            marks[0], marks[1], marks[2] = mix(word, position - (position - first) % PASSAGE), 1, 2
+            for other in range(low, high):
+                # Fewer words than a phrase match too easily, so such a side takes in the other.
+                if other < position or low > position - _PHRASE:
+                    marks[1] = mix(marks[1], np.int64(tokens[other]))
+                if other > position or high <= position + _PHRASE:
+                    marks[2] = mix(marks[2], np.int64(tokens[other]))
+            fresh = sizes[word] < limit
+            for storing in range(2):
+                for mark in marks:
+                    slot = mark % slots
+                    while owners[slot] == word + 1 and keys[slot] != mark:
+                        slot = (slot + 1) % slots
+                    if not storing:
+                        fresh &= owners[slot] != word + 1
+                    elif fresh:
+                        keys[slot], owners[slot] = mark, word + 1
+            if fresh:
+                drawn[kept] = position
+                kept += 1
+                sizes[word] += 1

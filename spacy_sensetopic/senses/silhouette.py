@@ -46,7 +46,7 @@ def silhouette(gaps: np.ndarray, labels: np.ndarray, clusters: int) -> float:
 @kernel
 def _k_means(points: np.ndarray, gaps: np.ndarray, clusters: int, seed: int) -> np.ndarray:
     """Run Lloyd's algorithm from a k-means++ start."""
-    labels = np.zeros(len(points), np.int16)
+    labels = np.zeros(len(points), np.int32)
     nearest = np.full(len(points), 1e6)
     for cluster in range(clusters):
         threshold = nearest.sum() * (mix(seed, cluster) / 2.0**63)
@@ -66,7 +66,7 @@ def _k_means(points: np.ndarray, gaps: np.ndarray, clusters: int, seed: int) -> 
             biases[cluster] = -dot(centres[cluster], centres[cluster]) / 2 if size else -1e29
         moved = False
         for index in range(len(points)):
-            label = best_row(points[index], centres, biases, 0, clusters)
+            label = best_row(points[index], centres, biases)
             moved |= label != labels[index]
             labels[index] = label
         if not moved:
@@ -78,7 +78,7 @@ def _k_means(points: np.ndarray, gaps: np.ndarray, clusters: int, seed: int) -> 
 def best_k_means(points: np.ndarray, max_senses: int, seed: int) -> np.ndarray:
     """Return the labels of the k-means clustering, k from 2 to `max_senses`, that scores best."""
     gaps = distances(points)
-    best, best_score = np.zeros(len(points), np.int16), -np.inf
+    best, best_score = np.zeros(len(points), np.int32), -np.inf
     for clusters in range(2, min(max_senses, len(points) - 1) + 1):
         labels = _k_means(points, gaps, clusters, mix(seed, clusters))
         score = silhouette(gaps, labels, clusters)

@@ -6,13 +6,13 @@ keeps its own copy, so further training of either model moves no token to anothe
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus
+from gensim_ext import Bundle, EncodedCorpus, frozen
 
 from .bridge import Bridge
+from .sampling import documents_of
 from .source import Source
 from .vectors import normalize, window_sums
 from .whitening import whitener
@@ -30,12 +30,14 @@ class WindowSpace:
     """The table, and how a window reads it.
 
     Attributes:
-        table: float16 (V, width).
+        codes, scales: int8 (V, width) and float32 (V,), whose product is the table. Windows read
+            its rows at random, and bytes keep most of them in the processor's cache.
         weights: float32 (reach,), by distance from the word.
         bridge: over an encoder, what turns JTW's posterior mean into further features.
     """
 
-    table: np.ndarray
+    codes: np.ndarray
+    scales: np.ndarray
     weights: np.ndarray
     bridge: Bridge | None = None
 
@@ -44,11 +46,10 @@ class WindowSpace:
         weights = (np.arange(1, REACH + 1) ** -0.5).astype(np.float32)
         bridge = Bridge.build(source, seed) if source.over_encoder else None
         table = _joint_table(source, source.counts)
-        tokens, offsets = np.asarray(source.known.tokens), np.asarray(source.known.offsets)
-        rng = np.random.default_rng(seed)
-        drawn = np.sort(rng.choice(len(tokens), min(_BACKGROUND, len(tokens)), replace=False))
-        table = table @ whitener(window_sums(tokens, offsets, drawn, table, weights), _MAX_WIDTH)
-        return cls(table.astype(np.float16), weights, bridge)
+        size, rng = len(source.known.tokens), np.random.default_rng(seed)
+        drawn = np.sort(rng.choice(size, min(_BACKGROUND, size), replace=False))
+        background = cls(*_quantized(table), weights).points(source.known, drawn, None)
+        return cls(*_quantized(table @ whitener(background, _MAX_WIDTH)), weights, bridge)
 
     def extended(self, source: Source, counts: np.ndarray) -> "WindowSpace":
         """Add rows for the new words, given every word's count in the old and the new text.
@@ -56,39 +57,37 @@ class WindowSpace:
         The updated models' table is mapped onto ours, over the words in both. The map is a rotation
         (Procrustes), which keeps the directions that only new words use, plus a ridge correction.
         """
-        size = len(self.table)
+        size = len(self.codes)
         if size == len(counts):
             return self
         fresh = _joint_table(source, counts).astype(np.float64)
         weighted = fresh[:size].T * np.sqrt(counts[:size] + 1)
-        moments, cross = weighted @ fresh[:size], weighted @ self._rows
+        moments, cross = weighted @ fresh[:size], weighted @ (self.codes * self.scales[:, None])
         left, _, right = np.linalg.svd(cross, full_matrices=False)
         rotation = left @ right
         ridge = (_RIDGE * np.trace(moments) / len(moments) + 1e-9) * np.eye(len(moments))
         rows = fresh[size:] @ np.linalg.solve(moments + ridge, cross + ridge @ rotation)
-        return replace(self, table=np.concatenate([self.table, rows.astype(np.float16)]))
+        codes, scales = _quantized(rows)
+        codes, scales = np.concatenate([self.codes, codes]), np.concatenate([self.scales, scales])
+        return replace(self, codes=codes, scales=scales)
 
     @property
     def width(self) -> int:
-        return self.table.shape[1] + (0 if self.bridge is None else self.bridge.width)
-
-    @cached_property
-    def _rows(self) -> np.ndarray:
-        return self.table.astype(np.float32)
+        return self.codes.shape[1] + (0 if self.bridge is None else self.bridge.width)
 
     def points(
         self, known: EncodedCorpus, positions: np.ndarray, means: np.ndarray | None
     ) -> np.ndarray:
         """Return unit vectors, (positions, width); zeros for a word with no context."""
-        tokens, offsets = np.asarray(known.tokens), np.asarray(known.offsets)
-        points = window_sums(tokens, offsets, positions, self._rows, self.weights)
+        arrays = known.tokens, known.offsets, positions, documents_of(known, positions)
+        points = window_sums(*map(frozen, (*arrays, self.codes, self.scales, self.weights)))
         if self.bridge is None:
             return points
         assert means is not None
         return normalize(np.hstack([points, self.bridge.features(means)]))
 
     def to_bundle(self) -> Bundle:
-        arrays = {"table": self.table, "weights": self.weights}
+        arrays = {"codes": self.codes, "scales": self.scales, "weights": self.weights}
         bundle = Bundle("sense-space", {"bridge": None}, arrays)
         if self.bridge is not None:
             bundle.add("bridge", self.bridge.to_bundle())
@@ -100,10 +99,16 @@ class WindowSpace:
         if bundle.value("bridge", (dict, type(None))) is not None:
             bridge = Bridge.from_bundle(bundle.part("bridge", "sense-bridge"), num_words)
         return cls(
-            bundle.array("table", np.float16, (num_words, None)),
+            bundle.array("codes", np.int8, (num_words, None)),
+            bundle.array("scales", np.float32, (num_words,), 0, 1e6),
             bundle.array("weights", np.float32, (None,), 0, 1),
             bridge,
         )
+
+
+def _quantized(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scales = (np.abs(table).max(axis=1) / 127).astype(np.float32)
+    return np.rint(table / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales
 
 
 def _standardized(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:

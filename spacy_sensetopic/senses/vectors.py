@@ -14,32 +14,25 @@ def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
 
 
 @kernel(fastmath=True)
-def add_scaled(total: np.ndarray, row: np.ndarray, weight: np.float32) -> None:
-    for index in range(len(total)):
-        total[index] += weight * row[index]
-
-
-@kernel(fastmath=True)
 def normalize(rows: np.ndarray) -> np.ndarray:
     """Scale rows to unit length in place and return them. A row of zeros stays as it is."""
     for index in range(len(rows)):
-        row = rows[index]
-        scale = np.float32(1) / max(np.sqrt(dot(row, row)), np.float32(1e-12))
-        for column in range(len(row)):
-            row[column] *= scale
+        scale = np.float32(1) / (np.sqrt(dot(rows[index], rows[index])) + np.float32(1e-20))
+        for column in range(rows.shape[1]):
+            rows[index, column] *= scale
     return rows
 
 
 @kernel(fastmath=True)
-def best_row(
-    point: np.ndarray, weights: np.ndarray, biases: np.ndarray, low: int, high: int
-) -> int:
-    """Return the row from `low` to `high` with the greatest `weights[row] · point + bias`."""
-    best, best_score = low, np.float32(-1e30)
-    for row in range(low, high):
-        score = dot(point, weights[row]) + biases[row]
-        if score > best_score:
-            best, best_score = row, score
+def best_row(point: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> int:
+    """Return the first row with the greatest `weights[row] · point + biases[row]`."""
+    best, best_score = 0, np.float32(-1e30)
+    for row in range(len(weights)):
+        score = np.float32(0)
+        for column in range(len(point)):
+            score += point[column] * weights[row, column]
+        if score + biases[row] > best_score:
+            best, best_score = row, score + biases[row]
     return best
 
 
@@ -55,7 +48,7 @@ def classify(
     numbers = np.empty(len(points), np.int16)
     for index, word in enumerate(words):
         low, high = starts[word], starts[word + 1]
-        numbers[index] = best_row(points[index], weights, biases, low, high) - low
+        numbers[index] = best_row(points[index], weights[low:high], biases[low:high])
     return numbers
 
 
@@ -67,7 +60,9 @@ def group_sums(
     sums = np.zeros((groups, points.shape[1]), np.float32)
     sizes = np.zeros(groups, np.int64)
     for index in range(len(points)):
-        add_scaled(sums[labels[index]], points[index], np.float32(1))
+        total, point = sums[labels[index]], points[index]
+        for column in range(len(point)):
+            total[column] += point[column]
         sizes[labels[index]] += 1
     return sums, sizes
 
@@ -77,22 +72,26 @@ def window_sums(
     tokens: np.ndarray,
     offsets: np.ndarray,
     positions: np.ndarray,
-    table: np.ndarray,
+    documents: np.ndarray,
+    codes: np.ndarray,
+    scales: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """Return the unit-length sum of the table's rows around each position, within its document.
+    """Return the unit-length sum of the neighbours' rows at each position, within its document.
 
-    `weights[d - 1]` weighs a neighbour at distance d. Repeats of the word itself are left out:
-    they say nothing about its sense.
+    Word w's row is `scales[w] * codes[w]`, and `weights[d - 1]` weighs it at distance d. Repeats of
+    the word itself are left out: they say nothing about its sense.
     """
-    sums = np.zeros((len(positions), table.shape[1]), np.float32)
-    reach = len(weights)
-    for index, position in enumerate(positions):
-        document = np.searchsorted(offsets, position, "right") - 1
-        low = max(offsets[document], position - reach)
-        for other in range(low, min(offsets[document + 1], position + reach + 1)):
-            if tokens[other] != tokens[position]:
-                add_scaled(sums[index], table[tokens[other]], weights[abs(other - position) - 1])
+    sums = np.zeros((len(positions), codes.shape[1]), np.float32)
+    for index in range(len(positions)):
+        position, document = positions[index], documents[index]
+        low = max(offsets[document], position - len(weights))
+        for other in range(low, min(offsets[document + 1], position + len(weights) + 1)):
+            word = tokens[other]
+            if word != tokens[position]:
+                weight = weights[abs(other - position) - 1] * scales[word]
+                for column in range(codes.shape[1]):
+                    sums[index, column] += weight * np.float32(codes[word, column])
     return normalize(sums)
 
 
