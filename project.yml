@@ -28,6 +28,7 @@ workflows:
     - coherence
     - senses
 
+# spaCy joins two neighbouring list items that are bare variables into one, so no list has two.
 commands:
   - name: prepare
     help: "Gather the text into one clean JSON Lines file."
@@ -48,7 +49,7 @@ commands:
     help: "Show the topics, and score their coherence on the text."
     script:
       - 'python -m spacy_sensetopic coherence "${vars.model}" "${vars.corpus}"'
-    deps: ["${vars.model}", "${vars.corpus}"]
+    deps: ["${vars.model}"]
 
   - name: senses
     help: "Show the senses of a word, or the most ambiguous words if the text lacks it."

@@ -12,7 +12,7 @@ from ..readers import ReadOptions, Record
 from ..writers import check_output_file, output_format, write_rows
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, print_json, say
-from .pipelines import load_model
+from .pipelines import load_model, use_device
 from .reading import Documents
 from .results import Annotator, batched
 
@@ -38,6 +38,9 @@ def annotate(
     vectors: Annotated[
         bool, typer.Option("--vectors", help="Add each document's sense and context vectors.")
     ] = False,
+    device: Annotated[
+        str, typer.Option(metavar="auto|cpu|cuda", help="Where to run the models.")
+    ] = "cpu",
     component: Component = None,
     as_json: AsJson = False,
     reading: ReadOptions,
@@ -56,6 +59,7 @@ def annotate(
     check_output_file(output)
     documents = Documents(inputs, reading)
     check_output_file(output, documents.reader.paths)
+    use_device(device)
     annotator = Annotator(*load_model(folder, component), text=text, vectors=vectors)
     from gensim_ext import progress
 

@@ -45,7 +45,7 @@ def coherence(
     nlp, pipe = load_model(folder, component)
     from ..corpus import TrainingCorpus
 
-    vocabulary = pipe.vocabulary
+    vocabulary = pipe._fitted()[0].vocabulary
     store = tokenize_for(nlp, pipe, documents, attr=vocabulary.attr)
     corpus = TrainingCorpus(store, vocabulary).corpus
     texts = sample_texts(corpus, vocabulary.words, max_tokens)

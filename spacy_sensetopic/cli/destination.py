@@ -84,10 +84,16 @@ class Destination:
                 f"Another `sensetopic train` is writing {self.shown}. Wait for it, or choose "
                 "another output."
             ) from None
+        own = self.checkpoints / f"run-{run[:16]}"
         try:
-            yield self.checkpoints / f"run-{run[:16]}"
+            yield own
             for folder in self.checkpoints.glob("run-*"):
                 shutil.rmtree(folder, ignore_errors=True)
+        except ValueError:
+            # Refused before training began: the same command would only be refused again.
+            if [path.name for path in own.glob("*")] == ["tokens"]:
+                shutil.rmtree(own, ignore_errors=True)
+            raise
         finally:
             lock.release()
             if not any(path.is_file() for path in self.checkpoints.glob("run-*/**/*")):

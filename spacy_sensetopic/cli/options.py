@@ -63,7 +63,7 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "max_vocab": _option("N", "Keep at most this many words.", min=2),
         "seed": _option("N", "The random seed.", min=0),
         "workers": _option("N", "Threads and processes.  [default: all cores]", min=1),
-        "device": _option("auto|cpu|cuda", "Where to train."),
+        "device": _option("auto|cpu|cuda", "Where to train.  [default: auto]"),
         "store": _option("DIR", "Keep the tokenised text here, and reuse it on later runs."),
         "settings": _option("KEY=VALUE", "Any setting, such as hct.iterations=400.", "--set"),
     },

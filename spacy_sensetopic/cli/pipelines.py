@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,20 @@ def load_model(folder: Path, component: str | None) -> tuple[Language, SenseTopi
             "--component."
         )
     return nlp, nlp.get_pipe(component or names[0])  # type: ignore[return-value]
+
+
+def use_device(device: str) -> None:
+    """Call before a pipeline is made or loaded: the component follows spaCy's choice of device."""
+    import spacy
+
+    if device not in ("auto", "cpu", "cuda"):
+        raise ValueError(f"--device is {device!r}; expected auto, cpu or cuda.")
+    on_gpu = device != "cpu" and find_spec("cupy") is not None and spacy.prefer_gpu()
+    if device == "cuda" and not on_gpu:
+        raise ValueError(
+            "--device is cuda, but CuPy is not installed or finds no GPU. Install the cuda12x or "
+            "cuda13x extra that matches your driver, or pass --device cpu."
+        )
 
 
 def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
@@ -85,6 +100,7 @@ def tokenize_for(
 def _base(options: ModelOptions) -> Language:
     import spacy
 
+    use_device(options.device or "auto")
     if options.base is None:
         lang = (options.lang or "en").lower()
         try:

@@ -37,7 +37,9 @@ def detect_encoding(source: Source, given: str | None) -> str | None:
     if b"\0" in head and (wide := _wide_encoding(head)):
         source.notes["encoding"] = f"{wide} (its zero bytes alternate)"
         return wide
-    if len(re.findall(rb"[\x00-\x07\x0e-\x19]", head)) > max(1, len(head) // 50):
+    # A stray control character is common in real text; a twelfth of random bytes are such.
+    controls = len(re.findall(rb"[\x00-\x07\x0e-\x19]", head))
+    if controls > max(2, len(head) // 50) and (b"\0" in head or not head.isascii()):
         return None
     invalid, valid = _survey(source)
     if not invalid:

@@ -17,7 +17,7 @@ from .text import TextTable
 
 logger = logging.getLogger(__name__)
 
-_MAX_WARNINGS = 10
+_MAX_WARNINGS = 5
 _MAX_PROBLEMS = 100
 
 

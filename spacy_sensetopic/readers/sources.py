@@ -104,21 +104,24 @@ def find_sources(
     inputs: Iterable[str | os.PathLike[str]], scratch: Callable[[], Path]
 ) -> list[Source]:
     """Expand `inputs`, in their order. Pipes are copied to `scratch()`, to be read again."""
-    sources: list[Source] = []
+    paths: list[Path | None] = []
     for given in map(os.fspath, inputs):
-        if given == "-":
+        paths += [None] if given == "-" else _matches(given)
+    several = sum(path is not None and path.is_dir() for path in paths) > 1
+    sources: list[Source] = []
+    for path in paths:
+        if path is None:
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("'-' reads standard input, but nothing is piped into it.")
             sources.append(_spool(sys.stdin.buffer, STDIN, scratch() / str(len(sources))))
-            continue
-        for path in _matches(given):
-            if path.is_dir():
-                sources += _folder(path)
-            elif path.is_file():
-                sources.append(Source(path, _printable(path)))
-            else:
-                with path.open("rb") as pipe:
-                    sources.append(_spool(pipe, str(path), scratch() / str(len(sources))))
+        elif path.is_dir():
+            # Given "good/ bad/", the folders' own names are the labels, and keep the ids apart.
+            sources += _folder(path, path.parent if several else path)
+        elif path.is_file():
+            sources.append(Source(path, _printable(path)))
+        else:
+            with path.open("rb") as pipe:
+                sources.append(_spool(pipe, str(path), scratch() / str(len(sources))))
     unique: dict[str, Source] = {}
     for source in sources:
         if unique.setdefault(os.path.abspath(source.path), source) is not source:
@@ -142,7 +145,7 @@ def _matches(given: str) -> list[Path]:
     return paths
 
 
-def _folder(folder: Path) -> list[Source]:
+def _folder(folder: Path, base: Path) -> list[Source]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -162,7 +165,7 @@ def _folder(folder: Path) -> list[Source]:
         raise InputError(f"The folder {folder} holds no files to read.")
     paths.sort(key=lambda path: _natural(path.as_posix()))
     return [
-        Source(path, _printable(path), Path(_printable(path.relative_to(folder)))) for path in paths
+        Source(path, _printable(path), Path(_printable(path.relative_to(base)))) for path in paths
     ]
 
 

@@ -27,12 +27,11 @@ class TextTable:
         source.notes["document"] = f"each {self.split} ({reason})"
 
     def __iter__(self) -> Iterator[Row]:
-        cells = {}
+        cells, within = {}, self.source.within
         if self.split == "file":
-            within = self.source.within
             cells["id"] = within.as_posix() if within else self.source.name
-            if within and within.parent.name:
-                cells["label"] = within.parent.as_posix()
+        if within and within.parent.name:
+            cells["label"] = within.parent.as_posix()
         for start, lines in self._documents():
             broken = ((start + i, damage(line, self.source)) for i, line in enumerate(lines))
             number, problem = next((found for found in broken if found[1]), (start, None))

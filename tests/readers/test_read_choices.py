@@ -220,6 +220,9 @@ def test_a_folder_gives_ids_and_labels_and_names_what_it_leaves_out(tmp_path, ca
         ("tea/10", "tea", "ten\nlines"),
     ]
     assert "a.pdf" in caplog.text
+    write(tmp_path / "milk/2.txt", "two")
+    labels = [record.label for record in Reader([tmp_path / "milk", tmp_path / "tea"])]
+    assert labels == ["milk", "tea", "tea"]
 
 
 def test_patterns_and_missing_files(tmp_path):
