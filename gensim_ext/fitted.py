@@ -39,7 +39,10 @@ class FittedHCT:
 
     @cached_property
     def _backend(self) -> Backend:
-        return select_backend(self._resources.device, self.num_topics)
+        device = self._resources.device
+        if device == "cuda" and self._resources.distributed:
+            device = "auto"  # The actors have GPUs, but this process may have none.
+        return select_backend(device, self.num_topics)
 
     @property
     def num_terms(self) -> int:
@@ -54,11 +57,7 @@ class FittedHCT:
     @property
     def global_vectors(self) -> np.ndarray:
         """float32 (words, topics): each word's distribution over topics (Definition 3)."""
-        return self._global_vectors(slice(None))
-
-    def _global_vectors(self, words: Any) -> np.ndarray:
-        tables = self._tables
-        return (tables.counts[words] + np.float32(tables.rule.eta)) * tables.word_scale[words, None]
+        return self._tables.global_vectors
 
     def _word_id(self, word: str | int) -> int:
         num_terms = self.num_terms
@@ -85,7 +84,7 @@ class FittedHCT:
 
     def global_vector(self, word: str | int) -> np.ndarray:
         """Return one word's distribution over topics, (topics,) (Definition 3)."""
-        return self._global_vectors(self._word_id(word))
+        return np.array(self.global_vectors[self._word_id(word)])
 
     def local_vectors(self, tokens: Any) -> np.ndarray:
         """Return (len(tokens), topics): the mean global vector of each window (Definition 4).
@@ -94,7 +93,7 @@ class FittedHCT:
         """
         encoded = self.encode([tokens])
         known = encoded.tokens >= 0
-        vectors = self._global_vectors(encoded.tokens[known])
+        vectors = self.global_vectors[encoded.tokens[known]]
         sums = np.vstack([np.zeros(self.num_topics), np.cumsum(vectors, 0, np.float64)])
         reach = self._tables.rule.window if encoded.ordered else len(vectors)
         through = np.cumsum(known)

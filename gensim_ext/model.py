@@ -12,7 +12,7 @@ from gensim.models.callbacks import Callback
 from .chain import Chain
 from .checks import check_float, check_int
 from .encoding import encode_corpus
-from .inference import weigh_words
+from .global_vectors import hybrid_vectors, keep_earlier, own_vectors, weigh_words
 from .lda_api import LdaMethods
 from .rule import PRIOR_RANGE, Rule, Tables
 from .seeds import seed_counts
@@ -116,7 +116,9 @@ class HCTModel(LdaMethods):
             actors=actors,
             checkpoint=checkpoint,
         )
-        if device == "cuda" and not distributed:
+        if distributed:
+            self._resources.cluster.plan()  # Too small a cluster is reported at once.
+        elif device == "cuda":
             _ = self._backend  # A missing GPU is reported before the corpus is read.
         self.callbacks = list(callbacks or [])
         if not all(hasattr(metric, "get_value") for metric in self.callbacks):
@@ -175,7 +177,16 @@ class HCTModel(LdaMethods):
         counts, chain = train(
             encoded, earlier, self._alpha, self._rule, plan, self._resources, observer
         )
-        draft._adopt(counts, chain)
+        if self.context == "hybrid":
+            vectors = hybrid_vectors(counts, self.eta, encoded, chain.assignments)
+            if trained:
+                known = self.num_terms
+                before = earlier[:known].sum(axis=1, dtype=float) + 1e-9
+                keep_earlier(vectors, self.global_vectors, before / (before + frequencies[:known]))
+        else:
+            vectors = own_vectors(counts, self.eta)
+        draft._adopt(counts, chain.alpha, vectors)
+        draft.trace = chain.trace
         draft.callbacks = self.callbacks
         vars(self).update(vars(draft))
 
@@ -198,20 +209,20 @@ class HCTModel(LdaMethods):
         seeds = {} if self._seed_words is None else self._seed_words
         return seed_counts(seeds, dictionary.token2id, frequencies, self.num_topics)
 
-    def _adopt(self, counts: np.ndarray, chain: Chain) -> None:
-        counts = counts.astype(np.float32, copy=False)
-        self._alpha, self.trace = chain.alpha, list(chain.trace)
-        self._fitted = Tables(self._rule, counts, chain.alpha, weigh_words(counts, self.eta))
+    def _adopt(self, counts: np.ndarray, alpha: np.ndarray, vectors: np.ndarray) -> None:
+        weights = weigh_words(vectors, counts, self.eta)
+        self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
 
     def _observer(self, metrics: Sequence[Any], earlier: np.ndarray) -> Observer:
         """Return an observer that shows Gensim's metrics this model as it stands at each review."""
-        weights = np.ones(len(earlier), np.float32)
-        self._fitted = Tables(self._rule, earlier, self._alpha, weights)
+        self._adopt(earlier, self._alpha, own_vectors(earlier, self.eta))
         callback = Callback(metrics)
         callback.set_model(self)
 
         def observe(chain: Chain, counts: np.ndarray) -> None:
-            self._adopt(counts, chain)
+            counts = counts.astype(np.float32)
+            self._adopt(counts, chain.alpha, own_vectors(counts, self.eta))
+            self.trace = list(chain.trace)
             for title, value in callback.on_epoch_end(len(chain.trace) - 1).items():
                 self.metrics.setdefault(title, []).append(value)
 
@@ -232,7 +243,8 @@ class HCTModel(LdaMethods):
                 "The model's id2word was changed after training. Change a copy of it instead, and "
                 "add words with update()."
             )
-        arrays = {name: getattr(tables, name) for name in ("counts", "alpha", "word_weights")}
+        names = ("counts", "alpha", "global_vectors", "word_weights")
+        arrays = {name: getattr(tables, name) for name in names}
         return Bundle(_KIND, meta, arrays)
 
     @classmethod
@@ -241,6 +253,8 @@ class HCTModel(LdaMethods):
         words = bundle.value("words", list)
         alpha = np.array(bundle.array("alpha", np.float64, (None,), *PRIOR_RANGE))
         counts = bundle.array("counts", np.float32, (len(words), len(alpha)), 0, MAX_WORD_COUNT + 1)
+        bundle.arrays.setdefault("global_vectors", own_vectors(np.array(counts), 0.01))  # TEMPORARY
+        vectors = bundle.array("global_vectors", np.float32, counts.shape, 1e-30, 1.001)
         weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
         rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
         floor, trace = bundle.value("minimum_probability", float), bundle.value("trace", list)
@@ -250,7 +264,7 @@ class HCTModel(LdaMethods):
             model.trace = [(int(sweep), float(value)) for sweep, value in trace]
         except (TypeError, ValueError) as error:
             raise bundle.damaged(str(error).rstrip(".")) from error
-        model._fitted = Tables(model._rule, counts, alpha, weights)
+        model._fitted = Tables(model._rule, counts, alpha, vectors, weights)
         return model.configure(device=device)
 
     def save(self, fname: StrPath) -> None:

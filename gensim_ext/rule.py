@@ -54,12 +54,14 @@ class Tables:
     Attributes:
         counts: float32 (words, topics), the mean of the last sweeps' word-topic counts.
         alpha: float64 (topics,).
+        global_vectors: float32 (words, topics), positive rows that sum to 1 (Definition 3).
         word_weights: float32 (words,), a word's weight in a Bag of Senses.
     """
 
     rule: Rule
     counts: np.ndarray
     alpha: np.ndarray
+    global_vectors: np.ndarray
     word_weights: np.ndarray
 
     @cached_property
@@ -71,12 +73,6 @@ class Tables:
     def topic_scale(self) -> np.ndarray:
         """1 / (n_k + Vη), float32 (topics,), so that φ is `(counts + η) * topic_scale`."""
         return (1 / (self.topic_sizes + len(self.counts) * self.rule.eta)).astype(np.float32)
-
-    @cached_property
-    def word_scale(self) -> np.ndarray:
-        """1 / (n_w + Kη), float32 (words,): a row of `counts + η` times this is Definition 3."""
-        sizes = np.asarray(self.counts).sum(axis=1, dtype=np.float64)
-        return (1 / (sizes + len(self.alpha) * self.rule.eta)).astype(np.float32)
 
     @cached_property
     def context_transform(self) -> np.ndarray:

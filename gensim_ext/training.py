@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from .likelihood import TopicUsage, word_log_likelihood
 from .rule import Rule
 from .schedule import ROUND_TOKENS, Shard, count_rounds, sweep_key
 from .settings import Plan, Resources
+
+if TYPE_CHECKING:
+    from .distributed.sampler import RaySampler
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +93,7 @@ def train(
                 )
             bar.total = chain.last_sweep
             bar.update()
+        sampler.sync()
 
     mean = np.divide(chain.summed, chain.samples, out=np.empty_like(earlier), casting="unsafe")
     mean -= fixed
@@ -97,8 +101,15 @@ def train(
     return np.maximum(mean, 0, out=mean), chain
 
 
-def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources) -> Sampler:
+def _open_sampler(
+    shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources
+) -> "Sampler | RaySampler":
     rounds = count_rounds(len(shard.assignments))
+    if resources.distributed:
+        resources.cluster.plan()  # It says what to do if Ray is missing.
+        from .distributed.sampler import RaySampler
+
+        return RaySampler(shard, counts, rule, rounds, resources.cluster)
     backend = select_backend(resources.device, counts.shape[1])
     return backend.sampler(shard, counts, rule, rounds, resolve_workers(resources.workers))
 

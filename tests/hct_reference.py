@@ -38,7 +38,7 @@ def analyze(tables, ids, ordered=True):
     rule, alpha, n = tables.rule, tables.alpha, np.asarray(tables.counts, float)
     phi = (n + rule.eta) / (n + rule.eta).sum(axis=0)
     pi = (n + rule.gamma) / (n + rule.gamma).sum(axis=0)
-    global_vectors = unit(n + rule.eta)  # Definition 3
+    global_vectors = np.asarray(tables.global_vectors, float)
     words = [word for word in ids if word >= 0]
     prior = np.ones(len(alpha))
     for _ in range(rule.inference_steps):

@@ -111,7 +111,9 @@ def test_inference_follows_the_definitions_in_any_batch(lists, context, window, 
     random = np.random.default_rng(2)
     counts = random.gamma(0.3, 30, (8, 19)).astype(np.float32)
     weights = random.uniform(0.1, 2, 8).astype(np.float32)
-    tables = Tables(make_rule(context, window), counts, random.uniform(0.05, 1, 19), weights)
+    vectors = reference.unit(random.gamma(0.3, 1, (8, 19)) + 1e-4).astype(np.float32)
+    alpha = random.uniform(0.05, 1, 19)
+    tables = Tables(make_rule(context, window), counts, alpha, vectors, weights)
     batch = analyze(encode(lists, ordered), tables, CPU, 1, True)
     for number, ids in enumerate(lists):
         rows = slice(*batch.offsets[number : number + 2])

@@ -24,7 +24,7 @@ def analyze(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) 
         frozen(tables.counts),
         tables.alpha.astype(np.float32),
         tables.topic_scale,
-        tables.word_scale,
+        frozen(tables.global_vectors),
         frozen(tables.word_weights),
         tables.context_transform,
         rule.context == "paper",

@@ -26,7 +26,7 @@ def analyze_documents(
     counts: np.ndarray,
     alpha: np.ndarray,
     topic_scale: np.ndarray,
-    word_scale: np.ndarray,
+    vectors: np.ndarray,
     word_weights: np.ndarray,
     transform: np.ndarray,
     paper: bool,
@@ -45,7 +45,7 @@ def analyze_documents(
     num_topics = len(alpha)
     keep = len(sense_weights) > 0
     repeats = np.zeros(len(counts), np.int32)
-    prior, posterior, sense, local, own = np.empty((5, num_topics), np.float32)
+    prior, scaled, posterior, sense, local, own = np.empty((6, num_topics), np.float32)
     # Sums over the window of global vectors, of first posteriors and of φ. They slide, so they are
     # float64; rounding then stays far below float32's even over a million tokens.
     sums = np.empty((3, num_topics))
@@ -60,6 +60,8 @@ def analyze_documents(
                 repeats[word] += 1
                 length += 1
         _fit_counts(words[:length], repeats, counts, alpha, topic_scale, eta, steps, prior)
+        for k in range(num_topics):
+            scaled[k] = prior[k] * topic_scale[k]
         reach = window if ordered else length
         # A bag's window is a sample of the rest of its document.
         pull = strength if ordered else strength * min(1.0, 2 * window / max(length - 1, 1))
@@ -73,9 +75,8 @@ def analyze_documents(
             while high < min(seen + reach + known, length) or low < seen - reach:
                 entering = low >= seen - reach
                 neighbour = words[high] if entering else words[low]
-                _slide(
-                    sums, counts, neighbour, word_scale, prior, topic_scale, eta, entering, paper
-                )
+                sign = _ONE if entering else -_ONE
+                _slide(sums, counts, vectors, neighbour, scaled, topic_scale, eta, sign, paper)
                 high += entering
                 low += not entering
             neighbours = high - low - known
@@ -83,14 +84,14 @@ def analyze_documents(
             mu, weight = _ONE, _ZERO
             if known:
                 seen += 1
-                scale, mass = word_scale[word], _ZERO
+                mass = _ZERO
                 for k in range(num_topics):
                     own[k] = counts[word, k] + eta
-                    posterior[k] = prior[k] * topic_scale[k] * own[k]
+                    posterior[k] = scaled[k] * own[k]
                     mass += posterior[k]
-                    local[k] = max(np.float32(sums[0, k] - own[k] * scale), _ZERO) * share
+                    local[k] = max(np.float32(sums[0, k] - vectors[word, k]), _ZERO) * share
                 if neighbours and paper:
-                    mu = _expected_weight(posterior, local, own, scale) / mass
+                    mu = _expected_weight(posterior, local, vectors, word) / mass
                     for k in range(num_topics):
                         phi = own[k] * topic_scale[k]
                         pi = (
@@ -102,11 +103,11 @@ def analyze_documents(
                         near = max(np.float32(sums[1, k]) - posterior[k] / mass, _ZERO)
                         posterior[k] += np.float32(pull) * near * topic_scale[k] * own[k]
                 _normalize(posterior)
-                mu = _expected_weight(posterior, local, own, scale) if neighbours else _ZERO
+                mu = _expected_weight(posterior, local, vectors, word) if neighbours else _ZERO
                 mu = min(mu, _ONE)
                 weight = word_weights[word] / np.sqrt(np.float32(repeats[word]))
                 for k in range(num_topics):
-                    sense[k] = mu * local[k] + (_ONE - mu) * own[k] * scale  # Definition 5
+                    sense[k] = mu * local[k] + (_ONE - mu) * vectors[word, k]  # Definition 5
                     theta[k] += posterior[k]
                     bag[k] += weight * sense[k]
             elif keep and (position == start or tokens[position - 1] >= 0):
@@ -165,44 +166,44 @@ def _fit_counts(
             prior[k] = alpha[k] + prior[k] * gathered[k]
 
 
-@kernel(fastmath={"reassoc", "nsz"})
+@kernel(_nrt=False, fastmath={"reassoc", "nsz"})
 def _slide(
     sums: np.ndarray,
     counts: np.ndarray,
+    vectors: np.ndarray,
     word: int,
-    word_scale: np.ndarray,
-    prior: np.ndarray,
+    scaled: np.ndarray,
     topic_scale: np.ndarray,
     eta: np.float32,
-    entering: bool,
+    sign: np.float32,
     paper: bool,
 ) -> None:
-    """Add a word to the window's sums, or take it out."""
-    mass, sign = _ZERO, _ONE if entering else -_ONE
-    for k in range(len(prior)):
-        mass += prior[k] * topic_scale[k] * (counts[word, k] + eta)
-    to_global, to_posterior = sign * word_scale[word], sign / mass
-    for k in range(len(prior)):
-        own = counts[word, k] + eta
-        sums[0, k] += own * to_global
-        sums[1, k] += prior[k] * topic_scale[k] * own * to_posterior
+    """Add a word to the window's sums, or with a `sign` of -1 take it out."""
+    mass = _ZERO
+    for k in range(len(scaled)):
+        mass += scaled[k] * (counts[word, k] + eta)
+    to_posterior = sign / mass
+    for k in range(len(scaled)):
+        sums[0, k] += sign * vectors[word, k]
+    for k in range(len(scaled)):
+        sums[1, k] += scaled[k] * (counts[word, k] + eta) * to_posterior
     if paper:
-        for k in range(len(prior)):
+        for k in range(len(scaled)):
             sums[2, k] += sign * (counts[word, k] + eta) * topic_scale[k]
 
 
-@kernel(**_FAST)
+@kernel(_nrt=False, **_FAST)
 def _expected_weight(
-    posterior: np.ndarray, local: np.ndarray, own: np.ndarray, scale: np.float32
+    posterior: np.ndarray, local: np.ndarray, vectors: np.ndarray, word: int
 ) -> np.float32:
-    """Return μ of Equation 6, weighted by `posterior`. The global vector is `own * scale`."""
+    """Return μ of Equation 6, weighted by `posterior`."""
     mu = _ZERO
     for k in range(len(posterior)):
-        mu += posterior[k] * local[k] / (local[k] + own[k] * scale)
+        mu += posterior[k] * local[k] / (local[k] + vectors[word, k])
     return mu
 
 
-@kernel(**_FAST)
+@kernel(_nrt=False, **_FAST)
 def _normalize(vector: np.ndarray) -> None:
     total = _ZERO
     for k in range(len(vector)):

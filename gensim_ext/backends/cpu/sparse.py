@@ -50,7 +50,8 @@ def sample_sparse(
     flat = counts.reshape(-1)
     inverse = 1.0 / (totals + num_terms * eta)
     inverse_without = 1.0 / (np.maximum(totals - 1, 0) + num_terms * eta)
-    all_shares = float(shares.sum())
+    running_shares = np.cumsum(shares)
+    all_shares = running_shares[-1]
     in_document = np.zeros(num_topics, np.int32)
     in_window = np.zeros(num_topics, np.int32)
     # The document's topics lie side by side in `active`, and (n_dk + λ m_k) / (n_k + Vη) in
@@ -105,7 +106,6 @@ def sample_sparse(
             prior = scale * (in_document[old] - 1) + weight * (in_window[old] - 1) + alpha[old]
             stay = prior * (own - 1 + eta) * inverse_without[old]
 
-            kept, factor[slot[old]] = factor[slot[old]], 0.0
             sum0 = sum1 = sum2 = sum3 = 0.0
             for quad in range((size + 3) >> 2):
                 a = np.uint64(4 * quad)
@@ -114,7 +114,7 @@ def sample_sparse(
                 sum1 += factor[b] * (flat[row + active[b]] + eta)
                 sum2 += factor[c] * (flat[row + active[c]] + eta)
                 sum3 += factor[d] * (flat[row + active[d]] + eta)
-            from_document = (sum0 + sum1) + (sum2 + sum3)
+            from_document = (sum0 + sum1) + (sum2 + sum3) - factor[slot[old]] * (own + eta)
             word_shares = word_mass[word] - np.int64(own) * shares[old]
             from_word = word_shares * share_unit
             from_prior = (all_shares - shares[old]) * (eta * share_unit)
@@ -122,12 +122,11 @@ def sample_sparse(
             total = stay + from_document + from_word + from_prior
             rest = uniform(key, first_token + start + i) * total - stay
             if rest < 0:
-                factor[slot[old]] = kept
                 continue
             new = np.uint32(old)
             if rest < from_document:
                 for j in range(size):
-                    rest -= factor[j] * (flat[row + active[j]] + eta)
+                    rest -= factor[j] * (flat[row + active[j]] + eta) * (active[j] != old)
                     if rest < 0:
                         new = active[j]
                         break
@@ -136,9 +135,8 @@ def sample_sparse(
                 new = _search_word(flat, row, shares, old, target)
             else:
                 target = np.int64((rest - from_document - from_word) / (eta * share_unit))
-                new = _search_prior(shares, old, target)
+                new = _search_prior(running_shares, shares[old], old, target)
             if new == old:  # Rounding carried the draw past the end of its bucket.
-                factor[slot[old]] = kept
                 continue
 
             topics[i] = new
@@ -166,7 +164,9 @@ def sample_sparse(
     return used
 
 
-@kernel(inline="always")
+# Without `_nrt=False`, each call would count references to its arrays, atomically, and the threads
+# would fight over those counters.
+@kernel(_nrt=False)
 def _search_word(flat: np.ndarray, row: int, shares: np.ndarray, old: int, target: int) -> int:
     """Return the topic, other than `old`, at which the sum of counts × shares passes `target`."""
     first, found = 0, np.uint32(old)
@@ -190,13 +190,14 @@ def _search_word(flat: np.ndarray, row: int, shares: np.ndarray, old: int, targe
     return found
 
 
-@kernel(inline="always")
-def _search_prior(shares: np.ndarray, old: int, target: int) -> int:
+@kernel(_nrt=False)
+def _search_prior(running_shares: np.ndarray, own_share: int, old: int, target: int) -> int:
     """Return the topic, other than `old`, at which the sum of shares passes `target`."""
-    found = np.uint32(old)
-    for k in range(len(shares)):
-        target -= shares[k] * (k != old)
-        if target < 0:
-            found = np.uint32(k)
-            break
-    return found
+    if target >= running_shares[old] - own_share:
+        target += own_share
+    first, span = 0, len(running_shares)
+    while span > 1:
+        half = span >> 1
+        first += half * (running_shares[np.uint64(first + half - 1)] <= target)
+        span -= half
+    return np.uint32(first)
