@@ -7,10 +7,11 @@ description: >-
 vars:
   # A file, a folder or a pattern, in any format that `sensetopic inspect` reads.
   text: "sample:wikipedia"
-  # More flags for reading it, such as "--text-column Comment". Set these two with an equals
-  # sign, --vars.read_flags="...", since their values begin with dashes.
+  # The column that holds the text, if `sensetopic inspect` cannot tell.
+  text_column: ""
+  # More flags for reading and for training. On the command line, begin the value with a space,
+  # or spaCy takes it for a flag of its own: --vars.train_flags " --phrases --no-examples".
   read_flags: ""
-  # More flags for `sensetopic train`, such as "--phrases".
   train_flags: ""
   lang: "en"
   topics: 50
@@ -33,7 +34,7 @@ commands:
   - name: prepare
     help: "Gather the text into one clean JSON Lines file."
     script:
-      - 'python -m spacy_sensetopic prepare "${vars.text}" --output "${vars.corpus}" ${vars.read_flags}'
+      - 'python -m spacy_sensetopic prepare "${vars.text}" --text-column "${vars.text_column}" --output "${vars.corpus}" ${vars.read_flags}'
     outputs: ["${vars.corpus}"]
     # A pattern cannot be a dependency, so an edited input would otherwise go unnoticed.
     no_skip: true

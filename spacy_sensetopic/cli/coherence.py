@@ -8,16 +8,15 @@ from .output import count, print_json, say
 from .pipelines import load_model, tokenize_for
 from .reading import Documents
 from .scoring import (
-    MAX_TOKENS,
     MaxTokens,
     Measure,
     diversity,
+    draw_sample,
     mean_coherence,
-    sample_texts,
     score_topics,
     shown,
 )
-from .topics import by_size, describe_topics
+from .topics import describe_topics, show_topics
 
 
 def coherence(
@@ -26,7 +25,7 @@ def coherence(
     *,
     measure: Measure = "c_npmi",
     words: TopWords = 10,
-    max_tokens: MaxTokens = MAX_TOKENS,
+    max_tokens: MaxTokens = None,
     component: Component = None,
     as_json: AsJson = False,
     reading: ReadOptions,
@@ -45,18 +44,18 @@ def coherence(
     nlp, pipe = load_model(folder, component)
     from ..corpus import TrainingCorpus
 
-    vocabulary = pipe._fitted()[0].vocabulary
+    vocabulary = pipe.vocabulary
     store = tokenize_for(nlp, pipe, documents, attr=vocabulary.attr)
     corpus = TrainingCorpus(store, vocabulary).corpus
-    texts = sample_texts(corpus, vocabulary.words, max_tokens)
+    sample = draw_sample(corpus, measure, words, max_tokens)
     described = describe_topics(pipe.hct, words)
     top_words = [topic["words"] for topic in described]
-    scores = score_topics(top_words, texts, measure)
+    scores = score_topics(top_words, sample, vocabulary, measure)
     result = {
         "measure": measure,
         "coherence": mean_coherence(scores),
         "diversity": diversity(top_words),
-        "scored_tokens": sum(map(len, texts)),
+        "scored_tokens": len(sample.tokens),
         "tokens": len(corpus.tokens),
         "topics": [{**t, **score._asdict()} for t, score in zip(described, scores, strict=True)],
     }
@@ -67,11 +66,8 @@ def coherence(
 
 
 def _show(result: dict[str, Any]) -> None:
-    topics, measure = by_size(result["topics"]), result["measure"]
-    say(f"topic  share  {measure:>7}  words")
-    for topic in topics:
-        score, words = shown(topic["coherence"]), ", ".join(topic["words"])
-        say(f"{topic['topic']:>5}  {topic['share']:>5.1%}  {score:>7}  {words}")
+    topics, measure = result["topics"], result["measure"]
+    show_topics(topics, measure)
     sampled = result["scored_tokens"] < result["tokens"]
     scored = sum(topic["coherence"] is not None for topic in topics)
     say(

@@ -1,8 +1,10 @@
 """`sensetopic compare`."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,16 +15,18 @@ from .output import print_json, say
 from .pipelines import build, tokenize_for
 from .reading import Documents
 from .scoring import (
-    MAX_TOKENS,
     MaxTokens,
     Measure,
     diversity,
+    draw_sample,
     mean_coherence,
-    sample_texts,
     score_topics,
     shown,
 )
 from .topics import describe_topics
+
+if TYPE_CHECKING:
+    from ..corpus import TrainingCorpus
 
 _IMAGES = ("png", "svg", "pdf")
 
@@ -39,7 +43,7 @@ def compare(
     ] = None,
     measure: Measure = "c_npmi",
     words: TopWords = 10,
-    max_tokens: MaxTokens = MAX_TOKENS,
+    max_tokens: MaxTokens = None,
     as_json: AsJson = False,
     model: ModelOptions,
     reading: ReadOptions,
@@ -62,9 +66,11 @@ def compare(
     documents.require_text()
     if plot is not None:
         check_output_file(plot, documents.reader.paths)
-    top_words, texts = _fit_each(documents, counts, model, words, max_tokens)
+    top_words, training = _fit_each(documents, counts, model, words)
+    sample = draw_sample(training.corpus, measure, words, max_tokens)
     # One pass over the text serves every count.
-    scores = iter(score_topics([topic for each in top_words for topic in each], texts, measure))
+    together = [topic for each in top_words for topic in each]
+    scores = iter(score_topics(together, sample, training.vocabulary, measure))
     rows = []
     for number, each in zip(counts, top_words, strict=True):
         own = [next(scores) for _ in each]
@@ -82,9 +88,9 @@ def compare(
 
 
 def _fit_each(
-    documents: Documents, counts: list[int], options: ModelOptions, words: int, max_tokens: int
-) -> tuple[list[list[list[str]]], list[list[str]]]:
-    """For each count, its topics' top words; and the texts to score them on."""
+    documents: Documents, counts: list[int], options: ModelOptions, words: int
+) -> tuple[list[list[list[str]]], TrainingCorpus]:
+    """For each count, its topics' top words; and the corpus."""
     from gensim_ext import HCTModel
 
     from ..corpus import TrainingCorpus, Vocabulary
@@ -98,12 +104,12 @@ def _fit_each(
         raise ValueError(f"--set names an unknown hct setting: {error}") from None
     store = tokenize_for(nlp, pipe, documents, attr=settings.attr, folder=options.store)
     vocabulary = Vocabulary.build(store, settings.vocabulary(nlp))
-    corpus = TrainingCorpus(store, vocabulary).corpus
+    training = TrainingCorpus(store, vocabulary)
     top_words = []
     for number in counts:
-        hct = HCTModel(corpus, number, vocabulary.id2word, **hct_options)
+        hct = HCTModel(training.corpus, number, vocabulary.id2word, **hct_options)
         top_words.append([topic["words"] for topic in describe_topics(hct, words)])
-    return top_words, sample_texts(corpus, vocabulary.words, max_tokens)
+    return top_words, training
 
 
 def _show(rows: list[dict[str, Any]], measure: str) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..readers import InputError, Reader, ReadOptions, Record
 from .output import count, note
@@ -69,6 +70,34 @@ class Documents:
                 f"Every document in {self._names} is empty. `sensetopic inspect` shows which "
                 "column is read, and --text-column picks another."
             )
+
+
+class Metadata(Sequence[Any]):
+    """Each document's (id, label, date), packed, since tuples would take five times the memory."""
+
+    def __init__(self) -> None:
+        self._packed = bytearray()
+        self._offsets = array("q", [0])
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self._packed)
+
+    def add(self, record: Record) -> None:
+        if record.id or record.label or record.date:
+            # The readers leave no NUL in any value.
+            self._packed += f"{record.id or ''}\0{record.label or ''}\0{record.date or ''}".encode()
+        self._offsets.append(len(self._packed))
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        index = range(len(self))[index]
+        if isinstance(index, range):
+            return [self[number] for number in index]
+        cells = self._packed[self._offsets[index] : self._offsets[index + 1]] or b"\0\0"
+        return tuple(cell or None for cell in cells.decode().split("\0"))
 
 
 class Texts:

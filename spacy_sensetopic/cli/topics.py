@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from .options import AsJson, Component, ModelDir, TopWords
 from .output import print_json, say
 from .pipelines import load_model
+from .scoring import shown
 
 if TYPE_CHECKING:
     from gensim_ext import HCTModel
@@ -17,18 +19,20 @@ def topics(
 ) -> None:
     """List a model's topics, largest first.
 
+    The score is the coherence of a topic's ten top words on the training text; higher is better.
+
     Examples:
       sensetopic topics model
       sensetopic topics model --words 20 --json
     """
     _, pipe = load_model(folder, component)
     described = describe_topics(pipe.hct, words)
+    for topic, value in zip(described, pipe.summary.coherence.tolist(), strict=True):
+        topic["coherence"] = round(value, 4) if math.isfinite(value) else None
     if as_json:
         print_json({"topics": described})
-        return
-    say("topic  share  words")
-    for topic in by_size(described):
-        say(f"{topic['topic']:>5}  {topic['share']:>5.1%}  {', '.join(topic['words'])}")
+    else:
+        show_topics(described, "c_npmi")
 
 
 def describe_topics(hct: HCTModel, words: int) -> list[dict[str, Any]]:
@@ -50,5 +54,8 @@ def describe_topics(hct: HCTModel, words: int) -> list[dict[str, Any]]:
     return described
 
 
-def by_size(described: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(described, key=lambda topic: -topic["share"])
+def show_topics(described: list[dict[str, Any]], measure: str) -> None:
+    say(f"topic  share  {measure:>7}  words")
+    for topic in sorted(described, key=lambda topic: -topic["share"]):
+        score, words = shown(topic["coherence"]), ", ".join(topic["words"])
+        say(f"{topic['topic']:>5}  {topic['share']:>5.1%}  {score:>7}  {words}")

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..readers import ReadOptions, Record
+from ..readers import ReadOptions
+from .cluster import Actors, RayAddress, join_cluster, train_on_cluster
 from .destination import Destination
 from .options import AsJson, Inputs, ModelOptions
 from .output import count, note, print_json, say
 from .pipelines import build
-from .reading import Documents, Texts
+from .reading import Documents, Metadata, Texts
 
 
 def train(
@@ -34,6 +35,8 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace DIR even if it holds other files.")
     ] = False,
+    ray: RayAddress = None,
+    actors: Actors = None,
     as_json: AsJson = False,
     model: ModelOptions,
     reading: ReadOptions,
@@ -50,7 +53,7 @@ def train(
       zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
     """
     destination = Destination(output, overwrite)
-    metadata = _Metadata()
+    metadata = Metadata()
     documents = Documents(inputs, reading, metadata.add)
     documents.require_text()
     destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])
@@ -66,7 +69,7 @@ def train(
                 Texts(documents, nlp),
                 checkpoint=folder if checkpoint else None,
                 store=model.store,
-                metadata=metadata.rows or None,
+                metadata=metadata if metadata.has_values else None,
             )
         except KeyboardInterrupt:
             if checkpoint:
@@ -88,22 +91,6 @@ def train(
             f"{count(len(pipe.hct.id2word), 'word')}. To see them: sensetopic topics "
             f"{shlex.quote(str(output))}"
         )
-
-
-class _Metadata:
-    """Each document's (id, label, date). It stays empty, and costs nothing, if none has any."""
-
-    def __init__(self) -> None:
-        self.rows: list[tuple[str | None, str | None, str | None]] = []
-        self._seen = 0
-        self._labels: dict[str | None, str | None] = {}
-
-    def add(self, record: Record) -> None:
-        if self.rows or record.id or record.label or record.date:
-            self.rows += [(None, None, None)] * (self._seen - len(self.rows))
-            label = self._labels.setdefault(record.label, record.label)
-            self.rows.append((record.id, label, record.date))
-        self._seen += 1
 
 
 def _digest(documents: Documents, config: Any, name: str) -> str:

@@ -61,6 +61,9 @@ class ReadOptions:
     skip_bad_rows: bool = False
 
     def __post_init__(self) -> None:
+        for name, given in list(vars(self).items()):
+            if given == "":  # as from a script's unset variable
+                object.__setattr__(self, name, None)
         for flag, value, allowed in [
             ("--format", self.format, FORMATS),
             ("--split", self.split, SPLITS),

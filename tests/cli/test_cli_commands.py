@@ -108,9 +108,27 @@ def test_coherence_is_gensims(model_dir, corpus_file, nlp, measure):
     assert found == pytest.approx(expected.get_coherence_per_topic(), abs=1e-4)
 
 
-def test_coherence_names_the_words_that_the_text_lacks(model_dir, tmp_path):
+def test_coherence_on_a_sample_says_so(model_dir, corpus_file):
+    assert (
+        "on a sample of 100 words"
+        in run("coherence", model_dir, corpus_file, "--max-tokens", 100).out
+    )
+
+
+def test_labels_and_dates_reach_the_model(nlp):
+    summary = nlp.get_pipe("sense_topics").summary
+    assert sorted(summary.labels.names) == sorted(SUBJECTS)
+    assert [name[:7] for name in summary.periods.names] == [
+        f"2024-{month:02d}" for month in range(1, 13)
+    ]
+
+
+@pytest.mark.parametrize("measure", ["c_npmi", "c_v"])
+def test_coherence_names_the_words_that_the_text_lacks(model_dir, tmp_path, measure):
     (tmp_path / "a.txt").write_text(f"{SUBJECTS['music']}\nguitar drum\n")
-    topics = run("coherence", model_dir, tmp_path / "a.txt", "--json").json["topics"]
+    topics = run("coherence", model_dir, tmp_path / "a.txt", "--measure", measure, "--json").json[
+        "topics"
+    ]
     assert sorted(topic["coherence"] is None for topic in topics) == [False, True, True]
     assert all(t["missing"] == (t["words"] if t["coherence"] is None else []) for t in topics)
     out = run("coherence", model_dir, tmp_path / "a.txt").out

@@ -1,0 +1,179 @@
+"""`sensetopic annotate --ray`: batches go through a pool of Ray Data actors, and return in order.
+
+Only this machine reads the input and writes the output. It spools the batches to a temporary
+file, which Ray Data can read again when an actor or a node dies.
+"""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import ray
+import spacy
+from ray.data import ActorPoolStrategy, DataContext, Datasource, ReadTask, TaskPoolStrategy
+from ray.data.block import BlockMetadata
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from gensim_ext import ClusterError, ClusterRequest, progress
+
+from ..readers import Record
+from ..writers.docbin import docbin_fields
+from .pipelines import use_device
+from .results import Annotator, batched
+
+MAX_RESTARTS = 3
+_MAX_READ_TASKS = 20_000
+_READERS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """What to make of each batch: a DocBin's fields if `docbin`, or else rows."""
+
+    component: str
+    docbin: bool
+    text: bool
+    vectors: bool
+    device: str
+
+
+def annotate_on_ray(
+    nlp: Language, records: Iterable[Record], task: Task, actors: int | None, output: Path
+) -> Iterator[Any]:
+    """Yield each batch's result, in the order of `records`."""
+    gpus = ClusterRequest(actors=actors, workers=1, device=task.device).plan().gpus
+    task = task if gpus else replace(task, device="cpu")
+    with ClusterRequest(actors=1, workers=1, device=task.device).reserve():
+        pass  # Ray Data starts with whatever is free, but would wait for ever if nothing were.
+    # Beside the output, since the system's temporary folder may be small or held in memory.
+    beside = output.resolve().parent if output.is_file() or not output.exists() else None
+    with tempfile.NamedTemporaryFile(dir=None if str(output) == "-" else beside) as file:
+        spool = _Spool(file, records)
+        size = min(actors or int(ray.cluster_resources()["GPU" if gpus else "CPU"]), len(spool))
+        dataset = _dataset(spool, nlp, task, size, gpus)
+        try:
+            with progress(total=spool.documents, description="Annotating", unit="doc") as bar:
+                for table in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
+                    for cell in table["batch"]:
+                        documents, result = pickle.loads(cell.as_py())
+                        if isinstance(result, Exception):
+                            raise result
+                        yield result
+                        bar.update(documents)
+        except ray.exceptions.RayError as error:
+            raise ClusterError(
+                "Annotation failed on the Ray cluster. Check its nodes, their memory, and that "
+                f"each has this package and the pipeline's. Ray said: {error}"
+            ) from error
+
+
+def _dataset(spool: "_Spool", nlp: Language, task: Task, size: int, gpus: int) -> Any:
+    context = DataContext.get_current().copy()
+    context.execution_options.preserve_order = True
+    context.enable_progress_bars = context.print_on_execution_start = False
+    # spaCy's own format, where a pickle of `nlp` would fail on some languages' tokenizers.
+    pipeline = ray.put((nlp.config.to_str(), nlp.to_bytes(), nlp.max_length))
+    with DataContext.current(context):
+        batches = ray.data.read_datasource(
+            spool,
+            override_num_blocks=len(spool),
+            compute=TaskPoolStrategy(size=_READERS),
+            num_cpus=0,
+            label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},
+        )
+        return batches.map_batches(
+            AnnotationActor,
+            fn_constructor_args=([pipeline], task),
+            batch_size=1,
+            batch_format="pyarrow",
+            compute=ActorPoolStrategy(size=size),
+            num_cpus=1,
+            num_gpus=gpus,
+            max_restarts=MAX_RESTARTS,
+            max_task_retries=MAX_RESTARTS,
+        )
+
+
+class _Spool(Datasource):
+    """Batches in a private file of this machine. Its length is its number of read tasks."""
+
+    def __init__(self, file: IO[bytes], records: Iterable[Record]) -> None:
+        super().__init__()
+        self.documents, self._path, self._offsets = 0, file.name, [0]
+        for batch in batched(records):
+            # A pickled Doc would bring its whole vocabulary.
+            pairs = [(replace(r, doc=None), r.doc.to_bytes() if r.doc else None) for r in batch]
+            self._offsets.append(self._offsets[-1] + file.write(pickle.dumps(pairs)))
+            self.documents += len(batch)
+        file.flush()
+        count = len(self._offsets) - 1
+        self._starts = range(0, count, max(1, -(-count // _MAX_READ_TASKS)))
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def estimate_inmemory_data_size(self) -> int:
+        return self._offsets[-1]
+
+    def get_read_tasks(self, *_: Any, **__: Any) -> list[ReadTask]:
+        tasks = []
+        for start in self._starts:
+            offsets = self._offsets[start : start + self._starts.step + 1]
+            metadata = BlockMetadata(
+                num_rows=len(offsets) - 1,
+                size_bytes=offsets[-1] - offsets[0],
+                input_files=None,
+                exec_stats=None,
+            )
+            tasks.append(ReadTask(partial(_read, self._path, offsets), metadata))
+        return tasks
+
+
+def _read(path: str, offsets: Sequence[int]) -> list[pa.Table]:
+    with open(path, "rb") as file:
+        file.seek(offsets[0])
+        return [_table([file.read(end - file.tell()) for end in offsets[1:]])]
+
+
+def _table(cells: list[bytes]) -> pa.Table:
+    return pa.table({"batch": pa.array(cells, pa.large_binary())})
+
+
+class AnnotationActor:
+    """Loads the pipeline once, and turns each pickled batch into its pickled result."""
+
+    def __init__(self, pipeline: list[Any], task: Task) -> None:
+        self._pipeline, self._task = pipeline[0], task
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        return _table([pickle.dumps(self._annotate(cell.as_py())) for cell in table["batch"]])
+
+    @cached_property
+    def _annotator(self) -> Annotator:
+        config, data, max_length = ray.get(self._pipeline)
+        use_device(self._task.device)
+        nlp = spacy.util.load_model_from_config(spacy.util.load_config_from_str(config))
+        nlp.from_bytes(data).max_length = max_length
+        pipe: Any = nlp.get_pipe(self._task.component)
+        return Annotator(nlp, pipe, text=self._task.text, vectors=self._task.vectors)
+
+    def _annotate(self, batch: bytes) -> tuple[int, Any]:
+        vocab = Vocab()
+        records = [
+            replace(record, doc=Doc(vocab).from_bytes(doc)) if doc else record
+            for record, doc in pickle.loads(batch)
+        ]
+        try:
+            if not self._task.docbin:
+                return len(records), self._annotator.rows(records)
+            with self._annotator.zone():
+                return len(records), docbin_fields(self._annotator.docs(records))
+        except (ValueError, OSError, ImportError) as error:
+            return len(records), error  # The user's to mend, so it is shown as it is locally.
