@@ -1,0 +1,163 @@
+"""The CPU speed table: each figure is a ratio to a peer in the same run, on two workers.
+
+python benchmarks/speed.py --data-dir DATA [--only hct100 hct1000 fit annotate import]
+
+It needs the package's `benchmarks` extra; the transformers extra and en_core_web_sm add a row each.
+"""
+
+import importlib.util
+import math
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import spacy
+import topic_peers
+from common import WORKERS, machine, parser, print_table, timed
+from gensim.models import LdaMulticore, Word2Vec
+from spacy.language import Language
+
+from gensim_ext import encode_corpus
+from spacy_sensetopic.evaluation import coherence, corpora, metrics
+
+SHOWN_WORDS = ("key", "card", "power", "apple", "java")
+
+
+def topic_models(data_dir: Path, num_topics: int, seed: int) -> None:
+    """HCT on news against the faster peer. The other peer is stopped once it has lost."""
+    raw, labels = corpora.load_news(data_dir)
+    texts, dictionary = corpora.standard_tokens(raw)
+    topic_peers.hct(texts[:200], dictionary, 5, seed)  # Compiles the kernels, if not yet cached.
+    runs = {"HCT": timed(partial(topic_peers.hct, texts, dictionary, num_topics, seed))}
+    peers = [("tomotopy", topic_peers.tomotopy_lda), ("pyrmallet", topic_peers.pyrmallet_lda)]
+    best, stopped = math.inf, []
+    for name, peer in peers if num_topics < 500 else peers[::-1]:
+        deadline = time.perf_counter() + best
+        try:
+            runs[name] = timed(partial(peer, texts, dictionary, num_topics, seed, deadline))
+            best = min(best, runs[name][0])
+        except topic_peers.Overtaken as sweeps:
+            stopped.append([name, f"over {best:.0f}, stopped after {sweeps} sweeps", "", ""])
+
+    corpus, scored = encode_corpus(texts, dictionary)[0], corpora.split_documents(len(texts))[0]
+    rows = []
+    for name, (seconds, fit) in runs.items():
+        top = coherence.top_words(fit.topics)
+        npmi, _ = coherence.coherence(top, corpus, len(dictionary), "c_npmi")
+        scores = metrics.cross_validate(np.sqrt(fit.theta[scored]), np.array(labels)[scored], 10)
+        rows.append([name, f"{seconds:.1f}", f"{npmi:.3f}", f"{scores['F1']:.3f}"])
+    print(f"news, K = {num_topics}: HCT is {best / runs['HCT'][0]:.2f}× the faster peer's speed\n")
+    print_table(["Model", "Seconds", "NPMI", "F1 of θ"], rows + stopped)
+
+
+def fit_pipeline(texts: list[str]) -> Language:
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sense_topics", config={"workers": WORKERS, "device": "cpu"}).fit(texts)
+    return nlp
+
+
+def whole_fit(texts: list[str]) -> Language:
+    """`pipe.fit` from raw strings, against two Gensim models that are given ready token lists."""
+    fit_pipeline(texts[:500])
+    ours, nlp = timed(partial(fit_pipeline, texts))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    pipe = nlp.get_pipe("sense_topics")
+    documents, dictionary = corpora.standard_tokens(texts)
+    bags = [dictionary.doc2bow(document) for document in documents]
+    lda, _ = timed(
+        lambda: LdaMulticore(
+            bags, pipe.hct.num_topics, dictionary, WORKERS, passes=10, eval_every=None
+        )
+    )
+    skip_gram, _ = timed(lambda: Word2Vec(documents, sg=1, epochs=5, workers=WORKERS))
+    print(f"mixed: pipe.fit is {(lda + skip_gram) / ours:.2f}× the speed of the two together")
+    print(f"This process's peak resident memory after pipe.fit: {peak:.1f} GB\n")
+    times = {"pipe.fit": ours, "LdaMulticore, 10 passes": lda, "Skip-gram, 5 epochs": skip_gram}
+    print_table(["Work", "Seconds"], [[name, f"{value:.1f}"] for name, value in times.items()])
+    senses = [sense for word in SHOWN_WORDS for sense in pipe.senses(word)]
+    rows = [[sense.label, sense.count, ", ".join(sense.context_words[:6])] for sense in senses]
+    print_table(["Sense", "Count", "Context words"], rows)
+    return nlp
+
+
+def annotation(nlp: Language, texts: list[str]) -> None:
+    """Words a second on a sample of mixed, as the median of interleaved passes."""
+    sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:4000]]
+
+    def tokenize() -> int:
+        return sum(len(doc) for doc in nlp.tokenizer.pipe(sample))
+
+    def annotate() -> int:
+        return sum(
+            min(len(doc._.context_vectors), len(doc._.sense_vectors)) for doc in nlp.pipe(sample)
+        )
+
+    def rate(work: Callable[[], int]) -> float:
+        seconds, words = timed(work)
+        return words / seconds
+
+    annotate()  # Both then meet the same, warm, tokenizer cache.
+    passes = [(rate(tokenize), rate(annotate)) for _ in range(5)]
+    alone, ours = map(statistics.median, zip(*passes, strict=True))
+    rates = {"spaCy's tokenizer": alone, "With sense_topics": ours}
+    if spacy.util.is_package("en_core_web_sm"):
+        small = spacy.load("en_core_web_sm")
+        rates["en_core_web_sm"] = rate(lambda: sum(map(len, small.pipe(sample[:200]))))
+    if importlib.util.find_spec("transformers"):
+        make = spacy.registry.misc.get("sensetopic.HFEncoder.v1")
+        encoder = make(name="distilbert/distilbert-base-uncased", cache_gb=0)
+        encoder([nlp.make_doc("Load the weights.")])
+        docs = list(nlp.tokenizer.pipe(sample[:100]))
+        rates["DistilBERT"] = rate(lambda: sum(map(len, encoder(docs))))
+    rows = [[name, f"{value:,.0f}", f"{value / alone:.3f}"] for name, value in rates.items()]
+    print_table(["Annotation", "Words/s", "Share of the tokenizer's"], rows)
+
+
+BLANK = """
+import sys, time, catalogue, spacy
+if sys.argv[1] == "hidden":
+    listed = catalogue.Registry._get_entry_points
+    catalogue.Registry._get_entry_points = lambda self: [
+        point for point in listed(self) if not point.value.startswith("spacy_sensetopic")
+    ]
+began = time.perf_counter()
+spacy.blank("en")
+print(time.perf_counter() - began)
+assert ("spacy_sensetopic" in sys.modules) == (sys.argv[1] == "installed")
+"""
+
+
+def import_cost() -> None:
+    """`spacy.blank("en")` in fresh processes, with our entry points and with them hidden."""
+    times: dict[str, list[float]] = {"installed": [], "hidden": []}
+    for mode in list(times) * 5:
+        times[mode].append(float(subprocess.check_output([sys.executable, "-c", BLANK, mode])))
+    installed, hidden = map(statistics.median, times.values())
+    print(f'spacy.blank("en"): {installed:.3f} s with the package, {hidden:.3f} s without\n')
+
+
+def main() -> None:
+    arguments = parser(__doc__, ["fit", "annotate", "import", "hct100", "hct1000"])
+    arguments.add_argument("--seed", type=int, default=0, help="for the topic models")
+    options = arguments.parse_args()
+    print(machine(), "\n", flush=True)
+    if {"fit", "annotate"} & set(options.only):
+        texts = corpora.load_mixed(options.data_dir)
+        nlp = whole_fit(texts) if "fit" in options.only else fit_pipeline(texts)
+        if "annotate" in options.only:
+            annotation(nlp, texts)
+    if "import" in options.only:
+        import_cost()
+    for num_topics in (100, 1000):
+        if f"hct{num_topics}" in options.only:
+            topic_models(options.data_dir, num_topics, options.seed)
+
+
+if __name__ == "__main__":
+    main()
