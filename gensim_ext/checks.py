@@ -2,12 +2,11 @@
 
 import math
 import os
+import sys
 from collections.abc import Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -52,7 +51,12 @@ def resolve_workers(workers: int | None) -> int:
 
 def _usable_memory() -> int:
     """Free memory in bytes. In a container psutil sees the host, so the cgroup limit counts too."""
-    usable = int(psutil.virtual_memory().available)
+    try:
+        import psutil
+    except ModuleNotFoundError:  # The GPU checks run from a checkout, with few packages.
+        usable = sys.maxsize
+    else:
+        usable = int(psutil.virtual_memory().available)
     for path in _CGROUP_LIMITS:
         try:
             usable = min(usable, int(Path(path).read_text()))

@@ -17,8 +17,6 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -148,6 +146,8 @@ class Bundle:
 
     def to_bytes(self) -> bytes:
         """Return the same content as one safetensors file, with the JSON as an array of bytes."""
+        import safetensors.numpy  # Only bytes need it: the GPU checks run without.
+
         arrays, manifest = self._contents()
         arrays[MANIFEST] = np.frombuffer(_dump(manifest), np.uint8)
         return safetensors.numpy.save(arrays)
@@ -155,12 +155,14 @@ class Bundle:
     @classmethod
     def from_bytes(cls, data: bytes, kind: str) -> "Bundle":
         """Read and verify the output of `to_bytes`."""
+        import safetensors.numpy
+
         try:
             arrays = safetensors.numpy.load(bytes(data))
             return cls._verified(
                 arrays[MANIFEST].tobytes(), kind, lambda name, _: arrays[name], "the given bytes"
             )
-        except (SafetensorError, KeyError, TypeError) as error:
+        except (safetensors.SafetensorError, KeyError, TypeError) as error:
             raise cls(kind).damaged("its bytes are cut short or altered") from error
 
     def _contents(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

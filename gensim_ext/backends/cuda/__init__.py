@@ -1,0 +1,1 @@
+"""The CUDA back end: `.cu` kernels that CuPy compiles on first use."""
