@@ -15,10 +15,7 @@ Weights: TypeAlias = dict[str, np.ndarray]
 # Tables with a row for each word, of which a minibatch touches few.
 WORD_TABLES = ("pivot", "context", "output", "beta")
 # Constants of the encoder, which training leaves alone.
-FIXED = ("gains", "distance", "input_mean")
-# The encoder's scale for the pivot and for its context, and how much more it attends to
-# neighbours that resemble the pivot.
-_GAINS = (6.0, 4.0, 1.0)
+FIXED = ("distance", "input_mean")
 _DISTANCE_DECAY = 0.5
 # The paper's initial variance is 0.1.
 _RANDOM_SCALE = 0.1**0.5
@@ -30,6 +27,7 @@ def shapes(
     """Return the shape of each array, for a model over words or over a front end."""
     size, hidden = settings.vector_size, settings.hidden_size
     shared = {
+        # The scale of the pivot and of its context, and the attention to neighbours like the pivot.
         "gains": (3,),
         "distance": (settings.reach + 1,),  # The weight of a neighbour that far away.
         "hidden": (size + 1, hidden),
@@ -61,13 +59,13 @@ def random_weights(
         name: rng.standard_normal(shape, np.float32) * np.float32(_RANDOM_SCALE)
         for name, shape in shapes(settings, num_terms, num_topics, width).items()
     }
-    # The gains restore the scale. At the paper's variance σ = exp(log σ) would overflow.
+    # The encoder starts smaller, or σ = exp(log σ) would start far out of range.
     for name in ("pivot", "context", "hidden", "posterior", "pivot_map", "context_map"):
         if name in weights:
             weights[name] /= np.float32(_RANDOM_SCALE * settings.vector_size**0.5)
     distances = np.maximum(np.arange(settings.reach + 1), 1)
     weights["distance"] = (distances**-_DISTANCE_DECAY).astype(np.float32)
-    weights["gains"] = np.array(_GAINS, np.float32)
+    weights["gains"] = np.array([1, 1, 0], np.float32)
     return weights
 
 

@@ -14,7 +14,8 @@ from .settings import JTWSettings
 
 # A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
 _SIF = 1e-3
-_OUTPUT_SCALE = 1.5
+_GAINS = (6.0, 4.0, 1.0)
+_OUTPUT_SCALE = 2.2
 _SIGMA = 0.4
 # The share of the corpus's word distribution that is mixed into each topic's.
 _TOPIC_SMOOTHING = 0.2
@@ -89,6 +90,7 @@ def start_heads(weights: Weights, sample: Sample, topic_counts: np.ndarray) -> N
     topic as its word does.
     """
     num_terms, size = len(topic_counts), len(weights["topic"]) - 1
+    weights["gains"][:] = _GAINS
     weights["posterior"][:] = 0
     weights["posterior"][-1, size:] = np.log(_SIGMA)
 

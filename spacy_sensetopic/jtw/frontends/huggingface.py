@@ -58,6 +58,7 @@ class HFEncoder:
         revision: a branch, tag or commit on the Hub.
         layer: which hidden state; 0 is the embeddings and -1 the last.
         max_pieces: the window for long documents. The default is the model's limit, at most 512.
+        precision: "float32", or "bfloat16", which is faster where the hardware has it.
         cache_dir: the default is $SENSETOPIC_CACHE, or else ~/.cache/spacy-sensetopic.
         cache_gb: the cache's size limit; 0 turns it off.
         device: "auto", "cpu" or "cuda".
@@ -72,6 +73,7 @@ class HFEncoder:
         revision: str | None = None,
         layer: int = -1,
         max_pieces: int | None = None,
+        precision: str = "float32",
         cache_dir: str | os.PathLike[str] | None = None,
         cache_gb: float = 4.0,
         device: str = "auto",
@@ -79,6 +81,7 @@ class HFEncoder:
         self.name, self.revision = os.fspath(name), revision
         self.layer = check_int("layer", layer, -1000, 1000)
         self.max_pieces = None if max_pieces is None else check_int("max_pieces", max_pieces, 8)
+        self.precision = check_choice("precision", precision, ("float32", "bfloat16"))
         self.device = check_choice("device", device, ("auto", "cpu", "cuda"))
         folder = default_folder() if cache_dir is None else Path(cache_dir)
         self._cache = VectorCache(folder, int(check_float("cache_gb", cache_gb, 0) * 1e9))
@@ -87,7 +90,7 @@ class HFEncoder:
     @property
     def config(self) -> dict[str, Any]:
         """The config block for the same vectors, without this machine's cache and device."""
-        keys = ("name", "revision", "layer", "max_pieces")
+        keys = ("name", "revision", "layer", "max_pieces", "precision")
         return {"@misc": "sensetopic.HFEncoder.v1", **{key: getattr(self, key) for key in keys}}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,12 +156,12 @@ class HFEncoder:
         window = check_int("max_pieces", self.max_pieces or min(limit, _LONGEST_WINDOW), 4, limit)
 
         # The weights themselves key the cache: a folder can be retrained under the same name.
-        digest = hashlib.sha256(f"{self.layer % (layers + 1)} {window}".encode())
+        digest = hashlib.sha256(f"{self.layer % (layers + 1)} {window} {self.precision}".encode())
         for tensor in model.float().parameters():
             values = tensor.detach().flatten()
             digest.update(values[:: max(1, len(values) // 1024)].numpy().tobytes())
         digest.update(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
-        model = model.eval().requires_grad_(False).to(torch.device(device))
+        model = model.eval().requires_grad_(False).to(device, getattr(torch, self.precision))
         room = window - len(prefix) - len(suffix)
         identity = digest.hexdigest()
         return _Loaded(tokenizer, model, device, prefix, suffix, room, identity, threading.Lock())
@@ -196,7 +199,7 @@ class HFEncoder:
             output = loaded.model(
                 input_ids=pieces, attention_mask=torch.ones_like(pieces), output_hidden_states=True
             )
-            states: np.ndarray = output.hidden_states[self.layer].cpu().numpy()
+            states: np.ndarray = output.hidden_states[self.layer].float().cpu().numpy()
         return states
 
 
