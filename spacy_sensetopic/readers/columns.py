@@ -128,7 +128,7 @@ class Columns:
         names.sort(key=lambda name: rank(name, role) or 0)
         fitting = [name for name in names if self._fits(role, name)]
         if not fitting:
-            if role == "date" and names:
+            if role == "date" and names and not key(names[0]).endswith("time"):
                 self.source.warnings.append(
                     f"the column {names[0]!r} does not hold dates in a known form, and is left "
                     "out. To use it, pass --date-column and --date-format."
@@ -143,6 +143,9 @@ class Columns:
         if role == "id":
             # "product_id" repeats, so it does not name the document.
             return key(name) == "id" or len(set(map(as_string, values))) == len(values) > 0
+        if role == "date" and key(name).endswith("time"):
+            # As in "response_time", whose numbers can look like years.
+            return all(len(as_string(v)) > 5 and _is_date(v, self.order) for v in values)
         if role == "date":
             return 2 * sum(_is_date(value, self.order) for value in values) >= len(values)
         return True

@@ -47,7 +47,7 @@ class DelimitedTable:
         source.notes["delimiter"] = (
             "none (one column)" if delimiter == _NO_DELIMITER else f"{shown} ({reason})"
         )
-        explain(self.header, source)
+        explain(self.header, source, options)
 
     def __iter__(self) -> Iterator[Row]:
         return name_cells(self._grid(), self.header, self.source, ragged=False)
@@ -62,7 +62,7 @@ class DelimitedTable:
 
 def starts_like_table(head: str) -> str | None:
     """ "csv" or "tsv" if the first line is a header with a usual name, as in Excel's .txt files."""
-    line = head.lstrip().partition("\n")[0]
+    line, _, rest = head.lstrip().partition("\n")
     if _EXCEL_HINT.fullmatch(line):
         return "csv"
     for delimiter in _DELIMITERS:
@@ -70,7 +70,12 @@ def starts_like_table(head: str) -> str | None:
         named = all(re.fullmatch(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?", c.strip()) for c in cells)
         known = sum(is_known(cell.strip()) for cell in cells)
         # "Thanks, comments welcome" is a sentence; names are not followed by a space.
-        if len(cells) > 1 and named and known >= (2 if f"{delimiter} " in line else 1):
+        if (
+            len(cells) > 1
+            and delimiter in rest
+            and named
+            and known >= (2 if f"{delimiter} " in line else 1)
+        ):
             return "tsv" if delimiter == "\t" else "csv"
     return None
 

@@ -20,6 +20,7 @@ _LATIN = ["cp1252", "cp1250", "cp1254", "cp1257", "mac-roman", "cp850"]
 _OTHER = ["cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"]
 _OTHER += ["gb18030", "big5", "cp932", "euc-jp", "cp949"]
 _ESCAPED = re.compile("[\udc80-\udcff]")
+_CONTROL = re.compile(rb"[\x01-\x07\x0e-\x19]")
 _EVIDENCE = 100_000
 
 
@@ -27,18 +28,19 @@ def detect_encoding(source: Source, given: str | None) -> str | None:
     """The codec for `source`, with the reason in its notes; None if it is not text."""
     with source.open() as stream:
         head = stream.read(4096)
-    if given is not None:
-        source.notes["encoding"] = f"{given} (--encoding)"
-        return "utf-8-sig" if codecs.lookup(given).name == "utf-8" else given
-    for mark, name in _MARKS:
+    for mark, name in _MARKS:  # A mark is certain, and --encoding may be meant for other files.
         if head.startswith(mark):
             source.notes["encoding"] = f"{name.removesuffix('-sig')} (byte-order mark)"
             return name
+    if given is not None:
+        source.notes["encoding"] = f"{given} (--encoding)"
+        unmarked = codecs.lookup(given).name == "utf-16"
+        return (_wide_encoding(head) or "utf-16-le") if unmarked else given
     if b"\0" in head and (wide := _wide_encoding(head)):
         source.notes["encoding"] = f"{wide} (its zero bytes alternate)"
         return wide
     # A stray control character is common in real text; a twelfth of random bytes are such.
-    controls = len(re.findall(rb"[\x00-\x07\x0e-\x19]", head))
+    controls = len(_CONTROL.findall(head)) + (0 if _decoded(head, "utf-8") else head.count(0))
     if controls > max(2, len(head) // 50) and (b"\0" in head or not head.isascii()):
         return None
     invalid, valid = _survey(source)
@@ -62,8 +64,9 @@ def detect_encoding(source: Source, given: str | None) -> str | None:
 def damage(text: str, source: Source) -> str | None:
     """Why `text`, read through `Source.open_text`, is not sound; None when it is."""
     if not text.isascii() and (match := _ESCAPED.search(text)):
+        name = str(source.encoding).removesuffix("-sig")
         return (
-            f"byte 0x{ord(match.group()) - 0xDC00:02X} is not valid {source.encoding}. Save the "
+            f"byte 0x{ord(match.group()) - 0xDC00:02X} is not valid {name}. Save the "
             "whole file as UTF-8, or name its encoding with --encoding"
         )
     return None
@@ -71,15 +74,22 @@ def damage(text: str, source: Source) -> str | None:
 
 def _wide_encoding(head: bytes) -> str | None:
     even, odd = head[::2].count(0), head[1::2].count(0)
-    if b"\0\0\0" in head or max(even, odd) <= max(4 * min(even, odd), len(head) // 200):
+    if b"\0\0\0" in head or max(even, odd) <= 4 * min(even, odd):
+        return None
+    # UTF-8 with a stray zero would decode too, as Chinese.
+    if even + odd < len(head) // 8 and _decoded(head, "utf-8") and not _CONTROL.search(head):
         return None
     name = "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        text = codecs.getincrementaldecoder(name)().decode(head)
-    except UnicodeError:
-        return None
-    # One stray zero in an ASCII file also decodes, but to text without any space or line break.
+    text = _decoded(head, name)
     return name if re.search(r"[ \n,]", text) and not re.search("[\0-\x08]", text) else None
+
+
+def _decoded(head: bytes, name: str) -> str:
+    """Empty if `head`, which may end inside a character, is not valid."""
+    try:
+        return codecs.getincrementaldecoder(name)().decode(head)
+    except UnicodeError:
+        return ""
 
 
 def _survey(source: Source) -> tuple[list[bytes], int]:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from .header import SAMPLE_ROWS, GridRow, Header, explain, find_header, is_blank, name_cells
 from .names import key, rank
 from .records import InputError, ReadOptions, Row
 from .sources import Source
+
+# A formula whose value is an empty string has t="str".
+_UNSAVED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 class ExcelTable:
@@ -31,6 +36,8 @@ class ExcelTable:
                 sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
             samples = {sheet.title: _sample(sheet) for sheet in sheets}
             several = len(workbook.worksheets) > 1
+            with source.open() as stream:
+                self._has_unsaved_values = _has_unsaved_values(stream)
         headers = {
             title: find_header(sample, options, f"{source.name}, sheet {title!r},")
             for title, sample in samples.items()
@@ -52,15 +59,29 @@ class ExcelTable:
         source.notes["sheet"] = f"{self.sheet!r} ({reason})" if several else repr(self.sheet)
         if len(headers) > 1:
             source.warnings.append(f"only the sheet {self.sheet!r} is read; --sheet picks another.")
-        explain(self.header, source)
+        explain(self.header, source, options)
+        if self._has_unsaved_values:
+            source.warn(
+                "some formulas have no saved value, so they are read as typed. For their values, "
+                "open the workbook in a spreadsheet program and save it."
+            )
 
     def __iter__(self) -> Iterator[Row]:
         with self._workbook() as workbook:
             grid = _grid(workbook[self.sheet])
+            if self._has_unsaved_values:
+                grid = self._with_formulas(grid)
             yield from name_cells(grid, self.header, self.source, ragged=True)
 
+    def _with_formulas(self, grid: Iterator[GridRow]) -> Iterator[GridRow]:
+        """Scripts save a text such as "=) great" as a formula, and no value with it."""
+        with self._workbook(values=False) as workbook:
+            for row, typed in zip(grid, _grid(workbook[self.sheet]), strict=True):
+                pairs = zip(row.cells, typed.cells, strict=True)
+                yield GridRow(row.line, [text if cell is None else cell for cell, text in pairs])
+
     @contextmanager
-    def _workbook(self) -> Iterator[Any]:
+    def _workbook(self, values: bool = True) -> Iterator[Any]:
         import openpyxl
 
         with self.source.open() as stream:
@@ -68,7 +89,7 @@ class ExcelTable:
                 with warnings.catch_warnings():
                     # They concern styles and drawings, which do not change any value.
                     warnings.filterwarnings("ignore", module="openpyxl")
-                    workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+                    workbook = openpyxl.load_workbook(stream, read_only=True, data_only=values)
                 yield workbook
             except InputError:
                 raise
@@ -77,6 +98,20 @@ class ExcelTable:
                     f"{self.source.name} is not a readable xlsx workbook ({error}). Save it again "
                     "as xlsx or CSV; if it is a zip archive, unpack it and pass the folder."
                 ) from None
+
+
+def _has_unsaved_values(stream: IO[bytes]) -> bool:
+    """openpyxl gives such a formula as an empty cell, so only the XML can tell."""
+    with zipfile.ZipFile(stream) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as part:
+                    tail = b""
+                    while block := part.read(1 << 20):
+                        if _UNSAVED.search(tail + block):
+                            return True
+                        tail = block[-20_000:]
+    return False
 
 
 def _grid(sheet: Any) -> Iterator[GridRow]:

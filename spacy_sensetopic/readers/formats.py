@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from .binary import DocBinTable, ParquetTable
 from .delimited import DelimitedTable, starts_like_table
 from .encoding import detect_encoding
 from .excel import ExcelTable
-from .json_files import JsonLinesTable, JsonTable, is_one_value_a_line
+from .json_files import JsonLinesTable, JsonTable, is_one_value_a_line, starts_like_json
 from .records import InputError, ReadOptions, Row
 from .sources import Source
 from .text import TextTable
@@ -95,7 +94,7 @@ def _sniff(source: Source, options: ReadOptions) -> str:
         return "text"
     with source.open_text() as stream:
         head = stream.read(10_000)
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*"\s*[,\]]', head):
+    if starts_like_json(head):
         return "json"
     asks_for_table = options.text_column or options.delimiter or options.header_row is not None
-    return starts_like_table(head) or ("csv" if asks_for_table else "text")
+    return starts_like_table(head) or ("csv" if asks_for_table and not source.within else "text")

@@ -16,6 +16,7 @@ SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 30
 _UNIT = re.compile(r"[-–$€£¥%#]+|\([^\d\s()]{1,4}\)|\[[^\d\s\]]{1,4}\]")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|合计|总计):?", re.IGNORECASE)
+_YEAR = re.compile(r"(19|20)\d\d")
 _NUMERIC = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*%?")
 
 
@@ -41,7 +42,8 @@ class Header:
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
-    return not any(cell.strip() if isinstance(cell, str) else cell is not None for cell in cells)
+    # Old DOS programs end a file with Ctrl-Z.
+    return all(c is None or (isinstance(c, str) and c.strip() in ("", "\x1a")) for c in cells)
 
 
 def find_header(sample: list[GridRow], options: ReadOptions, where: str) -> Header:
@@ -66,28 +68,68 @@ def find_header(sample: list[GridRow], options: ReadOptions, where: str) -> Head
         for index in range(min(len(rows), _MAX_TITLE_ROWS)):
             if wanted in map(key, rows[index].cells) and (index in wide or index == 0):
                 return _header(rows, index)
-    best, best_known, prose = None, 0, 0
-    for index in sorted({0, *wide}):
+    found = _by_usual_names(rows, wide)
+    if found is None:
+        found = _by_contrast(rows, wide)
+    return _headerless(rows, wide[0] if wide else 0) if found is None else _header(rows, found)
+
+
+def _by_usual_names(rows: list[GridRow], wide: list[int]) -> int | None:
+    """The row with the most usual column names, among those that come before the data."""
+    best, most, prose = None, 0, 0
+    for index in wide:
         cells = [cell for cell in rows[index].cells if cell]
         known = sum(map(is_known, cells))
-        numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells)
-        # Further down, one usual word may be data, as in "pos,review".
-        sure = known >= 2 or (best is None and prose < 3) or (prose == 0 and len(cells) > 1)
-        if known > best_known and numbers < known + (best is None and index == 0) and sure:
-            best, best_known = index, known
+        numbers = sum(bool(_NUMERIC.fullmatch(c)) and not _YEAR.fullmatch(c) for c in cells)
+        if known == 1:  # One usual word may be a title or a document, as in "pos,review".
+            plausible = (prose < 3 if best is None else prose == 0) and not _recurs(rows, index)
+            # Under a title such as "Reviews" comes an empty row, or the plain name "text".
+            better = best is None or (
+                most == 1
+                and (rows[index].line > rows[index - 1].line + 1 or "text" in map(key, cells))
+            )
+        else:
+            plausible, better = True, known > most
+        if known and numbers < known + (index == 0) and plausible and better:
+            best, most = index, known
         elif best is not None or not _is_names(cells):
             prose += 1
-    if best is not None and (best in wide or best_known == filled[best]):
-        return _header(rows, best)
-    first = wide[0] if wide else 0
-    # A wide table's "Exported on, 2024-01-31" is followed by a row that fills more cells.
-    while first + 1 < len(rows) and filled[first] < usual and not _heads(rows, first):
-        if first >= _MAX_TITLE_ROWS or not any(
-            _heads(rows, i) and filled[i] >= usual for i in wide if first < i <= first + 5
-        ):
+    return best
+
+
+def _by_contrast(rows: list[GridRow], wide: list[int]) -> int | None:
+    """With no usual name: words above a column of numbers, or else a first row of short phrases."""
+    for index in wide[:5]:
+        cells = rows[index].cells
+        over_numbers = [
+            cell
+            for column, cell in enumerate(cells)
+            if cell
+            and (values := _below(rows, index, column))
+            and all(map(_NUMERIC.fullmatch, values))
+        ]
+        if over_numbers and not any(map(_NUMERIC.fullmatch, over_numbers)):
+            return index if index == wide[0] or _is_names(cells) else None
+        if any(len(cell.split()) > 4 for cell in cells) and all(cells):
             break
-        first += 1
-    return _header(rows, first) if _heads(rows, first) else _headerless(rows, first)
+    if wide and _is_names(rows[wide[0]].cells) and not _recurs(rows, wide[0]):
+        return wide[0]
+    return None
+
+
+def _below(rows: list[GridRow], index: int, column: int) -> list[str]:
+    """A column's values under a row, apart from repeats of that row."""
+    others = (row.cells for row in rows[index + 1 :] if row.cells != rows[index].cells)
+    return [cells[column] for cells in others if column < len(cells) and cells[column]]
+
+
+def _recurs(rows: list[GridRow], index: int) -> bool:
+    """Whether a cell comes again in its column, as a label does and a name does not."""
+    for column, cell in enumerate(rows[index].cells):
+        values = _below(rows, index, column)
+        if not is_known(cell) and values.count(cell) >= max(1, len(values) // 20):
+            return True
+    return False
 
 
 def name_cells(
@@ -111,25 +153,28 @@ def name_cells(
         yield Row(line, named, problem)
 
 
-def explain(header: Header, source: Source) -> None:
+def explain(header: Header, source: Source, options: ReadOptions) -> None:
     if not header.names:
         return
-    if not header.cells:
-        source.notes["header"] = "none, so columns are numbered from 1 (--header-row changes this)"
-    else:
-        source.notes["header"] = f"row {header.line} (--header-row changes this)"
+    found = f"row {header.line}" if header.cells else "none, so columns are numbered from 1"
+    given = options.header_row is not None
+    source.notes["header"] = f"{found} (--header-row{'' if given else ' changes this'})"
     if header.titles:
         titles = [" ".join(filter(None, row.cells)) for row in header.titles]
         source.notes["title rows"] = "left out: " + ", ".join(map(shorten, titles))
-    if not header.known and header.cells:
-        source.warnings.append(
-            f"row {header.line} is taken as the header. If it is data, pass --header-row 0."
+    if (
+        given
+        or header.known
+        or key(options.text_column or "?") in map(key, filter(None, header.cells))
+    ):
+        return
+    if header.cells:
+        source.warn(
+            f"row {header.line} is taken as the header{', under titles' * bool(header.titles)}. If "
+            "that is wrong, pass --header-row N, or --header-row 0 for none."
         )
-    if header.titles and not header.known:
-        source.warnings.append(
-            f"the rows above row {header.line} are left out as titles. If they are not, pass "
-            "--header-row."
-        )
+    else:
+        source.warn("found no header, so every row is data. If there is one, pass --header-row N.")
 
 
 def _without_margins(rows: Iterator[GridRow], source: Source) -> Iterator[GridRow]:
@@ -175,21 +220,6 @@ def _is_names(cells: Sequence[str]) -> bool:
         or cell.endswith(("!", "。"))
         for cell in cells
     )
-
-
-def _heads(rows: list[GridRow], index: int) -> bool:
-    """Whether a row without any usual name is a header, by its contrast with the rows below."""
-    cells, below = rows[index].cells, rows[index + 1 :]
-    contrast = False
-    for column, cell in enumerate(cells):
-        values = [row.cells[column] for row in below if row.cells[column:] and row.cells[column]]
-        if cell and values and all(_NUMERIC.fullmatch(value) for value in values):
-            if _NUMERIC.fullmatch(cell):
-                return False
-            contrast = True
-        elif cell and values.count(cell) >= max(1, len(values) // 20):
-            return False
-    return contrast or _is_names(cells)
 
 
 def _header(rows: list[GridRow], index: int) -> Header:

@@ -16,6 +16,7 @@ from .sources import Source
 # Not strict, because a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
+_TOO_LARGE = "a number has thousands of digits, or brackets are nested too deep"
 _Path = tuple[str, ...]
 
 
@@ -36,6 +37,8 @@ class JsonLinesTable:
                 except json.JSONDecodeError as error:
                     problem = f"not valid JSON ({error.msg.removesuffix(' at')}"
                     yield Row(number, {}, f"{problem} at column {error.colno})")
+                except (ValueError, RecursionError):
+                    yield Row(number, {}, _TOO_LARGE)
 
 
 class JsonTable:
@@ -82,13 +85,27 @@ def is_one_value_a_line(source: Source, usual: bool) -> bool:
         lines = [line.strip() for line in stream.read(1 << 20).split("\n") if line.strip()]
     if not lines:
         return usual
-    if lines[0].startswith("[") or lines[0] == "{":
+    if re.match(r"\[\s*\{|\{$", lines[0]):
         return False
+    if not _is_value(lines[0]):
+        return usual and not lines[0].startswith("[")
+    return len(lines) > 1 or (usual and not lines[0].startswith("["))
+
+
+def starts_like_json(head: str) -> bool:
+    """For a file whose name says nothing. `head` may end in the middle of a line."""
+    if not re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*"\s*[,\]]', head):
+        return False
+    line, ended, _ = head.strip().partition("\n")
+    return not ended or line.rstrip().endswith((",", "{", "[")) or _is_value(line)
+
+
+def _is_value(line: str) -> bool:
     try:
-        _DECODER.decode(lines[0])
-    except ValueError:
-        return usual
-    return usual or len(lines) > 1
+        _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _choose_list(
@@ -190,6 +207,8 @@ class _Scanner:
                     continue
                 self._advance(error.pos)
                 raise self._error(error.msg.removesuffix(" at")) from None
+            except (ValueError, RecursionError):
+                raise self._error(_TOO_LARGE) from None
             # A number may go on in the next block.
             if end < len(self.buffer) - 16 or not self._fill():
                 if problem := damage(self.buffer[self.at : end], self.source):

@@ -24,6 +24,9 @@ class TextTable:
                     "each line is read as a document, but the lines look like wrapped prose. "
                     "Consider --split paragraph or --split file."
                 )
+        for role in ("id", "label", "date"):
+            if (getattr(options, f"{role}_column") or "none").casefold() != "none":
+                source.warn(f"read as plain text, which has no columns: --{role}-column is unused.")
         source.notes["document"] = f"each {self.split} ({reason})"
 
     def __iter__(self) -> Iterator[Row]:

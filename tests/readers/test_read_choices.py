@@ -95,6 +95,7 @@ def test_header_row_overrides(reader):
         ("a.jsonl", '{"text": "cut\n{"text": "one"}\n{"text": "last"}\n', 1, "not valid JSON"),
         ("a.jsonl", '{"text": "one"}\n{"id": 2}\n{"text": "last"}\n', 2, "no 'text' field"),
         ("a.jsonl", '{"text": "one"}\n{"text": ["a"]}\n{"text": "last"}\n', 2, "expected a string"),
+        ("a.jsonl", '["a", "b"]\n"one"\n"last"\n', 1, "expected an object"),
         ("a.json", '[\n{"text": "one"},\n7,\n{"text": "last"}]', 3, "expected an object"),
         ("a.txt", "one é\n".encode() + b"caf\xe9\nlast\n", 2, "byte 0xE9 is not valid utf-8"),
     ],
@@ -200,7 +201,9 @@ def test_a_document_a_line_a_paragraph_or_a_file(reader):
     assert texts(reader("a.txt", content, split="file")) == [content.strip()]
 
 
-@pytest.mark.parametrize("first", ["Thanks, comments welcome", "[1] A footnote", "{name} wrote"])
+@pytest.mark.parametrize(
+    "first", ["Thanks, comments welcome", "[1] A footnote", "{name} wrote", '{"a": 1} is JSON']
+)
 def test_prose_is_not_taken_for_a_table(reader, first):
     assert texts(reader("a.txt", f"{first}\nand more, too\n")) == [first, "and more, too"]
 

@@ -136,6 +136,31 @@ def test_commas_in_one_unquoted_column_are_text(tmp_path, header):
     assert [row[3] for row in read(tmp_path, "a.csv", header + FORMATS["a.txt"])] == LINES
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Reviews\n\ntext\n{}\n",
+        "Survey export,\nDate:,2024-05-01\n,\nNr,Meinung\n1,{}\n",
+        "name,2019,2020,comment\na,1,2,{}\n",
+        "id,text,response_time\n1,{},1500\n",
+        "id,text\r\n1,{}\0\0\0\0\r\n\x1a",
+    ],
+)
+def test_headers_that_look_like_data_and_the_reverse(tmp_path, top):
+    rows = read(tmp_path, "a.csv", top.format(LINES[3]))
+    assert [row[2:] for row in rows] == [(None, LINES[3])]
+
+
+def test_a_text_saved_as_a_formula_is_not_lost(tmp_path, caplog):
+    rows = read(tmp_path, "a.xlsx", workbook(A=[["id", "text"], [1, "=) great"], [2, None]]))
+    assert [row[3] for row in rows] == ["=) great", ""] and "no saved value" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["Привет мир", "这个手机很好用，电池也不错。" * 30])
+def test_unmarked_utf_16_in_other_scripts(tmp_path, text):
+    assert read(tmp_path, "a.txt", f"{text}\n".encode("utf-16-le"))[0][3] == text
+
+
 def test_quotation_marks_in_unquoted_tsv_swallow_no_rows(tmp_path):
     texts = ['"Never again', "It is fine", 'the screen is 15"', '"Great" she said']
     text = "id\ttext\n" + "".join(f"{i}\t{text}\n" for i, text in enumerate(texts))
