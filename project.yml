@@ -19,6 +19,7 @@ vars:
   word: "apollo"
   corpus: "corpus/texts.jsonl"
   model: "training/model"
+  report: "training/report.html"
 
 directories: ["assets"]
 
@@ -28,6 +29,7 @@ workflows:
     - train
     - coherence
     - senses
+    - report
 
 # spaCy joins two neighbouring list items that are bare variables into one, so no list has two.
 commands:
@@ -57,3 +59,12 @@ commands:
     script:
       - 'python -m spacy_sensetopic senses "${vars.model}" "${vars.word}" --missing-ok'
     deps: ["${vars.model}"]
+
+  - name: report
+    help: "Write the topics and senses as one HTML file that works offline."
+    script:
+      - 'python -m spacy_sensetopic report "${vars.model}" --output "${vars.report}"'
+    deps: ["${vars.model}"]
+    outputs: ["${vars.report}"]
+    # Its last line says where the file is, and a newer release may draw it differently.
+    no_skip: true

@@ -24,6 +24,7 @@ COMMANDS = [
     "train",
     "topics",
     "senses",
+    "report",
     "coherence",
     "compare",
     "annotate",
@@ -38,6 +39,7 @@ Examples:
   sensetopic train reviews.xlsx --output model
   sensetopic topics model
   sensetopic senses model battery
+  sensetopic report model --output report.html
   sensetopic annotate model reviews.xlsx --output topics.csv
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 130 interrupted.

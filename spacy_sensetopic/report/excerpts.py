@@ -12,7 +12,9 @@ PER_TOPIC = 3
 CANDIDATES = 8  # Some turn out to be copies of each other.
 _AMPLE_LENGTH = 15  # Known tokens. A shorter document is easily pure, and shows little.
 _PASSAGE, _SEARCHED = 20, 20_000  # Known tokens.
-_TOKENS, _CHARACTERS = 160, 320
+_TOKENS, _CHARACTERS = 160, 340
+_LEAD = 24  # Tokens that a passage may go back, to start with its sentence.
+_SENTENCE_ENDS = set(".!?。！？")
 
 
 class Excerpt(NamedTuple):
@@ -42,13 +44,16 @@ def passage(training: "TrainingCorpus", document: int, top_words: np.ndarray) ->
         first = int(training.token_indices(document)[best + hits[best:].argmax()])
     shard, local = training.store.locate(document)
     start, end = shard.offsets[local : local + 2].tolist()
+    before, _ = shard.words(start + max(first - _LEAD, 0), start + first)
+    breaks = [at for at, word in enumerate(reversed(before)) if word in _SENTENCE_ENDS]
+    first -= breaks[0] if breaks else len(before) if first <= _LEAD else _LEAD // 4
     stop = min(end, start + first + _TOKENS)
     words, spaces = shard.words(start + first, stop)
     text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
     text = " ".join(text.split())
     if len(text) > _CHARACTERS or stop < end:
         cut = text.rfind(" ", _CHARACTERS - 40, _CHARACTERS)
-        text = text[: cut if cut > 0 else _CHARACTERS] + " …"
+        text = text[: cut if cut > 0 else _CHARACTERS] + "\xa0…"
     return "… " * (first > 0) + text
 
 

@@ -8,7 +8,7 @@ from gensim_ext import EncodedCorpus
 
 from .metadata import Column
 
-_GROUP_DOCUMENTS = 100
+_GROUP_DOCUMENTS, _EXTRA_DOCUMENTS = 200, 4_000  # For one group, and for a column's together.
 _PASSAGE = 50
 
 
@@ -23,7 +23,8 @@ def draw_documents(
     chances = np.full(len(lengths), size / max(used.sum(), 1), np.float32)
     for column in columns:
         counts = np.bincount(column.codes[used] + 1, minlength=len(column.names) + 1)
-        chances = np.maximum(chances, (_GROUP_DOCUMENTS / counts.clip(1))[column.codes + 1])
+        quota = min(_GROUP_DOCUMENTS, _EXTRA_DOCUMENTS / len(counts))
+        chances = np.maximum(chances, (quota / counts.clip(1))[column.codes + 1])
     draws = np.random.default_rng(0).random(len(lengths))
     documents = np.flatnonzero(used & (draws < chances))
     return documents, 1 / np.minimum(chances[documents], 1)

@@ -9,7 +9,7 @@ from gensim_ext import Bundle
 
 from .metadata import Column
 
-MAX_LABELS = 40
+MAX_LABELS = 200
 OTHER = ""  # No label is empty, so this can name the pool of the rarer ones.
 
 
@@ -65,8 +65,8 @@ class Shares:
         return cls(names, documents, bundle.array("sums", np.float64, (len(names), num_topics), 0))
 
 
-def pool_rare(names: list[str], counts: np.ndarray) -> list[str]:
-    """The names, with OTHER in place of all but the `MAX_LABELS` most frequent."""
+def pool_rare(names: list[str], counts: np.ndarray, limit: int = MAX_LABELS) -> list[str]:
+    """The names, with OTHER in place of all but the `limit` most frequent."""
     order = [names[index] for index in np.argsort(-counts, kind="stable")]
-    kept = set([name for name in order if name != OTHER][:MAX_LABELS])
+    kept = set([name for name in order if name != OTHER][:limit])
     return [name if name in kept else OTHER for name in names]

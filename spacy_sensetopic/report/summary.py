@@ -24,6 +24,8 @@ __all__ = ["Summary", "read_metadata", "summarize"]
 KIND = "summary"
 _COHERENCE_TOKENS = 3_000_000
 _SAMPLE_DOCUMENTS, _SAMPLE_TOKENS = 12_000, 500_000
+_CANDIDATE_TOKENS = 300_000
+_ENOUGH_LENGTH = 200  # Known tokens. θ from much shorter passages leans towards the prior.
 _BATCH_TOKENS = 1 << 16
 _TOTALS = ("documents", "tokens", "known_tokens", "sampled_documents", "scored_tokens")
 _EXCERPT_TYPES = (str, float, float, int, *[str | None] * 3)
@@ -114,13 +116,10 @@ def summarize(
     label_column, period_column, unit = _groups(metadata, len(corpus), earlier)
     columns = (label_column, period_column)
     labels, periods = (Shares.blank(column, num_topics) for column in columns)
-    documents, weights = draw_documents(lengths, _SAMPLE_DOCUMENTS, columns)
-    theta = np.vstack(
-        [
-            hct.analyze(batch, workers=workers, per_token=False).document_topics
-            for batch in gather(corpus, documents, _SAMPLE_TOKENS).batches(_BATCH_TOKENS)
-        ]
-    )
+    typical = np.minimum(lengths, _ENOUGH_LENGTH).sum() / np.count_nonzero(lengths)
+    size = min(int(_SAMPLE_TOKENS / typical), _SAMPLE_DOCUMENTS)
+    documents, weights = draw_documents(lengths, size, columns)
+    theta = _theta(hct, gather(corpus, documents, _SAMPLE_TOKENS), workers)
     for shares, column in zip((labels, periods), columns, strict=True):
         codes = column.codes[documents]
         for code in range(len(column.names)):
@@ -128,11 +127,15 @@ def summarize(
 
     excerpts: list[list[Excerpt]] = [[] for _ in range(num_topics)]
     if examples:
-        scores, skipped = rate(theta, lengths[documents]), earlier.documents if earlier else 0
+        # The sample cuts long documents short, so the best few are read again more fully.
+        ranked = np.argsort(-rate(theta, lengths[documents]), axis=0, kind="stable")
+        chosen = documents[np.unique(ranked[:CANDIDATES])]
+        theta = _theta(hct, gather(corpus, chosen, _CANDIDATE_TOKENS), workers)
+        scores, skipped = rate(theta, lengths[chosen]), earlier.documents if earlier else 0
         for topic, own in enumerate(excerpts):
             own += earlier.excerpts[topic] if earlier else []
             for row in np.argsort(-scores[:, topic], kind="stable")[:CANDIDATES]:
-                document = int(documents[row])
+                document = int(chosen[row])
                 text = passage(training, document, top[topic])
                 share, score = float(theta[row, topic]), float(scores[row, topic])
                 cells = metadata.describe(document) if metadata else [None] * 3
@@ -164,6 +167,13 @@ def top_word_ids(hct: HCTModel, size: int) -> np.ndarray:
         found = np.flatnonzero(row >= np.partition(row, -min(size, len(row)))[-min(size, len(row))])
         top.append(found[np.argsort(-row[found], kind="stable")[:size]])
     return np.array(top, np.int64)
+
+
+def _theta(hct: HCTModel, sample: EncodedCorpus, workers: int | None) -> np.ndarray:
+    batches = sample.batches(_BATCH_TOKENS)
+    return np.vstack(
+        [hct.analyze(b, workers=workers, per_token=False).document_topics for b in batches]
+    )
 
 
 def _count_pairs(

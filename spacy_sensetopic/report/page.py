@@ -1,0 +1,56 @@
+"""One HTML file that needs no network."""
+
+import base64
+import hashlib
+import os
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from plotly.offline import get_plotlyjs
+
+from ..writers import atomic_file, check_output_file
+from .content import build_content, to_json
+
+if TYPE_CHECKING:
+    from ..pipeline.component import SenseTopics
+
+_SCRIPTS = ("parts.js", "topics.js", "senses.js", "main.js")
+
+
+def write_report(
+    pipe: "SenseTopics",
+    path: str | os.PathLike[str],
+    *,
+    title: str = "Topics and senses",
+    examples: bool = True,
+) -> None:
+    """Write the report on a fitted component. The file appears whole or not at all.
+
+    Without `examples`, it holds no sentence and no document id from the training text.
+    """
+    check_output_file(Path(path))
+    content = to_json(build_content(pipe, examples))
+    scripts = {"script": "\n".join(map(_static, _SCRIPTS)), "plotly": get_plotlyjs()}
+    page = Template(_static("page.html")).substitute(
+        scripts,
+        title=escape(title),
+        style=_static("page.css"),
+        content=content,
+        # The browser runs these two scripts and no other, whatever the text holds.
+        hashes=" ".join(map(_hash, scripts.values())),
+    )
+    with atomic_file(Path(path)) as file:
+        file.write(page.encode(errors="backslashreplace"))
+
+
+def _static(name: str) -> str:
+    return (files(__package__) / "static" / name).read_text("utf-8")
+
+
+def _hash(script: str) -> str:
+    # A browser hashes the script after it has normalised the line ends.
+    digest = hashlib.sha256(script.replace("\r\n", "\n").encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
