@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from .compiled import kernel as kernel
     from .compiled import thread_runner as thread_runner
     from .corpus import EncodedCorpus as EncodedCorpus
+    from .distributed.cluster import ClusterError as ClusterError
+    from .distributed.cluster import ClusterRequest as ClusterRequest
+    from .distributed.cluster import connect_ray as connect_ray
     from .encoding import encode_corpus as encode_corpus
     from .encoding import encode_documents as encode_documents
     from .model import HCTModel as HCTModel
+    from .skipgram import HCTSkipGram as HCTSkipGram
     from .storage import Bundle as Bundle
     from .storage import ModelFileError as ModelFileError
     from .storage import check_target as check_target
@@ -30,14 +34,18 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "Analysis": "backends.base",
     "Bundle": "storage",
+    "ClusterError": "distributed.cluster",
+    "ClusterRequest": "distributed.cluster",
     "EncodedCorpus": "corpus",
     "HCTModel": "model",
+    "HCTSkipGram": "skipgram",
     "HCTTransformer": "transformer",
     "ModelFileError": "storage",
     "check_choice": "checks",
     "check_float": "checks",
     "check_int": "checks",
     "check_target": "storage",
+    "connect_ray": "distributed.cluster",
     "encode_corpus": "encoding",
     "encode_documents": "encoding",
     "frozen": "compiled",

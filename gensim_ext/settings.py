@@ -9,6 +9,7 @@ import numpy as np
 from .backends import DEVICES
 from .checks import check_choice, check_float, check_int, require_memory, resolve_workers
 from .corpus import EncodedCorpus
+from .distributed.cluster import ClusterRequest
 from .rule import PRIOR_RANGE
 from .storage import StrPath
 
@@ -61,6 +62,11 @@ class Resources:
             check_int("actors", self.actors, 1)
             if not self.distributed:
                 raise ValueError("actors counts Ray processes. Also set distributed=True.")
+
+    @property
+    def cluster(self) -> ClusterRequest:
+        """What a distributed run asks of Ray."""
+        return ClusterRequest(actors=self.actors, workers=self.workers, device=self.device)
 
 
 def initial_alpha(alpha: Any, num_topics: int) -> np.ndarray:

@@ -10,6 +10,7 @@ import typer
 
 from ..readers import ReadOptions, Record
 from ..writers import check_output_file, output_format, write_rows
+from .cluster import Actors, RayAddress, join_cluster
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, print_json, say
 from .pipelines import load_model, use_device
@@ -42,6 +43,8 @@ def annotate(
         str, typer.Option(metavar="auto|cpu|cuda", help="Where to run the models.")
     ] = "cpu",
     component: Component = None,
+    ray: RayAddress = None,
+    actors: Actors = None,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
@@ -57,10 +60,28 @@ def annotate(
     """
     kind = output_format(output, kind)
     check_output_file(output)
+    on_ray = join_cluster(ray, actors)
     documents = Documents(inputs, reading)
     check_output_file(output, documents.reader.paths)
-    use_device(device)
-    annotator = Annotator(*load_model(folder, component), text=text, vectors=vectors)
+    use_device("cpu" if on_ray else device)
+    nlp, pipe = load_model(folder, component)
+    if on_ray:
+        from .ray_data import Task, write_on_ray
+
+        task = Task(component=pipe.name, kind=kind, text=text, vectors=vectors, device=device)
+        write_on_ray(nlp, documents, task, actors, output)
+    else:
+        _write(Annotator(nlp, pipe, text=text, vectors=vectors), documents, output, kind)
+    if str(output) == "-":
+        return
+    if as_json:
+        result = {"output": str(output), "format": kind, "documents": len(documents)}
+        print_json({**result, "skipped": documents.skipped})
+    else:
+        say(f"Wrote {count(len(documents), 'document')} to {output}")
+
+
+def _write(annotator: Annotator, documents: Documents, output: Path, kind: str) -> None:
     from gensim_ext import progress
 
     with progress(documents, description="Annotating", unit="doc") as records:
@@ -70,13 +91,6 @@ def annotate(
             write_docbin(_docs(annotator, records), output)
         else:
             write_rows(map(annotator.rows, batched(records)), output, kind)
-    if str(output) == "-":
-        return
-    if as_json:
-        result = {"output": str(output), "format": kind, "documents": len(documents)}
-        print_json({**result, "skipped": documents.skipped})
-    else:
-        say(f"Wrote {count(len(documents), 'document')} to {output}")
 
 
 def _docs(annotator: Annotator, records: Iterable[Record]) -> Iterator[list[Doc]]:

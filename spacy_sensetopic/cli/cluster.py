@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .options import ModelOptions
+from .pipelines import build
+
 if TYPE_CHECKING:
+    from spacy.language import Language
+
     from ..pipeline.component import SenseTopics
 
 RayAddress = Annotated[
@@ -34,9 +39,14 @@ def join_cluster(address: str | None, actors: int | None) -> bool:
     return True
 
 
-def train_on_cluster(pipe: SenseTopics, actors: int | None) -> None:
-    """Send this component's fits to Ray. Its config is untouched, so what is saved needs no Ray."""
+def build_for_cluster(
+    options: ModelOptions, *, actors: int | None, **config: Any
+) -> tuple[Language, SenseTopics]:
+    """`build`, for a fit on Ray. The config says nothing of it, so what is saved needs no Ray."""
+    # The cluster's GPUs count, not this machine's.
+    here = replace(options, device=None) if options.device == "cuda" else options
+    nlp, pipe = build(here, **config)
     settings = pipe.settings
-    # Left to itself, the component would go by whether this machine has a GPU.
-    ray = {"distributed": True, "actors": actors, "device": settings.device}
+    ray = {"distributed": True, "actors": actors, "device": options.device or settings.device}
     pipe.settings = replace(settings, hct=ray | settings.hct, jtw=ray | settings.jtw)
+    return nlp, pipe

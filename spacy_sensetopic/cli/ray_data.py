@@ -6,7 +6,8 @@ file, which Ray Data can read again when an actor or a node dies.
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -24,7 +25,8 @@ from spacy.vocab import Vocab
 from gensim_ext import ClusterError, ClusterRequest, progress
 
 from ..readers import Record
-from ..writers.docbin import docbin_fields
+from ..writers import write_rows
+from ..writers.docbin import docbin_fields, write_docbin_fields
 from .pipelines import use_device
 from .results import Annotator, batched
 
@@ -35,26 +37,38 @@ _READERS = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """What to make of each batch: a DocBin's fields if `docbin`, or else rows."""
+    """What to make of each batch. `kind` is the output's format."""
 
     component: str
-    docbin: bool
+    kind: str
     text: bool
     vectors: bool
     device: str
 
 
-def annotate_on_ray(
+def write_on_ray(
     nlp: Language, records: Iterable[Record], task: Task, actors: int | None, output: Path
-) -> Iterator[Any]:
+) -> None:
+    """Write what `sensetopic annotate` would on one machine."""
+    # Beside the output, since the system's temporary folder may be small or held in memory.
+    ordinary = str(output) != "-" and (output.is_file() or not output.exists())
+    folder = next(filter(Path.is_dir, output.resolve().parents)) if ordinary else None
+    with closing(_results(nlp, records, task, actors, folder)) as results:
+        if task.kind == "docbin":
+            write_docbin_fields(results, output)
+        else:
+            write_rows(results, output, task.kind)
+
+
+def _results(
+    nlp: Language, records: Iterable[Record], task: Task, actors: int | None, folder: Path | None
+) -> Generator[Any, None, None]:
     """Yield each batch's result, in the order of `records`."""
     gpus = ClusterRequest(actors=actors, workers=1, device=task.device).plan().gpus
     task = task if gpus else replace(task, device="cpu")
     with ClusterRequest(actors=1, workers=1, device=task.device).reserve():
         pass  # Ray Data starts with whatever is free, but would wait for ever if nothing were.
-    # Beside the output, since the system's temporary folder may be small or held in memory.
-    beside = output.resolve().parent if output.is_file() or not output.exists() else None
-    with tempfile.NamedTemporaryFile(dir=None if str(output) == "-" else beside) as file:
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".sensetopic-") as file:
         spool = _Spool(file, records)
         size = min(actors or int(ray.cluster_resources()["GPU" if gpus else "CPU"]), len(spool))
         dataset = _dataset(spool, nlp, task, size, gpus)
@@ -171,7 +185,7 @@ class AnnotationActor:
             for record, doc in pickle.loads(batch)
         ]
         try:
-            if not self._task.docbin:
+            if self._task.kind != "docbin":
                 return len(records), self._annotator.rows(records)
             with self._annotator.zone():
                 return len(records), docbin_fields(self._annotator.docs(records))

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..readers import ReadOptions
-from .cluster import Actors, RayAddress, join_cluster, train_on_cluster
+from .cluster import Actors, RayAddress, build_for_cluster, join_cluster
 from .destination import Destination
 from .options import AsJson, Inputs, ModelOptions
 from .output import count, note, print_json, say
@@ -53,13 +54,15 @@ def train(
       zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
     """
     destination = Destination(output, overwrite)
+    on_ray = join_cluster(ray, actors)
     metadata = Metadata()
     documents = Documents(inputs, reading, metadata.add)
     documents.require_text()
     destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])
     if model.store and model.store.resolve().is_relative_to(destination.output):
         raise ValueError(f"--store {model.store} is inside the output. Put it beside it.")
-    nlp, pipe = build(model, num_topics=topics, examples=examples)
+    make = partial(build_for_cluster, actors=actors) if on_ray else build
+    nlp, pipe = make(model, num_topics=topics, examples=examples)
     with destination.claim(_digest(documents, nlp.config, pipe.name)) as folder:
         if checkpoint and any(path.is_file() for path in folder.rglob("*")):
             note(f"Resuming from the checkpoint in {destination.checkpoints}")

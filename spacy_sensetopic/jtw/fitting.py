@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, require_memory
+from gensim_ext import ClusterRequest, EncodedCorpus, require_memory
 
 from . import warm
 from .batches import BatchSource
@@ -31,6 +31,7 @@ class Run:
     counts: np.ndarray  # (V,) occurrences of each word, earlier training included
     stream: Sample  # What minibatches are drawn from: the whole corpus, where it can be.
     sample: Sample  # What the closed-form stages read, in memory.
+    cluster: ClusterRequest | None = None  # Where the ELBO steps run, if not in this process.
 
     @property
     def width(self) -> int | None:
@@ -112,11 +113,15 @@ def descend(
     known_words: int = 0,
 ) -> TrainingState:
     """Train on the ELBO from `state` up to step `steps`."""
-    if state.step < steps:
+    mean = state.weights.get("input_mean")
+    source = BatchSource(run.stream, run.counts, run.settings, run.seed, mean)
+    if state.step < steps and run.cluster is not None:
+        from .distributed.driver import train_on_ray
+
+        state = train_on_ray(state, source, steps, run.cluster, checkpoint, known_words)
+    elif state.step < steps:
         from .training import train
 
-        mean = state.weights.get("input_mean")
-        source = BatchSource(run.stream, run.counts, run.settings, run.seed, mean)
         state = train(
             state,
             source,

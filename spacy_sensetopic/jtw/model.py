@@ -11,6 +11,7 @@ from gensim.corpora import Dictionary
 
 from gensim_ext import (
     Bundle,
+    ClusterRequest,
     EncodedCorpus,
     HCTModel,
     check_int,
@@ -49,6 +50,7 @@ class JTWModel(FittedJTW):
         random_state: one seed gives one model on a device and machine.
         workers: threads; None is every core.
         device: "auto", "cpu" or "cuda".
+        distributed, actors: take the ELBO steps on this many Ray Train workers.
         checkpoint: a folder. The same call resumes from it after an interruption.
         **settings: the fields of `JTWSettings`.
 
@@ -56,6 +58,8 @@ class JTWModel(FittedJTW):
         history: for each group of steps, its last "step" and the mean "loss", "pivot", "context"
             and "kl", in nats a token.
     """
+
+    _cluster: ClusterRequest | None = None
 
     def __init__(
         self,
@@ -68,12 +72,14 @@ class JTWModel(FittedJTW):
         random_state: int = 0,
         workers: int | None = None,
         device: str = "auto",
+        distributed: bool = False,
+        actors: int | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         **settings: Any,
     ) -> None:
         self.settings = JTWSettings.of(**settings)
         self.random_state = check_int("random_state", random_state, 0, 2**63 - 1)
-        self.configure(device=device, workers=workers)
+        self.configure(device=device, workers=workers, distributed=distributed, actors=actors)
         if num_topics is None:
             num_topics = _DEFAULT_TOPICS if hct is None else hct.num_topics
         num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
@@ -92,7 +98,9 @@ class JTWModel(FittedJTW):
                 window=self.settings.window,
                 random_state=self.random_state,
                 workers=workers,
-                device="cpu" if self.device == "cpu" else "auto",
+                device="cpu" if (self._cluster or self).device == "cpu" else "auto",
+                distributed=distributed,
+                actors=actors,
                 checkpoint=folder and folder / "hct",
             )
         topic_counts = _topic_counts(hct, len(self.id2word), num_topics)
@@ -106,8 +114,25 @@ class JTWModel(FittedJTW):
         size = f"num_terms={self.num_terms}, num_topics={self.num_topics}"
         return f"JTWModel<{size}, vector_size={self.vector_size}>"
 
-    def configure(self, *, device: str | None = None, workers: int | None = None) -> Self:
-        """Set the device or the thread count, which are not saved."""
+    def configure(
+        self,
+        *,
+        device: str | None = None,
+        workers: int | None = None,
+        distributed: bool | None = None,
+        actors: int | None = None,
+    ) -> Self:
+        """Set the device, the thread count or the use of Ray, none of which is saved."""
+        if actors is not None and not distributed:
+            raise ValueError("actors counts Ray processes. Also set distributed=True.")
+        if distributed:
+            request = ClusterRequest(actors=actors, workers=workers, device=device or self.device)
+            request.plan()  # Too small a cluster is reported at once.
+            self._cluster = request
+            # The workers have GPUs, but this process may have none.
+            device = "auto" if device == "cuda" else device
+        elif distributed is not None:
+            self._cluster = None
         if workers is not None or not hasattr(self, "_workers"):
             resolve_workers(workers)
             self._workers = workers
@@ -187,7 +212,7 @@ class JTWModel(FittedJTW):
     ) -> fitting.Run:
         data = fitting.draw_data(corpus, self.settings, seed, inputs, width)
         workers = resolve_workers(self._workers)
-        return fitting.Run(self.settings, seed, workers, self.device, counts, *data)
+        return fitting.Run(self.settings, seed, workers, self.device, counts, *data, self._cluster)
 
     def _adopt(self, weights: Weights, run: fitting.Run, topic_counts: np.ndarray) -> None:
         self._weights = weights

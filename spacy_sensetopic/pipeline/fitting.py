@@ -14,7 +14,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from gensim_ext import HCTModel, check_int
+from gensim_ext import ClusterRequest, HCTModel, check_int
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
 from ..jtw import JTWModel, JTWSettings
@@ -30,7 +30,7 @@ from .settings import Encoder, Settings
 StrPath = str | os.PathLike[str]
 Texts = Iterable[str | Doc] | TokenStore
 
-_HCT_RESOURCES = ("workers", "device", "distributed", "actors")
+_RESOURCES = ("workers", "device", "distributed", "actors")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,9 +96,8 @@ class Job:
             settings.hct_options(self.device),
             settings.jtw_options(self.device),
         )
-        resources = {name: hct_options[name] for name in _HCT_RESOURCES if name in hct_options}
-        hct = draft.hct.configure(checkpoint=self._folder("hct"), **resources)
-        jtw = draft.jtw.configure(device=jtw_options["device"], workers=jtw_options["workers"])
+        hct = draft.hct.configure(checkpoint=self._folder("hct"), **_resources(hct_options))
+        jtw = draft.jtw.configure(**_resources(jtw_options))
         inventory = draft.inventory
         hct.update(corpus, vocabulary.id2word)
         jtw.update(corpus, hct, inputs=inputs)
@@ -147,6 +146,10 @@ class Job:
         return None if self.checkpoint is None else Path(self.checkpoint, stage)
 
 
+def _resources(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in _RESOURCES if name in options}
+
+
 def _check_hct_names(options: dict[str, Any]) -> None:
     parameters = inspect.signature(HCTModel).parameters
     names = [name for name, found in parameters.items() if found.kind == found.KEYWORD_ONLY]
@@ -156,7 +159,11 @@ def _check_hct_names(options: dict[str, Any]) -> None:
 
 def _check_jtw(num_topics: int, options: dict[str, Any]) -> JTWSettings:
     check_int("num_topics", num_topics, 1, MAX_TOPICS)
-    resolve_device(options["device"])
+    if options.get("distributed"):
+        wanted = {name: options.get(name) for name in ("actors", "workers")}
+        ClusterRequest(device=options["device"], **wanted).plan()
+    else:
+        resolve_device(options["device"])
     return JTWSettings.of(**_without(options, JTWModel))
 
 

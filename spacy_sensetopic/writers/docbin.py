@@ -25,16 +25,20 @@ _REMEMBERED_STRINGS = 500_000
 
 def write_docbin(batches: Iterable[list[Doc]], path: Path) -> None:
     """Write the Docs with their user data. `path` changes only if every batch arrives."""
+    write_docbin_fields(map(docbin_fields, batches), path)
+
+
+def write_docbin_fields(batches: Iterable[dict[str, Any]], path: Path) -> None:
+    """The same for batches that have been through `docbin_fields`, perhaps in another process."""
     with atomic_file(path) as file, ExitStack() as stack:
-        empty = _fields([])
+        empty = docbin_fields([])
         fixed = {name: empty.pop(name) for name in ("version", "attrs")}
         # Beside the output, since the system's temporary folder may be small or held in memory.
         folder = Path(file.name).parent if str(file.name).endswith(".part") else None
         spools = {name: stack.enter_context(tempfile.TemporaryFile(dir=folder)) for name in empty}
         sizes: Counter[str] = Counter()
         strings: set[str] = set()
-        for docs in batches:
-            fields = _fields(docs)
+        for fields in batches:
             # The reader makes a set of the strings, so a repeat costs only space.
             fields["strings"] = [text for text in fields["strings"] if text not in strings]
             if len(strings) < _REMEMBERED_STRINGS:
@@ -61,7 +65,8 @@ def write_docbin(batches: Iterable[list[Doc]], path: Path) -> None:
         file.write(packer.flush())
 
 
-def _fields(docs: list[Doc]) -> dict[str, Any]:
+def docbin_fields(docs: list[Doc]) -> dict[str, Any]:
+    """The Docs as a DocBin holds them, before compression."""
     data = DocBin(store_user_data=True, docs=docs).to_bytes()
     return dict(srsly.msgpack_loads(zlib.decompress(data)))
 

@@ -1,0 +1,1 @@
+"""Data-parallel JTW, with Ray Train and torch's DistributedDataParallel."""
