@@ -11,7 +11,7 @@ from .source import Source
 from .vectors import normalize, project
 from .whitening import whitener
 
-_WEIGHT = 1.5  # Of the encoder's features, where the window's have 1.
+_WEIGHT = 2.0  # Of the encoder's features, where the window's have 1.
 _MAX_WIDTH = 160
 _LANDMARKS = 1024
 _BACKGROUND = 20_000

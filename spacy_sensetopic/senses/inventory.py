@@ -72,7 +72,7 @@ class SenseInventory:
             workers: threads. The result does not depend on them.
             options: see `check_options`.
         """
-        settings = Settings.of(random_state, options)
+        settings = Settings.of(random_state, options, jtw.input_width is not None)
         workers = resolve_workers(workers)
         source = Source(corpus, hct, jtw, example, inputs)
         if not source.counts.any():

@@ -7,6 +7,8 @@ from gensim_ext import Bundle, check_choice, check_float, check_int
 
 METHODS = ("auto", "silhouette")
 MAX_SENSES = 100
+# An encoder's vectors carry the word itself, which all its senses share.
+_ENCODER_SIMILARITY = 0.65
 
 
 class Rule(NamedTuple):
@@ -26,13 +28,13 @@ class Rule(NamedTuple):
         share: the smallest share of the contexts that makes a sense.
     """
 
-    similarity: float = 0.4
-    slope: float = 4.0
-    noise: float = 4.0
-    gain: float = 0.01
-    coherence: float = 0.13
-    coverage: float = 0.5
-    share: float = 0.04
+    similarity: float = 0.5
+    slope: float = 2.0
+    noise: float = 5.0
+    gain: float = 0.0125
+    coherence: float = 0.15
+    coverage: float = 0.6
+    share: float = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,15 @@ class Settings:
     rule: Rule = field(default_factory=Rule)
 
     @classmethod
-    def of(cls, random_state: int, options: dict[str, Any]) -> "Settings":
+    def of(
+        cls, random_state: int, options: dict[str, Any], over_encoder: bool = False
+    ) -> "Settings":
         """Check a user's options, which may name the fields of `Rule` too."""
         own = [item.name for item in fields(cls) if item.name not in ("random_state", "rule")]
         for name in options:
             check_choice("A setting of the senses", name, [*own, *Rule._fields])
-        rule = Rule(**{name: options[name] for name in Rule._fields if name in options})
+        rule = Rule(similarity=_ENCODER_SIMILARITY) if over_encoder else Rule()
+        rule = rule._replace(**{name: options[name] for name in Rule._fields if name in options})
         chosen = {name: options[name] for name in own if name in options}
         return cls(**chosen, random_state=random_state, rule=rule)
 

@@ -6,6 +6,7 @@ keeps its own copy, so further training of either model moves no token to anothe
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from .source import Source
 from .vectors import normalize, window_sums
 from .whitening import whitener
 
-REACH = 20  # Known tokens on each side, weighted by one over the root of their distance.
-_TOPIC_WEIGHT = 0.4
+REACH = 12  # Known tokens on each side, weighted by one over the root of their distance.
+_ATTENTION = 1.5
+_TOPIC_WEIGHT = 0.6
 _COMMON = 1e-3  # A word with this share of the tokens counts half.
 _MAX_WIDTH = 160
 _RIDGE = 0.1
@@ -33,12 +35,15 @@ class WindowSpace:
         codes, scales: int8 (V, width) and float32 (V,), whose product is the table. Windows read
             its rows at random, and bytes keep most of them in the processor's cache.
         weights: float32 (reach,), by distance from the word.
+        attention: how strongly neighbours that are related to the word outweigh the rest. This
+            keeps the passing subject of a text from splitting a word with one meaning.
         bridge: over an encoder, what turns JTW's posterior mean into further features.
     """
 
     codes: np.ndarray
     scales: np.ndarray
     weights: np.ndarray
+    attention: float
     bridge: Bridge | None = None
 
     @classmethod
@@ -48,8 +53,10 @@ class WindowSpace:
         table = _joint_table(source, source.counts)
         size, rng = len(source.known.tokens), np.random.default_rng(seed)
         drawn = np.sort(rng.choice(size, min(_BACKGROUND, size), replace=False))
-        background = cls(*_quantized(table), weights).points(source.known, drawn, None)
-        return cls(*_quantized(table @ whitener(background, _MAX_WIDTH)), weights, bridge)
+        background = cls(*_quantized(table), weights, 0.0).points(source.known, drawn, None)
+        return cls(
+            *_quantized(table @ whitener(background, _MAX_WIDTH)), weights, _ATTENTION, bridge
+        )
 
     def extended(self, source: Source, counts: np.ndarray) -> "WindowSpace":
         """Add rows for the new words, given every word's count in the old and the new text.
@@ -75,12 +82,17 @@ class WindowSpace:
     def width(self) -> int:
         return self.codes.shape[1] + (0 if self.bridge is None else self.bridge.width)
 
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.linalg.norm(self.codes.astype(np.float32), axis=1).clip(1)
+
     def points(
         self, known: EncodedCorpus, positions: np.ndarray, means: np.ndarray | None
     ) -> np.ndarray:
         """Return unit vectors, (positions, width); zeros for a word with no context."""
         arrays = known.tokens, known.offsets, positions, documents_of(known, positions)
-        points = window_sums(*map(frozen, (*arrays, self.codes, self.scales, self.weights)))
+        table = self.codes, self.scales, self._lengths, self.weights
+        points = window_sums(*map(frozen, (*arrays, *table)), self.attention)
         if self.bridge is None:
             return points
         assert means is not None
@@ -88,7 +100,7 @@ class WindowSpace:
 
     def to_bundle(self) -> Bundle:
         arrays = {"codes": self.codes, "scales": self.scales, "weights": self.weights}
-        bundle = Bundle("sense-space", {"bridge": None}, arrays)
+        bundle = Bundle("sense-space", {"attention": self.attention, "bridge": None}, arrays)
         if self.bridge is not None:
             bundle.add("bridge", self.bridge.to_bundle())
         return bundle
@@ -98,10 +110,14 @@ class WindowSpace:
         bridge = None
         if bundle.value("bridge", (dict, type(None))) is not None:
             bridge = Bridge.from_bundle(bundle.part("bridge", "sense-bridge"), num_words)
+        attention = bundle.value("attention", float)
+        if not 0 <= attention <= 10:
+            raise bundle.damaged(f"its attention is {attention}, not from 0 to 10")
         return cls(
             bundle.array("codes", np.int8, (num_words, None)),
             bundle.array("scales", np.float32, (num_words,), 0, 1e6),
             bundle.array("weights", np.float32, (None,), 0, 1),
+            float(attention),
             bridge,
         )
 

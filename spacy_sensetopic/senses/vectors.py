@@ -75,21 +75,32 @@ def window_sums(
     documents: np.ndarray,
     codes: np.ndarray,
     scales: np.ndarray,
+    lengths: np.ndarray,
     weights: np.ndarray,
+    attention: float,
 ) -> np.ndarray:
     """Return the unit-length sum of the neighbours' rows at each position, within its document.
 
-    Word w's row is `scales[w] * codes[w]`, and `weights[d - 1]` weighs it at distance d. Repeats of
-    the word itself are left out: they say nothing about its sense.
+    Word w's row is `scales[w] * codes[w]`, and `lengths[w]` is the length of `codes[w]`. At distance
+    d it has the weight `weights[d - 1] * exp(attention * cosine)`, by its cosine with the word at the
+    position. Repeats of that word are left out: they say nothing about its sense.
     """
     sums = np.zeros((len(positions), codes.shape[1]), np.float32)
+    own = np.zeros(codes.shape[1], np.float32)
     for index in range(len(positions)):
         position, document = positions[index], documents[index]
+        pivot = tokens[position]
+        for column in range(len(own)):
+            own[column] = codes[pivot, column] * np.float32(attention) / lengths[pivot]
         low = max(offsets[document], position - len(weights))
         for other in range(low, min(offsets[document + 1], position + len(weights) + 1)):
             word = tokens[other]
-            if word != tokens[position]:
+            if word != pivot:
+                overlap = np.float32(0)
+                for column in range(len(own)):
+                    overlap += own[column] * np.float32(codes[word, column])
                 weight = weights[abs(other - position) - 1] * scales[word]
+                weight *= np.exp(overlap / lengths[word])
                 for column in range(codes.shape[1]):
                     sums[index, column] += weight * np.float32(codes[word, column])
     return normalize(sums)

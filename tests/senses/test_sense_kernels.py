@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
 from spacy_sensetopic.senses.clustering import coherence, compare, find_senses
@@ -33,6 +34,7 @@ def clouds(sizes, spread, seed=0, width=100):
 @given(documents)
 def test_window_sums_match_a_plain_loop(docs):
     codes = np.random.default_rng(0).integers(-127, 128, size=(6, 5), dtype=np.int8)
+    cosines = cosine_similarity(codes)
     scales = np.linspace(0.1, 2, 6, dtype=np.float32)
     weights, expected = np.array([1, 0.5, 0.2], np.float32), []
     for doc in docs:
@@ -40,9 +42,10 @@ def test_window_sums_match_a_plain_loop(docs):
             total = np.zeros(5)
             for there, other in enumerate(doc):
                 if other != word and abs(here - there) <= 3:
-                    total += weights[abs(here - there) - 1] * scales[other] * codes[other]
+                    weight = weights[abs(here - there) - 1] * np.exp(1.5 * cosines[word, other])
+                    total += weight * scales[other] * codes[other]
             expected.append(total / max(np.linalg.norm(total), 1e-9))
-    found = WindowSpace(codes, scales, weights).points(
+    found = WindowSpace(codes, scales, weights, 1.5).points(
         corpus_of(docs), np.arange(len(expected)), None
     )
     np.testing.assert_allclose(found, np.reshape(expected, (-1, 5)), atol=1e-5)
