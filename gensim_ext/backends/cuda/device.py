@@ -62,11 +62,6 @@ class GPU:
     def empty(self, shape: int | tuple[int, ...], dtype: Any) -> DeviceArray:
         return self._cupy.empty(shape, dtype)
 
-    def zeros(self, shape: int | tuple[int, ...], dtype: Any) -> DeviceArray:
-        array = self.empty(shape, dtype)
-        self.clear(array)
-        return array
-
     def clear(self, array: DeviceArray) -> None:
         """Queue setting `array` to zero."""
         array.data.memset_async(0, array.nbytes)
@@ -84,10 +79,6 @@ class GPU:
         if host.size:
             array.get(out=host)
         return host
-
-    def synchronize(self) -> None:
-        """Wait for the queued work."""
-        self._device.synchronize()
 
     def usable_memory(self) -> int:
         """Return the bytes that we may still allocate, within `CUPY_GPU_MEMORY_LIMIT` if set."""

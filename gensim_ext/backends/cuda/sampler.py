@@ -50,6 +50,8 @@ class CUDASampler(Sampler):
                 "scales": gpu.empty((4, self._num_topics), np.float32),
                 "moves": gpu.empty((max(part.tokens for part in self._parts), 3), np.int32),
                 "used": gpu.empty(1, np.uint64),
+                "common": gpu.empty((self._num_topics, _COMMON), np.uint64),
+                "rare": gpu.empty((len(shard.assignments) // _COMMON, 3), np.int64),
             }
             self._settle(gpu.usable_memory() if memory is None else memory)
 
@@ -120,17 +122,16 @@ class CUDASampler(Sampler):
             return self._gpu.download(self._arrays["counts"], self._host_counts)
 
     def topic_usage(self) -> np.ndarray:
-        gpu = self._gpu
+        gpu, arrays = self._gpu, self._arrays
         with gpu.active():
-            common = gpu.zeros((self._num_topics, _COMMON), np.uint64)
-            rare = gpu.empty((sum(part.tokens for part in self._parts) // _COMMON, 3), np.int64)
-            gpu.clear(self._arrays["used"])
-            tables = {"common": common, "rare": rare, "width": _COMMON}
+            gpu.clear(arrays["common"])
+            gpu.clear(arrays["used"])
             for number, part in enumerate(self._parts):
                 self._launch(
-                    "count_usage", part.documents, **tables, **self._packed(number)._asdict()
+                    "count_usage", part.documents, width=_COMMON, **self._packed(number)._asdict()
                 )
-            table, rows = gpu.download(common).astype(np.int64), self._used_rows(rare)
+            table = gpu.download(arrays["common"]).astype(np.int64)
+            rows = self._used_rows(arrays["rare"])
         return np.concatenate([np.column_stack([*np.nonzero(table), table[table > 0]]), rows])
 
     def sync(self) -> None:

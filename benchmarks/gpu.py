@@ -1,0 +1,248 @@
+"""The GPU checks, then the GPU against the CPU in the same run, all on generated documents.
+
+python benchmarks/gpu.py [--only kernels hct jtw] [--tokens N] [--topics K ...]
+
+It runs from a checkout that is not installed. "kernels" and "hct" need NumPy, SciPy, numba and
+CuPy, and "jtw" needs torch and Gensim as well. The exit status is 0 only if every check passes.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from common import machine, timed
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from gensim_ext import EncodedCorpus, resolve_workers, settings
+from gensim_ext.backends import CPU, select_backend
+from gensim_ext.backends.base import Backend, Sampler
+from gensim_ext.backends.cpu.counts import tally
+from gensim_ext.backends.cuda.device import GPU, current_device
+from gensim_ext.backends.cuda.opening import make_backend
+from gensim_ext.backends.cuda.selfcheck import find_fault
+from gensim_ext.compiled import frozen
+from gensim_ext.global_vectors import own_vectors
+from gensim_ext.inference import analyze
+from gensim_ext.likelihood import word_log_likelihood
+from gensim_ext.rule import CONTEXTS, Rule, Tables
+from gensim_ext.schedule import Shard, count_rounds, sweep_key
+
+Check = tuple[str, str | None]
+"""What was checked, and the fault or None."""
+
+PARTS = ("kernels", "hct", "jtw")
+EDGE_LENGTHS = (0, 1, 2, 31, 32, 33, 64, 0)
+PLANTED_TOPICS = 50
+TIMED_SWEEPS = 3
+TOLERANCE = 0.03
+"""The share by which two chains' log-likelihoods, or two trainings' losses, may differ."""
+
+
+def generate(tokens: int, words: int, spread: float) -> EncodedCorpus:
+    """Return documents of log-normal length (median 100), each from four Zipfian topics."""
+    random = np.random.default_rng(0)
+    ends = np.cumsum(np.ceil(random.lognormal(4.6, spread, tokens // 50 + 1)), dtype=np.int64)
+    offsets = np.concatenate([[0], ends[ends < tokens], [tokens]])
+    corpus = EncodedCorpus(np.empty(tokens, np.int32), offsets)
+    vocabularies = np.array([random.permutation(words) for _ in range(PLANTED_TOPICS)])
+    for batch in corpus.batches(1 << 22):
+        size, documents = len(batch.tokens), np.arange(len(batch))
+        chosen = random.integers(PLANTED_TOPICS, size=(len(batch), 4))
+        passages = random.integers(4, size=size // 8 + 1).repeat(8)[:size]
+        topics = chosen[documents.repeat(np.diff(batch.offsets)), passages]
+        batch.tokens[:] = vocabularies[topics, (words ** random.random(size)).astype(int) - 1]
+    return corpus
+
+
+def default_rule(context: str) -> Rule:
+    return Rule(
+        context=context,
+        window=5,
+        eta=settings.DEFAULT_ETA,
+        gamma=settings.DEFAULT_GAMMA,
+        strength=settings.HYBRID_STRENGTH if context == "hybrid" else 0.0,
+        inference_steps=settings.INFERENCE_STEPS,
+    )
+
+
+class Chain:
+    """Random first topics for a corpus, from which samplers start."""
+
+    def __init__(self, corpus: EncodedCorpus, shape: tuple[int, int], context: str) -> None:
+        size = len(corpus.tokens)
+        topics = np.random.default_rng(1).integers(shape[1], size=size, dtype=np.uint16)
+        weights = np.full(size if context == "paper" else 0, 0.5, np.float32)
+        self.shard, self.shape = Shard(corpus, topics, weights), shape
+        self.rule, self.alpha = default_rule(context), np.full(shape[1], 0.1)
+
+    def open(self, backend: Backend, *, copy: bool = True) -> Sampler:
+        shard, counts = self.shard, np.zeros(self.shape, np.int32)
+        if copy:
+            shard = replace(
+                shard, assignments=shard.assignments.copy(), weights=shard.weights.copy()
+            )
+        tally(frozen(shard.corpus.tokens), shard.assignments, counts)
+        rounds = count_rounds(len(shard.assignments))
+        return backend.sampler(shard, counts, self.rule, rounds, resolve_workers(None))
+
+    def sweep(self, sampler: Sampler, numbers: range) -> np.ndarray:
+        """Return the counts after these sweeps. Asking for them waits for the device."""
+        for number in numbers:
+            sampler.sweep(sweep_key(0, number), self.alpha)
+        return sampler.counts()
+
+    def run(self, backend: Backend, sweeps: int, *, copy: bool = True) -> np.ndarray:
+        with self.open(backend, copy=copy) as sampler:
+            counts = self.sweep(sampler, range(sweeps))
+            sampler.sync()
+        return counts
+
+    def speed(self, backend: Backend, first_sweep: int) -> float:
+        """Return the tokens sampled a second, after one sweep that is not timed."""
+        with self.open(backend) as sampler:
+            self.sweep(sampler, range(first_sweep, first_sweep + 1))
+            numbers = range(first_sweep + 1, first_sweep + 1 + TIMED_SWEEPS)
+            seconds, _ = timed(partial(self.sweep, sampler, numbers))
+        return TIMED_SWEEPS * len(self.shard.assignments) / seconds
+
+
+def differ(gpu: float, cpu: float) -> str | None:
+    close = abs(gpu - cpu) <= TOLERANCE * abs(cpu)
+    return None if close else f"{gpu:.4f} on the GPU and {cpu:.4f} on the CPU"
+
+
+def compare(work: str, gpu: float, cpu: float) -> None:
+    print(f"      {work}: GPU {gpu:,.0f} tokens/s, CPU {cpu:,.0f} tokens/s, ratio {gpu / cpu:.2f}")
+
+
+def kernels(options: argparse.Namespace) -> Iterator[Check]:
+    """Steps against the dense reference, and whole runs against each other and the CPU's."""
+    small = min(options.tokens // 32, 500_000)
+    for topics in options.topics:
+        gpu = GPU(current_device(), topics)
+        backend = make_backend(gpu)
+        for window in (1, 40):
+            fault = find_fault(backend, topics, (*EDGE_LENGTHS, min(small, 3000)), window)
+            yield f"{gpu.name}, K = {topics}, window {window}: one step and inference", fault
+    topics, words = options.topics[0], min(options.words, 5000)
+    corpus, gpu = generate(small, words, options.spread), GPU(current_device(), topics)
+    for context in CONTEXTS:
+        chain = Chain(corpus, (words, topics), context)
+        counts = chain.run(make_backend(gpu), options.sweeps)
+        # With no memory for the corpus, every round passes through the device.
+        for name, memory in (("a second run", None), ("a run in shards", 0)):
+            changed = np.count_nonzero(
+                chain.run(make_backend(gpu, memory), options.sweeps) != counts
+            )
+            yield f"{context}: {name} is identical", f"{changed} counts differ" if changed else None
+        scores = [
+            word_log_likelihood(table, chain.rule.eta) / small
+            for table in (counts, chain.run(CPU, options.sweeps))
+        ]
+        yield f"{context}: the log-likelihood is the CPU's", differ(*scores)
+
+
+def hct(options: argparse.Namespace) -> Iterator[Check]:
+    """Both back ends go on from one burnt-in state, since the CPU's kernel gains from sparsity."""
+    corpus = generate(options.tokens, options.words, options.spread)
+    for topics in options.topics:
+        backend = select_backend("cuda", topics)
+        chain = Chain(corpus, (options.words, topics), "hybrid")
+        counts = chain.run(backend, options.sweeps, copy=False)
+        intact = (counts.sum(axis=1) == corpus.word_counts(options.words)).all() & (
+            counts >= 0
+        ).all()
+        yield f"K = {topics}: every token is counted once", None if intact else "the sums are wrong"
+        speeds = [chain.speed(each, options.sweeps) for each in (backend, CPU)]
+        compare(f"HCT sampling, K = {topics}", *speeds)
+
+        sample = next(corpus.batches(max(1, options.tokens // max(topics, 16))))
+        counts = counts.astype(np.float32)
+        vectors, weights = own_vectors(counts, chain.rule.eta), np.ones(len(counts), np.float32)
+        tables, runs = Tables(chain.rule, counts, chain.alpha, vectors, weights), []
+        for each in (backend, CPU):
+            work = partial(analyze, sample, tables, each, resolve_workers(None), True)
+            work()
+            runs.append(timed(work))
+        yield f"K = {topics}: inference is the CPU's", mismatch(*(run[1].results for run in runs))
+        speeds = [len(sample.tokens) / seconds for seconds, _ in runs]
+        compare(f"HCT sense vectors with their transfer, K = {topics}", *speeds)
+
+
+def mismatch(found: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> str | None:
+    error = np.max([np.abs(a - b).max() for a, b in zip(found, wanted, strict=True)])
+    return None if error < 5e-3 else f"they differ by up to {error:.2g}"
+
+
+def jtw(options: argparse.Namespace) -> Iterator[Check]:
+    """Whole fits of both models, host work included, and encoding with its transfer."""
+    if missing := [name for name in ("gensim", "torch") if find_spec(name) is None]:
+        raise RuntimeError(f"Run pip install {' '.join(missing)}, or pass --only kernels hct.")
+    from gensim_ext import HCTModel
+    from spacy_sensetopic.jtw import JTWModel
+
+    corpus = generate(options.tokens // 16, options.words, options.spread)
+    words, size = {i: f"w{i}" for i in range(options.words)}, len(corpus.tokens)
+    fit_hct, models = partial(HCTModel, corpus, options.topics[0], words), []
+    for device in ("cuda", "cpu"):
+        fit_hct(iterations=1, device=device)
+        models.append(timed(partial(fit_hct, iterations=options.sweeps, device=device)))
+    compare("HCTModel, whole fit", *(size / seconds for seconds, _ in models))
+
+    topics, fits = models[0][1], []
+    for device in (options.torch_device, "cpu"):
+        JTWModel(corpus, hct=topics, device=device, max_steps=2)  # Compiles, and starts torch.
+        fits.append(timed(partial(JTWModel, corpus, hct=topics, device=device)))
+    trained, name = fits[0][1], f"JTW with torch on {options.torch_device}"
+    yield f"{name}: the loss is the CPU's", differ(*(m.history[-1]["loss"] for _, m in fits))
+    compare(f"{name}, whole fit", *(size / seconds for seconds, _ in fits))
+
+    sample, runs = next(corpus.batches(1 << 18)), []
+    for model in (trained, JTWModel.from_bundle(trained.to_bundle(), device="cpu")):
+        model.encode(sample)
+        runs.append(timed(partial(model.encode, sample)))
+    results = [(run.mean, run.sigma, run.topics) for _, run in runs]
+    yield f"{name}: encoding is the CPU's", mismatch(*results)
+    compare(f"{name}, encoding", *(len(sample.tokens) / seconds for seconds, _ in runs))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--tokens", type=int, default=1 << 26, help="the timed corpus's size")
+    parser.add_argument("--words", type=int, default=30_000, help="the vocabulary's size")
+    parser.add_argument("--spread", type=float, default=0.7, help="SD of log(document length)")
+    parser.add_argument("--topics", type=int, nargs="+", default=[100, 1000])
+    parser.add_argument("--sweeps", type=int, default=60, help="sweeps before a comparison")
+    parser.add_argument("--torch-device", choices=("cuda", "cpu"), default="cuda")
+    options = parser.parse_args(arguments)
+    if not 0 <= options.spread <= 5:
+        parser.error("--spread must be from 0 to 5")
+    if options.tokens < 1000 or options.words < 10 or min(options.sweeps, *options.topics) < 1:
+        parser.error("it needs at least 1,000 tokens, 10 words, one topic and one sweep")
+    print(f"{machine()}; {resolve_workers(None)} CPU workers")
+    failures = 0
+    for part in (kernels, hct, jtw):
+        if part.__name__ not in options.only:
+            continue
+        try:
+            for topics in options.topics:
+                select_backend("cuda", topics)  # Its error says what is missing.
+            for name, fault in part(options):
+                print(f"FAIL  {name}: {fault}" if fault else f"ok    {name}", flush=True)
+                failures += fault is not None
+        except (RuntimeError, MemoryError) as error:
+            print(f"FAIL  {part.__name__} could not run. {error}")
+            failures += 1
+    print(f"Failed checks: {failures}. Disregard the speeds." if failures else "All checks passed.")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,146 @@
+"""`HCTModel` on the CUDA back end, and the choice of a back end."""
+
+import logging
+import os
+import pickle
+import sys
+
+import hct_reference as reference
+import numpy as np
+import pytest
+from cuda_cases import SELF_COUNTED, plant
+
+from gensim_ext import HCTModel
+from gensim_ext.backends import CPU, select_backend
+from gensim_ext.rule import CONTEXTS
+
+TEXTS = [*reference.planted(documents=60, words=8, length=20), [], ["bank"]]
+
+
+def fit(device, iterations=30, **settings):
+    return HCTModel(TEXTS, 4, iterations=iterations, device=device, workers=1, **settings)
+
+
+@pytest.mark.parametrize("context", CONTEXTS)
+def test_a_whole_run_is_as_good_as_the_cpus(cupy, context):
+    model = fit("cuda", context=context)
+    assert ("apply_moves", 0) in cupy.launches
+    peers = [fit("cpu", context=context, random_state=seed) for seed in range(3)]
+    assert model.trace[-1][1] > min(peer.trace[-1][1] for peer in peers) - 0.05
+    found, *others = (reference.planted_match(each)[1] for each in (model, *peers))
+    assert found > min(others) - 0.05
+    assert context == "paper" or found > 0.9
+
+
+def test_a_model_from_the_gpu_loads_without_cupy(cupy, monkeypatch, tmp_path):
+    model = fit("cuda", 3)
+    vectors = model.document_vectors(TEXTS)
+    assert cupy.launches[-1][0] == "analyze_documents"
+    model.save(tmp_path / "model")
+    pickled = pickle.dumps(model.configure(device="auto"))
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    for loaded in (HCTModel.load(tmp_path / "model"), pickle.loads(pickled)):
+        assert (loaded.get_topics() == model.get_topics()).all()
+        np.testing.assert_allclose(loaded.document_vectors(TEXTS), vectors, rtol=1e-4)
+
+
+def test_tables_are_uploaded_once_and_freed_with_their_model(cupy, tmp_path):
+    fit("cpu", 3).save(tmp_path)
+    model = HCTModel.load(tmp_path, mmap="r", device="cuda")
+    model.sense_vectors(["bank"])
+    cupy.copies.clear()
+    model.sense_vectors(["bank"])
+    assert max(cupy.copies) < model.word_topic_counts.nbytes < cupy.used
+    del model
+    assert cupy.used == 0
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_path):
+    from gensim_ext.backends.cuda.sampler import CUDASampler
+
+    whole = fit("cuda", 4, context="paper")
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(CUDASampler, "counts", interrupt)
+        fit("cuda", 4, context="paper", checkpoint=tmp_path)
+    cupy.launches.clear()
+    resumed = fit("cuda", 4, context="paper", checkpoint=tmp_path)
+    assert 0 < cupy.launches.count(("sum_topics", 0)) < 4
+    assert (resumed.global_vectors == whole.global_vectors).all()
+
+
+def test_a_model_keeps_to_the_device_that_was_current(cupy):
+    cupy.devices, cupy.current = 2, 1
+    model = fit("cuda", 1)
+    cupy.current = 0  # As in another thread.
+    model.sense_vectors(["bank"])
+    assert {device for _, device in cupy.launches} == {1}
+    assert cupy.current == 0
+
+
+def test_a_forked_child_infers_on_the_cpu(cupy, monkeypatch):
+    model = fit("cuda", 1)
+    vectors = model.sense_vectors(TEXTS[0])
+    cupy.launches.clear()
+    monkeypatch.setattr(os, "getpid", lambda parent=os.getpid(): parent + 1)  # noqa: B008
+    np.testing.assert_allclose(model.sense_vectors(TEXTS[0]), vectors, rtol=1e-4)
+    assert not cupy.launches
+
+
+def test_auto_checks_the_gpu_once_and_logs_its_choice(cupy, caplog):
+    with caplog.at_level(logging.INFO):
+        assert select_backend("auto", 7).name == "cuda"
+    assert "HCT runs on the GPU (host shim)" in caplog.text
+    assert {"sample_hybrid", "sample_paper", "analyze_documents"} <= dict(cupy.launches).keys()
+    cupy.launches.clear()
+    assert select_backend("cuda", 7).name == "cuda"
+    assert select_backend("cpu", 7) is CPU
+    assert not cupy.launches
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("lack", "num_topics", "message"),
+    [
+        ("cupy", 7, "pip install"),
+        ("gpu", 7, "cudaErrorNoDevice.*nvidia-smi"),
+        ("room", 1025, "at most 1,024.*lower num_topics"),
+    ],
+)
+def test_without_a_gpu_auto_uses_the_cpu_and_cuda_gives_the_remedy(
+    cupy, monkeypatch, caplog, lack, num_topics, message
+):
+    cupy.devices = lack != "gpu"
+    if lack == "cupy":
+        monkeypatch.setitem(sys.modules, "cupy", None)
+        monkeypatch.setitem(sys.modules, "gensim_ext.backends.cuda.opening", None)  # Nor loaded.
+    with caplog.at_level(logging.INFO):
+        assert select_backend("auto", num_topics) is CPU
+    assert "HCT runs on the CPU, because" in caplog.text
+    with pytest.raises(RuntimeError, match=f"device is 'cuda', but .*{message}.*'cpu'"):
+        HCTModel(None, num_topics, device="cuda")
+
+
+def refuse_to_compile(_):
+    raise RuntimeError("Failed to find CUDA headers.")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (plant(*SELF_COUNTED), "fail their self-check.*drew topic"),
+        (plant("in_local / (in_global + in_local)", "in_global"), "'paper'.*has the weight"),
+        (plant("moves[3 * i + 1], -1)", "moves[3 * i + 1], 0)"), "counts do not match"),
+        (plant("repeats[first[seen++]]", "(++seen, 1)"), "inference gives other bag_weights"),
+        (refuse_to_compile, "Failed to find CUDA headers.*ctk"),
+    ],
+)
+def test_after_a_failed_self_check_auto_warns_and_cuda_raises(cupy, edit, message):
+    cupy.edit = edit
+    with pytest.warns(RuntimeWarning, match=message):
+        assert select_backend("auto", 7) is CPU
+    with pytest.raises(RuntimeError, match=message):
+        select_backend("cuda", 7)

@@ -1,0 +1,68 @@
+"""The command of the GPU checks, on the shim. Its speeds mean nothing there."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cuda_cases import plant
+
+SCRIPT = Path(__file__).parents[2] / "benchmarks" / "gpu.py"
+SMALL = ["--tokens", "3500", "--words", "30", "--topics", "7", "--sweeps", "2"]
+
+BARE = """
+import runpy, sys
+
+for name in "tqdm psutil safetensors sklearn spacy thinc typer ray gensim".split():
+    sys.modules[name] = None
+# An editable install must not be what finds the package.
+sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in repr(each).lower()]
+tests, benchmarks, *small = sys.argv[1:]
+sys.path[:0] = [tests, benchmarks]
+from cuda_standin import StandIn
+
+sys.modules["cupy"] = StandIn()
+main = runpy.run_path(f"{benchmarks}/gpu.py")["main"]
+print("status", main(small))
+del sys.modules["gensim"]
+print("status", main([*small, "--only", "jtw", "--torch-device", "cpu"]))
+
+from gensim_ext import require_memory
+
+require_memory(1 << 27, "", "")
+"""
+
+
+@pytest.fixture
+def main(monkeypatch):
+    monkeypatch.syspath_prepend(SCRIPT.parent)
+    return runpy.run_path(SCRIPT)["main"]
+
+
+def test_it_runs_from_a_checkout_with_few_packages(cupy, tmp_path):
+    command = [sys.executable, "-c", BARE, Path(__file__).parent, SCRIPT.parent, *SMALL]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    without_gensim, with_gensim = done.stdout.split("status 1\n")
+    failures = [line for line in without_gensim.splitlines() if line.startswith("FAIL")]
+    assert failures == [
+        "FAIL  jtw could not run. Run pip install gensim, or pass --only kernels hct."
+    ]
+    assert without_gensim.count("\nok ") == 13
+    assert "HCT sampling, K = 7: GPU" in without_gensim
+    assert with_gensim.count("\nok ") == 2
+    assert "HCTModel, whole fit: GPU" in with_gensim
+    assert with_gensim.endswith("All checks passed.\nstatus 0\n")
+
+
+def test_it_fails_on_a_bug_that_the_self_check_is_too_small_for(cupy, main, capsys):
+    cupy.edit = plant("mine > window ? topics", "mine > window && mine < 96 ? topics")
+    assert main([*SMALL, "--only", "kernels"]) == 1
+    assert "FAIL  host shim, K = 7, window 1: one step" in capsys.readouterr().out
+
+
+def test_without_a_gpu_it_gives_the_remedy(cupy, main, capsys):
+    cupy.devices = 0
+    assert main(SMALL) == 1
+    assert "nvidia-smi" in capsys.readouterr().out
