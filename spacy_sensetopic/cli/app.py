@@ -30,6 +30,8 @@ COMMANDS = [
     "annotate",
     "vectors",
     "prepare",
+    "evaluate",
+    "datasets",
 ]
 _HELP = """Learn topics and word senses from your own unlabelled text.
 
@@ -56,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback(help=_HELP)(_root)
-    for name in COMMANDS:
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    # Building a command's flags takes time, so only the one that is asked for is built.
+    for name in [name for name in first if name in COMMANDS] or COMMANDS:
         command = getattr(import_module(f"{__package__}.{name}"), name)
         # The bare \b keeps the examples' lines from being joined into a paragraph.
         text = inspect.cleandoc(command.__doc__).replace("\nExamples:\n", "\n\b\nExamples:\n")

@@ -19,11 +19,11 @@ class SenseExample(NamedTuple):
     label: int
 
 
-def _posts(data_dir: Path) -> Iterator[tuple[str, str, bytes]]:
+def news_posts(data_dir: Path) -> Iterator[tuple[str, str, bytes]]:
     """Yield (group, file name, content) from the unpacked folder or from its archive."""
     folder = data_dir / "20_newsgroups"
     if folder.is_dir():
-        for path in folder.glob("*/*"):
+        for path in folder.glob("*/[0-9]*"):
             yield path.parent.name, path.name, path.read_bytes()
         return
     with tarfile.open(data_dir / "20_newsgroups.tar.gz") as archive:
@@ -38,7 +38,7 @@ def load_news(data_dir: str | Path) -> tuple[list[str], list[str]]:
     The other headers give the label away. A message that appears in two groups is dropped.
     """
     messages: dict[str, dict[str, str]] = {}
-    for group, _, content in sorted(_posts(Path(data_dir))):
+    for group, _, content in sorted(news_posts(Path(data_dir))):
         head, _, body = content.decode("latin-1").partition("\n\n")
         headers = {k.lower(): v for k, v in re.findall(r"^([\w-]+): *(.*)$", head, re.MULTILINE)}
         text = f"{headers.get('subject', '')}\n{body}"
@@ -75,15 +75,21 @@ def load_mixed(data_dir: str | Path) -> list[str]:
     return load_news(data_dir)[0] + [" ".join(example.tokens) for example in sentences]
 
 
-def standard_tokens(texts: Iterable[str]) -> tuple[list[list[str]], Dictionary]:
-    """Return the token lists and Dictionary on which HCT and its peers are compared."""
+def standard_tokens(
+    texts: Iterable[str], dictionary: Dictionary | None = None
+) -> tuple[list[list[str]], Dictionary]:
+    """Return the token lists and Dictionary on which HCT and its peers are compared.
+
+    Given a `dictionary`, the tokens are limited to its words instead.
+    """
     from spacy.lang.en.stop_words import STOP_WORDS
 
     documents = [
         [word for word in re.findall("[a-z]{2,}", text.lower()) if word not in STOP_WORDS]
         for text in texts
     ]
-    dictionary = Dictionary(documents)
-    dictionary.filter_extremes(5, 0.5, 30000)
+    if dictionary is None:
+        dictionary = Dictionary(documents)
+        dictionary.filter_extremes(5, 0.5, 30000)
     known = dictionary.token2id
     return [[word for word in document if word in known] for document in documents], dictionary

@@ -1,0 +1,125 @@
+"""`sensetopic evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..readers import InputError, ReadOptions
+from ..writers import check_writable
+from .options import AsJson
+from .output import note, print_json, say
+from .reading import Documents
+
+
+def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, **more)
+
+
+def evaluate(
+    experiments: Annotated[
+        list[str] | None, typer.Argument(metavar="EXPERIMENT", help="Which to run; or all.")
+    ] = None,
+    *,
+    data_dir: Annotated[Path, _option("DIR", "The public data sets.")] = Path("assets"),
+    output: Annotated[Path, _option("DIR", "For the results.", "--output", "-o")] = Path("metrics"),
+    cache: Annotated[Path, _option("DIR", "For fitted models.")] = Path("training/evaluation"),
+    tune: Annotated[bool, typer.Option("--tune", help="Score on the tuning splits.")] = False,
+    seeds: Annotated[int, _option("N", "Seeds of the headline rows.", min=1)] = 3,
+    models: Annotated[str | None, _option("NAME,...", "Only these, such as hct,tf-idf.")] = None,
+    labelled: Annotated[list[str] | None, _option("INPUT", "Your own labelled documents.")] = None,
+    reference: Annotated[list[str] | None, _option("INPUT", "Score coherence on this.")] = None,
+    lang: Annotated[str, _option("CODE", "The labelled documents' language.")] = "en",
+    settings: Annotated[list[str] | None, _option("KEY=VALUE", "Such as folds=5.", "--set")] = None,
+    workers: Annotated[int | None, _option("N", "Threads.  [default: all cores]", min=1)] = None,
+    verify: Annotated[bool, typer.Option(help="Check the data sets' checksums.")] = True,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Run the papers' experiments, with baselines and ablations.
+
+    The experiments are news, tweets, labelled, windows, separation, topic-counts,
+    word-similarity, substitution, senses, encoder-senses, pseudo-words and sentiment. All of them
+    take over an hour; fitted models are kept, so a stopped run goes on where it was. The reading
+    flags apply to --labelled.
+
+    Examples:
+      sensetopic datasets assets --download
+      sensetopic evaluate
+      sensetopic evaluate senses --tune --set jtw.epochs=2
+      sensetopic evaluate --labelled reviews.csv --label-column stars --set topics=20,50
+    """
+    from ..evaluation import sources
+    from ..evaluation.cache import Cache
+    from ..evaluation.protocol import Protocol
+    from ..evaluation.runner import EXPERIMENTS, run_experiment
+    from ..evaluation.workspace import Workspace
+
+    chosen = {
+        "split": "tune" if tune else "test",
+        "seeds": seeds,
+        **dict(map(_setting, settings or [])),
+    }
+    if models is not None:
+        chosen["models"] = models.replace(",", " ").split()
+    try:
+        protocol = Protocol.of(chosen)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    names = _choose(experiments or [], list(EXPERIMENTS), bool(labelled))
+    for name in dict.fromkeys(data for each in names for data in EXPERIMENTS[each].data):
+        sources.require(sources.SOURCES[name], data_dir, verify=verify)
+    for folder in (output, cache):
+        check_writable(folder / "result")
+
+    work = Workspace(data_dir, Cache(cache), protocol, workers, lang)
+    if labelled:
+        work.labelled = _labelled(labelled, reading)
+    if reference:
+        work.reference = [record.text for record in Documents(reference, ReadOptions())]
+    results = {}
+    for name in names:
+        note(f"Running {name}...")
+        result = run_experiment(name, work, output)
+        results[name] = asdict(result)
+        if not as_json:
+            say(result.markdown())
+    if as_json:
+        print_json(results)
+    note(f"The results are in {output}")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"--set is {text!r}; expected KEY=VALUE, such as folds=5.")
+    for attempt in (value, f"[{value}]"):  # A shell may object to a list's brackets.
+        try:
+            return key, json.loads(attempt)
+        except ValueError:
+            continue
+    return key, value
+
+
+def _choose(given: list[str], known: list[str], has_labelled: bool) -> list[str]:
+    if unknown := [name for name in given if name not in (*known, "all")]:
+        raise typer.BadParameter(f"found {unknown[0]!r}; expected all, {', '.join(known)}.")
+    if "labelled" in given and not has_labelled:
+        raise typer.BadParameter("the experiment labelled needs --labelled INPUT.")
+    if "all" in given or not (given or has_labelled):
+        given = [name for name in known if name != "labelled"]
+    return list(dict.fromkeys([*given, *["labelled"] * has_labelled]))
+
+
+def _labelled(inputs: list[str], reading: ReadOptions) -> tuple[list[str], list[str]]:
+    documents = Documents(inputs, reading)
+    documents.require_text()
+    records = list(documents)
+    if not any(record.label for record in records):
+        raise InputError(
+            f"Found no labels in {', '.join(inputs)}. Name their column with --label-column; "
+            "`sensetopic inspect` shows what is read."
+        )
+    return [record.text for record in records], [record.label or "" for record in records]

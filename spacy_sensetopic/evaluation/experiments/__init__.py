@@ -1,0 +1,1 @@
+"""Each experiment takes a `Workspace` and returns its tables."""

@@ -1,0 +1,108 @@
+"""Word similarity and lexical substitution (JTW's Tables 1 and 2), with models fitted on mixed."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...jtw import JTWModel
+from ..datasets import Occurrence, Substitution, load_lexsub, load_scws, load_word_pairs
+from ..metrics import balanced_addition, similarity_correlation, unit
+from ..protocol import MODELS
+from ..results import Table
+from ..workspace import JTW_STARTS, Workspace
+
+_BATCH = 512
+
+
+def jtw_models(work: Workspace) -> Iterator[tuple[str, JTWModel]]:
+    """Yield JTW on mixed, trained and in each ablation, once for each seed."""
+    for model in JTW_STARTS:
+        for seed in work.seeds(model, headline=model != "jtw-random"):
+            yield MODELS[model], work.mixed_jtw(model, seed)
+
+
+def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndarray:
+    """Return JTW's posterior mean of each occurrence, (occurrences, D)."""
+    vectors = []
+    for first in range(0, len(occurrences), _BATCH):
+        batch = occurrences[first : first + _BATCH]
+        starts = np.cumsum([0, *(len(each.tokens) for each in batch[:-1])])
+        means = jtw.encode([each.tokens for each in batch]).mean
+        vectors.append(means[starts + [each.position for each in batch]])
+    return np.concatenate(vectors) if vectors else np.zeros((0, jtw.vector_size), np.float32)
+
+
+def word_similarity(work: Workspace) -> list[Table]:
+    """Spearman's ρ on six sets of word pairs, and on SCWS in context."""
+    corpus, tuning = work.mixed, work.protocol.split == "tune"
+    sets = load_word_pairs(work.data_dir, work.protocol.split)
+    means_of = list(sets)
+    scws = [] if tuning else load_scws(work.data_dir)
+    if scws:
+        sets["SCWS, no context"] = [(left.word, right.word, score) for left, right, score in scws]
+    known = corpus.token2id
+    scws = [pair for pair in scws if pair[0].word in known and pair[1].word in known]
+    pairs = {
+        name: [(known[a], known[b], score) for a, b, score in rows if a in known and b in known]
+        for name, rows in sets.items()
+    }
+    coverage = ", ".join(f"{name} {len(pairs[name]):,} of {len(sets[name]):,}" for name in sets)
+    table = Table("Word similarity", f"Pairs in the shared vocabulary: {coverage}.")
+
+    def add(name: str, vectors: np.ndarray, jtw: JTWModel | None = None) -> None:
+        scores = {}
+        for column, rows in pairs.items():
+            left, right = (vectors[[row[side] for row in rows]] for side in (0, 1))
+            scores[column] = similarity_correlation(left, right, [row[2] for row in rows])
+        if not tuning:
+            scores["SCWS"] = scores["SCWS, no context"]
+            if jtw is not None:
+                left = context_vectors(jtw, [pair[0] for pair in scws])
+                right = context_vectors(jtw, [pair[1] for pair in scws])
+                scores["SCWS"] = similarity_correlation(left, right, [pair[2] for pair in scws])
+            six = [scores[column] for column in means_of]
+            scores |= {"Mean of six": np.mean(six), "With SCWS": np.mean([*six, scores["SCWS"]])}
+        table.add(name, scores)
+
+    for name, jtw in jtw_models(work):
+        add(name, jtw.word_means, jtw)
+    for seed in work.seeds("skip-gram", headline=True):
+        add(f"{MODELS['skip-gram']}, centred", work.skip_gram(corpus, seed=seed))
+    return [table]
+
+
+def substitution(work: Workspace) -> list[Table]:
+    """How often the best-ranked candidate is one that people gave (SemEval-2007 task 10)."""
+    corpus, loaded = work.mixed, load_lexsub(work.data_dir, work.protocol.split)
+    items = []
+    for occurrence, pool, gold in loaded:
+        candidates = [word for word in pool if word in corpus.token2id and word != occurrence.word]
+        if occurrence.word in corpus.token2id and gold.intersection(candidates):
+            items.append(Substitution(occurrence, candidates, gold))
+    if not items:
+        work.note("No item has its word and one of its answers in the vocabulary.")
+        return []
+    table = Table(
+        "Lexical substitution",
+        f"{len(items):,} of {len(loaded):,} items have their word and an answer in the vocabulary. "
+        "In the last column the others count as wrong.",
+    )
+
+    def add(name: str, hits: Sequence[float]) -> None:
+        table.add(name, {"Accuracy": sum(hits) / len(items), "Of all": sum(hits) / len(loaded)})
+
+    for name, jtw in jtw_models(work):
+        best = (jtw.substitutes(*item.occurrence, item.candidates, 1)[0][0] for item in items)
+        add(name, [word in item.gold for word, item in zip(best, items, strict=True)])
+    for seed in work.seeds("skip-gram", headline=True):
+        vectors, balanced, plain = unit(work.skip_gram(corpus, seed=seed)), [], []
+        for (tokens, position), candidates, gold in items:
+            ids, rows = corpus.ids(tokens), vectors[corpus.ids(candidates)]
+            target, others = vectors[ids[position]], np.delete(ids, position)
+            scores = balanced_addition(target, vectors[others[others >= 0]], rows)
+            balanced.append(candidates[scores.argmax()] in gold)
+            plain.append(candidates[(rows @ target).argmax()] in gold)
+        add(f"{MODELS['skip-gram']}, BalAdd", balanced)
+        add(f"{MODELS['skip-gram']}, no context", plain)
+    add("Chance", [len(gold.intersection(pool)) / len(pool) for _, pool, gold in items])
+    return [table]

@@ -1,0 +1,71 @@
+"""The list of experiments, and running one of them into its result files."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import NamedTuple
+
+from ..writers import atomic_file
+from .experiments import documents, planted, senses, sentiment, separation, topics, words
+from .results import Result, Table
+from .workspace import Workspace
+
+
+class Experiment(NamedTuple):
+    """The function, and the names of the data sets that it reads."""
+
+    run: Callable[[Workspace], list[Table]]
+    data: tuple[str, ...]
+
+
+_NEWS = ("20_newsgroups",)
+_MIXED = (*_NEWS, "CoarseWSD-20")
+EXPERIMENTS = {
+    "news": Experiment(documents.news, _NEWS),
+    "tweets": Experiment(documents.tweets, ("sanders-tweets",)),
+    "labelled": Experiment(documents.labelled, ()),
+    "windows": Experiment(documents.windows, (*_NEWS, "sanders-tweets")),
+    "separation": Experiment(separation.separation, _NEWS),
+    "topic-counts": Experiment(topics.topic_counts, _NEWS),
+    "word-similarity": Experiment(words.word_similarity, (*_MIXED, "word-sim", "scws")),
+    "substitution": Experiment(words.substitution, (*_MIXED, "lexsub")),
+    "senses": Experiment(senses.senses, _MIXED),
+    "encoder-senses": Experiment(senses.encoder_senses, _MIXED),
+    "pseudo-words": Experiment(planted.pseudo_words, _MIXED),
+    "sentiment": Experiment(sentiment.sentiment, ("sst",)),
+}
+_PACKAGES = ("spacy-sensetopic", "spacy", "gensim", "scikit-learn", "torch", "tomotopy")
+
+
+def run_experiment(name: str, work: Workspace, output: Path) -> Result:
+    """Run one experiment, and write NAME.json, NAME.md and, if it has curves, NAME.png.
+
+    Results on the tuning split are named NAME.tune.*, so that they never replace scored ones.
+    """
+    work.notes = []
+    tables = [table for table in EXPERIMENTS[name].run(work) if table.rows]
+    if not tables and not work.notes:
+        work.note("None of the chosen models takes part in this experiment.")
+    result = Result(name, tables, work.notes, asdict(work.protocol), _versions())
+    stem = f"{name}.tune" if work.protocol.split == "tune" else name
+    texts = {"json": json.dumps(asdict(result), indent=1) + "\n", "md": result.markdown()}
+    for suffix, text in texts.items():
+        with atomic_file(output / f"{stem}.{suffix}") as file:
+            file.write(text.encode())
+    if curves := [table for table in tables if table.axis]:
+        from .plots import plot
+
+        plot(curves, output / f"{stem}.png")
+    return result
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for package in _PACKAGES:
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return versions

@@ -1,0 +1,229 @@
+"""What the experiments share: the corpora, and each model fitted once."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, resolve_workers
+
+from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..jtw import JTWModel
+from ..jtw.frontends import make_hf_encoder
+from . import baselines
+from .cache import Cache, digest, source_digest
+from .corpora import load_mixed, load_news, standard_tokens
+from .datasets import load_tweets
+from .protocol import MODELS, Protocol
+
+logger = logging.getLogger(__name__)
+
+CONTEXTS = {"hct": "hybrid", "hct-none": "none", "hct-paper": "paper"}
+JTW_STARTS: dict[str, dict[str, Any]] = {
+    "jtw": {},
+    "jtw-warm": {"epochs": 0},
+    "jtw-random": {"init": "random"},
+}
+_PACKAGES = {"tomotopy": "tomotopy", "encoder": "transformers", "jtw-encoder": "transformers"}
+_PEERS = {
+    "gensim-lda": (baselines.gensim_lda, "gensim"),
+    "tomotopy": (baselines.tomotopy_lda, "tomotopy"),
+}
+_JTW_CODE = ("gensim_ext", "spacy_sensetopic.jtw")
+_PIPELINE_CODE = (*_JTW_CODE, *(f"spacy_sensetopic.{p}" for p in ("corpus", "pipeline", "senses")))
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Texts as word ids. `encode` turns other texts into the same ids."""
+
+    name: str
+    texts: Sequence[str]
+    labels: Sequence[str]
+    encoded: EncodedCorpus
+    words: list[str]
+    encode: Callable[[Sequence[str]], EncodedCorpus]
+    store: TokenStore | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.encoded.tokens, self.encoded.offsets, self.words)
+
+    @cached_property
+    def token2id(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words)}
+
+    def ids(self, tokens: Sequence[str]) -> np.ndarray:
+        """Return the ids of lower-case tokens, with -1 for unknown ones."""
+        return np.array([self.token2id.get(token, -1) for token in tokens], np.int32)
+
+
+@dataclass
+class Workspace:
+    """`labelled` is a user's (texts, labels), and `reference` the texts that coherence is on."""
+
+    data_dir: Path
+    cache: Cache
+    protocol: Protocol = field(default_factory=Protocol)
+    workers: int | None = None
+    lang: str = "en"
+    labelled: tuple[Sequence[str], Sequence[str]] | None = None
+    reference: Sequence[str] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        """Add a remark to the running experiment's result."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def seeds(self, model: str, headline: bool = False) -> range:
+        """Return the seeds to run `model` with: several for a headline row, none to skip it."""
+        if model not in self.protocol.models:
+            return range(0)
+        if model in _PACKAGES and find_spec(_PACKAGES[model]) is None:
+            remedy = "Install the package's `evaluation` extra."
+            self.note(f"{MODELS[model]} is left out: {_PACKAGES[model]} is missing. {remedy}")
+            return range(0)
+        return range(self.protocol.seeds if headline else 1)
+
+    @cached_property
+    def news(self) -> Corpus:
+        return self._standard("news", *load_news(self.data_dir))
+
+    @cached_property
+    def tweets(self) -> Corpus:
+        return self._standard("tweets", *load_tweets(self.data_dir))
+
+    @cached_property
+    def mixed(self) -> Corpus:
+        return self.tokenized("mixed", load_mixed(self.data_dir))
+
+    def _standard(self, name: str, texts: list[str], labels: list[str]) -> Corpus:
+        documents, dictionary = standard_tokens(texts)
+        encoded, _ = encode_corpus(documents, dictionary)
+        words = [dictionary[index] for index in range(len(dictionary))]
+
+        def encode(others: Sequence[str]) -> EncodedCorpus:
+            return encode_corpus(standard_tokens(others, dictionary)[0], dictionary)[0]
+
+        return Corpus(name, texts, labels, encoded, words, encode)
+
+    def tokenized(
+        self, name: str, texts: Sequence[str], labels: Sequence[str] = (), lang: str = "en"
+    ) -> Corpus:
+        """Return texts under the component's own tokens and default vocabulary."""
+        nlp = spacy.blank(lang)
+        settings = nlp.add_pipe("sense_topics").settings.vocabulary(nlp)  # type: ignore[attr-defined]
+        nlp.remove_pipe("sense_topics")
+
+        def save(folder: Path) -> None:
+            tokenize(texts, nlp, folder=folder, workers=self.workers)
+
+        key = [list(texts), lang, spacy.__version__, source_digest("spacy_sensetopic.corpus")]
+        store = TokenStore.open(self.cache.folder("tokens", key, save))
+        vocabulary = Vocabulary.build(store, settings)
+
+        def encode(others: Sequence[str]) -> EncodedCorpus:
+            return TrainingCorpus(tokenize(others, nlp, workers=self.workers), vocabulary).corpus
+
+        encoded = TrainingCorpus(store, vocabulary).corpus
+        return Corpus(name, texts, labels, encoded, vocabulary.words, encode, store)
+
+    def hct(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTModel:
+        options = {"window": 5, "context": "hybrid", **self.protocol.hct, **options}
+
+        def save(folder: Path) -> None:
+            logger.info("Fitting HCT on %s: K=%d, seed %d, %s", corpus.name, topics, seed, options)
+            common = self._common(seed)
+            HCTModel(corpus.encoded, topics, corpus.words, **common, **options).save(folder)
+
+        key = [corpus.key, topics, seed, options, source_digest("gensim_ext")]
+        return HCTModel.load(self.cache.folder("hct", key, save)).configure(workers=self.workers)
+
+    def hct_s(self, corpus: Corpus, topics: int, seed: int = 0) -> HCTSkipGram:
+        hct, options = self.hct(corpus, topics, seed), self.protocol.skipgram
+
+        def save(folder: Path) -> None:
+            HCTSkipGram(corpus.encoded, hct=hct, **self._common(seed), **options).save(folder)
+
+        key = [corpus.key, topics, seed, self.protocol.hct, options, source_digest("gensim_ext")]
+        return HCTSkipGram.load(self.cache.folder("hct-s", key, save))
+
+    def jtw(self, corpus: Corpus, hct: HCTModel, seed: int = 0, **options: Any) -> JTWModel:
+        options = {**self.protocol.jtw, **options}
+
+        def save(folder: Path) -> None:
+            JTWModel(corpus.encoded, hct=hct, **self._common(seed), **options).save(folder)
+
+        key = [corpus.key, digest(hct.word_topic_counts), seed, options, source_digest(*_JTW_CODE)]
+        return JTWModel.load(self.cache.folder("jtw", key, save))
+
+    def mixed_jtw(self, model: str, seed: int) -> JTWModel:
+        """Return the default pipeline's JTW, or an ablation that shares its HCT."""
+        pipe: Any = self.mixed_pipeline(seed).get_pipe("sense_topics")
+        options = JTW_STARTS[model]
+        return self.jtw(self.mixed, pipe.hct, seed, **options) if options else pipe.jtw
+
+    def mixed_pipeline(self, seed: int) -> Language:
+        return self.pipeline(self.mixed, seed)
+
+    def pipeline(
+        self, data: Corpus | list[list[str]], seed: int, encoder: bool = False, **config: Any
+    ) -> Language:
+        """Return a blank English pipeline with the component, fitted on a corpus or token lists."""
+        protocol, nlp = self.protocol, spacy.blank("en")
+        config |= {"num_topics": protocol.pipeline_topics, "random_state": seed, "device": "cpu"}
+        config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
+        source = data.key if isinstance(data, Corpus) else data
+        key = [source, config, encoder and self.encoder_key, source_digest(*_PIPELINE_CODE)]
+        block = {"@misc": "sensetopic.HFEncoder.v1", **self._encoder_options} if encoder else None
+        config = {**config, "workers": self.workers, "encoder": block}
+        pipe: Any = nlp.add_pipe("sense_topics", config=config)
+
+        def save(folder: Path) -> None:
+            texts = data.store if isinstance(data, Corpus) else (Doc(nlp.vocab, w) for w in data)
+            pipe.fit(texts).to_disk(folder)
+
+        pipe.from_disk(self.cache.folder("pipeline", key, save))
+        return nlp
+
+    def peer(self, model: str, corpus: Corpus, topics: int, seed: int) -> dict[str, np.ndarray]:
+        """Return "topics" (K, words) and "theta" (documents, K) of Gensim's or tomotopy's LDA."""
+        fit, package = _PEERS[model]
+        key = [corpus.key, topics, seed, version(package), source_digest(baselines.__name__)]
+        arguments = corpus.encoded, len(corpus.words), topics, seed
+        return self.cache.arrays(model, key, lambda: fit(*arguments))
+
+    def skip_gram(self, corpus: Corpus, size: int = 100, seed: int = 0) -> np.ndarray:
+        """Return centred skip-gram vectors (words, size)."""
+        key = [corpus.key, size, seed, version("gensim"), source_digest(baselines.__name__)]
+        arguments = corpus.encoded, len(corpus.words), size, seed
+        fitted = self.cache.arrays("skip-gram", key, lambda: {"v": baselines.skip_gram(*arguments)})
+        return fitted["v"]
+
+    @cached_property
+    def encoder(self) -> Any:
+        """The pretrained encoder. Its outputs are cached beside the models."""
+        return make_hf_encoder(**self._encoder_options)
+
+    @cached_property
+    def encoder_key(self) -> str:
+        """Identifies the encoder by an output, since a folder's weights can change."""
+        return digest(self.encoder.encode_words([["the", "river", "bank"]])[0])
+
+    @property
+    def _encoder_options(self) -> dict[str, Any]:
+        name, precision = self.protocol.encoder, self.protocol.encoder_precision
+        return {"name": name, "precision": precision, "cache_dir": str(self.cache.root / "encoder")}
+
+    def _common(self, seed: int) -> dict[str, Any]:
+        return {"random_state": seed, "workers": resolve_workers(self.workers), "device": "cpu"}

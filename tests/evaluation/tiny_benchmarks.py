@@ -1,0 +1,117 @@
+"""Generated data in each benchmark's published format, with answers that are planted."""
+
+import csv
+import io
+import itertools
+import random
+import tarfile
+from contextlib import redirect_stderr, redirect_stdout
+
+from spacy_sensetopic.cli import main
+from spacy_sensetopic.evaluation.datasets import WORD_SIMILARITY
+
+SUBJECTS = {
+    "river": "river water fish boat shore stream mud reed flood otter willow bicycle",
+    "money": "money loan credit cash coin account deposit debt teller savings cheque encryption",
+    "music": "guitar drum song melody chord piano singer concert rhythm violin choir tune",
+    "sport": "hockey goal puck skate league coach referee match score team rink trophy",
+}
+SUBJECTS = {name: words.split() for name, words in SUBJECTS.items()}
+AMBIGUOUS = {"bank": ("river", "money"), "pitch": ("music", "sport")}
+WORDS = [word for words in SUBJECTS.values() for word in words]
+
+
+def run(*arguments):
+    """Return a command's exit code, standard output and standard error."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+    return code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
+
+
+def pack(path, files):
+    with tarfile.open(path, "w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+
+def write_benchmarks(folder):
+    rng, names = random.Random(0), list(SUBJECTS)
+
+    def words(subject, count):
+        return rng.choices(SUBJECTS[subject], k=count)
+
+    def write(name, lines, end="\n"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes("".join(line + end for line in lines).encode())
+
+    posts = {}
+    for number in range(120):
+        subject = names[number % 4]
+        head = f"Newsgroups: {subject}\nMessage-ID: <{number}@x>\nSubject: {words(subject, 1)[0]}"
+        body = " ".join(words(subject, 16))
+        posts[f"20_newsgroups/{subject}/{number}"] = f"{head}\n\nThe {body}.\n".encode("latin-1")
+    pack(folder / "20_newsgroups.tar.gz", posts)
+
+    for (word, subjects), (split, count) in itertools.product(
+        AMBIGUOUS.items(), [("train", 80), ("test", 30)]
+    ):
+        labels = [number // 2 % 2 for number in range(count)]
+        # spaCy splits "well-known", so the word's index differs between the two tokenisations.
+        sides = [(" ".join(words(subjects[y], 5)), " ".join(words(subjects[y], 5))) for y in labels]
+        lines = [f"6\twell-known {left} {word} {right} ." for left, right in sides]
+        write(f"CoarseWSD-20/{word}/{split}.data.txt", lines)
+        write(f"CoarseWSD-20/{word}/{split}.gold.txt", map(str, labels))
+
+    def pair(number):
+        """Two words and their rating: high if they share a subject."""
+        near, subject = number % 4 < 2, names[number // 4 % 4]
+        other = subject if near else names[(number // 4 + 1) % 4]
+        return SUBJECTS[subject][number % 5], SUBJECTS[other][5 + number % 7], 9.0 if near else 1.0
+
+    for file in WORD_SIMILARITY.values():
+        rows = [*map(pair, range(32)), ("Unheard", "river", 5.0)]
+        write(f"word-sim/{file}", ["\t".join(map(str, row)) for row in rows], "\r\n")
+
+    # Only the context tells these pairs apart.
+    lines = []
+    for number in range(24):
+        subject, near = AMBIGUOUS["bank"][number % 2], number % 4 < 2
+        other = subject if near else AMBIGUOUS["bank"][1 - number % 2]
+        sides = [" ".join([*words(s, 5), "<b> Bank </b>", *words(s, 5)]) for s in (subject, other)]
+        cells = [str(number), "bank", "n", "bank", "n", *sides, *[str(9.0 if near else 1.0)] * 11]
+        lines.append("\t".join(cells))
+    write("scws/SCWSratings.txt", lines)
+
+    write("lexsub/lst.gold.candidates", ["bank.n::shore;account;savings and loan;unheard"])
+    sentences, answers = [], []
+    for number in range(291, 321):
+        subject, answer = [("river", "shore"), ("money", "account")][number % 2]
+        lemma = "bank.n.v" if number == 310 else "bank.n"
+        text = " ".join([*words(subject, 5), "bank", *words(subject, 5)])
+        sentences.append(f"{lemma}\t{number}\t5\t{text}")
+        answers.append(f"{lemma} {number} :: {answer} 3;savings and loan 1;")
+    write("lexsub/lst_all.preprocessed", sentences)
+    write("lexsub/lst_all.gold", answers[:-1])
+
+    for part, count in (("train", 200), ("dev", 20), ("test", 40)):
+        lines = [
+            f"__label__{n % 4 + 1}\t{' '.join(words(names[n % 4], 6))} ." for n in range(count)
+        ]
+        write(f"sst/sst_{part}.txt", lines)
+
+    (folder / "sanders-tweets").mkdir()
+    with (folder / "sanders-tweets/full-corpus.csv").open(
+        "w", encoding="utf-8", newline=""
+    ) as file:
+        table = csv.writer(file, quoting=csv.QUOTE_ALL)
+        table.writerow(["Topic", "Sentiment", "TweetId", "TweetDate", "TweetText"])
+        for n in range(80):
+            text = "\n".join(words(names[n % 4], 8)) if n else "🙂"
+            table.writerow([names[n % 4], "neutral", n, "Tue Oct 18 21:53:25 +0000 2011", text])
+    return folder
