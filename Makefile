@@ -13,7 +13,7 @@ demo: $(VENV)/.base
 	"$(BIN)/python" -m spacy project run all .
 
 test: $(VENV)/.dev
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest -n 2 --dist loadgroup
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .
@@ -32,5 +32,5 @@ $(VENV)/.base: $(REQUIREMENTS) | $(VENV)/.created
 	@touch "$@"
 
 $(VENV)/.dev: $(REQUIREMENTS) | $(VENV)/.created
-	$(INSTALL) -e ".[dev,transformers,ray,pyldavis]"
+	$(INSTALL) -e ".[dev,evaluation,ray,pyldavis]"
 	@touch "$(VENV)/.base" "$@"

@@ -112,8 +112,9 @@ class Chain:
         return TIMED_SWEEPS * len(self.shard.assignments) / seconds
 
 
-def differ(gpu: float, cpu: float) -> str | None:
-    close = abs(gpu - cpu) <= TOLERANCE * abs(cpu)
+def differ(gpu: float, cpu: float, tokens: float = float("inf")) -> str | None:
+    """Two chains on few tokens differ by chance, as two seeds would."""
+    close = abs(gpu - cpu) <= max(TOLERANCE, tokens**-0.5) * abs(cpu)
     return None if close else f"{gpu:.4f} on the GPU and {cpu:.4f} on the CPU"
 
 
@@ -145,7 +146,7 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
             word_log_likelihood(table, chain.rule.eta) / small
             for table in (counts, chain.run(CPU, options.sweeps))
         ]
-        yield f"{context}: the log-likelihood is the CPU's", differ(*scores)
+        yield f"{context}: the log-likelihood is the CPU's", differ(*scores, small)
 
 
 def hct(options: argparse.Namespace) -> Iterator[Check]:

@@ -26,6 +26,7 @@ class FittedHCT:
     id2word: Dictionary
     num_topics: int
     _fitted: Tables | None
+    _topic_words: np.ndarray
     _resources: Resources
 
     @property
@@ -67,9 +68,16 @@ class FittedHCT:
         return index
 
     def get_topics(self) -> np.ndarray:
-        """Return φ, float32 (topics, words). Each row sums to 1."""
+        """Return float32 (topics, words). Each row sums to 1.
+
+        Under "hybrid", tokens are weighted by their window's agreement; otherwise this is φ.
+        """
+        return self._topic_probabilities(slice(None), slice(None)).T
+
+    def _topic_probabilities(self, words: Any, topics: Any) -> np.ndarray:
         tables = self._tables
-        return ((tables.counts + np.float32(tables.rule.eta)) * tables.topic_scale).T
+        smoothed = self._topic_words[words, topics] + np.float32(tables.rule.eta)
+        return smoothed * tables.topic_scale[topics]
 
     def encode(self, corpus: Any) -> EncodedCorpus:
         """Return documents as this model's word ids, with -1 for unknown tokens."""

@@ -7,8 +7,8 @@ from .corpus import EncodedCorpus
 from .schedule import ROUND_TOKENS
 
 PASSAGE_TOKENS = 256
-_BACKGROUND = 0.75
-_OWN = 0.15
+_BACKGROUND = 0.6
+_OWN = 0.1
 _CELLS = 1 << 20
 
 
@@ -28,7 +28,7 @@ def hybrid_vectors(
     related ones. The mean topics of its passages do. Most of the corpus's own topic shares are
     taken off, since every passage has those:
 
-        v_w ∝ max(mean passage topics − 0.75 corpus topics, 0) + 0.15 p(topic | w)
+        v_w ∝ max(mean passage topics − 0.6 corpus topics, 0) + 0.1 p(topic | w)
     """
     vectors, passages = np.zeros_like(counts), np.zeros(len(counts), np.int64)
     for start, stop in corpus.batch_bounds(ROUND_TOKENS):

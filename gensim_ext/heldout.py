@@ -14,7 +14,7 @@ def completion_likelihood(model: FittedHCT, corpus: EncodedCorpus) -> tuple[floa
     Each token is scored by Σ θ_k φ_kw, with θ from the tokens at positions of the other parity, so
     that no token helps to predict itself.
     """
-    phi, step = model.get_topics().T, 1 + _CELLS // model.num_topics
+    tables, step = model._tables, 1 + _CELLS // model.num_topics
     total, tokens = 0.0, 0
     for batch in map(EncodedCorpus.known, corpus.batches(step)):
         documents = np.repeat(np.arange(len(batch)), np.diff(batch.offsets))
@@ -25,7 +25,8 @@ def completion_likelihood(model: FittedHCT, corpus: EncodedCorpus) -> tuple[floa
             theta = model.analyze(half, per_token=False).document_topics
             scored = np.flatnonzero(hidden)
             for part in np.split(scored, range(step, len(scored), step)):
-                mass = np.einsum("ik,ik->i", theta[documents[part]], phi[batch.tokens[part]])
+                phi = (tables.counts[batch.tokens[part]] + tables.rule.eta) * tables.topic_scale
+                mass = np.einsum("ik,ik->i", theta[documents[part]], phi)
                 total += float(np.log(mass, dtype=np.float64).sum())
         tokens += len(documents)
     return total, tokens

@@ -69,16 +69,14 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
         self, word_id: int | str, minimum_probability: float | None = None
     ) -> list[tuple[int, float]]:
         """Return (topic, p(word | topic)) pairs, as `LdaModel` does. See also `global_vector`."""
-        tables = self._tables
         floor = self.minimum_probability if minimum_probability is None else minimum_probability
-        phi = (tables.counts[self._word_id(word_id)] + tables.rule.eta) * tables.topic_scale
+        phi = self._topic_probabilities(self._word_id(word_id), slice(None))
         return _pairs(phi, floor)
 
     def get_topic_terms(self, topicid: int, topn: int = 10) -> list[tuple[int, float]]:
         """Return a topic's most probable (word id, probability) pairs."""
-        tables = self._tables
         topic = check_int("topicid", topicid, 0, self.num_topics - 1)
-        phi = (tables.counts[:, topic] + np.float32(tables.rule.eta)) * tables.topic_scale[topic]
+        phi = self._topic_probabilities(slice(None), topic)
         return [(int(i), float(phi[i])) for i in matutils.argsort(phi, topn, reverse=True)]
 
     def show_topic(self, topicid: int, topn: int = 10) -> list[tuple[str, float]]:
@@ -168,8 +166,8 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
     @property
     def state(self) -> SimpleNamespace:
         """Holds `get_lambda()`, the (topics, words) counts plus η, as pyLDAvis asks."""
-        tables = self._tables
-        return SimpleNamespace(get_lambda=lambda: tables.counts.T.astype(float) + tables.rule.eta)
+        eta = self._tables.rule.eta
+        return SimpleNamespace(get_lambda=lambda: self._topic_words.T.astype(float) + eta)
 
     def prepare_ldavis(self, corpus: Any, **options: Any) -> Any:
         """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""

@@ -9,15 +9,16 @@ import numpy as np
 from gensim.corpora import Dictionary
 from gensim.models.callbacks import Callback
 
+from .agreement import weigh_by_agreement
 from .chain import Chain
 from .checks import check_float, check_int
+from .corpus import EncodedCorpus
 from .encoding import encode_corpus
 from .global_vectors import hybrid_vectors, keep_earlier, own_vectors, weigh_words
 from .lda_api import LdaMethods
 from .rule import PRIOR_RANGE, Rule, Tables
 from .seeds import seed_counts
 from .settings import (
-    DEFAULT_ALPHA,
     DEFAULT_ETA,
     DEFAULT_GAMMA,
     DEFAULT_ITERATIONS,
@@ -48,7 +49,7 @@ class HCTModel(LdaMethods):
         id2word: a Dictionary or {id: word}. Token lists need none. The model keeps its own copy.
         window: context tokens on each side.
         alpha: the document-topic prior: a number, K numbers, "symmetric" (1/K), "asymmetric", or
-            "auto" to learn it.
+            "auto" to learn it. None is 0.1, or 10/K above 100 topics.
         eta, gamma: the prior counts of a word and of a context word in a topic.
         iterations: sweeps over the corpus. The counts of the last quarter are averaged.
         context: "hybrid", "paper" (Equations 6 and 7) or "none" (LDA).
@@ -75,7 +76,7 @@ class HCTModel(LdaMethods):
         id2word: Any = None,
         *,
         window: int = 5,
-        alpha: Any = DEFAULT_ALPHA,
+        alpha: Any = None,
         eta: float = DEFAULT_ETA,
         gamma: float = DEFAULT_GAMMA,
         iterations: int = DEFAULT_ITERATIONS,
@@ -178,14 +179,9 @@ class HCTModel(LdaMethods):
             encoded, earlier, self._alpha, self._rule, plan, self._resources, observer
         )
         if self.context == "hybrid":
-            vectors = hybrid_vectors(counts, self.eta, encoded, chain.assignments)
-            if trained:
-                known = self.num_terms
-                before = earlier[:known].sum(axis=1, dtype=float) + 1e-9
-                keep_earlier(vectors, self.global_vectors, before / (before + frequencies[:known]))
+            draft._adopt(counts, chain.alpha, *self._hybrid(encoded, chain, counts, earlier))
         else:
-            vectors = own_vectors(counts, self.eta)
-        draft._adopt(counts, chain.alpha, vectors)
+            draft._adopt(counts, chain.alpha)
         draft.trace = chain.trace
         draft.callbacks = self.callbacks
         vars(self).update(vars(draft))
@@ -209,19 +205,42 @@ class HCTModel(LdaMethods):
         seeds = {} if self._seed_words is None else self._seed_words
         return seed_counts(seeds, dictionary.token2id, frequencies, self.num_topics)
 
-    def _adopt(self, counts: np.ndarray, alpha: np.ndarray, vectors: np.ndarray) -> None:
+    def _hybrid(
+        self, corpus: EncodedCorpus, chain: Chain, counts: np.ndarray, earlier: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the global vectors and the topics' word weights that the hybrid rule gives."""
+        added = np.maximum(counts - earlier, 0)
+        topic_words = weigh_by_agreement(added, corpus, chain.assignments, self.window)
+        vectors = hybrid_vectors(counts, self.eta, corpus, chain.assignments)
+        if self._fitted is None:
+            topic_words += earlier
+        else:
+            known = self.num_terms
+            topic_words[:known] += self._topic_words
+            before, after = (c[:known].sum(axis=1, dtype=float) + 1e-9 for c in (earlier, counts))
+            keep_earlier(vectors, self.global_vectors, np.minimum(before / after, 1))
+        return vectors, topic_words
+
+    def _adopt(
+        self,
+        counts: np.ndarray,
+        alpha: np.ndarray,
+        vectors: np.ndarray | None = None,
+        topic_words: np.ndarray | None = None,
+    ) -> None:
+        vectors = own_vectors(counts, self.eta) if vectors is None else vectors
         weights = weigh_words(vectors, counts, self.eta)
         self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
+        self._topic_words = counts if topic_words is None else topic_words
 
     def _observer(self, metrics: Sequence[Any], earlier: np.ndarray) -> Observer:
         """Return an observer that shows Gensim's metrics this model as it stands at each review."""
-        self._adopt(earlier, self._alpha, own_vectors(earlier, self.eta))
+        self._adopt(earlier, self._alpha)
         callback = Callback(metrics)
         callback.set_model(self)
 
         def observe(chain: Chain, counts: np.ndarray) -> None:
-            counts = counts.astype(np.float32)
-            self._adopt(counts, chain.alpha, own_vectors(counts, self.eta))
+            self._adopt(counts.astype(np.float32), chain.alpha)
             self.trace = list(chain.trace)
             for title, value in callback.on_epoch_end(len(chain.trace) - 1).items():
                 self.metrics.setdefault(title, []).append(value)
@@ -245,6 +264,8 @@ class HCTModel(LdaMethods):
             )
         names = ("counts", "alpha", "global_vectors", "word_weights")
         arrays = {name: getattr(tables, name) for name in names}
+        if self.context == "hybrid":
+            arrays["topic_words"] = self._topic_words
         return Bundle(_KIND, meta, arrays)
 
     @classmethod
@@ -253,7 +274,6 @@ class HCTModel(LdaMethods):
         words = bundle.value("words", list)
         alpha = np.array(bundle.array("alpha", np.float64, (None,), *PRIOR_RANGE))
         counts = bundle.array("counts", np.float32, (len(words), len(alpha)), 0, MAX_WORD_COUNT + 1)
-        bundle.arrays.setdefault("global_vectors", own_vectors(np.array(counts), 0.01))  # TEMPORARY
         vectors = bundle.array("global_vectors", np.float32, counts.shape, 1e-30, 1.001)
         weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
         rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
@@ -265,6 +285,9 @@ class HCTModel(LdaMethods):
         except (TypeError, ValueError) as error:
             raise bundle.damaged(str(error).rstrip(".")) from error
         model._fitted = Tables(model._rule, counts, alpha, vectors, weights)
+        model._topic_words = counts
+        if model.context == "hybrid":
+            model._topic_words = bundle.array("topic_words", np.float32, counts.shape, 0, 1e15)
         return model.configure(device=device)
 
     def save(self, fname: StrPath) -> None:

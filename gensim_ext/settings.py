@@ -17,12 +17,11 @@ MAX_TOPICS = 32_768
 MAX_DOCUMENT_TOKENS = 100_000_000
 MAX_WORD_COUNT = 2**31 - 1
 
-DEFAULT_ALPHA = 0.1
-DEFAULT_ETA = 0.01
+DEFAULT_ETA = 0.03
 DEFAULT_GAMMA = 0.05
-DEFAULT_ITERATIONS = 150
-HYBRID_STRENGTH = 1.0
-INFERENCE_STEPS = 10
+DEFAULT_ITERATIONS = 120
+HYBRID_STRENGTH = 0.5
+INFERENCE_STEPS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +70,15 @@ class Resources:
 
 def initial_alpha(alpha: Any, num_topics: int) -> np.ndarray:
     """Return α, float64 (topics,), from any form that `LdaModel` takes."""
+    default = min(0.1, 10 / num_topics)
+    alpha = default if alpha is None else alpha
     if isinstance(alpha, str):
         check_choice("alpha", alpha, ("auto", "symmetric", "asymmetric"))
         if alpha == "asymmetric":
             values = 1 / (np.arange(num_topics) + np.sqrt(num_topics))
             return values / values.sum()
-        alpha = DEFAULT_ALPHA if alpha == "auto" else 1 / num_topics
-    if isinstance(alpha, Real) or alpha is None:
+        alpha = default if alpha == "auto" else 1 / num_topics
+    if isinstance(alpha, Real):
         return np.full(num_topics, check_float("alpha", alpha, *PRIOR_RANGE))
     if np.shape(alpha) != (num_topics,):
         raise ValueError(
@@ -89,8 +90,8 @@ def initial_alpha(alpha: Any, num_topics: int) -> np.ndarray:
 
 def check_size(corpus: EncodedCorpus, num_terms: int, num_topics: int, paper: bool) -> None:
     """Refuse, before any training, a run that passes a limit or cannot fit in memory."""
-    # Live, earlier and summed counts, and their mean; then each token's topic and μ.
-    size = 20 * num_terms * num_topics + len(corpus.tokens) * (6 if paper else 2)
+    # The count tables that exist at once, then each token's topic and μ.
+    size = 32 * num_terms * num_topics + len(corpus.tokens) * (6 if paper else 2)
     require_memory(
         size,
         f"Training {num_topics:,} topics on {num_terms:,} words and {len(corpus.tokens):,} tokens",

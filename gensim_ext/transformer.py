@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_choice
 from .model import HCTModel
-from .settings import DEFAULT_ALPHA, DEFAULT_ETA, DEFAULT_GAMMA, DEFAULT_ITERATIONS
+from .settings import DEFAULT_ETA, DEFAULT_GAMMA, DEFAULT_ITERATIONS
 
 
 class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -36,7 +36,7 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         tokenizer: Callable[[str], list[str]] | None = None,
         id2word: Any = None,
         window: int = 5,
-        alpha: Any = DEFAULT_ALPHA,
+        alpha: Any = None,
         eta: float = DEFAULT_ETA,
         gamma: float = DEFAULT_GAMMA,
         iterations: int = DEFAULT_ITERATIONS,

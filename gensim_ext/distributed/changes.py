@@ -30,7 +30,7 @@ class Changes(NamedTuple):
 
     def add_to(self, counts: np.ndarray) -> None:
         """Add the changes to C-ordered (words, topics) `counts`."""
-        counts.reshape(-1)[self.cells] += self.differences
+        _add(frozen(self.cells), self.differences.astype(np.int32), counts.reshape(-1))
 
 
 class Ledger:
@@ -43,31 +43,46 @@ class Ledger:
 
     def net_moves(self, moves: np.ndarray) -> Changes:
         """Net int32 rows (word, old topic, new topic)."""
-        cells = np.empty(2 * len(moves), self._cell_type)
-        _post_moves(frozen(moves), self._num_topics, self._balance, cells)
-        return self._settle(cells)
+        _post_moves(frozen(moves), self._num_topics, self._balance)
+        if self._is_crowded(2 * len(moves)):
+            return self._settle(None)
+        rows = moves[:, :1].astype(np.int64) * self._num_topics
+        return self._settle((rows + moves[:, 1:]).astype(self._cell_type).ravel())
 
     def merge(self, parts: Sequence[Changes]) -> Changes:
         """Net several actors' changes."""
         for part in parts:
             part.add_to(self._balance)
+        if self._is_crowded(sum(len(part.cells) for part in parts)):
+            return self._settle(None)
         return self._settle(np.concatenate([part.cells for part in parts]))
 
-    def _settle(self, cells: np.ndarray) -> Changes:
+    def _is_crowded(self, touched: int) -> bool:
+        """Tell whether reading the whole table in order beats visiting the touched cells."""
+        return 8 * touched > len(self._balance)
+
+    def _settle(self, cells: np.ndarray | None) -> Changes:
+        if cells is None:
+            cells = np.arange(len(self._balance), dtype=self._cell_type)
         differences = np.empty(len(cells), np.int32)
         used = _drain(self._balance, cells, differences)
         largest = int(np.abs(differences[:used]).max(initial=0))
-        return Changes(cells[:used], differences[:used].astype(np.min_scalar_type(-largest - 1)))
+        narrow = differences[:used].astype(np.min_scalar_type(-largest - 1))
+        return Changes(cells[:used].copy(), narrow)
 
 
 @kernel
-def _post_moves(moves: np.ndarray, num_topics: int, balance: np.ndarray, cells: np.ndarray) -> None:
+def _post_moves(moves: np.ndarray, num_topics: int, balance: np.ndarray) -> None:
     for i in range(len(moves)):
         row = np.int64(moves[i, 0]) * num_topics
-        old, new = row + moves[i, 1], row + moves[i, 2]
-        balance[old] -= 1
-        balance[new] += 1
-        cells[2 * i], cells[2 * i + 1] = old, new
+        balance[row + moves[i, 1]] -= 1
+        balance[row + moves[i, 2]] += 1
+
+
+@kernel
+def _add(cells: np.ndarray, differences: np.ndarray, table: np.ndarray) -> None:
+    for i in range(len(cells)):
+        table[cells[i]] += differences[i]
 
 
 @kernel

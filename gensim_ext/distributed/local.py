@@ -52,7 +52,8 @@ def rehearsal_cluster(nodes: int, cpus: int) -> Iterator[Any]:
         # Its own folder keeps `ray.init("auto")` elsewhere on the machine from being led here.
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         private = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
-        stack.enter_context(mock.patch.dict(os.environ, private))
+        # Ray lowers its workers' priority, and on a busy machine they would then hardly run.
+        stack.enter_context(mock.patch.dict(os.environ, private, RAY_worker_niceness="0"))
         stack.enter_context(loopback_only())
         cluster = Cluster()
         stack.callback(cluster.shutdown)

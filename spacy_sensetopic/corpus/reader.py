@@ -1,50 +1,19 @@
 """Turns one batch of strings or Docs into a `Piece`, as the user's pipeline would tokenise it."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import spacy
-from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
+from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
-from .private_tokenizer import PrivateTokenizer
+from .chunks import ChunkTokenizer
+from .keys import key_of, read_table
 from .shard import Piece
-
-ATTRS = {"LOWER": LOWER, "LEMMA": LEMMA}
-
-
-def key_of(string: str, attr: str) -> str:
-    """The spelling under which a lower-case form or a lemma is counted."""
-    return unicodedata.normalize("NFC", string.lower() if attr == "LEMMA" else string)
-
-
-def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:
-    """The tokens' `columns` and then the hash of their `attr`, uint64; and the Docs' offsets."""
-    columns = [*columns, ATTRS[attr]]
-    arrays = [doc.to_array(columns) for doc in docs]
-    offsets = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
-    table = np.concatenate(arrays)
-    # A lemmatizer may skip a token, and a Doc over a bare Vocab() has no lower-case forms.
-    for row in np.flatnonzero(table[:, -1] == 0).tolist():
-        number = int(np.searchsorted(offsets[1:], row, side="right"))
-        doc = docs[number]
-        if attr == "LEMMA" and not arrays[number][:, -1].any():
-            _refuse_without_lemmas(doc)
-        table[row, -1] = doc.vocab.strings.add(doc[row - int(offsets[number])].text.lower())
-    return table, offsets
-
-
-def _refuse_without_lemmas(doc: Doc) -> None:
-    if not doc.text.isspace():
-        raise ValueError(
-            f'attr is "LEMMA", but the text {doc[:8].text!r} has no lemmas. Put a lemmatizer '
-            'before this component, as en_core_web_sm has, or set attr to "LOWER".'
-        )
 
 
 def needed_components(nlp: Language, names: Sequence[str], attr: str) -> list[str]:
@@ -72,7 +41,7 @@ class BatchReader:
         self.nlp = nlp
         self.attr = attr
         self.components = list(components)
-        self._private: PrivateTokenizer | None = None
+        self._chunks: ChunkTokenizer | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -86,6 +55,11 @@ class BatchReader:
         return digest.hexdigest()
 
     def __call__(self, batch: Sequence[str | Doc], digest: str) -> Piece:
+        tokenizer, texts = self.nlp.tokenizer, [item for item in batch if isinstance(item, str)]
+        rules_suffice = self.attr == "LOWER" and not self.components and len(texts) == len(batch)
+        if rules_suffice and type(tokenizer) is Tokenizer:
+            self._chunks = self._chunks or ChunkTokenizer(tokenizer)
+            return self._chunks(texts, digest)
         # Even an empty Doc is slow to make, and some tables are nearly all empty cells.
         filled = [index for index, item in enumerate(batch) if len(item)]
         lengths = np.zeros(len(batch), np.int64)
@@ -114,8 +88,7 @@ class BatchReader:
             processed = dict(zip(raw, self._process(batch[index] for index in raw), strict=True))
             docs: list[Any] = [processed.get(index, item) for index, item in enumerate(batch)]
         else:
-            made = iter(self._tokenize([item for item in batch if isinstance(item, str)]))
-            docs = [item if isinstance(item, Doc) else next(made) for item in batch]
+            docs = [item if isinstance(item, Doc) else self.nlp.tokenizer(item) for item in batch]
         return docs
 
     def _is_ready(self, item: str | Doc) -> bool:
@@ -131,10 +104,3 @@ class BatchReader:
             for item in items
         )
         return run_components(self.nlp, self.components, docs)
-
-    def _tokenize(self, texts: Sequence[str]) -> list[Doc]:
-        tokenizer = self.nlp.tokenizer
-        if type(tokenizer) is not Tokenizer or not texts:
-            return [tokenizer(text) for text in texts]
-        self._private = self._private or PrivateTokenizer(tokenizer)
-        return self._private(texts)

@@ -11,7 +11,8 @@ from spacy.tokens import Doc
 
 from gensim_ext import check_choice, progress, resolve_workers
 
-from .reader import ATTRS, BatchReader, needed_components
+from .keys import ATTRS
+from .reader import BatchReader, needed_components
 from .store import StoreWriter, TokenStore
 from .workers import read_batches
 

@@ -12,8 +12,8 @@ from spacy.strings import StringStore, get_string_id
 
 from gensim_ext import Bundle, check_float, check_int
 
+from .keys import ATTRS, key_of
 from .phrases import PhraseTable, check_options, find_phrases
-from .reader import ATTRS, key_of
 from .store import TokenStore
 from .strings import Strings, pack_strings
 
@@ -186,7 +186,7 @@ def _count_words(
     totals = np.zeros((2, 0), np.int64)
     for shard in store.shards:
         if len(index) > _MAX_CANDIDATES:
-            keep = np.sort(np.argsort(-totals[0], kind="stable")[: _MAX_CANDIDATES // 2])
+            keep = np.flatnonzero(totals[0] > np.sort(totals[0])[-_MAX_CANDIDATES // 2])
             names = list(index)
             index, totals = {names[old]: new for new, old in enumerate(keep)}, totals[:, keep]
         keys = shard.keys.tolist()

@@ -44,11 +44,11 @@ def fingerprint(description: Any, *arrays: np.ndarray) -> str:
 
 
 class Checkpoint:
-    """A folder that holds the latest state of one run."""
+    """A folder that holds the latest state of one run of `steps`."""
 
-    def __init__(self, folder: Path, run: str) -> None:
+    def __init__(self, folder: Path, run: str, steps: int) -> None:
         check_target(folder, KIND)
-        self.folder, self.run, self._saved_at = folder, run, time.monotonic()
+        self.folder, self.run, self.steps, self._saved_at = folder, run, steps, time.monotonic()
 
     def load(self, shapes: dict[str, tuple[int, ...]]) -> TrainingState | None:
         """Return the saved state, or None if nothing is saved yet."""
@@ -56,9 +56,12 @@ class Checkpoint:
             return None
         bundle = Bundle.load(self.folder, KIND)
         if bundle.value("run", str) != self.run:
+            if bundle.value("step", int) == bundle.value("steps", int):
+                return None  # That run ended and returned its model, so nothing is lost.
             raise ValueError(
-                f"The checkpoint in {self.folder} is from a run with another corpus, seed or "
-                "settings. Repeat that run to resume it, choose a new folder, or remove this one."
+                f"The checkpoint in {self.folder} is from an unfinished run with another corpus, "
+                "seed or settings. Repeat that run to resume it, choose a new folder, or remove "
+                "this one."
             )
         return TrainingState(
             {name: bundle.array(name, np.float32, shape) for name, shape in shapes.items()},
@@ -75,7 +78,7 @@ class Checkpoint:
     def save(self, state: TrainingState) -> None:
         """Replace the saved state, atomically."""
         meta = {"step": state.step, "history": state.history, "pending": state.pending}
-        bundle = Bundle(KIND, {"run": self.run, **meta}, dict(state.weights))
+        bundle = Bundle(KIND, {"run": self.run, "steps": self.steps, **meta}, dict(state.weights))
         bundle.add("optimizer", Bundle(KIND, {}, state.optimizer))
         bundle.save(self.folder)
         self._saved_at = time.monotonic()

@@ -16,7 +16,7 @@ _LEVELS = 4096
 # Kernels run on blocks of about this much work, so that Ctrl-C is heard between them.
 _BLOCK = 1 << 22
 _DENSE_TERMS = 1000
-_SPARE_DIMENSIONS, _ITERATIONS = 24, 12
+_SPARE_DIMENSIONS, _ITERATIONS = 24, 16
 _STRIP = 4 * LANES
 
 

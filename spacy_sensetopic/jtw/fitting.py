@@ -71,8 +71,8 @@ def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
     )
 
 
-def initial_weights(run: Run, topic_counts: np.ndarray) -> Weights:
-    """Return the random or the warm start. `topic_counts` (V, K) are HCT's."""
+def initial_weights(run: Run, topic_counts: np.ndarray, topics: np.ndarray | None) -> Weights:
+    """Return the random or the warm start, given HCT's counts and global vectors, both (V, K)."""
     settings, inputs = run.settings, run.sample.inputs
     num_terms, num_topics = topic_counts.shape
     weights = random_weights(settings, num_terms, num_topics, run.width, run.seed)
@@ -81,8 +81,9 @@ def initial_weights(run: Run, topic_counts: np.ndarray) -> Weights:
     if settings.init == "random":
         return weights
     if inputs is None:
-        vectors = warm.word_vectors(run.sample, num_terms, settings, run.seed, run.workers)
-        weights |= warm.word_rows(vectors, run.counts)
+        assert topics is not None
+        vectors = warm.word_vectors(run.sample, topics, settings, run.seed, run.workers)
+        weights |= warm.word_rows(vectors, run.counts, topics)
         heads = draw_sample(run.sample.corpus, _HEAD_TOKENS, run.seed)
     else:
         weights |= warm.input_maps(run.sample, weights["input_mean"], settings.vector_size)
@@ -92,13 +93,15 @@ def initial_weights(run: Run, topic_counts: np.ndarray) -> Weights:
     return weights
 
 
-def grown_weights(weights: Weights, run: Run, topic_counts: np.ndarray) -> Weights:
+def grown_weights(
+    weights: Weights, run: Run, topic_counts: np.ndarray, topics: np.ndarray | None
+) -> Weights:
     """Append rows for new words, each placed among the old words that it occurs with."""
     old = len(weights["beta"])
     rows = {"beta": warm.topic_rows(topic_counts, run.counts)}
     if run.width is None:
         vectors = warm.fold_in(unit(weights["pivot"]), run.sample, run.counts, run.settings.window)
-        rows |= warm.word_rows(vectors, run.counts)
+        rows |= warm.word_rows(vectors, run.counts, topics)
     grown = dict(weights)
     for name in set(WORD_TABLES) & set(weights):
         grown[name] = np.vstack([weights[name], rows[name][old:]])
@@ -135,17 +138,19 @@ def descend(
     return state
 
 
-def fit(run: Run, topic_counts: np.ndarray, folder: Path | None) -> TrainingState:
+def fit(
+    run: Run, topic_counts: np.ndarray, topics: np.ndarray | None, folder: Path | None
+) -> TrainingState:
     """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
     checkpoint = state = None
     if folder is not None:
         corpus, width = run.sample.corpus, run.width
         description = [asdict(run.settings), run.seed, width]
         name = fingerprint(description, corpus.tokens, corpus.offsets, run.counts, topic_counts)
-        checkpoint = Checkpoint(folder, name)
+        checkpoint = Checkpoint(folder, name, run.steps)
         state = checkpoint.load(shapes(run.settings, *topic_counts.shape, width))
     if state is None:
-        state = TrainingState(initial_weights(run, topic_counts))
+        state = TrainingState(initial_weights(run, topic_counts, topics))
         if checkpoint is not None:
             checkpoint.save(state)
     return descend(run, state, run.steps, checkpoint)

@@ -105,7 +105,7 @@ class JTWModel(FittedJTW):
             )
         topic_counts = _topic_counts(hct, len(self.id2word), num_topics)
         run = self._run(encoded, encoded.word_counts(len(self.id2word)), inputs, self.random_state)
-        state = fitting.fit(run, topic_counts, folder and folder / "jtw")
+        state = fitting.fit(run, topic_counts, _global_vectors(hct), folder and folder / "jtw")
         self.history: History = state.history
         self._counts = run.counts
         self._adopt(state.weights, run, topic_counts)
@@ -165,8 +165,8 @@ class JTWModel(FittedJTW):
         counts[:old] += self._counts
         run = self._run(encoded, counts, inputs, self._next_seed(), self.input_width)
         topic_counts = _topic_counts(hct, len(dictionary), self.num_topics)
-        state = TrainingState(fitting.grown_weights(self._weights, run, topic_counts))
-        state = fitting.descend(run, state, run.steps, known_words=old)
+        grown = fitting.grown_weights(self._weights, run, topic_counts, _global_vectors(hct))
+        state = fitting.descend(run, TrainingState(grown), run.steps, known_words=old)
 
         draft = copy.copy(self)
         draft.id2word, draft._counts = dictionary, counts
@@ -310,3 +310,7 @@ def _check_partner(hct: HCTModel | None, dictionary: Dictionary, num_topics: int
 
 def _topic_counts(hct: HCTModel | None, num_terms: int, num_topics: int) -> np.ndarray:
     return np.zeros((num_terms, num_topics), np.float32) if hct is None else hct.word_topic_counts
+
+
+def _global_vectors(hct: HCTModel | None) -> np.ndarray | None:
+    return None if hct is None else hct.global_vectors

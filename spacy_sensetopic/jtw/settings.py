@@ -69,8 +69,8 @@ class JTWSettings:
 
     @property
     def reach(self) -> int:
-        """Known tokens that the encoder reads on each side: twice what the decoder predicts."""
-        return 2 * self.window
+        """Known tokens that the encoder reads on each side: 4 × what the decoder predicts."""
+        return 4 * self.window
 
     def steps(self, tokens: int) -> int:
         """Return the number of minibatches that train on a corpus of so many tokens."""

@@ -4,6 +4,7 @@ From a random start the posterior collapses on all but very large corpora.
 """
 
 import numpy as np
+from scipy.special import rel_entr
 
 from .cooccurrence import leading_eigenvectors, ppmi
 from .encoder import CPUEncoder, find_windows, standardize
@@ -14,6 +15,8 @@ from .settings import JTWSettings
 
 # A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
 _SIF = 1e-3
+_LEAST_DIVERGENCE = 0.01
+_TOPIC_SHARE, _WHITENING, _VARIANCE_FLOOR = 0.4, 0.75, 0.01
 _GAINS = (6.0, 4.0, 1.0)
 _OUTPUT_SCALE = 2.2
 _SIGMA = 0.4
@@ -23,12 +26,20 @@ _TOPIC_RIDGE, _TOPIC_SHARPNESS = 0.1, 0.5
 _BATCH = 1 << 14
 
 
-def word_rows(vectors: np.ndarray, counts: np.ndarray) -> Weights:
-    """Return the pivot, context and output tables for unit word vectors (V, D)."""
+def word_rows(vectors: np.ndarray, counts: np.ndarray, topics: np.ndarray | None) -> Weights:
+    """Return the pivot, context and output tables for unit word vectors (V, D).
+
+    A context word weighs more the rarer it is, and the further its `topics` (V, K), HCT's global
+    vectors, lie from the corpus's.
+    """
     shares = _shares(counts)
+    weights = _SIF / (_SIF + shares)
+    if topics is not None:
+        divergence = rel_entr(topics, shares.astype(np.float32) @ topics).sum(axis=1)
+        weights *= np.sqrt(np.maximum(divergence, _LEAST_DIVERGENCE))
     return {
         "pivot": vectors.astype(np.float32),
-        "context": np.column_stack([vectors, np.log(_SIF / (_SIF + shares))]).astype(np.float32),
+        "context": np.column_stack([vectors, np.log(weights)]).astype(np.float32),
         "output": np.column_stack([_OUTPUT_SCALE * vectors, np.log(shares)]).astype(np.float32),
     }
 
@@ -50,16 +61,35 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 
 
 def word_vectors(
-    sample: Sample, num_terms: int, settings: JTWSettings, seed: int, workers: int
+    sample: Sample, topics: np.ndarray, settings: JTWSettings, seed: int, workers: int
 ) -> np.ndarray:
-    """Return centred unit vectors (V, D) from the PPMI matrix; zero for a lone word."""
-    matrix = ppmi(sample.corpus, num_terms, settings.window)
-    vectors = unit(leading_eigenvectors(matrix, settings.vector_size, seed, workers))
+    """Return centred unit vectors (V, D) from the PPMI matrix; zero for a lone word.
+
+    A little of each word's `topics` (V, K) is mixed in, which steadies rare words, and the result
+    is partly whitened, so that a few broad subjects do not decide every cosine.
+    """
+    size = settings.vector_size
+    matrix = ppmi(sample.corpus, len(topics), settings.window)
+    vectors = unit(leading_eigenvectors(matrix, size, seed, workers))
     seen = vectors.any(axis=1)
     # Fewer words than dimensions share no direction worth removing, and might cancel out.
-    if seen.sum() > settings.vector_size:
-        vectors[seen] = unit(vectors[seen] - vectors[seen].mean(axis=0))
+    if seen.sum() <= size:
+        return vectors
+    joint = np.hstack([_centred(vectors[seen]), _TOPIC_SHARE * _centred(np.sqrt(topics[seen]))])
+    mixed = unit(joint @ np.linalg.eigh(joint.T @ joint)[1][:, : -size - 1 : -1])
+    shares = _shares(sample.corpus.word_counts(len(topics)))[seen]
+    weights = shares / (_SIF + shares)
+    mixed = mixed - np.average(mixed, axis=0, weights=weights)
+    variances, axes = np.linalg.eigh(mixed.T * weights @ mixed)
+    relative = np.maximum(variances / max(variances[-1], 1e-12), _VARIANCE_FLOOR)
+    vectors[seen] = unit(mixed @ (axes * relative ** (-_WHITENING / 2)))
     return vectors
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    rows = rows - rows.mean(axis=0)
+    # With one topic, or identical rows, only rounding errors are left.
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-2)
 
 
 def fold_in(vectors: np.ndarray, sample: Sample, counts: np.ndarray, window: int) -> np.ndarray:

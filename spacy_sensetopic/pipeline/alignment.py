@@ -74,6 +74,17 @@ class Alignment:
 _alignments: WeakKeyDictionary[Doc, dict[str, Alignment]] = WeakKeyDictionary()
 
 
+def untouched_block(doc: Doc, prefix: str) -> Block | None:
+    """The Doc's block, if the Doc is as it was annotated. This is the common case, made cheap."""
+    found = find_blocks(doc, prefix)
+    if len(found) == 1:
+        ((key, block),) = found.items()
+        if key[2] == 0 and block.get("format") == FORMAT:
+            same = block["tokens"][:, 2].tobytes() == doc.to_array(COLUMNS[2]).tobytes()
+            return block if same else None
+    return None
+
+
 def align_doc(doc: Doc, prefix: str) -> Alignment:
     """An alignment that holds for every token of `doc`."""
     tokens = doc.to_array(COLUMNS)

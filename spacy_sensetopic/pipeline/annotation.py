@@ -10,8 +10,8 @@ from spacy.tokens import Doc, Token
 
 from gensim_ext import EncodedCorpus, require_memory
 
-from ..corpus.reader import read_table
-from .blocks import COLUMNS, FORMAT, read_only, write_block
+from ..corpus.keys import read_table
+from .blocks import COLUMNS, FORMAT, Block, write_block
 from .encoders import encode_docs
 from .model import FittedModel
 from .settings import Encoder
@@ -85,15 +85,14 @@ def annotate(model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], p
     for number, doc in enumerate(docs):
         start, end = offsets[number], offsets[number + 1]
         if len(docs) == 1:
-            block = dict(rows)
+            block: Block = dict(rows)
         else:  # A view would keep the whole batch alive for as long as any one of its Docs.
             block = {name: array[start:end].copy() for name, array in rows.items()}
         block["document_topics"] = analysis.document_topics[number].copy()
         block["document_vector"] = analysis.document_vectors[number].copy()
-        for array in block.values():
-            read_only(array)
         block["words"] = np.frombuffer(b"\n".join(words[start:end]), np.uint8)
-        write_block(doc, prefix, {**block, "format": FORMAT, "model": model.identity})
+        block["format"], block["model"] = FORMAT, model.identity
+        write_block(doc, prefix, block)
 
 
 def _warn_if_unknown(docs: Sequence[Doc], ids: np.ndarray) -> None:

@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 
 FORMAT = 1
 # What identifies a token, as the columns of a block's "tokens".
-COLUMNS = [IDX, LENGTH, ORTH]
+COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enums slowly.
 
 # "format", "model": ints.        "tokens": uint64 (N, 3), as COLUMNS.
 # "words": uint8, the rows' vocabulary words in UTF-8, one a line, empty for an unknown token.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
-from .alignment import Alignment, align_doc, align_tokens
+from .alignment import Alignment, align_doc, align_tokens, untouched_block
 from .blocks import read_only
 
 _DOCUMENT_FIELDS = {"topics": "document_topics", "sense_vectors": "document_vector"}
@@ -21,7 +21,8 @@ _WEIGHTS = {"sense_vectors": "bag_weights", "topics": "senses"}
 
 def token_value(prefix: str, field: str, token: Token) -> np.ndarray | float:
     value = _token_row(align_tokens(token.doc, prefix, token.i, token.i + 1), field, token)
-    return value if value.ndim else float(value)
+    # A view would keep the whole Doc's matrix alive in a list of collected vectors.
+    return value.copy() if value.ndim else float(value)
 
 
 def token_sense(prefix: str, token: Token) -> str:
@@ -36,13 +37,14 @@ def token_sense(prefix: str, token: Token) -> str:
 
 def matrix(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     """One row a token."""
-    return _rows(_align(prefix, tokens), field, tokens)
+    block = untouched_block(tokens, prefix) if isinstance(tokens, Doc) else None
+    return read_only(block[field] if block else _rows(_align(prefix, tokens), field, tokens))
 
 
 def mean(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     alignment = _align(prefix, tokens)
     if field in _DOCUMENT_FIELDS and isinstance(tokens, Doc) and alignment.whole:
-        return alignment.blocks[0][_DOCUMENT_FIELDS[field]]
+        return read_only(alignment.blocks[0][_DOCUMENT_FIELDS[field]])
     weights = _rows(alignment, _WEIGHTS[field], tokens) if field in _WEIGHTS else None
     return _pool(field, _rows(alignment, field, tokens), weights)
 
@@ -63,7 +65,7 @@ def _rows(alignment: Alignment, field: str, tokens: Doc | Span) -> np.ndarray:
             "This Doc joins text that was annotated by models of different sizes. Annotate it "
             "again, so that all its rows come from one model."
         )
-    return read_only(np.stack(rows)) if rows else stored[:0]
+    return np.stack(rows) if rows else stored[:0]
 
 
 def _token_row(alignment: Alignment, field: str, token: Token) -> np.ndarray:

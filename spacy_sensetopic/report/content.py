@@ -1,7 +1,7 @@
 """Everything that the page shows, as JSON.
 
-Text stays plain, so that anyone can search the file for what it gives away. The figures hold no
-sentence; they are compressed in packs, which the page opens when it first draws from one.
+The lists are plain. Each topic's figures, and each word's senses and figures, are gzipped in packs
+that the page opens on demand, which keeps the file small and quick to load.
 """
 
 import base64
@@ -14,7 +14,7 @@ import numpy as np
 from ..senses import Sense
 from . import sense_figures, topic_figures
 from .excerpts import Excerpt
-from .style import COLOURS, Spec, numbers
+from .style import COLOURS, numbers
 from .topics import Topics, map_positions
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _PACK = 50
 # With Plotly's own 5 MB, this keeps the file under 15 MB.
-_BUDGET = 9_500_000
+_BUDGET = 9_700_000
 _WORD_TOPICS = 3
 
 
@@ -88,35 +88,47 @@ def _words(pipe: "SenseTopics", topics: Topics, examples: bool, room: int) -> di
     words = [*scores, *sorted(counts.keys() - scores, key=lambda word: (-counts[word], word))]
     ids, vectors = pipe.hct.id2word.token2id, pipe.hct.global_vectors
     index = [
-        [word, counts[word], len(senses[word]), _main_topics(vectors[ids[word]])] for word in words
+        [
+            word,
+            counts[word],
+            len(senses[word]),
+            _main_topics(vectors[ids[word]]),
+            _hint(senses[word]),
+        ]
+        for word in words
     ]
     room -= _size(index)
-    details: list[Any] = []
     packs = []
     for first in range(0, len(words), _PACK):
         chosen = words[first : first + _PACK]
-        described = [[_sense(sense, examples) for sense in senses[word]] for word in chosen]
-        drawn = [_figures(pipe, senses[word], topics) for word in chosen if word in scores]
-        pack = [_pack(drawn)] if drawn else []
-        room -= _size([described, pack])
+        pack = _pack([_details(pipe, senses[word], topics, examples) for word in chosen])
+        room -= len(pack) + 3
         if room < 0:
             break
-        details += described
-        packs += pack
-    return {"words": index, "ambiguous": len(scores), "senses": details, "wordPacks": packs}
+        packs.append(pack)
+    return {"words": index, "ambiguous": len(scores), "wordPacks": packs}
 
 
-def _figures(pipe: "SenseTopics", senses: list[Sense], topics: Topics) -> dict[str, Spec]:
-    portrait = pipe.inventory.portrait(senses[0].word)
-    if portrait is None:
-        return {}
-    return {
-        "scatter": sense_figures.scatter(senses, portrait),
-        "weights": sense_figures.weights(senses, portrait),
-    } | {
-        model: sense_figures.topic_bars(senses, *sense_figures.topic_rows(portrait, model), topics)
-        for model in sense_figures.MODELS
-    }
+def _hint(senses: list[Sense]) -> str:
+    shown = 2 if len(senses) == 2 else 1
+    return " | ".join(", ".join(sense.context_words[:shown]) for sense in senses) * (
+        len(senses) > 1
+    )
+
+
+def _details(
+    pipe: "SenseTopics", senses: list[Sense], topics: Topics, examples: bool
+) -> dict[str, Any]:
+    # A word too rare to cluster has neither context words nor examples.
+    described = len(senses) > 1 or senses[0].context_words or senses[0].examples
+    details: dict[str, Any] = {"senses": [_sense(sense, examples) for sense in senses if described]}
+    if portrait := pipe.inventory.portrait(senses[0].word):
+        details["scatter"] = sense_figures.scatter(senses, portrait)
+        details["weights"] = sense_figures.weights(senses, portrait)
+        for model in sense_figures.MODELS:
+            rows = sense_figures.topic_rows(portrait, model)
+            details[model] = sense_figures.topic_bars(senses, *rows, topics)
+    return details
 
 
 def _main_topics(vector: np.ndarray) -> list[int]:
@@ -149,5 +161,5 @@ def _size(value: Any) -> int:
     return len(_encoded(value))
 
 
-def _pack(figures: list[Any]) -> str:
-    return base64.b64encode(gzip.compress(_encoded(figures), 6, mtime=0)).decode()
+def _pack(items: list[Any]) -> str:
+    return base64.b64encode(gzip.compress(_encoded(items), 6, mtime=0)).decode()

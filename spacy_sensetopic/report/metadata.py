@@ -97,16 +97,18 @@ def period(date: str, unit: str) -> str | None:
 
 def choose_unit(dates: Counter[str], finest: str) -> str:
     """The shortest unit that places nearly all the dates, in periods that are few and full."""
-    total, chosen = dates.total(), None
+    total, chosen, chosen_size = dates.total(), None, 0
     for unit in UNITS[UNITS.index(finest) :]:
         periods = [period(date, unit) for date in dates]
         placed = sum(count for name, count in zip(periods, dates.values(), strict=True) if name)
         size = len(set(periods) - {None})
         if placed < 0.9 * total or size > MAX_PERIODS:
             continue
-        if chosen and size < 3:
+        # A longer unit may lose nothing, as when every date is the first of a month.
+        sparse = total < _PERIOD_DOCUMENTS * chosen_size
+        if chosen and size != chosen_size and not (sparse and size >= 3):
             break
-        chosen = unit
-        if placed >= _PERIOD_DOCUMENTS * size:
+        if chosen and size < 2:
             break
+        chosen, chosen_size = unit, size
     return chosen or UNITS[-1]

@@ -76,7 +76,7 @@ def figure(traces: list[Spec], height: int, xaxis: Spec, yaxis: Spec, **more: An
         "hoverlabel": {"bgcolor": "white", "bordercolor": NEUTRAL, "font": {"color": INK}},
         "hovermode": "closest",
         "showlegend": False,
-        "legend": {"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }
     return {"data": traces, "layout": layout | more}
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel
 
-from .coherence import TRACKED_WORDS, PairCounts
+from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
 from .excerpts import CANDIDATES, Excerpt, best_distinct, passage, rate
 from .metadata import UNITS, Column, Metadata, choose_unit, period, read_metadata
 from .sampling import draw_documents, gather
@@ -136,7 +136,7 @@ def summarize(
             own += earlier.excerpts[topic] if earlier else []
             for row in np.argsort(-scores[:, topic], kind="stable")[:CANDIDATES]:
                 document = int(chosen[row])
-                text = passage(training, document, top[topic])
+                text = passage(training, document, top[topic, :TOP_WORDS])
                 share, score = float(theta[row, topic]), float(scores[row, topic])
                 cells = metadata.describe(document) if metadata else [None] * 3
                 own.append(Excerpt(text, share, score, skipped + document, *cells))

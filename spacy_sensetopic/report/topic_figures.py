@@ -1,5 +1,6 @@
 """Figures of topics and of training."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from .topics import Topics
 CURVES = ("likelihood", "loss", "kl")
 HEATMAP_TOPICS, _HEATMAP_LABELS = 60, 40
 _MAP_PIXELS, _NUMBERED_TOPICS = (320, 250), 120
-_TRENDS, _TOPIC_LABELS, _TIME_TICKS = 8, 8, 5
+_TRENDS, _TOPIC_LABELS, _TIME_TICKS = 8, 8, 4
 
 
 def topic_map(topics: Topics, positions: np.ndarray) -> Spec:
@@ -64,7 +65,7 @@ def topic_words(topics: Topics, topic: int) -> Spec:
 def by_label(topics: Topics, labels: Shares) -> Spec:
     """Each topic lies beside the label that has most of it, which gives a diagonal."""
     labels = labels.renamed(pool_rare(labels.names, labels.documents, _HEATMAP_LABELS))
-    order = np.lexsort((-labels.documents, np.array(labels.names) == OTHER))
+    order = sorted(range(len(labels.names)), key=lambda group: _sort_key(labels.names[group]))
     means = labels.means[order]
     rows = np.argsort(-topics.shares, kind="stable")[:HEATMAP_TOPICS]
     peaks = np.nan_to_num(means[:, rows])
@@ -92,7 +93,7 @@ def topic_by_label(labels: Shares, topic: int) -> Spec:
     means, notes = labels.means[:, topic], _group_notes(labels)
     order = np.argsort(-means, kind="stable")[:_TOPIC_LABELS]
     names = [_group_name(labels.names[group]) for group in order]
-    return ranked_bars(names, means[order], "Share of the label's text", [notes[g] for g in order])
+    return ranked_bars(names, means[order], "Mean share of a document", [notes[g] for g in order])
 
 
 def over_time(topics: Topics, periods: Shares, topic: int | None = None) -> Spec:
@@ -121,11 +122,11 @@ def over_time(topics: Topics, periods: Shares, topic: int | None = None) -> Spec
         }
         for rank, number in enumerate(shown)
     ]
-    step = -(-len(starts) // _TIME_TICKS)
+    step = -(-len(starts) // (_TIME_TICKS * (2 if topic is None else 1)))
     ticks = [literal(name) for name in periods.names[::step]]
     dates = axis(type="date", tickvals=starts[::step], ticktext=ticks)
     height = 440 if topic is None else 224
-    return figure(traces, height, dates, share_axis("Share of the text"), showlegend=topic is None)
+    return figure(traces, height, dates, share_axis("Mean share"), showlegend=topic is None)
 
 
 def training(hct: Any, jtw: Any, curve: str) -> Spec | None:
@@ -158,6 +159,11 @@ def _spread(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         lengths = np.linalg.norm(gaps, axis=2).clip(1e-9)
         points += 0.3 * ((np.maximum(wanted - lengths, 0) / lengths)[:, :, None] * gaps).sum(axis=1)
     return points
+
+
+def _sort_key(name: str) -> tuple[bool, str]:
+    """Ratings and versions go by value, so that 10 follows 9."""
+    return name == OTHER, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 
 def _group_name(name: str) -> str:

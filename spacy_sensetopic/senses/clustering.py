@@ -15,7 +15,7 @@ from .vectors import best_row, dot, group_sums, normalize
 SMALLEST = 6  # Contexts in a sense.
 _FIRST_CLUSTERS = 12
 _POINTS_A_CLUSTER = 8
-_MANY_CLUSTERS, _REMAINDER = 4, 0.25
+_MANY_CLUSTERS, _REMAINDER = 3, 0.55
 _FEWEST_DOCUMENTS = 3
 _WIDESPREAD = 20  # Documents. A word found in fewer may well have a sense in only one of them.
 
@@ -99,17 +99,18 @@ def _least_supported(
 def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule) -> bool:
     """Whether this is a word like "people", which means the same under every subject.
 
-    Either too few of its contexts are in coherent clusters, or its many clusters cancel out. The
-    corpus's average context is zero, while k unrelated senses would keep 1/k of their coherence.
+    Either too few of its contexts are in coherent clusters, or its many clusters are loose and have
+    little in common, or they cancel out. The corpus's average context is zero, while k unrelated
+    senses would keep 1/k of their coherence.
     """
     specific, within = 0, 0.0
     for cluster in range(len(sizes)):
         own = coherence(sums[cluster], sizes[cluster])
         specific += sizes[cluster] * (own >= rule.coherence)
         within += own * sizes[cluster] / size
-    whole = group_sums(sums, np.zeros(len(sizes), np.int32), 1)[0][0]
-    cancels = coherence(whole, size) < _REMAINDER * within / len(sizes)
-    return specific < rule.coverage * size or (len(sizes) >= _MANY_CLUSTERS and cancels)
+    whole = coherence(group_sums(sums, np.zeros(len(sizes), np.int32), 1)[0][0], size)
+    scattered = within + whole < rule.focus or whole < _REMAINDER * within / len(sizes)
+    return specific < rule.coverage * size or (len(sizes) >= _MANY_CLUSTERS and scattered)
 
 
 @kernel

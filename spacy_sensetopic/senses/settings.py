@@ -26,6 +26,7 @@ class Rule(NamedTuple):
         coherence: a cluster below this is general use rather than a subject of its own.
         coverage: the share of the contexts that must lie in coherent clusters.
         share: the smallest share of the contexts that makes a sense.
+        focus: with three senses or more, the least sum of their mean coherence and the word's.
     """
 
     similarity: float = 0.5
@@ -35,6 +36,7 @@ class Rule(NamedTuple):
     coherence: float = 0.15
     coverage: float = 0.6
     share: float = 0.05
+    focus: float = 0.27
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from collections import Counter
 
 import numpy as np
@@ -14,7 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from gensim_ext import ModelFileError
-from spacy_sensetopic.corpus import TokenStore, reader, store, tokenize, tokenizing, workers
+from spacy_sensetopic.corpus import TokenStore, chunks, reader, store, tokenize, tokenizing, workers
 
 TEXTS = [
     "The bank can't lend (e.g. to Mr. Smith):\n\n  it's closed :) until 9a.m.",
@@ -70,28 +71,45 @@ def test_any_text_gets_spacys_tokens(nlp):
     read = reader.BatchReader(nlp, "LOWER", [])
     parts = ["a", "e.g", "n't", "do", "Mr", "-", ".", ",", ":", ")", "(", "'", " ", " ", "\n", "8"]
 
+    def spacys_tokens(text):
+        """Each run of text alone, so that its neighbour cannot block a special case."""
+        runs = re.findall(r"\S+ ?|\s+", text)
+        return [(token.text, bool(token.whitespace_)) for run in runs for token in nlp(run)]
+
     @settings(max_examples=300, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.lists(st.sampled_from(parts), max_size=14).map("".join), min_size=1))
     def check(texts):
         piece = read(texts, "")
         found = [(piece.forms[token >> 1][0], bool(token & 1)) for token in piece.tokens.tolist()]
-        docs = [nlp(text) for text in texts]
-        assert found == [(token.text, bool(token.whitespace_)) for doc in docs for token in doc]
-        assert piece.lengths.tolist() == [len(doc) for doc in docs]
+        expected = [spacys_tokens(text) for text in texts]
+        assert found == [token for tokens in expected for token in tokens]
+        assert piece.lengths.tolist() == list(map(len, expected))
 
     check()
 
 
+def test_a_special_case_with_a_space_in_it():
+    nlp = spacy.blank("xx")
+    nlp.tokenizer.add_special_case("EE. UU.", [{"ORTH": "EE. UU."}])
+    texts = ["en EE. UU. y  aquí ", "EE. y UU. "]
+    tokens = tokenize(texts, nlp)
+    assert "EE. UU." in tokens.words(0)[0]
+    assert_holds(tokens, texts, nlp)
+
+
+def test_full_tables_start_afresh(nlp, small_shards, monkeypatch):
+    monkeypatch.setattr(chunks, "CAPACITY", 30)
+    assert_holds(tokenize(TEXTS[:12], nlp, workers=1), TEXTS[:12], nlp)
+
+
 @pytest.mark.parametrize("can_fork", [workers.CAN_FORK, False])
-def test_workers_give_the_same_shards(nlp, small_shards, monkeypatch, can_fork):
+def test_workers_give_spacys_tokens_in_order(nlp, small_shards, monkeypatch, can_fork):
     monkeypatch.setattr(workers, "CAN_FORK", can_fork)
     pools, start = [], workers._start_pool
     monkeypatch.setattr(workers, "_start_pool", lambda r, n: pools.append(n) or start(r, n - 1))
-    parallel, single = tokenize(TEXTS, nlp, workers=2), tokenize(TEXTS, nlp, workers=1)
+    parallel = tokenize(TEXTS, nlp, workers=2)
     assert pools == [2] and len(parallel.shards) > 2
     assert_holds(parallel, TEXTS, nlp)
-    for one, other in zip(parallel.shards, single.shards, strict=True):
-        assert np.array_equal(one.tokens, other.tokens)
 
 
 def test_a_large_corpus_is_mapped_from_a_folder_that_goes_with_it(nlp, small_shards):

@@ -188,7 +188,7 @@ def test_any_labelled_file_and_an_outside_reference(evaluate, tmp_path):
 
 
 def test_top_words_that_the_reference_lacks_are_named(evaluate, results, tmp_path):
-    (tmp_path / "outside.txt").write_text("river water\nmoney loan credit\n" * 3)
+    (tmp_path / "outside.txt").write_text(f"{' '.join(WORDS[:8])}\n{WORDS[-1]}\n" * 3)
     result = evaluate("news", "--models", "hct", "--reference", tmp_path / "outside.txt")["news"]
     assert cell(result, 1, "HCT", "NPMI") == pytest.approx(1, abs=1e-4)
     assert "that the text lacks" in result["notes"][0]

@@ -28,8 +28,8 @@ def test_hybrid_vectors_follow_their_formula(ordered, bounds):
     passages = [slice(*pair) for pair in pairwise(bounds)]
     for word, found in enumerate(hybrid_vectors(counts, 0.1, corpus, topics)):
         shares = [unit(np.bincount(topics[p], minlength=3)) for p in passages if word in tokens[p]]
-        excess = np.mean(shares or [0], axis=0) - 0.75 * unit((counts + 0.1).sum(axis=0))
-        expected = unit(np.maximum(excess, 0) + 0.15 * unit(counts[word] + 0.1))
+        excess = np.mean(shares or [0], axis=0) - 0.6 * unit((counts + 0.1).sum(axis=0))
+        expected = unit(np.maximum(excess, 0) + 0.1 * unit(counts[word] + 0.1))
         np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 

@@ -57,11 +57,11 @@ def test_a_mapped_model_can_be_updated_and_saved_over_itself(model, tmp_path):
     loaded.update([["bank", "fresh"]])
     loaded.save(tmp_path)
     assert same(HCTModel.load(tmp_path), loaded)
-    assert len(os.listdir(tmp_path)) == 5
+    assert len(os.listdir(tmp_path)) == 6
 
 
 @settings(max_examples=120, deadline=None, derandomize=True)
-@given(st.integers(0, 5), st.floats(0, 0.999), st.sampled_from(["cut", "flip", "delete"]))
+@given(st.integers(0, 6), st.floats(0, 0.999), st.sampled_from(["cut", "flip", "delete"]))
 def test_a_damaged_file_is_refused_or_harmless(model, saved, which, place, damage):
     def spoil(data):
         at = int(place * len(data))
@@ -71,7 +71,7 @@ def test_a_damaged_file_is_refused_or_harmless(model, saved, which, place, damag
     folder = saved.with_name("damaged")
     shutil.copytree(saved, folder, dirs_exist_ok=True)
     try:
-        if which == 5:
+        if which == 6:
             data = spoil(model.to_bundle().to_bytes())
             loaded = HCTModel.from_bundle(Bundle.from_bytes(data, "hct"))
         else:
@@ -139,7 +139,7 @@ def test_something_else_is_never_overwritten(model, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]
 
 
-@pytest.mark.parametrize("files_that_fit", range(5))
+@pytest.mark.parametrize("files_that_fit", range(6))
 def test_a_full_disk_leaves_the_earlier_model(model, tmp_path, monkeypatch, files_that_fit):
     def fsync(_):
         if next(room, None) is None:
@@ -177,7 +177,7 @@ def test_a_kill_during_a_save_leaves_the_earlier_model(model, tmp_path, renames)
     assert killed.returncode == -signal.SIGKILL
     assert same(HCTModel.load(tmp_path), model)
     model.save(tmp_path)
-    assert len(os.listdir(tmp_path)) == 5
+    assert len(os.listdir(tmp_path)) == 6
 
 
 class Interrupt:

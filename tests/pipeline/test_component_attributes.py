@@ -104,7 +104,7 @@ def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp):
     stream = nlp.pipe((read.append(1) or RIVER * 20 for _ in range(10**9)), batch_size=10**6)
     kept = next(stream)
     assert len(read) * len(kept) < 2 * annotation.BATCH_TOKENS
-    assert kept._.context_vectors.base is None
+    assert kept._.context_vectors.base is kept[0]._.context_vector.base is None
     finished = [weakref.ref(doc) for doc in islice(stream, 100) if doc._.sense_vectors.any()]
     gc.collect()
     assert sum(doc() is not None for doc in finished) * len(kept) < 2 * annotation.BATCH_TOKENS
@@ -112,7 +112,7 @@ def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp):
 
 def test_stored_values_cannot_be_changed_by_accident(nlp):
     doc = nlp(RIVER)
-    for array in (doc._.context_vectors, doc[1]._.sense_vector, doc._.topics):
+    for array in (doc._.context_vectors, doc[1:3]._.sense_vectors, doc._.topics):
         with pytest.raises(ValueError, match="read-only"):
             array *= 2
 

@@ -129,8 +129,8 @@ class HFEncoder:
             from transformers import AutoModel, AutoTokenizer
         except ImportError as error:
             raise ImportError(
-                "The Hugging Face front end needs the transformers package. Install it with: "
-                "pip install 'spacy-sensetopic[transformers]'"
+                "The Hugging Face front end needs the transformers package. In a copy of "
+                "spacy-sensetopic's source, run: pip install '.[transformers]'"
             ) from error
         import torch
 

@@ -19,7 +19,7 @@ function decoded(text) {
   }
 }
 
-function route() {
+function route(event) {
   const [asked, key = ""] = location.hash.slice(1).split("/");
   const view = views.has(asked) ? asked : "topics";
   for (const tab of document.querySelectorAll("nav a")) {
@@ -28,6 +28,9 @@ function route() {
     tab.ariaCurrent = name === view ? "page" : null;
     byId(`${name}-view`).hidden = name !== view;
   }
+  // A link far down the page, such as a context word, opens something whose top is out of sight.
+  const top = byId(`${view}-view`).querySelector("article");
+  if (event && top?.getBoundingClientRect().top < 0) top.scrollIntoView();
   views.get(view)(decoded(key));
 }
 
@@ -45,6 +48,7 @@ byId("sampled").textContent = count(content.sampledDocuments, "document");
 if (topics.length > content.heatmapTopics) {
   byId("heatmap-topics").textContent = `${content.heatmapTopics} largest `;
 }
+byId("plot-labels").style.setProperty("--columns", content.overview.labels?.data[0].z[0].length);
 for (const unit of document.querySelectorAll(".unit")) unit.textContent = content.unit;
 
 addEventListener("hashchange", route);

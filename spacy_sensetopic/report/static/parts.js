@@ -21,7 +21,7 @@ function make(tag, attributes = {}, ...children) {
 
 const opened = new Map();
 
-/** The figures of the `index`-th topic or word, from its gzipped pack. */
+/** The details of the `index`-th topic or word, from its gzipped pack. */
 async function unpack(packs, index) {
   const pack = packs[Math.floor(index / content.packSize)];
   if (pack === undefined) return {};
@@ -78,9 +78,7 @@ class Picker {
     list.addEventListener("click", (event) => {
       const detail = list.closest(".split").querySelector("article");
       const stacked = detail.offsetLeft === list.closest("aside").offsetLeft;
-      if (event.target.closest("a") && (stacked || detail.getBoundingClientRect().top < 0)) {
-        detail.scrollIntoView();
-      }
+      if (stacked && event.target.closest("a")) detail.scrollIntoView();
     });
     this.refill();
   }

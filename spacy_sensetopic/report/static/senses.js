@@ -1,6 +1,6 @@
 const LISTED_WORDS = 200;
-const words = content.words.map(([text, uses, size, mainTopics], index) => (
-  { text, uses, size, mainTopics, index, senses: content.senses[index] }
+const words = content.words.map(([text, uses, size, mainTopics, hint], index) => (
+  { text, uses, size, mainTopics, hint, index }
 ));
 let openWord = words[0];
 
@@ -19,10 +19,7 @@ function findWords(query) {
 
 function wordRow(word) {
   const name = make("span", {}, make("b", { dir: "auto" }, word.text));
-  if (word.size > 1 && word.senses) {
-    const hints = word.senses.map(([, context]) => context.slice(0, word.size > 2 ? 1 : 2));
-    name.append(make("small", {}, hints.map((hint) => hint.join(", ")).join(" | ")));
-  }
+  if (word.hint) name.append(make("small", {}, word.hint));
   const cells = [word.size, whole(word.uses)].map((text) => make("span", {}, text));
   return make("a", { href: link("senses", word.text) }, name, ...cells);
 }
@@ -64,24 +61,22 @@ function topicLinks(word) {
   return links;
 }
 
-function showWord(key) {
+async function showWord(key) {
   const word = (openWord = words.find(({ text }) => text === key) ?? openWord);
   wordPicker.select(link("senses", word.text));
+  const details = await unpack(content.wordPacks, word.index);
+  if (word !== openWord) return;
+
   byId("word-name").textContent = word.text;
   const facts = [count(word.size, "sense"), count(word.uses, "use")];
-  if (!word.senses) facts.push("this file had no room for more; see the command sensetopic senses");
+  if (!details.senses) facts.push("no room for more in this file: see “sensetopic senses”");
   byId("word-facts").textContent = facts.join(" · ");
-  // A word too rare to cluster has neither context words nor examples.
-  const described = word.senses?.some(([, context, examples]) => context.length + examples.length);
-  const cards = described ? word.senses.map((sense, number) => senseCard(word, sense, number)) : [];
+  const cards = (details.senses ?? []).map((sense, number) => senseCard(word, sense, number));
   byId("senses-of-word").replaceChildren(...cards);
   byId("word-topics").replaceChildren(...topicLinks(word));
-
-  const figures = unpack(content.wordPacks, word.index);
-  const model = document.querySelector("[name=model]:checked").value;
-  draw("plot-scatter", figures.then((own) => own.scatter));
-  draw("plot-weights", figures.then((own) => own.weights));
-  draw("plot-bars", figures.then((own) => own[model]));
+  draw("plot-scatter", details.scatter);
+  draw("plot-weights", details.weights);
+  draw("plot-bars", details[document.querySelector("[name=model]:checked").value]);
 }
 
 for (const choice of document.querySelectorAll("[name=model]")) {

@@ -6,9 +6,8 @@ const topicOrders = {
   coherence: (a, b) => (b.coherence ?? -2) - (a.coherence ?? -2),
   number: (a, b) => a.number - b.number,
 };
-// The largest topic is often the blandest, so the page opens on one that is also coherent.
-const appeal = (topic) => topic.share * (topic.coherence ?? -1);
-let openTopic = topics.reduce((best, topic) => (appeal(topic) > appeal(best) ? topic : best));
+// The largest topic is often the blandest, so the page opens on the best of the first few.
+let openTopic = [...topics].sort(topicOrders.share).slice(0, 5).sort(topicOrders.coherence)[0];
 
 function topicRow(topic) {
   const name = make(

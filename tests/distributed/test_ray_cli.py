@@ -1,0 +1,117 @@
+"""`--ray` on the command line and in project.yml."""
+
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+from ray_support import planted, processes
+from spacy.tokens import DocBin
+from weasel.util import load_project_config, split_command
+
+from spacy_sensetopic.cli import main, results
+
+pytest.importorskip("ray")
+from spacy_sensetopic.cli import ray_data
+
+QUICK = ["--workers", "1", "--set", "vector_size=8", "--set", "jtw.max_steps=4"]
+QUICK += ["--set", "jtw.batch_size=128", "--set", "hct.iterations=5"]
+TEXTS = [" ".join(words) for words in planted(200, prefix="wörd") if words]
+TEXTS = [text.translate(str.maketrans("0123456789", "abcdefghij")) for text in TEXTS]
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    return stop.value.code
+
+
+def run_project(folder, name, **variables):
+    """Run a command of project.yml, interpolated by spaCy's own code, in this process."""
+    config = load_project_config(folder, overrides={f"vars.{k}": v for k, v in variables.items()})
+    (command,) = (command for command in config["commands"] if command["name"] == name)
+    (line,) = command["script"]
+    assert run(*split_command(line)[3:]) == 0
+
+
+@pytest.fixture(scope="module")
+def project(cluster, tmp_path_factory):
+    """project.yml's variables, after its `train` has run on the cluster."""
+    folder = tmp_path_factory.mktemp("project")
+    shutil.copy(Path(__file__).parents[2] / "project.yml", folder)
+    rows = [{"id": f"doc {-7 * n % 1000}", "text": text} for n, text in enumerate(TEXTS)]
+    (folder / "texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    variables = {"corpus": str(folder / "texts.jsonl"), "model": str(folder / "model")}
+    variables |= {"topics": 5, "train_flags": shlex.join(QUICK), "ray": cluster.address}
+    with pytest.MonkeyPatch.context() as patch:
+        # Either model, if it trained in this process, would now fail.
+        patch.setattr("gensim_ext.training.select_backend", None)
+        patch.setattr("spacy_sensetopic.jtw.training.train", None)
+        run_project(folder, "train", **variables)
+    return folder, variables
+
+
+def test_training_gives_the_local_topics_and_a_pipeline_that_needs_no_ray(project, monkeypatch):
+    folder, variables = project
+    monkeypatch.setitem(sys.modules, "ray", None)
+    run_project(folder, "train", **variables | {"ray": "", "model": str(folder / "local")})
+    local, remote = (spacy.load(folder / name) for name in ("local", "model"))
+    assert remote.config == local.config
+    first, second = (nlp.get_pipe("sense_topics") for nlp in (local, remote))
+    assert first.hct.to_bundle().to_bytes() == second.hct.to_bundle().to_bytes()
+    second.partial_fit(TEXTS[:50])
+    assert remote(TEXTS[0])._.topics.shape == (5,)
+
+
+def test_annotation_equals_local_even_when_an_actor_dies(cluster, project, monkeypatch):
+    folder, variables = project
+    write_rows, killed = ray_data.write_rows, []
+
+    def kill_after_the_first(batches):
+        for batch in batches:
+            yield batch
+            if not killed:
+                killed.extend(processes(cluster, "AnnotationActor"))
+                for process in killed:
+                    process.kill()
+
+    monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 3)
+    monkeypatch.setattr(
+        ray_data, "write_rows", lambda rows, *rest: write_rows(kill_after_the_first(rows), *rest)
+    )
+    with ray_data.ClusterRequest(actors=3, workers=1).reserve():  # One CPU of four is enough.
+        run_project(folder, "annotate", **variables, annotations=str(folder / "ray.jsonl"))
+    local = variables | {"ray": "", "annotations": str(folder / "local.jsonl")}
+    run_project(folder, "annotate", **local)
+    assert killed
+    assert (folder / "ray.jsonl").read_bytes() == (folder / "local.jsonl").read_bytes()
+    ids = [json.loads(line)["id"] for line in (folder / "ray.jsonl").read_bytes().splitlines()]
+    assert ids == [f"doc {-7 * n % 1000}" for n in range(len(TEXTS))]
+    assert not list(folder.glob(".sensetopic-*"))
+
+
+def test_docbin_in_and_out_on_two_actors(cluster, project, monkeypatch):
+    folder, _ = project
+    docs = list(spacy.blank("en").pipe(TEXTS))
+    docs[0][0].tag_ = "KEPT"
+    DocBin(docs=docs).to_disk(folder / "in.spacy")
+    monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 10)
+    monkeypatch.setattr(ray_data, "_MAX_READ_TASKS", 7)
+    command = ["annotate", folder / "model", folder / "in.spacy", "--output"]
+    assert run(*command, folder / "ray.spacy", "--ray", cluster.address, "--actors", 2) == 0
+    assert run(*command, folder / "local.spacy") == 0
+    assert (folder / "ray.spacy").read_bytes() == (folder / "local.spacy").read_bytes()
+    assert "KEPT" in DocBin().from_disk(folder / "ray.spacy").strings
+
+
+def test_mistakes_are_messages(cluster, project, capsys):
+    folder, variables = project
+    command = ["annotate", variables["model"], variables["corpus"], "--output", folder / "no.csv"]
+    assert run(*command, "--ray", cluster.address, "--actors", 9) == 1
+    assert "has room for 4" in capsys.readouterr().err
+    assert run(*command, "--actors", 2) == 2
+    assert "Also pass --ray" in capsys.readouterr().err
+    assert not (folder / "no.csv").exists()

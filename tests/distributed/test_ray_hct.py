@@ -1,0 +1,148 @@
+"""HCT on two nodes must give the local model, bit for bit, whatever happens to its actors."""
+
+import sys
+from itertools import count
+
+import pytest
+from gensim.corpora import Dictionary
+from ray_support import addresses, planted, processes
+
+from gensim_ext import ClusterError, ClusterRequest, HCTModel
+from gensim_ext.distributed import cluster as cluster_module
+from gensim_ext.distributed.local import add_node
+
+ray = pytest.importorskip("ray")
+from gensim_ext.distributed import sampler, team  # noqa: E402
+
+pytestmark = pytest.mark.usefixtures("cluster")
+DOCUMENTS = planted()
+SETTINGS = {"iterations": 12, "alpha": "auto", "device": "cpu"}
+
+
+def saved(model):
+    return model.to_bundle().to_bytes()
+
+
+def fit(corpus=DOCUMENTS, **options):
+    return HCTModel(corpus, 5, **SETTINGS | options)
+
+
+def before_rounds(monkeypatch, action):
+    """Call `action(calls so far, team)` before each round. A sweep has 16."""
+    run_round, calls = team.Team.run_round, count()
+
+    def spy(self, *arguments):
+        action(next(calls), self)
+        return run_round(self, *arguments)
+
+    monkeypatch.setattr(team.Team, "run_round", spy)
+
+
+def kill_one(cluster):
+    process = processes(cluster, "ray::ShardActor")[-1]
+    process.kill()
+
+
+def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_path):
+    nodes, seen = set(), set()
+
+    def look(call, actors):
+        if call == 20:
+            ask = lambda _: ray.get_runtime_context().get_node_id()  # noqa: E731
+            nodes.update(ray.get([actor.__ray_call__.remote(ask) for actor in actors.actors]))
+            seen.update(addresses(cluster))
+
+    before_rounds(monkeypatch, look)
+    model = fit(distributed=True, actors=2)
+    assert saved(model) == saved(fit())
+    assert len(nodes) == 2
+    assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}
+    assert not processes(cluster, "dashboard.py")
+
+    model.save(tmp_path / "model")
+    monkeypatch.setitem(sys.modules, "ray", None)
+    loaded = HCTModel.load(tmp_path / "model")
+    assert loaded[DOCUMENTS[0]] == model[DOCUMENTS[0]]
+    loaded.update(DOCUMENTS[:20], iterations=1)
+
+
+def test_plain_lda_on_bags_with_three_actors():
+    words = Dictionary(DOCUMENTS)
+    options = {"corpus": list(map(words.doc2bow, DOCUMENTS)), "id2word": words, "context": "none"}
+    assert saved(fit(**options, distributed=True, actors=3)) == saved(fit(**options))
+
+
+def test_an_update_with_more_actors_than_documents():
+    local, remote = fit(), fit().configure(distributed=True, actors=4)
+    for model in (local, remote):
+        model.update([DOCUMENTS[0] * 20, ["new", "words", "new"]], iterations=2)
+    assert saved(remote) == saved(local)
+
+
+def test_an_actor_killed_midway_without_a_checkpoint_folder(cluster, monkeypatch, caplog):
+    """The paper's context has μ to restore too. Small blocks make every array travel in parts."""
+
+    def disturb(call, _):
+        if call == 16 * 11 + 5:
+            kill_one(cluster)
+
+    def snapshot_after_eight(self, key, alpha):
+        if next(sweeps) == 8:
+            self._due = 0
+        sweep(self, key, alpha)
+
+    sweep, sweeps = sampler.RaySampler.sweep, count()
+    monkeypatch.setattr(sampler.RaySampler, "sweep", snapshot_after_eight)
+    monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 1e9)
+    monkeypatch.setattr(team, "BLOCK_BYTES", 2000)
+    before_rounds(monkeypatch, disturb)
+    model = fit(context="paper", distributed=True, actors=2)
+    assert "from the last checkpoint, 3 sweeps back" in caplog.text
+    assert saved(model) == saved(fit(context="paper"))
+
+
+def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, monkeypatch, tmp_path):
+    sizes = []
+
+    def disturb(call, actors):
+        sizes.append(len(actors.actors))
+        if call == 16 * 3 + 2:
+            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+
+    before_rounds(monkeypatch, disturb)
+    try:
+        model = fit(distributed=True, actors=3, checkpoint=tmp_path / "checkpoint")
+    finally:
+        if not cluster.worker_nodes:
+            add_node(cluster, 2)
+    assert (sizes[0], sizes[-1]) == (3, 2)
+    assert saved(model) == saved(fit())
+
+
+def test_actors_that_keep_dying_end_the_run_and_it_resumes_locally(cluster, monkeypatch, tmp_path):
+    def disturb(call, actors):
+        if call >= 16 * 2:
+            ray.kill(actors.actors[0])
+
+    monkeypatch.setattr(sampler, "MAX_RESTARTS", 1)
+    before_rounds(monkeypatch, disturb)
+    with pytest.raises(ClusterError, match="died 2 times"):
+        fit(distributed=True, actors=1, checkpoint=tmp_path / "checkpoint")
+    assert any((tmp_path / "checkpoint").iterdir())
+    assert saved(fit(checkpoint=tmp_path / "checkpoint")) == saved(fit())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"actors": 5}, "has room for 4"), ({"device": "cuda"}, r"1 GPU\).* has room for 0")],
+)
+def test_too_small_a_cluster_is_an_error(options, message):
+    with pytest.raises(ClusterError, match=message):
+        fit(distributed=True, **options)
+
+
+def test_a_busy_cluster_is_an_error_not_a_hang(monkeypatch):
+    with ClusterRequest(actors=4).reserve():
+        monkeypatch.setattr(cluster_module, "WAIT_SECONDS", 0.5)
+        with pytest.raises(ClusterError, match="no room free"):
+            fit(distributed=True)

@@ -1,0 +1,38 @@
+import numpy as np
+
+from gensim_ext import EncodedCorpus
+from gensim_ext.agreement import weigh_by_agreement
+
+
+def tally(tokens, topics, shape):
+    counts = np.zeros(shape, np.float32)
+    np.add.at(counts, (tokens, topics), 1)
+    return counts
+
+
+def test_weights_match_a_plain_transcription():
+    rng = np.random.default_rng(0)
+    offsets = np.array([0, 0, 1, 30, 90], np.int64)
+    tokens, topics = rng.integers(6, size=90, dtype=np.int32), rng.integers(3, size=90, dtype="u2")
+    counts = tally(tokens, topics, (6, 3))
+    sums = np.full(counts.shape, 0.25)
+    for start, stop in zip(offsets, offsets[1:], strict=False):
+        for i in range(start, stop):
+            near = [j for j in range(start, stop) if 0 < abs(j - i) <= 2]
+            agreeing = sum(topics[j] == topics[i] and tokens[j] != tokens[i] for j in near)
+            sums[tokens[i], topics[i]] += (agreeing + 0.5) / (len(near) + 0.5)
+    expected = sums / (counts + 1) * counts
+    expected *= counts.sum(axis=0) / expected.sum(axis=0)
+    found = weigh_by_agreement(counts, EncodedCorpus(tokens, offsets), topics, 2)
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def test_a_word_in_runs_of_its_topic_outweighs_an_equally_frequent_stray():
+    tokens = np.array([0, 1, 0, 1, 3, 4, 2, 3, 4, 2, 3, 4], np.int32)
+    topics = np.array([0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1], np.uint16)
+    counts, offsets = tally(tokens, topics, (5, 2)), np.array([0, 12], np.int64)
+    weights = weigh_by_agreement(counts, EncodedCorpus(tokens, offsets), topics, 1)
+    assert counts[0, 0] == counts[2, 0]
+    assert weights[0, 0] > 2 * weights[2, 0]
+    bags = EncodedCorpus(tokens, offsets, ordered=False)
+    np.testing.assert_array_equal(weigh_by_agreement(counts, bags, topics, 1), counts)

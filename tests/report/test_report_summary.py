@@ -1,0 +1,212 @@
+import datetime
+from collections import Counter
+
+import numpy as np
+import pytest
+from gensim.corpora import Dictionary
+from gensim.models import CoherenceModel
+from report_texts import LABELS, MARKUP, SUBJECTS, corpus, topic_of
+
+from gensim_ext import Bundle, EncodedCorpus, ModelFileError
+from spacy_sensetopic.report import summary as summary_module
+from spacy_sensetopic.report.coherence import PairCounts
+from spacy_sensetopic.report.metadata import Column, choose_unit, period, read_metadata
+from spacy_sensetopic.report.sampling import draw_documents, gather
+from spacy_sensetopic.report.shares import MAX_LABELS, OTHER
+from spacy_sensetopic.report.summary import Summary
+
+
+def encoded(documents):
+    offsets = np.cumsum([0, *map(len, documents)], dtype=np.int64)
+    return EncodedCorpus(np.concatenate(documents).astype(np.int32), offsets)
+
+
+def gensim_npmi(topics, texts):
+    model = CoherenceModel(
+        topics=topics, texts=texts, dictionary=Dictionary(texts), coherence="c_npmi", processes=1
+    )
+    return model.get_coherence_per_topic()
+
+
+def known_words(pipe, texts):
+    return [[word for word in text.lower().split() if word in pipe.inventory] for text in texts]
+
+
+def top_ten(pipe):
+    order = np.argsort(-pipe.hct.get_topics(), axis=1, kind="stable")[:, :10]
+    return [[pipe.hct.id2word[word] for word in row] for row in order.tolist()]
+
+
+def test_npmi_is_gensims_on_empty_short_and_repetitive_documents():
+    rng = np.random.default_rng(0)
+    documents = [rng.zipf(1.2, size) % 60 for size in [0, 1, 9, 10, 11, 0, 300, *range(40)]]
+    top = np.array([np.arange(10), np.arange(5, 35, 3)])
+    words = [[list(map(str, row)) for row in rows] for rows in (top, documents)]
+    assert PairCounts.count(encoded(documents), top).npmi() == pytest.approx(gensim_npmi(*words))
+
+
+def test_words_that_never_occur_are_left_out_of_npmi():
+    counts = PairCounts.count(encoded([[0, 1], [0, 1], [2]]), np.array([[0, 1, 7], [2, 8, 9]]))
+    assert counts.npmi() == pytest.approx([1, np.nan], nan_ok=True)
+
+
+def test_a_fit_gives_coherence_shares_and_representative_documents(pipe):
+    (texts, rows), summary = corpus(), pipe.summary
+    words = known_words(pipe, texts)
+    assert summary.coherence == pytest.approx(gensim_npmi(top_ten(pipe), words), abs=1e-6)
+    assert (summary.documents, summary.known_tokens) == (240, sum(map(len, words)))
+    theta = pipe.hct.document_topics(words)
+    for groups, column in (
+        (summary.labels, [r[1] for r in rows]),
+        (summary.periods, [r[2][:7] for r in rows]),
+    ):
+        assert dict(zip(groups.names, groups.documents, strict=True)) == Counter(column)
+        expected = [theta[np.array(column) == name].mean(axis=0) for name in groups.names]
+        np.testing.assert_allclose(groups.means, expected, atol=1e-5)
+    for subject in SUBJECTS:
+        topic = topic_of(pipe, subject)
+        assert len({excerpt.text for excerpt in summary.excerpts[topic]}) == 3
+        for excerpt in summary.excerpts[topic]:
+            assert excerpt.text == texts[excerpt.number]
+            assert excerpt[-3:] == rows[excerpt.number]
+            assert excerpt.label == LABELS[subject]
+            assert excerpt.share == pytest.approx(theta[excerpt.number, topic])
+
+
+def test_an_update_pools_with_the_earlier_texts(make_nlp, pipe):
+    copy = make_nlp(max_doc_share=0.9)[1].from_bytes(pipe.to_bytes())
+    texts, rows = corpus(90, seed=1, year=2025)
+    texts, rows = texts[::3], [(name, "new", date[:4]) for name, _, date in rows[::3]]
+    summary = copy.partial_fit(texts, metadata=rows).summary
+    words = known_words(copy, corpus()[0] + texts)
+    assert summary.coherence == pytest.approx(gensim_npmi(top_ten(copy), words), abs=1e-6)
+    assert summary.documents == 270
+    assert dict(zip(summary.labels.names, summary.labels.documents, strict=True)) == {
+        "new": 30
+    } | dict.fromkeys(LABELS.values(), 80)
+    assert (summary.periods.names, list(summary.periods.documents)) == (["2024", "2025"], [240, 30])
+    music = topic_of(pipe, "music")  # of which the new texts have nothing
+    assert summary.excerpts[music] == pipe.summary.excerpts[music]
+    assert pipe.summary.documents == 240
+
+
+def test_without_examples_a_model_keeps_no_text_and_no_id(make_nlp, pipe):
+    texts, rows = corpus(60)
+    saved = make_nlp(examples=False)[1].fit(texts, metadata=rows).to_bytes()
+    for private in (b"onerror", b"<u>", b" of the "):
+        assert private in pipe.to_bytes()
+        assert private not in saved
+
+
+def test_a_corpus_over_the_limits_is_sampled(make_nlp, monkeypatch):
+    for name in ("_COHERENCE_TOKENS", "_SAMPLE_TOKENS"):
+        monkeypatch.setattr(summary_module, name, 3_000)
+    monkeypatch.setattr(summary_module, "_SAMPLE_DOCUMENTS", 150)
+    texts, _ = corpus(600)
+    pipe = make_nlp(max_doc_share=0.9)[1].fit([*texts, ""])
+    summary = pipe.summary
+    assert summary.scored_tokens <= 3_000 < summary.known_tokens
+    assert 100 < summary.sampled_documents < 200
+    assert summary.labels.names == summary.periods.names == []
+    expected = gensim_npmi(top_ten(pipe), known_words(pipe, texts))
+    assert summary.coherence == pytest.approx(expected, abs=0.05)
+
+
+def test_a_long_documents_excerpt_is_its_part_on_the_topic(make_nlp):
+    texts = [text.removeprefix(MARKUP) for text in corpus(90)[0]]
+    texts[2::3] = [f"{texts[0]} {texts[3]} {' '.join(texts[2::3])}"] * 30
+    pipe = make_nlp(max_doc_share=1.0)[1].fit(texts)
+    best, *others = pipe.summary.excerpts[topic_of(pipe, "music")]
+    assert best.text.startswith("… 😀 The ")
+    assert "bank" not in best.text
+    assert all(other.number % 3 != 2 for other in others)  # The copies are left out.
+
+
+def test_rare_labels_are_pooled(make_nlp):
+    texts, _ = corpus(MAX_LABELS + 60)
+    rows = [(None, max(number, 9), None) for number in range(len(texts))]
+    labels = make_nlp()[1].fit(texts, metadata=rows).summary.labels
+    sizes = dict(zip(labels.names, labels.documents, strict=True))
+    assert (len(sizes), sizes["9"], sizes[OTHER]) == (MAX_LABELS + 1, 10, 51)
+
+
+def test_a_sample_keeps_small_groups_and_weighs_them_back():
+    labels = Column.of(["rare"] * 30 + ["common"] * 100_000)
+    documents, weights = draw_documents(np.ones(100_030, int), 2_000, [labels])
+    assert documents[:30].tolist() == list(range(30))
+    assert weights[:30].tolist() == [1] * 30
+    assert weights.sum() == pytest.approx(100_030, rel=0.07)
+    assert len(documents) < 2_300
+
+
+def test_long_documents_are_sampled_from_end_to_end():
+    whole = encoded([np.arange(10), np.arange(100_000), np.arange(7)])
+    short, long = gather(whole, np.array([0, 1]), 1_010)
+    assert short.tolist() == list(range(10))
+    assert (len(long), len(set(long)), long[0]) == (1_000, 1_000, 0)
+    assert long[-1] > 99_900
+
+
+def days(count, step=1):
+    return [str(datetime.date(1990, 1, 1) + datetime.timedelta(n * step)) for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("dates", "unit"),
+    [
+        (days(20) * 10, "day"),
+        (days(20), "day"),
+        (days(700), "month"),
+        (days(4000), "quarter"),
+        (days(300, 40) * 10, "year"),
+        (days(300, 40), "decade"),
+        ([f"2020-{month:02}-01" for month in range(1, 13)] * 20, "month"),
+        ([*days(700), "1991"], "month"),
+        (["1990", "1991", "1992-03"] * 20, "year"),
+        ([str(year) for year in range(1700, 2000)], "decade"),
+    ],
+)
+def test_the_unit_of_time_suits_the_dates(dates, unit):
+    assert choose_unit(Counter(dates), "day") == unit
+
+
+def test_periods_nest():
+    assert [period(f"2019-{month:02}-07", "quarter")[-1] for month in range(1, 13)] == list(
+        "111222333444"
+    )
+    assert [period("2019-Q2", unit) for unit in ("quarter", "year", "decade")] == [
+        "2019-Q2",
+        "2019",
+        "2010s",
+    ]
+
+
+def test_metadata_may_come_from_a_data_frame():
+    rows = [(7, 5, datetime.datetime(2020, 2, 3, 4)), [8, np.nan, np.datetime64("NaT")]]
+    metadata = read_metadata(rows)
+    assert metadata.describe(0) == ["7", "5", "2020-02-03"]
+    assert metadata.labels.codes.tolist() == metadata.dates.codes.tolist() == [0, -1]
+
+
+@pytest.mark.parametrize("row", ["abc", ("id", "label"), (None, None, "03/07/2019")])
+def test_a_bad_row_is_named(make_nlp, row):
+    with pytest.raises(ValueError, match=r"metadata\[1\] is .*; expected"):
+        make_nlp()[1].fit(["one text", "another"], metadata=[(None, None, None), row])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda bundle: bundle.meta.update(unit="week"),
+        lambda bundle: bundle.meta["excerpts"].pop(),
+        lambda bundle: bundle.meta["excerpts"][0][0].reverse(),
+        lambda bundle: bundle.meta["labels"]["meta"]["names"].pop(),
+        lambda bundle: bundle.arrays.update({"pairs.counts": bundle.arrays["pairs.counts"][1:]}),
+    ],
+)
+def test_a_damaged_summary_is_refused(pipe, damage):
+    bundle = Bundle.from_bytes(pipe.summary.to_bundle().to_bytes(), "summary")
+    assert Summary.from_bundle(bundle).excerpts == pipe.summary.excerpts
+    damage(bundle)
+    with pytest.raises(ModelFileError):
+        Summary.from_bundle(bundle)
