@@ -27,7 +27,7 @@ class JTWSettings:
     kl_weight: float = 0.1
     learning_rate: float = 0.0005
     word_rate: float = 0.05
-    pivot_dropout: float = 0.5
+    pivot_dropout: float = 0.0
     context_dropout: float = 0.5
     angle_weight: float = 200.0
     encoder_tokens: int = 200_000

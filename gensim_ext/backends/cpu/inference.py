@@ -5,6 +5,9 @@
 3. One pass applies the model's context rule, with the window's q in place of sampled topics. It
    gives the token's posterior, and θ is their sum plus α.
 4. Definitions 3 to 5 give the sense vector, with μ the expectation of Equation 6.
+
+Each loop over the topics writes one array. With more, LLVM gives up checking whether they overlap,
+and does not vectorise the loop.
 """
 
 import numpy as np
@@ -45,11 +48,13 @@ def analyze_documents(
     num_topics = len(alpha)
     keep = len(sense_weights) > 0
     repeats = np.zeros(len(counts), np.int32)
-    prior, scaled, posterior, sense, local, own = np.empty((6, num_topics), np.float32)
+    # Rows taken by index are known to be contiguous, and unpacked ones are not.
+    room = np.empty((5, num_topics), np.float32)
+    prior, scaled, posterior, sense, local = room[0], room[1], room[2], room[3], room[4]
     # Sums over the window of global vectors, of first posteriors and of φ. They slide, so they are
     # float64; rounding then stays far below float32's even over a million tokens.
     sums = np.empty((3, num_topics))
-    theta, bag = np.empty((2, num_topics))
+    theta, bag = np.empty(num_topics), np.empty(num_topics)
     for document in range(first, last):
         start, stop = offsets[document], offsets[document + 1]
         words = np.empty(stop - start, np.int32)
@@ -86,29 +91,33 @@ def analyze_documents(
                 seen += 1
                 mass = _ZERO
                 for k in range(num_topics):
-                    own[k] = counts[word, k] + eta
-                    posterior[k] = scaled[k] * own[k]
+                    posterior[k] = scaled[k] * (counts[word, k] + eta)
                     mass += posterior[k]
+                for k in range(num_topics):
                     local[k] = max(np.float32(sums[0, k] - vectors[word, k]), _ZERO) * share
                 if neighbours and paper:
                     mu = _expected_weight(posterior, local, vectors, word) / mass
                     for k in range(num_topics):
-                        phi = own[k] * topic_scale[k]
+                        phi = (counts[word, k] + eta) * topic_scale[k]
                         pi = (
                             np.float32(sums[2, k] - phi) * share * transform[0, k] + transform[1, k]
                         )
                         posterior[k] = prior[k] * ((_ONE - mu) * phi + mu * max(pi, _ZERO))
                 elif neighbours:
+                    inverse = _ONE / mass
                     for k in range(num_topics):
-                        near = max(np.float32(sums[1, k]) - posterior[k] / mass, _ZERO)
-                        posterior[k] += np.float32(pull) * near * topic_scale[k] * own[k]
+                        near = max(np.float32(sums[1, k]) - posterior[k] * inverse, _ZERO)
+                        phi = (counts[word, k] + eta) * topic_scale[k]
+                        posterior[k] += np.float32(pull) * near * phi
                 _normalize(posterior)
                 mu = _expected_weight(posterior, local, vectors, word) if neighbours else _ZERO
                 mu = min(mu, _ONE)
                 weight = word_weights[word] / np.sqrt(np.float32(repeats[word]))
                 for k in range(num_topics):
                     sense[k] = mu * local[k] + (_ONE - mu) * vectors[word, k]  # Definition 5
+                for k in range(num_topics):
                     theta[k] += posterior[k]
+                for k in range(num_topics):
                     bag[k] += weight * sense[k]
             elif keep and (position == start or tokens[position - 1] >= 0):
                 for k in range(num_topics):
@@ -120,6 +129,7 @@ def analyze_documents(
                 sense_weights[position], bag_weights[position] = mu, weight
                 for k in range(num_topics):
                     sense_vectors[position, k] = sense[k]
+                for k in range(num_topics):
                     token_topics[position, k] = posterior[k]
         for k in range(num_topics):
             document_topics[document, k] = theta[k] + alpha[k]
@@ -208,5 +218,6 @@ def _normalize(vector: np.ndarray) -> None:
     total = _ZERO
     for k in range(len(vector)):
         total += vector[k]
+    scale = _ONE / total
     for k in range(len(vector)):
-        vector[k] /= total
+        vector[k] *= scale

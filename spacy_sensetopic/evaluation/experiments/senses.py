@@ -102,8 +102,8 @@ def encoder_senses(work: Workspace) -> list[Table]:
     train, test = (sample(load_coarsewsd(work.data_dir, part), n) for part, n in SAMPLE.items())
     gold = Gold.of(train, test, work.protocol.split)
     vectors, induced = _tables(gold, f"a sample of {len(train + test):,} CoarseWSD-20 sentences")
-    occurrences = [Occurrence(each.tokens, each.index) for each in gold.examples]
-    text = [each.tokens for each in train + test]
+    occurrences = [Occurrence(_words(each), each.index) for each in gold.examples]
+    text = [_words(each) for each in train + test]
 
     def add(name: str, nlp: Language) -> None:
         means, _, labels = _annotate(nlp, occurrences)
@@ -131,6 +131,11 @@ def sample(examples: list[SenseExample], size: int) -> list[SenseExample]:
         for rows in by_word(np.array([each.word for each in examples]))
     ]
     return [examples[index] for index in np.concatenate(chosen)]
+
+
+def _words(example: SenseExample) -> list[str]:
+    """Two spaces in a row give an empty token, which a Doc refuses."""
+    return [token or " " for token in example.tokens]
 
 
 def _tables(gold: Gold, name: str) -> tuple[Table, Table]:
