@@ -17,7 +17,8 @@ def weigh_by_agreement(
     """Return the corpus's float32 (words, topics) `counts`, reweighted within each topic.
 
     A token's agreement is (other words of its topic in its window + ½) / (window tokens + ½). Each
-    count is multiplied by its tokens' mean agreement, and each topic keeps its size.
+    count is multiplied by its tokens' mean agreement to the power 1.5, and each topic keeps its
+    size.
     """
     if not corpus.ordered:
         return counts
@@ -27,6 +28,7 @@ def weigh_by_agreement(
         batch, first = corpus.slice(start, stop), corpus.offsets[start]
         topics = assignments[first : first + len(batch.tokens)]
         _average_agreement(frozen(batch.tokens), batch.offsets, topics, window, means, seen)
+    means *= np.sqrt(means)
     means *= counts
     means *= counts.sum(axis=0, dtype=float) / np.maximum(means.sum(axis=0, dtype=float), 1e-30)
     return means

@@ -1,8 +1,10 @@
 """How every CPU kernel is compiled and run."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias
 
 import numba
@@ -46,12 +48,33 @@ def thread_runner(workers: int) -> Iterator[Runner]:
         yield lambda function, calls: [function(*call) for call in calls]
         return
 
-    pool = ThreadPoolExecutor(workers)
+    with ThreadPoolExecutor(workers - 1) as pool:
+        yield partial(_share, pool, workers)
 
-    def run(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-        return [future.result() for future in [pool.submit(function, *call) for call in calls]]
 
-    try:
-        yield run
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _share(
+    pool: ThreadPoolExecutor,
+    workers: int,
+    function: Callable[..., Any],
+    calls: Sequence[tuple[Any, ...]],
+) -> list[Any]:
+    """The caller works too: waking it for each result would cost more than a short call does."""
+    results: list[Any] = [None] * len(calls)
+    waiting = deque(enumerate(calls))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, call = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = function(*call)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+    others = [pool.submit(work) for _ in range(min(workers, len(calls)) - 1)]
+    work()
+    for other in others:
+        other.result()
+    return results

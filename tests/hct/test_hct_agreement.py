@@ -21,7 +21,7 @@ def test_weights_match_a_plain_transcription():
             near = [j for j in range(start, stop) if 0 < abs(j - i) <= 2]
             agreeing = sum(topics[j] == topics[i] and tokens[j] != tokens[i] for j in near)
             sums[tokens[i], topics[i]] += (agreeing + 0.5) / (len(near) + 0.5)
-    expected = sums / (counts + 1) * counts
+    expected = (sums / (counts + 1)) ** 1.5 * counts
     expected *= counts.sum(axis=0) / expected.sum(axis=0)
     found = weigh_by_agreement(counts, EncodedCorpus(tokens, offsets), topics, 2)
     np.testing.assert_allclose(found, expected, rtol=1e-4)

@@ -90,9 +90,13 @@ def test_ctrl_c_stops_after_the_step_and_loses_nothing(
     assert steps == list(range(jtw_model.history[-1]["step"]))
 
 
-def test_another_runs_checkpoint_and_other_files_are_left_alone(jtw_texts, jtw_hct, tmp_path):
-    options = {"hct": jtw_hct, "epochs": 0, **OPTIONS}
-    JTWModel(jtw_texts, checkpoint=tmp_path / "run", **options)
+def test_an_unfinished_run_and_other_files_are_left_alone(
+    jtw_texts, jtw_hct, tmp_path, monkeypatch
+):
+    options = {"hct": jtw_hct, **OPTIONS}
+    watch_steps(monkeypatch, lambda *_: sys.exit())
+    with pytest.raises(SystemExit):
+        JTWModel(jtw_texts, checkpoint=tmp_path / "run", **options)
     with pytest.raises(ValueError, match="another corpus, seed or settings"):
         JTWModel(jtw_texts[::-1], checkpoint=tmp_path / "run", **options)
     (tmp_path / "jtw").mkdir()

@@ -29,7 +29,7 @@ class CPUSampler(Sampler):
         self._totals = counts.sum(axis=0, dtype=np.int64)
         self._word_mass = np.zeros(len(counts), np.int64)
         self._tasks = [self._divide(number) for number in range(rounds)]
-        longest = max(tasks[-1][2] for tasks in self._tasks)
+        longest = max(task[2] for tasks in self._tasks for task in tasks)
         self._moves = np.empty((longest, 3), np.int32)
         self._threads = ExitStack()
         self._run = self._threads.enter_context(thread_runner(self._workers))
@@ -39,11 +39,10 @@ class CPUSampler(Sampler):
         documents = self._shard.round_documents(number, self.rounds)
         offsets = self._shard.corpus.offsets
         ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
-        bounds = balanced_bounds(ends, 1 if self._workers == 1 else 4 * self._workers)
-        return [
-            (documents[start:stop], int(ends[start]), int(ends[stop]))
-            for start, stop in pairwise(bounds)
-        ]
+        bounds = balanced_bounds(ends, 1 if self._workers == 1 else 6 * self._workers)
+        tasks = [(documents[a:b], int(ends[a]), int(ends[b])) for a, b in pairwise(bounds)]
+        # The longest first, so that a long document does not leave the other threads waiting.
+        return sorted(tasks, key=lambda task: task[1] - task[2])
 
     def begin_sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         self._key, self._alpha, self._frozen = np.uint64(key), alpha, self._totals.copy()
