@@ -92,7 +92,7 @@ def test_the_cache_stays_bounded_and_survives_damage(tmp_path, caplog):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(ImportError, match=r"spacy-sensetopic\[transformers\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[transformers\]"):
         HFEncoder("any").encode_words([["a"]])
 
 

@@ -86,7 +86,7 @@ def test_the_papers_setting_trains_and_reports_its_kl(jtw_texts, caplog):
 
 
 def test_a_collapse_is_warned_of(jtw_texts):
-    options = {**OPTIONS, "vector_size": 2, "learning_rate": 0.1, "max_steps": 40}
+    options = {**OPTIONS, "vector_size": 2, "learning_rate": 0.1, "max_steps": 150}
     with pytest.warns(PosteriorCollapseWarning, match="lower kl_weight"):
         JTWModel(jtw_texts, 4, init="random", kl_weight=1000, **options)
 

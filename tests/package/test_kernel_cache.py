@@ -25,13 +25,17 @@ print(counts.__file__, table[1, 0], sum(counts.tally.stats.cache_hits.values()))
 @pytest.fixture
 def package(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__")
-    return shutil.copytree(Path(gensim_ext.__file__).parent, tmp_path / "gensim_ext", ignore=ignored)
+    return shutil.copytree(
+        Path(gensim_ext.__file__).parent, tmp_path / "gensim_ext", ignore=ignored
+    )
 
 
 def cache_hits(package, home):
     env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
     env |= {"HOME": str(home), "XDG_CACHE_HOME": str(home), "PYTHONPATH": str(package.parent)}
-    output = subprocess.check_output([sys.executable, "-c", SCRIPT], cwd=package, env=env, text=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", SCRIPT], cwd=package, env=env, text=True
+    )
     source, count, hits = output.rsplit(maxsplit=2)
     assert Path(source).is_relative_to(package) and count == "2"
     return int(hits)
