@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -38,20 +39,25 @@ def topic_models(data_dir: Path, num_topics: int, seed: int) -> None:
     peers = [("tomotopy", topic_peers.tomotopy_lda), ("pyrmallet", topic_peers.pyrmallet_lda)]
     best, stopped = math.inf, []
     for name, peer in peers if num_topics < 500 else peers[::-1]:
-        deadline = time.perf_counter() + best
+        began = time.perf_counter()
         try:
-            runs[name] = timed(partial(peer, texts, dictionary, num_topics, seed, deadline))
+            runs[name] = timed(partial(peer, texts, dictionary, num_topics, seed, began + best))
             best = min(best, runs[name][0])
         except topic_peers.Overtaken as sweeps:
-            stopped.append([name, f"over {best:.0f}, stopped after {sweeps} sweeps", "", ""])
+            spent = time.perf_counter() - began
+            stopped.append([name, f"stopped after {spent:.0f}, at {sweeps} sweeps", "", ""])
 
     corpus, scored = encode_corpus(texts, dictionary)[0], corpora.split_documents(len(texts))[0]
-    rows = []
-    for name, (seconds, fit) in runs.items():
+
+    def score(name: str) -> list[str]:
+        seconds, fit = runs[name]
         top = coherence.top_words(fit.topics)
         npmi, _ = coherence.coherence(top, corpus, len(dictionary), "c_npmi")
         scores = metrics.cross_validate(np.sqrt(fit.theta[scored]), np.array(labels)[scored], 10)
-        rows.append([name, f"{seconds:.1f}", f"{npmi:.3f}", f"{scores['F1']:.3f}"])
+        return [name, f"{seconds:.1f}", f"{npmi:.3f}", f"{scores['F1']:.3f}"]
+
+    with ThreadPoolExecutor(WORKERS) as pool:
+        rows = list(pool.map(score, runs))
     print(f"news, K = {num_topics}: HCT is {best / runs['HCT'][0]:.2f}× the faster peer's speed\n")
     print_table(["Model", "Seconds", "NPMI", "F1 of θ"], rows + stopped)
 

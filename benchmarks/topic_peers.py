@@ -23,7 +23,7 @@ class Fit(NamedTuple):
 
 
 class Overtaken(Exception):
-    """A peer passed its deadline, after the sweeps that the argument gives."""
+    """A peer has passed its deadline, or is sure to, after the sweeps that the argument gives."""
 
 
 def hct(texts: Texts, dictionary: Dictionary, num_topics: int, seed: int) -> Fit:
@@ -40,8 +40,12 @@ def tomotopy_lda(
     filled = [number for number, text in enumerate(texts) if text]
     for number in filled:
         model.add_doc(texts[number])
+    began = time.perf_counter()
     for done in range(0, SWEEPS, 10):
         _check(done, deadline)
+        # Its sweeps are dense and take about equally long, so half their pace is a safe bound.
+        if done >= 20 and (time.perf_counter() - began) * SWEEPS / done / 2 > deadline - began:
+            raise Overtaken(done)
         model.train(10, workers=WORKERS)
     topics = np.zeros((num_topics, len(dictionary)), np.float32)
     columns = dictionary.doc2idx(list(model.used_vocabs))

@@ -151,7 +151,7 @@ class HCTModel(LdaMethods):
     def configure(self, **resources: Any) -> Self:
         """Set `workers`, `device`, `distributed`, `actors` or `checkpoint`, which are not saved."""
         self._resources = replace(self._resources, **resources)
-        vars(self).pop("_backend", None)
+        self.__dict__.pop("_backend", None)
         return self
 
     def update(self, corpus: Any, id2word: Any = None, *, iterations: int | None = None) -> None:
@@ -184,7 +184,7 @@ class HCTModel(LdaMethods):
             draft._adopt(counts, chain.alpha)
         draft.trace = chain.trace
         draft.callbacks = self.callbacks
-        vars(self).update(vars(draft))
+        self.__dict__.update(draft.__dict__)
 
     def _extended(self, id2word: Any) -> Any:
         """Return the vocabulary to encode with, checking that a given one keeps our ids."""

@@ -43,7 +43,7 @@ def predict(
     logit = np.float32(0)
     for column in range(len(hidden)):
         logit += hidden[column] * output[column]
-    miss = label - 1 / (1 + np.exp(-min(max(logit, -_LOGIT_LIMIT), _LOGIT_LIMIT)))
+    miss = label - 1 / (1 + np.exp(-min(max(float(logit), -_LOGIT_LIMIT), _LOGIT_LIMIT)))
     step = np.float32(miss * rate)
     for column in range(len(hidden)):
         error[column] += step * output[column]

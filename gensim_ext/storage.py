@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -109,7 +110,7 @@ class Bundle:
         before = set(os.listdir(folder))
         try:
             for name, array in files.items():
-                _write(folder / name, lambda file, array=array: np.save(file, array, False))
+                _write(folder / name, partial(np.save, arr=array, allow_pickle=False))
             _write(folder / MANIFEST, lambda file: file.write(_dump(manifest)))
         except OSError:
             _remove(folder, set(files) - before)

@@ -17,8 +17,8 @@ def key_of(string: str, attr: str) -> str:
 
 def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:
     """The tokens' `columns` and then the hash of their `attr`, uint64; and the Docs' offsets."""
-    columns = [int(column) for column in (*columns, ATTRS[attr])]
-    arrays = [doc.to_array(columns) for doc in docs]
+    wanted: list[int | str] = [int(column) for column in (*columns, ATTRS[attr])]
+    arrays = [doc.to_array(wanted) for doc in docs]
     offsets = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
     table = np.concatenate(arrays)
     # A lemmatizer may skip a token, and a Doc over a bare Vocab() has no lower-case forms.

@@ -56,7 +56,7 @@ def tomotopy_lda(
 
     model = tomotopy.LDAModel(k=num_topics, seed=seed)
     filled = np.flatnonzero(np.diff(corpus.offsets))
-    for document in filled:
+    for document in filled.tolist():
         model.add_doc(list(map(str, corpus[document].tolist())))
     model.train(TOMOTOPY_SWEEPS, workers=1)
     topics = np.zeros((num_topics, num_terms), np.float32)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 from urllib.request import urlopen
 
 from gensim_ext import progress
@@ -191,7 +192,7 @@ def _contents(source: Source, data_dir: Path) -> Iterator[tuple[str, bytes]]:
 def _download(url: str, path: Path) -> None:
     try:
         with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, path.open("wb") as file:
-            options = {"description": path.name, "unit": "B", "unit_scale": True}
+            options: dict[str, Any] = {"description": path.name, "unit": "B", "unit_scale": True}
             with progress(total=response.length, **options) as bar:
                 while block := response.read(1 << 16):
                     bar.update(file.write(block))

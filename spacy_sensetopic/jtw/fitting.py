@@ -148,7 +148,7 @@ def fit(
         description = [asdict(run.settings), run.seed, width]
         name = fingerprint(description, corpus.tokens, corpus.offsets, run.counts, topic_counts)
         checkpoint = Checkpoint(folder, name, run.steps)
-        state = checkpoint.load(shapes(run.settings, *topic_counts.shape, width))
+        state = checkpoint.load(shapes(run.settings, len(run.counts), topic_counts.shape[1], width))
     if state is None:
         state = TrainingState(initial_weights(run, topic_counts, topics))
         if checkpoint is not None:

@@ -138,7 +138,7 @@ class JTWModel(FittedJTW):
             self._workers = workers
         if device is not None or not hasattr(self, "device"):
             self.device = resolve_device(device or "auto")
-            vars(self).pop("_encoder", None)
+            self.__dict__.pop("_encoder", None)
         return self
 
     def update(
@@ -173,7 +173,7 @@ class JTWModel(FittedJTW):
         draft.history = self._continued(state.history)
         draft._adopt(state.weights, run, topic_counts)
         draft._statistics = self._statistics.merged(draft._statistics)
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
 
     def train(self, corpus: Any, *, steps: int, inputs: InputSource | None = None) -> None:
         """Take more ELBO steps on every weight, with the same vocabulary.
@@ -189,7 +189,7 @@ class JTWModel(FittedJTW):
         draft = copy.copy(self)
         draft.history = self._continued(state.history)
         draft._adopt(state.weights, run, self.word_topics * self._counts[:, None])
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
 
     def _words(self) -> list[str]:
         return [self.id2word[index] for index in range(self.num_terms)]
@@ -216,7 +216,7 @@ class JTWModel(FittedJTW):
 
     def _adopt(self, weights: Weights, run: fitting.Run, topic_counts: np.ndarray) -> None:
         self._weights = weights
-        vars(self).pop("_encoder", None)
+        self.__dict__.pop("_encoder", None)
         workers = run.workers if self.device == "cpu" else 1
         size = self.vector_size
         self._statistics = average_words(self.encode, run.sample, topic_counts, size, workers)

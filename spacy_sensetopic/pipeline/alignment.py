@@ -87,7 +87,7 @@ def untouched_block(doc: Doc, prefix: str) -> Block | None:
 
 def align_doc(doc: Doc, prefix: str) -> Alignment:
     """An alignment that holds for every token of `doc`."""
-    tokens = doc.to_array(COLUMNS)
+    tokens = doc.to_array([*COLUMNS])
     known = _alignments.get(doc, {}).get(prefix)
     if known and known.is_current(doc) and known.tokens.tobytes() == tokens.tobytes():
         return known

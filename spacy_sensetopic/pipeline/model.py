@@ -29,7 +29,7 @@ class FittedModel:
     @cached_property
     def identity(self) -> int:
         """Tells this model's annotations from another's."""
-        return zlib.crc32(np.ascontiguousarray(self.hct.word_topic_counts))
+        return zlib.crc32(np.ascontiguousarray(self.hct.word_topic_counts).data)
 
     @cached_property
     def words(self) -> np.ndarray:

@@ -105,7 +105,7 @@ def find_sources(
 ) -> list[Source]:
     """Expand `inputs`, in their order. Pipes are copied to `scratch()`, to be read again."""
     paths: list[Path | None] = []
-    for given in map(os.fspath, inputs):
+    for given in (os.fspath(item) for item in inputs):
         paths += [None] if given == "-" else _matches(given)
     several = sum(path is not None and path.is_dir() for path in paths) > 1
     sources: list[Source] = []

@@ -162,7 +162,7 @@ class SenseInventory:
     def ambiguous_words(self, topn: int | None = None) -> list[tuple[str, float]]:
         """Return (word, score from 0 to 1) for the words with several senses, clearest first."""
         rows, scored = self._table.rows, []
-        for word in np.flatnonzero(self._table.ambiguous):
+        for word in np.flatnonzero(self._table.ambiguous).tolist():
             own = self._table.of(word)
             sums = rows.sums(own)
             if self._table.euclidean:  # Distributions are not unit vectors; take them as tight.

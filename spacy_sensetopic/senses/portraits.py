@@ -58,7 +58,7 @@ def draw_sketches(
     if not len(indices):
         return {}
     # On one thread: the steps are too short to gain from more.
-    scatters = [_scatter(contexts, table, index, budget) for index in indices]
+    scatters = [_scatter(contexts, table, index, budget) for index in indices.tolist()]
     positions, senses, points = zip(*scatters, strict=True)
     words = sample.words[indices]
     sizes = np.diff(table.starts)[words]

@@ -81,9 +81,9 @@ def window_sums(
 ) -> np.ndarray:
     """Return the unit-length sum of the neighbours' rows at each position, within its document.
 
-    Word w's row is `scales[w] * codes[w]`, and `lengths[w]` is the length of `codes[w]`. At distance
-    d it has the weight `weights[d - 1] * exp(attention * cosine)`, by its cosine with the word at the
-    position. Repeats of that word are left out: they say nothing about its sense.
+    Word w's row is `scales[w] * codes[w]`, and `lengths[w]` is the length of `codes[w]`. At the
+    distance d it has the weight `weights[d - 1] * exp(attention * cosine)`, by its cosine with the
+    word at the position. Repeats of that word are left out: they say nothing about its sense.
     """
     sums = np.zeros((len(positions), codes.shape[1]), np.float32)
     own = np.zeros(codes.shape[1], np.float32)

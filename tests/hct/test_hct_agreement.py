@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 
 from gensim_ext import EncodedCorpus
@@ -16,7 +18,7 @@ def test_weights_match_a_plain_transcription():
     tokens, topics = rng.integers(6, size=90, dtype=np.int32), rng.integers(3, size=90, dtype="u2")
     counts = tally(tokens, topics, (6, 3))
     sums = np.full(counts.shape, 0.25)
-    for start, stop in zip(offsets, offsets[1:], strict=False):
+    for start, stop in pairwise(offsets):
         for i in range(start, stop):
             near = [j for j in range(start, stop) if 0 < abs(j - i) <= 2]
             agreeing = sum(topics[j] == topics[i] and tokens[j] != tokens[i] for j in near)

@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
 
 
 def install(folder, kind):
-    """Both kinds get one path and one date, so the second finds the first one's compiled kernels."""
+    """Both kinds get one path and one date, so the second finds the first one's kernels."""
     site, requirement = folder / "site", f"git+{(folder / 'source').as_uri()}"
     if kind == "wheel":
         run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, folder / "source")

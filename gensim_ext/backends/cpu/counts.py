@@ -116,8 +116,8 @@ def topic_usage(offsets: np.ndarray, assignments: np.ndarray, num_topics: int) -
                 rows[used, 0], rows[used, 1], rows[used, 2] = k, n, 1
                 used += 1
     for k in range(num_topics):
-        for n in range(1, _COMMON):
-            if common[k, n]:
-                rows[used, 0], rows[used, 1], rows[used, 2] = k, n, common[k, n]
+        for uses in range(1, _COMMON):
+            if common[k, uses]:
+                rows[used, 0], rows[used, 1], rows[used, 2] = k, uses, common[k, uses]
                 used += 1
     return rows[:used].copy()

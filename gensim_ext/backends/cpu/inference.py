@@ -14,12 +14,12 @@ import numpy as np
 
 from ...compiled import kernel
 
-_FAST = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+_FAST = {"reassoc", "contract", "arcp", "nsz"}
 _ZERO = np.float32(0)
 _ONE = np.float32(1)
 
 
-@kernel(**_FAST)
+@kernel(fastmath=_FAST)
 def analyze_documents(
     first: int,
     last: int,
@@ -140,7 +140,7 @@ def analyze_documents(
             repeats[word] = 0
 
 
-@kernel(**_FAST)
+@kernel(fastmath=_FAST)
 def _fit_counts(
     words: np.ndarray,
     repeats: np.ndarray,
@@ -202,7 +202,7 @@ def _slide(
             sums[2, k] += sign * (counts[word, k] + eta) * topic_scale[k]
 
 
-@kernel(_nrt=False, **_FAST)
+@kernel(_nrt=False, fastmath=_FAST)
 def _expected_weight(
     posterior: np.ndarray, local: np.ndarray, vectors: np.ndarray, word: int
 ) -> np.float32:
@@ -213,7 +213,7 @@ def _expected_weight(
     return mu
 
 
-@kernel(_nrt=False, **_FAST)
+@kernel(_nrt=False, fastmath=_FAST)
 def _normalize(vector: np.ndarray) -> None:
     total = _ZERO
     for k in range(len(vector)):

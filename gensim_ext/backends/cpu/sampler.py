@@ -72,8 +72,8 @@ class CPUSampler(Sampler):
             (documents, *data, *model, *own, self._moves[start:stop])
             for documents, start, stop in self._tasks[number]
         ]
-        used = self._run(function, calls)
-        return [call[-1][:count] for call, count in zip(calls, used, strict=True)]
+        used = zip(self._tasks[number], self._run(function, calls), strict=True)
+        return [self._moves[start : start + count] for (_, start, _), count in used]
 
     def sample_round(self, number: int) -> np.ndarray:
         return np.concatenate(self._sample(number))

@@ -167,7 +167,9 @@ def sample_sparse(
 # Without `_nrt=False`, each call would count references to its arrays, atomically, and the threads
 # would fight over those counters.
 @kernel(_nrt=False)
-def _search_word(flat: np.ndarray, row: int, shares: np.ndarray, old: int, target: int) -> int:
+def _search_word(
+    flat: np.ndarray, row: int, shares: np.ndarray, old: int, target: int
+) -> np.uint32:
     """Return the topic, other than `old`, at which the sum of counts × shares passes `target`."""
     first, found = 0, np.uint32(old)
     while first + _BLOCK < len(shares):
@@ -191,7 +193,7 @@ def _search_word(flat: np.ndarray, row: int, shares: np.ndarray, old: int, targe
 
 
 @kernel(_nrt=False)
-def _search_prior(running_shares: np.ndarray, own_share: int, old: int, target: int) -> int:
+def _search_prior(running_shares: np.ndarray, own_share: int, old: int, target: int) -> np.uint32:
     """Return the topic, other than `old`, at which the sum of shares passes `target`."""
     if target >= running_shares[old] - own_share:
         target += own_share

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import spacy
@@ -56,7 +57,7 @@ class Gold:
     def cluster_scores(self, clusters: np.ndarray) -> dict[str, float]:
         """Score the scored sentences' clusters."""
         words = self.words[self.scored]
-        found = np.mean([len(set(clusters[rows])) for rows in by_word(words)])
+        found = fmean([len(set(clusters[rows])) for rows in by_word(words)])
         return {"ARI": mean_ari(clusters, words, self.labels[self.scored]), "Senses a word": found}
 
     def by_silhouette(self, vectors: np.ndarray) -> np.ndarray:

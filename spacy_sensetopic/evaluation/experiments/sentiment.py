@@ -34,7 +34,10 @@ def sentiment(work: Workspace) -> list[Table]:
     )
 
     def add(model: str, embed: Embed) -> None:
-        parts = [classifier.Sentences(embed(text), np.array(y)) for text, y in (train, dev, scored)]
+        def embedded(split: tuple[list[list[str]], list[int]]) -> classifier.Sentences:
+            return classifier.Sentences(embed(split[0]), np.array(split[1]))
+
+        parts = embedded(train), embedded(dev), embedded(scored)
         inputs = digest(*(array for part in parts for array in (*part.vectors, part.labels)))
         for seed in work.seeds(model, headline=True):
             key = [inputs, protocol.sentiment_epochs, seed, source_digest(classifier.__name__)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -54,8 +55,8 @@ def separation(work: Workspace) -> list[Table]:
         sums, points = _collect(corpus, token_vectors, sampled)
         groups = [points[rows] for rows in by_word(tokens[sampled])]
         clusters = [best_k_means(group, MAX_CLUSTERS, 0) for group in groups]
-        cosine = np.mean(list(map(cluster_similarity, groups, clusters)))
-        senses.add(name, {"Cosine": cosine, "Clusters": np.mean([len(set(c)) for c in clusters])})
+        cosine = fmean(map(cluster_similarity, groups, clusters))
+        senses.add(name, {"Cosine": cosine, "Clusters": fmean(len(set(c)) for c in clusters)})
         add_nearest(name, sums)
     for seed in work.seeds("skip-gram"):
         add_nearest(f"{MODELS['skip-gram']}, centred", work.skip_gram(corpus, seed=seed))

@@ -1,6 +1,7 @@
 """Word similarity and lexical substitution (JTW's Tables 1 and 2), with models fitted on mixed."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def word_similarity(work: Workspace) -> list[Table]:
     def add(name: str, vectors: np.ndarray, jtw: JTWModel | None = None) -> None:
         scores = {}
         for column, rows in pairs.items():
-            left, right = (vectors[[row[side] for row in rows]] for side in (0, 1))
+            left, right = (vectors[[int(row[side]) for row in rows]] for side in (0, 1))
             scores[column] = similarity_correlation(left, right, [row[2] for row in rows])
         if not tuning:
             scores["SCWS"] = scores["SCWS, no context"]
@@ -61,7 +62,7 @@ def word_similarity(work: Workspace) -> list[Table]:
                 right = context_vectors(jtw, [pair[1] for pair in scws])
                 scores["SCWS"] = similarity_correlation(left, right, [pair[2] for pair in scws])
             six = [scores[column] for column in means_of]
-            scores |= {"Mean of six": np.mean(six), "With SCWS": np.mean([*six, scores["SCWS"]])}
+            scores |= {"Mean of six": fmean(six), "With SCWS": fmean([*six, scores["SCWS"]])}
         table.add(name, scores)
 
     for name, jtw in jtw_models(work):
