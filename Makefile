@@ -13,7 +13,7 @@ demo: $(VENV)/.base
 	"$(BIN)/python" -m spacy project run all .
 
 test: $(VENV)/.dev
-	"$(BIN)/python" -m pytest -n 2 --dist loadgroup
+	"$(BIN)/python" -m pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .

@@ -64,7 +64,7 @@ def test_the_readmes_examples_run(folder, kind, tmp_path):
     here = {"cwd": tmp_path, "env": env}
     for package in ("gensim_ext", "spacy_sensetopic"):
         files = (path for path in (ROOT / package).rglob("*.*") if "__pycache__" not in path.parts)
-        assert all((site / path.relative_to(ROOT)).is_file() for path in files)
+        assert [path for path in files if not (site / path.relative_to(ROOT)).is_file()] == []
 
     lines = [line for block in blocks("sh") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("sensetopic")]

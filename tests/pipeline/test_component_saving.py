@@ -69,10 +69,10 @@ def test_a_full_disk_leaves_the_earlier_save_whole(pipe, copied, tmp_path, monke
     changed.partial_fit([GARDEN] * 20)
     room, save = iter(range(len(list(tmp_path.iterdir())) // 2)), np.save
 
-    def save_until_full(*args):
+    def save_until_full(*args, **options):
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, "No space left on device")
-        save(*args)
+        save(*args, **options)
 
     monkeypatch.setattr(np, "save", save_until_full)
     with pytest.raises(OSError, match="No space"):
