@@ -35,7 +35,8 @@ class Substitution(NamedTuple):
 
 
 def _lines(path: Path) -> list[str]:
-    return [line for line in path.read_text("utf-8").split("\n") if line.strip()]
+    """The published substitution sentences hold a few bytes that are not UTF-8."""
+    return [line for line in path.read_text("utf-8", "replace").split("\n") if line.strip()]
 
 
 def load_word_pairs(data_dir: Path, split: str) -> dict[str, list[tuple[str, str, float]]]:

@@ -97,6 +97,8 @@ def write_benchmarks(folder):
         sentences.append(f"{lemma}\t{number}\t5\t{text}")
         answers.append(f"{lemma} {number} :: {answer} 3;savings and loan 1;")
     write("lexsub/lst_all.preprocessed", sentences)
+    path = folder / "lexsub/lst_all.preprocessed"  # The published file has stray Latin-1 bytes.
+    path.write_bytes(path.read_bytes().replace(b"\n", b" na\xefve\n", 1))
     write("lexsub/lst_all.gold", answers[:-1])
 
     for part, count in (("train", 200), ("dev", 20), ("test", 40)):
