@@ -13,14 +13,15 @@ import numpy as np
 
 from .corpus import EncodedCorpus
 
-MIN_ROUNDS = 16
+MIN_ROUNDS, MAX_ROUNDS = 16, 64
+"""A cluster exchanges counts after every round, so with more it would mostly wait."""
 ROUND_TOKENS = 1 << 22
 """Large corpora get more rounds, so that a round's changes fit in memory and Ctrl-C is heard."""
 
 
 def count_rounds(num_tokens: int) -> int:
     """Return the rounds in a sweep, which depend on the corpus alone."""
-    return max(MIN_ROUNDS, -(-num_tokens // ROUND_TOKENS))
+    return min(max(MIN_ROUNDS, -(-num_tokens // ROUND_TOKENS)), MAX_ROUNDS)
 
 
 def sweep_key(seed: int, sweep: int) -> np.uint64:
