@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .compiled import kernel as kernel
     from .compiled import thread_runner as thread_runner
     from .corpus import EncodedCorpus as EncodedCorpus
+    from .distributed.cluster import MAX_RESTARTS as MAX_RESTARTS
     from .distributed.cluster import ClusterError as ClusterError
     from .distributed.cluster import ClusterRequest as ClusterRequest
     from .distributed.cluster import connect_ray as connect_ray
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from .storage import check_target as check_target
     from .transformer import HCTTransformer as HCTTransformer
     from .vocabulary import make_dictionary as make_dictionary
+    from .vocabulary import words_of as words_of
 
 _EXPORTS = {
     "Analysis": "backends.base",
@@ -40,6 +42,7 @@ _EXPORTS = {
     "HCTModel": "model",
     "HCTSkipGram": "skipgram",
     "HCTTransformer": "transformer",
+    "MAX_RESTARTS": "distributed.cluster",
     "ModelFileError": "storage",
     "check_choice": "checks",
     "check_float": "checks",
@@ -55,6 +58,7 @@ _EXPORTS = {
     "require_memory": "checks",
     "resolve_workers": "checks",
     "thread_runner": "compiled",
+    "words_of": "vocabulary",
 }
 __all__ = list(_EXPORTS)
 

@@ -22,7 +22,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from gensim_ext import ClusterError, ClusterRequest, progress
+from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, progress
 
 from ..readers import Record
 from ..writers import write_rows
@@ -30,7 +30,6 @@ from ..writers.docbin import docbin_fields, write_docbin_fields
 from .pipelines import use_device
 from .results import Annotator, batched
 
-MAX_RESTARTS = 3
 _MAX_READ_TASKS = 20_000
 _READERS = 2
 

@@ -12,10 +12,7 @@ from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scale rows to length 1. A zero row stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+from ..jtw.parameters import unit
 
 
 def label_scores(gold: np.ndarray, predicted: np.ndarray) -> dict[str, float]:

@@ -15,6 +15,8 @@ from spacy.util import resolve_dot_names
 
 from gensim_ext import check_int
 
+from ..report.coherence import TOP_WORDS
+from ..report.summary import top_word_ids
 from .annotation import read_ids
 from .corpus_reader import TextFiles
 from .model import FittedModel
@@ -24,7 +26,6 @@ logger = logging.getLogger(__name__)
 # With max_epochs = -1, spaCy shows `initialize` only this many examples.
 _STREAMED_SAMPLE = 100
 _PLACEHOLDER = ["x", "y", "z"]
-_TOP_WORDS = 10
 
 
 def training_texts(
@@ -73,7 +74,7 @@ def score(model: FittedModel, docs: Sequence[Doc]) -> dict[str, float | None]:
     topic_diversity: the share of distinct words among all the topics' top words.
     known_words: the share of alphabetic tokens, stop words aside, that are in the vocabulary.
     """
-    top = np.argsort(-model.hct.get_topics(), axis=1, kind="stable")[:, :_TOP_WORDS]
+    top = top_word_ids(model.hct, TOP_WORDS)
     scores = {"topic_npmi": None, "topic_diversity": len(np.unique(top)) / top.size}
     if not docs:
         return {**scores, "known_words": None}

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus
+from gensim_ext import EncodedCorpus, words_of
 
 from .records import Example
 
@@ -13,12 +13,6 @@ Inputs: TypeAlias = Callable[[int, int], np.ndarray]
 Examples: TypeAlias = Callable[[int], Example]
 
 _BATCH_VALUES = 1 << 23  # Tokens times topics, which sets the size of a batch's outputs.
-
-
-def words_of(hct: Any) -> list[str]:
-    """Return a model's words in id order."""
-    token2id = hct.id2word.token2id
-    return sorted(token2id, key=token2id.__getitem__)
 
 
 class Source:
@@ -99,8 +93,8 @@ class Source:
 
 def check_models(hct: Any, jtw: Any) -> list[str]:
     """Return the vocabulary that the two models must share."""
-    words = words_of(hct)
-    if words_of(jtw) != words:
+    words = words_of(hct.id2word)
+    if words_of(jtw.id2word) != words:
         raise ValueError(
             f"HCT's vocabulary ({len(words):,} words) differs from JTW's ({len(jtw.id2word):,}). "
             "Build JTW with hct=, and update both models before the senses."

@@ -16,7 +16,7 @@ from ray.train import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from gensim_ext import ClusterError, ClusterRequest, EncodedCorpus, progress
+from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, EncodedCorpus, progress
 
 from ..batches import BatchSource
 from ..checkpoint import SECONDS_BETWEEN_SAVES, Checkpoint, TrainingState, deferred_interrupt
@@ -27,7 +27,6 @@ from .replica import Job, run_replica
 
 logger = logging.getLogger(__name__)
 
-MAX_RESTARTS = 3
 _POLL_SECONDS = 0.2
 # Workers get at most this many times the tokens that the steps will read.
 _SPARE = 10
