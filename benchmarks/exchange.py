@@ -14,10 +14,11 @@ from unittest import mock
 import numpy as np
 from common import machine, parser, print_table
 
-from gensim_ext import EncodedCorpus, HCTModel, encode_corpus, training
-from gensim_ext.backends import CPU
-from gensim_ext.distributed.changes import Ledger
-from gensim_ext.schedule import Shard, count_rounds, sweep_key
+from gensim_ext import EncodedCorpus, HCTModel, encode_corpus
+from gensim_ext.hct import training
+from gensim_ext.hct.backends import CPU
+from gensim_ext.hct.distributed.changes import Ledger
+from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
 from spacy_sensetopic.evaluation import corpora
 
 TOPICS = 100
@@ -30,8 +31,8 @@ TYPICAL_SWEEP = 30
 
 
 def measure(corpus: EncodedCorpus, dictionary: Any) -> None:
-    from gensim_ext.distributed.local import rehearsal_cluster
-    from gensim_ext.distributed.sampler import RaySampler
+    from gensim_ext.hct.distributed.sampler import RaySampler
+    from gensim_ext.runtime.local_cluster import rehearsal_cluster
 
     sweep, traffic = RaySampler.sweep, []
 

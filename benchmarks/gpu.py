@@ -19,19 +19,20 @@ from common import machine, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from gensim_ext import EncodedCorpus, resolve_workers, settings
-from gensim_ext.backends import CPU, select_backend
-from gensim_ext.backends.base import Backend, Sampler
-from gensim_ext.backends.cpu.counts import tally
-from gensim_ext.backends.cuda.device import GPU, current_device
-from gensim_ext.backends.cuda.opening import make_backend
-from gensim_ext.backends.cuda.selfcheck import find_fault
-from gensim_ext.compiled import frozen
-from gensim_ext.global_vectors import own_vectors
-from gensim_ext.inference import analyze
-from gensim_ext.likelihood import word_log_likelihood
-from gensim_ext.rule import CONTEXTS, Rule, Tables
-from gensim_ext.schedule import Shard, count_rounds, sweep_key
+from gensim_ext import EncodedCorpus, resolve_workers
+from gensim_ext.hct import settings
+from gensim_ext.hct.backends import CPU, select_backend
+from gensim_ext.hct.backends.base import Backend, Sampler
+from gensim_ext.hct.backends.cpu.counts import tally
+from gensim_ext.hct.backends.cuda.device import GPU, current_device
+from gensim_ext.hct.backends.cuda.opening import make_backend
+from gensim_ext.hct.backends.cuda.selfcheck import find_fault
+from gensim_ext.hct.global_vectors import own_vectors
+from gensim_ext.hct.inference import analyze
+from gensim_ext.hct.likelihood import word_log_likelihood
+from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
+from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
+from gensim_ext.runtime.compiled import frozen
 
 Check = tuple[str, str | None]
 """What was checked, and the fault or None."""

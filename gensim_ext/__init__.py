@@ -3,68 +3,84 @@
 The names load on first use, so that importing the package costs nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from .runtime.imports import keep_former_names, lazy_exports
 
 if TYPE_CHECKING:
-    from .backends.base import Analysis as Analysis
-    from .bars import progress as progress
-    from .checks import check_choice as check_choice
-    from .checks import check_float as check_float
-    from .checks import check_int as check_int
-    from .checks import require_memory as require_memory
-    from .checks import resolve_workers as resolve_workers
-    from .compiled import frozen as frozen
-    from .compiled import kernel as kernel
-    from .compiled import thread_runner as thread_runner
-    from .corpus import EncodedCorpus as EncodedCorpus
-    from .distributed.cluster import MAX_RESTARTS as MAX_RESTARTS
-    from .distributed.cluster import ClusterError as ClusterError
-    from .distributed.cluster import ClusterRequest as ClusterRequest
-    from .distributed.cluster import connect_ray as connect_ray
-    from .encoding import encode_corpus as encode_corpus
-    from .encoding import encode_documents as encode_documents
-    from .model import HCTModel as HCTModel
-    from .skipgram import HCTSkipGram as HCTSkipGram
-    from .storage import Bundle as Bundle
-    from .storage import ModelFileError as ModelFileError
-    from .storage import check_target as check_target
-    from .transformer import HCTTransformer as HCTTransformer
-    from .vocabulary import make_dictionary as make_dictionary
-    from .vocabulary import words_of as words_of
+    from .corpus.dictionary import make_dictionary as make_dictionary
+    from .corpus.dictionary import words_of as words_of
+    from .corpus.encoded import EncodedCorpus as EncodedCorpus
+    from .corpus.encoding import encode_corpus as encode_corpus
+    from .corpus.encoding import encode_documents as encode_documents
+    from .hct.backends.base import Analysis as Analysis
+    from .hct.model import HCTModel as HCTModel
+    from .hct.transformer import HCTTransformer as HCTTransformer
+    from .runtime.bars import progress as progress
+    from .runtime.checks import check_choice as check_choice
+    from .runtime.checks import check_float as check_float
+    from .runtime.checks import check_int as check_int
+    from .runtime.checks import require_memory as require_memory
+    from .runtime.checks import resolve_workers as resolve_workers
+    from .runtime.cluster import MAX_RESTARTS as MAX_RESTARTS
+    from .runtime.cluster import ClusterError as ClusterError
+    from .runtime.cluster import ClusterRequest as ClusterRequest
+    from .runtime.cluster import connect_ray as connect_ray
+    from .runtime.compiled import frozen as frozen
+    from .runtime.compiled import kernel as kernel
+    from .runtime.compiled import thread_runner as thread_runner
+    from .skipgram.model import HCTSkipGram as HCTSkipGram
+    from .storage.bundle import Bundle as Bundle
+    from .storage.bundle import ModelFileError as ModelFileError
+    from .storage.bundle import check_target as check_target
 
 _EXPORTS = {
-    "Analysis": "backends.base",
-    "Bundle": "storage",
-    "ClusterError": "distributed.cluster",
-    "ClusterRequest": "distributed.cluster",
-    "EncodedCorpus": "corpus",
-    "HCTModel": "model",
-    "HCTSkipGram": "skipgram",
-    "HCTTransformer": "transformer",
-    "MAX_RESTARTS": "distributed.cluster",
-    "ModelFileError": "storage",
-    "check_choice": "checks",
-    "check_float": "checks",
-    "check_int": "checks",
-    "check_target": "storage",
-    "connect_ray": "distributed.cluster",
-    "encode_corpus": "encoding",
-    "encode_documents": "encoding",
-    "frozen": "compiled",
-    "kernel": "compiled",
-    "make_dictionary": "vocabulary",
-    "progress": "bars",
-    "require_memory": "checks",
-    "resolve_workers": "checks",
-    "thread_runner": "compiled",
-    "words_of": "vocabulary",
+    "Analysis": "hct.backends.base",
+    "Bundle": "storage.bundle",
+    "ClusterError": "runtime.cluster",
+    "ClusterRequest": "runtime.cluster",
+    "EncodedCorpus": "corpus.encoded",
+    "HCTModel": "hct.model",
+    "HCTSkipGram": "skipgram.model",
+    "HCTTransformer": "hct.transformer",
+    "MAX_RESTARTS": "runtime.cluster",
+    "ModelFileError": "storage.bundle",
+    "check_choice": "runtime.checks",
+    "check_float": "runtime.checks",
+    "check_int": "runtime.checks",
+    "check_target": "storage.bundle",
+    "connect_ray": "runtime.cluster",
+    "encode_corpus": "corpus.encoding",
+    "encode_documents": "corpus.encoding",
+    "frozen": "runtime.compiled",
+    "kernel": "runtime.compiled",
+    "make_dictionary": "corpus.dictionary",
+    "progress": "runtime.bars",
+    "require_memory": "runtime.checks",
+    "resolve_workers": "runtime.checks",
+    "thread_runner": "runtime.compiled",
+    "words_of": "corpus.dictionary",
 }
-__all__ = list(_EXPORTS)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
-    return value
+# Where format 1's classes were defined.
+keep_former_names(
+    __name__,
+    {
+        **{
+            name: f"hct.{name}"
+            for name in (
+                "backends",
+                "backends.base",
+                "distributed",
+                "model",
+                "rule",
+                "settings",
+                "transformer",
+            )
+        },
+        "distributed.cluster": "runtime.cluster",
+        "skipgram_documents": "skipgram.documents",
+        "skipgram_training": "skipgram.training",
+    },
+)

@@ -4,8 +4,7 @@ Every `spacy.blank()` imports this package through its entry point, so the publi
 first use.
 """
 
-from importlib import import_module
-from typing import Any
+from gensim_ext.runtime.imports import keep_former_names, lazy_exports
 
 _EXPORTS = {
     "JTWModel": "jtw",
@@ -13,10 +12,13 @@ _EXPORTS = {
     "TokenStore": "corpus",
     "register_extensions": "pipeline.extensions",
 }
-__all__ = list(_EXPORTS)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
+# Where format 1's classes were defined.
+keep_former_names(
+    __name__,
+    {
+        f"report.{name}": f"summary.{name}"
+        for name in ("coherence", "excerpts", "metadata", "shares", "summary")
+    },
+)

@@ -7,15 +7,7 @@ from .options import AsJson, Component, Inputs, ModelDir, TopWords
 from .output import count, print_json, say
 from .pipelines import load_model, tokenize_for
 from .reading import Documents
-from .scoring import (
-    MaxTokens,
-    Measure,
-    diversity,
-    draw_sample,
-    mean_coherence,
-    score_topics,
-    shown,
-)
+from .scoring import MaxTokens, Measure, diversity, draw_sample, mean_coherence, score_topics, shown
 from .topics import describe_topics, show_topics
 
 

@@ -14,15 +14,7 @@ from .options import AsJson, Inputs, ModelOptions, TopWords
 from .output import print_json, say
 from .pipelines import build, tokenize_for
 from .reading import Documents
-from .scoring import (
-    MaxTokens,
-    Measure,
-    diversity,
-    draw_sample,
-    mean_coherence,
-    score_topics,
-    shown,
-)
+from .scoring import MaxTokens, Measure, diversity, draw_sample, mean_coherence, score_topics, shown
 from .topics import describe_topics
 
 if TYPE_CHECKING:

@@ -72,7 +72,7 @@ class Documents:
             )
 
 
-class Metadata(Sequence[Any]):
+class MetadataRows(Sequence[Any]):
     """Each document's (id, label, date), packed, since tuples would take five times the memory."""
 
     def __init__(self) -> None:

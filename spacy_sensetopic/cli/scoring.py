@@ -65,7 +65,7 @@ def score_topics(
     """Gensim gives NaN or infinity for a word that the text lacks, so such words are set aside."""
     import numpy as np
 
-    from ..report.coherence import PairCounts
+    from ..summary.coherence import PairCounts
 
     occurs = np.zeros(len(vocabulary), bool)
     for batch in corpus.batches(1 << 20):
@@ -86,7 +86,7 @@ def score_topics(
 
 def _is_quick(measure: str, words: int) -> bool:
     """Whether our own counting applies, which gives Gensim's figure in a fraction of its time."""
-    from ..report.coherence import TOP_WORDS
+    from ..summary.coherence import TOP_WORDS
 
     return measure == "c_npmi" and words <= TOP_WORDS
 

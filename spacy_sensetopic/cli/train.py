@@ -15,7 +15,7 @@ from .destination import Destination
 from .options import AsJson, Inputs, ModelOptions
 from .output import count, note, print_json, say
 from .pipelines import build
-from .reading import Documents, Metadata, Texts
+from .reading import Documents, MetadataRows, Texts
 
 
 def train(
@@ -55,7 +55,7 @@ def train(
     """
     destination = Destination(output, overwrite)
     on_ray = join_cluster(ray, actors)
-    metadata = Metadata()
+    metadata = MetadataRows()
     documents = Documents(inputs, reading, metadata.add)
     documents.require_text()
     destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])

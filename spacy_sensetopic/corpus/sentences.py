@@ -1,14 +1,24 @@
 """Rebuilds the sentence around a token, with no parser and no copy of the text."""
 
-from .shard import Shard
+from typing import NamedTuple
+
+from .shard import TokenShard
 
 # Tokens to each side: enough to show a sense, and short enough for a table.
 REACH = 24
 _FULL_STOPS = frozenset([".", "!", "?", "...", "…", "。", "！", "？", "।", "؟", "۔"])
 
 
+class Example(NamedTuple):
+    """A sentence in which `text[start:end]` is the word."""
+
+    text: str
+    start: int
+    end: int
+
+
 def sentence_around(
-    shard: Shard, position: int, first: int, end: int, width: int = 1
+    shard: TokenShard, position: int, first: int, end: int, width: int = 1
 ) -> tuple[str, int, int]:
     """(text, start, end): one line of text and the characters of `width` tokens at `position`.
 

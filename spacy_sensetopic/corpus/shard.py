@@ -26,7 +26,7 @@ class Piece:
     digest: str  # of the input batch that these documents came from
 
 
-class Shard:
+class TokenShard:
     def __init__(self, bundle: Bundle) -> None:
         self.forms = Strings(bundle, "forms")
         self.keys = Strings(bundle, "keys")
@@ -122,3 +122,6 @@ def _count(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarra
         pairs // len(lengths), return_index=True, return_counts=True
     )
     return distinct, np.add.reduceat(repeats, starts), spread
+
+
+Shard = TokenShard  # The name in format 1's pickles.

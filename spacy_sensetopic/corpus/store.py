@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gensim_ext import Bundle, ModelFileError
 
-from .shard import KIND, Piece, Shard, ShardBuilder
+from .shard import KIND, Piece, ShardBuilder, TokenShard
 
 SHARD_TOKENS = 1 << 24
 _MANIFEST = "token-store"
@@ -23,7 +23,7 @@ _SHARD_NAME = re.compile(r"shard-(\d{5,})")
 class TokenStore:
     """Every token of a corpus, with enough detail to rebuild its text. Made by `tokenize`."""
 
-    def __init__(self, shards: list[Shard], attr: str, folder: Path | None) -> None:
+    def __init__(self, shards: list[TokenShard], attr: str, folder: Path | None) -> None:
         self.shards = shards
         self.attr = attr
         self.folder = folder
@@ -40,7 +40,7 @@ class TokenStore:
             )
         manifest = Bundle.load(folder / _MANIFEST, _MANIFEST)
         numbers = range(manifest.value("shards", int))
-        shards = [Shard(_load_shard(folder, number)) for number in numbers]
+        shards = [TokenShard(_load_shard(folder, number)) for number in numbers]
         store = cls(shards, manifest.value("attr", str), folder)
         if store.digest != manifest.value("digest", str):
             raise ModelFileError(
@@ -61,7 +61,7 @@ class TokenStore:
         digests = "".join(digest for shard in self.shards for digest in shard.digests)
         return hashlib.sha256(digests.encode()).hexdigest()
 
-    def locate(self, document: int) -> tuple[Shard, int]:
+    def locate(self, document: int) -> tuple[TokenShard, int]:
         """A document's shard, and its number there."""
         if not 0 <= document < len(self):
             raise IndexError(f"Document {document} is outside the store's 0 to {len(self) - 1}.")
@@ -88,7 +88,7 @@ class StoreWriter:
         self._scratch: Path | None = None
         self._tokenizer = tokenizer
         self._attr = attr
-        self._shards: list[Shard] = []
+        self._shards: list[TokenShard] = []
         self._builder = ShardBuilder()
         self._cached = self._cached_shards()
         self._candidate = next(self._cached, None)
@@ -129,7 +129,7 @@ class StoreWriter:
             self._remove_stale_shards(self._folder)
         return store
 
-    def _cached_shards(self) -> Iterator[Shard]:
+    def _cached_shards(self) -> Iterator[TokenShard]:
         if self._folder is None:
             return
         for number in count():
@@ -137,7 +137,7 @@ class StoreWriter:
                 bundle = _load_shard(self._folder, number)
                 if bundle.value("tokenizer", str) != self._tokenizer:
                     return
-                yield Shard(bundle)
+                yield TokenShard(bundle)
             except (ModelFileError, FileNotFoundError):
                 return
 
@@ -158,7 +158,7 @@ class StoreWriter:
             self._folder.mkdir(parents=True, exist_ok=True)
             bundle.save(_shard_path(self._folder, len(self._shards)))
             bundle = _load_shard(self._folder, len(self._shards))
-        self._shards.append(Shard(bundle))
+        self._shards.append(TokenShard(bundle))
 
     def _remove_stale_shards(self, folder: Path) -> None:
         for path in folder.iterdir():

@@ -3,18 +3,14 @@
 import os
 import tempfile
 from bisect import bisect_right
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gensim_ext import EncodedCorpus
 
-from .sentences import sentence_around
+from .sentences import Example, sentence_around
 from .store import TokenStore
 from .vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from ..senses import Example
 
 
 class TrainingCorpus:
@@ -47,10 +43,8 @@ class TrainingCorpus:
         self.corpus = EncodedCorpus(tokens[: offsets[-1]], offsets)
         self.positions = np.asarray(positions[: offsets[-1]])
 
-    def example(self, index: int) -> "Example":
+    def example(self, index: int) -> Example:
         """The sentence around the corpus's `index`-th token."""
-        from ..senses import Example
-
         number = bisect_right(self._first_tokens, index) - 1
         shard, position = self.store.shards[number], int(self.positions[index])
         word = self._key_ids[number][shard.form_keys[shard.tokens[position] >> 1]]

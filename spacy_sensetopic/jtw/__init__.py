@@ -4,8 +4,9 @@ The names load on first use, because spaCy's registry imports `frontends` throug
 torch is imported only to train, or to encode on a GPU.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gensim_ext.runtime.imports import lazy_exports
 
 if TYPE_CHECKING:
     from .encoder import Encoding as Encoding
@@ -21,10 +22,4 @@ _EXPORTS = {
     "PosteriorCollapseWarning": "history",
     "gaussian_kl": "similarity",
 }
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .encoder import standardize
-from .sample import Sample
+from .sample import TrainingSample
 from .settings import JTWSettings
 
 _RUN = 32
@@ -34,7 +34,7 @@ class Minibatch(NamedTuple):
 class BatchSource:
     """Draws minibatches. It holds only arrays, so it can be sent to another process."""
 
-    data: Sample
+    data: TrainingSample
     counts: np.ndarray
     settings: JTWSettings
     seed: int

@@ -1,7 +1,5 @@
 """Training state on disk, and Ctrl-C at a moment when that state is whole."""
 
-import hashlib
-import json
 import signal
 import threading
 import time
@@ -13,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ext import Bundle, check_target
+from gensim_ext import Bundle
+from gensim_ext.storage.checkpoints import CheckpointFolder
 
 from .history import History
 from .parameters import Weights
@@ -34,35 +33,18 @@ class TrainingState:
     pending: list[list[float]] = field(default_factory=list)
 
 
-def fingerprint(description: Any, *arrays: np.ndarray) -> str:
-    """Identify a run by its JSON `description` and its data."""
-    digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
-    for array in arrays:
-        digest.update(f"{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
-
-
 class Checkpoint:
-    """A folder that holds the latest state of one run of `steps`."""
+    """The latest state of one run of `steps`."""
 
     def __init__(self, folder: Path, run: str, steps: int) -> None:
-        check_target(folder, KIND)
-        self.folder, self.run, self.steps, self._saved_at = folder, run, steps, time.monotonic()
+        self._folder = CheckpointFolder(folder, KIND, run, ("step", "steps"))
+        self.steps, self._saved_at = steps, time.monotonic()
 
     def load(self, shapes: dict[str, tuple[int, ...]]) -> TrainingState | None:
         """Return the saved state, or None if nothing is saved yet."""
-        if not (self.folder / "model.json").is_file():
+        bundle = self._folder.load()
+        if bundle is None:
             return None
-        bundle = Bundle.load(self.folder, KIND)
-        if bundle.value("run", str) != self.run:
-            if bundle.value("step", int) == bundle.value("steps", int):
-                return None  # That run ended and returned its model, so nothing is lost.
-            raise ValueError(
-                f"The checkpoint in {self.folder} is from an unfinished run with another corpus, "
-                "seed or settings. Repeat that run to resume it, choose a new folder, or remove "
-                "this one."
-            )
         return TrainingState(
             {name: bundle.array(name, np.float32, shape) for name, shape in shapes.items()},
             bundle.value("step", int),
@@ -78,9 +60,9 @@ class Checkpoint:
     def save(self, state: TrainingState) -> None:
         """Replace the saved state, atomically."""
         meta = {"step": state.step, "history": state.history, "pending": state.pending}
-        bundle = Bundle(KIND, {"run": self.run, "steps": self.steps, **meta}, dict(state.weights))
+        bundle = Bundle(KIND, {"steps": self.steps, **meta}, dict(state.weights))
         bundle.add("optimizer", Bundle(KIND, {}, state.optimizer))
-        bundle.save(self.folder)
+        self._folder.save(bundle.meta, bundle.arrays)
         self._saved_at = time.monotonic()
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from gensim_ext import ClusterRequest, EncodedCorpus, require_memory
+from gensim_ext.storage.checkpoints import fingerprint
 
 from . import warm
 from .batches import BatchSource
-from .checkpoint import Checkpoint, TrainingState, fingerprint
+from .checkpoint import Checkpoint, TrainingState
 from .history import warn_of_collapse
 from .parameters import WORD_TABLES, Weights, random_weights, shapes, unit
-from .sample import InputSource, Sample, draw_sample
+from .sample import InputSource, TrainingSample, draw_sample
 from .settings import JTWSettings
 
 # The warm start and the word vectors read at most this many tokens; the heads need fewer.
@@ -29,8 +30,8 @@ class Run:
     workers: int
     device: str
     counts: np.ndarray  # (V,) occurrences of each word, earlier training included
-    stream: Sample  # What minibatches are drawn from: the whole corpus, where it can be.
-    sample: Sample  # What the closed-form stages read, in memory.
+    stream: TrainingSample  # What minibatches are drawn from: the whole corpus, where it can be.
+    sample: TrainingSample  # What the closed-form stages read, in memory.
     cluster: ClusterRequest | None = None  # Where the ELBO steps run, if not in this process.
 
     @property
@@ -50,13 +51,13 @@ def draw_data(
     seed: int,
     inputs: InputSource | None,
     width: int | None = None,
-) -> tuple[Sample, Sample]:
+) -> tuple[TrainingSample, TrainingSample]:
     """Return a run's `stream` and `sample`. With `inputs`, `corpus` keeps its unknown tokens."""
     if inputs is not None:
         sample = draw_sample(corpus, settings.encoder_tokens, seed, inputs, width)
         return sample, sample
     sample = draw_sample(corpus, SAMPLE_TOKENS, seed)
-    return (Sample(corpus) if corpus.ordered else sample), sample
+    return (TrainingSample(corpus) if corpus.ordered else sample), sample
 
 
 def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:

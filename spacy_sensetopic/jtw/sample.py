@@ -18,17 +18,17 @@ _RUN = 2048
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSample:
     """Known tokens in window order and, over a front end, their unit vectors (N, W) in float16."""
 
     corpus: EncodedCorpus
     inputs: np.ndarray | None = None
 
-    def batches(self, max_tokens: int) -> list["Sample"]:
+    def batches(self, max_tokens: int) -> list["TrainingSample"]:
         """Cut into runs of whole documents, which share this sample's memory."""
         offsets = self.corpus.offsets
         return [
-            Sample(
+            TrainingSample(
                 self.corpus.slice(a, b),
                 None if self.inputs is None else self.inputs[offsets[a] : offsets[b]],
             )
@@ -58,7 +58,7 @@ def draw_sample(
     seed: int,
     inputs: InputSource | None = None,
     width: int | None = None,
-) -> Sample:
+) -> TrainingSample:
     """Return random runs of documents, in corpus order, with at most `max_tokens` known tokens."""
     runs = list(corpus.batch_bounds(max(_RUN, len(corpus.tokens) // 100_000)))
     chosen, room = {}, max_tokens
@@ -88,4 +88,4 @@ def draw_sample(
             vectors[filled : filled + taken] = unit(block[rows])
         filled += taken
     offsets = np.concatenate([[0], *lengths]).cumsum(dtype=np.int64)
-    return Sample(EncodedCorpus(tokens, offsets), vectors)
+    return TrainingSample(EncodedCorpus(tokens, offsets), vectors)

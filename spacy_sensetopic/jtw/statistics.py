@@ -9,7 +9,7 @@ from gensim_ext import EncodedCorpus, progress, thread_runner
 
 from .encoder import Encoding
 from .kernels import add_rows
-from .sample import Sample
+from .sample import TrainingSample
 
 Encode = Callable[[EncodedCorpus, np.ndarray | None], Encoding]
 _BATCH = 1 << 13
@@ -39,7 +39,7 @@ class WordStatistics:
 
 
 def average_words(
-    encode: Encode, sample: Sample, topic_counts: np.ndarray, size: int, workers: int
+    encode: Encode, sample: TrainingSample, topic_counts: np.ndarray, size: int, workers: int
 ) -> WordStatistics:
     """Encode the sample and average by word. `topic_counts` (V, K) places words that it lacks."""
     num_terms, num_topics = topic_counts.shape

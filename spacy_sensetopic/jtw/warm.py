@@ -10,7 +10,7 @@ from .cooccurrence import leading_eigenvectors, ppmi
 from .encoder import CPUEncoder, find_windows, standardize
 from .kernels import add_rows
 from .parameters import Weights, unit
-from .sample import Sample
+from .sample import TrainingSample
 from .settings import JTWSettings
 
 # A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
@@ -61,7 +61,7 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 
 
 def word_vectors(
-    sample: Sample, topics: np.ndarray, settings: JTWSettings, seed: int, workers: int
+    sample: TrainingSample, topics: np.ndarray, settings: JTWSettings, seed: int, workers: int
 ) -> np.ndarray:
     """Return centred unit vectors (V, D) from the PPMI matrix; zero for a lone word.
 
@@ -92,14 +92,16 @@ def _centred(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-2)
 
 
-def fold_in(vectors: np.ndarray, sample: Sample, counts: np.ndarray, window: int) -> np.ndarray:
+def fold_in(
+    vectors: np.ndarray, sample: TrainingSample, counts: np.ndarray, window: int
+) -> np.ndarray:
     """Place every word (V, D) at the PPMI-weighted direction of its neighbours among `vectors`."""
     old = len(vectors)
     weights = (_SIF / (_SIF + _shares(counts)[:old]))[:, None].astype(np.float32)
     return unit(ppmi(sample.corpus, len(counts), window)[:, :old] @ (weights * vectors))
 
 
-def input_maps(sample: Sample, input_mean: np.ndarray, size: int) -> Weights:
+def input_maps(sample: TrainingSample, input_mean: np.ndarray, size: int) -> Weights:
     """Project a front end's vectors on their principal directions."""
     assert sample.inputs is not None
     width = len(input_mean)
@@ -113,7 +115,7 @@ def input_maps(sample: Sample, input_mean: np.ndarray, size: int) -> Weights:
     return {"pivot_map": directions, "context_map": directions.copy(), "pivot_decoder": decoder}
 
 
-def start_heads(weights: Weights, sample: Sample, topic_counts: np.ndarray) -> None:
+def start_heads(weights: Weights, sample: TrainingSample, topic_counts: np.ndarray) -> None:
     """Set the layers above the pooled vector, given the tables or maps below it.
 
     The z-to-ζ layer is the linear discriminant of HCT's topics: each token counts towards a

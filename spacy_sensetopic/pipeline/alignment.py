@@ -17,7 +17,7 @@ from .blocks import COLUMNS, FORMAT, Block, Key, find_blocks
 UNEXPLAINED, AMBIGUOUS = -1, -2
 
 
-class Placement(NamedTuple):
+class TokenRows(NamedTuple):
     """Token i comes from rows `first[i]:end[i]` of block number `owner[i]`."""
 
     owner: np.ndarray
@@ -33,7 +33,7 @@ class Alignment:
         self.blocks = list(self.found.values())
         self.tokens = tokens
         _check_blocks(self.blocks, prefix)
-        self.placement: Placement | None = None
+        self.placement: TokenRows | None = None
         # Whether the Doc is one annotated document, whole, though perhaps retokenised.
         self.whole = len(self.blocks) == 1 and next(iter(self.found))[2] == 0
         if not (self.whole and self.blocks[0]["tokens"].tobytes() == tokens.tobytes()):
@@ -126,9 +126,9 @@ def _check_blocks(blocks: list[Block], prefix: str) -> None:
             )
 
 
-def _place(text: str, tokens: np.ndarray, blocks: dict[Key, Block]) -> tuple[Placement, list[bool]]:
+def _place(text: str, tokens: np.ndarray, blocks: dict[Key, Block]) -> tuple[TokenRows, list[bool]]:
     """Match tokens to rows, and say of each block whether all its text is still there."""
-    placement = Placement(np.full(len(tokens), UNEXPLAINED), *np.zeros((2, len(tokens)), np.int64))
+    placement = TokenRows(np.full(len(tokens), UNEXPLAINED), *np.zeros((2, len(tokens)), np.int64))
     starts, ends = tokens[:, 0].copy(), tokens[:, 0] + tokens[:, 1]
     # A running count of the characters other than spaces, which rows must account for.
     characters = np.frombuffer(text.encode("utf-32-le"), np.uint32)

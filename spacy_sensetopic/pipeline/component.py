@@ -13,16 +13,16 @@ from gensim_ext import Bundle, HCTModel
 
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
-from ..report.summary import Summary
 from ..senses import Sense, SenseInventory
+from ..summary.summary import Summary
 from . import training
 from .annotation import annotate, batches, rank_substitutes
 from .devices import Devices
 from .encoders import find_encoder
 from .extensions import register_extensions
-from .fitting import Job, StrPath, Texts
+from .fitting import PipelineFit, StrPath, Texts
 from .model import KIND, FittedModel
-from .settings import Encoder, Settings
+from .settings import ComponentSettings, Encoder
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -35,7 +35,7 @@ class SenseTopics(Pipe):
     number of threads may share a component, even while another refits it.
     """
 
-    def __init__(self, nlp: Language, name: str, settings: Settings) -> None:
+    def __init__(self, nlp: Language, name: str, settings: ComponentSettings) -> None:
         for other_name, other in nlp.components:
             if isinstance(other, SenseTopics) and other.settings.prefix == settings.prefix:
                 raise ValueError(
@@ -44,7 +44,7 @@ class SenseTopics(Pipe):
                 )
         self._set_up(nlp, name, settings)
 
-    def _set_up(self, nlp: Language, name: str, settings: Settings) -> None:
+    def _set_up(self, nlp: Language, name: str, settings: ComponentSettings) -> None:
         register_extensions(settings.prefix)
         self.name = name
         self.settings = settings
@@ -251,10 +251,10 @@ class SenseTopics(Pipe):
         store: StrPath | None,
         metadata: Sequence[Any] | None,
         disabled: bool = False,
-    ) -> Job:
+    ) -> PipelineFit:
         nlp = nlp or self._nlp
         earlier = takewhile(lambda item: item[1] is not self, nlp.components)
-        return Job(
+        return PipelineFit(
             settings=self.settings,
             encoder=encoder,
             nlp=nlp,

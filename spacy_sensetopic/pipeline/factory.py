@@ -60,6 +60,8 @@ def make_sense_topics(
     """Make the component. docs/spacy.md describes each setting."""
     arguments = locals()
     from .component import SenseTopics
-    from .settings import Settings
+    from .settings import ComponentSettings
 
-    return SenseTopics(nlp, name, Settings(**{key: arguments[key] for key in DEFAULT_CONFIG}))
+    return SenseTopics(
+        nlp, name, ComponentSettings(**{key: arguments[key] for key in DEFAULT_CONFIG})
+    )

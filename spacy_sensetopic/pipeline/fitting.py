@@ -21,11 +21,11 @@ from ..jtw import JTWModel, JTWSettings
 from ..jtw.devices import resolve_device
 from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
-from ..report.summary import read_metadata, summarize
 from ..senses import SenseInventory
+from ..summary.summary import read_metadata, summarize
 from .encoders import TrainingInputs
 from .model import FittedModel
-from .settings import Encoder, Settings
+from .settings import ComponentSettings, Encoder
 
 StrPath = str | os.PathLike[str]
 Texts = Iterable[str | Doc] | TokenStore
@@ -34,10 +34,10 @@ _RESOURCES = ("workers", "device", "distributed", "actors")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class PipelineFit:
     """One call of `fit` or `partial_fit`. `components` are the names of those before ours."""
 
-    settings: Settings
+    settings: ComponentSettings
     encoder: Encoder | None
     nlp: Language
     components: Sequence[str]

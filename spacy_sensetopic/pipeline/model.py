@@ -11,8 +11,8 @@ from gensim_ext import Bundle, HCTModel
 
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
-from ..report.summary import Summary
 from ..senses import SenseInventory
+from ..summary.summary import Summary
 
 KIND = "sense_topics"
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from gensim_ext import check_choice, check_int, resolve_workers
+from gensim_ext.runtime.checks import DEVICES, MAX_WORKERS
+from gensim_ext.runtime.settings import CheckedSettings, one_of, whole
 
 from ..corpus import VocabularySettings
 
@@ -20,37 +21,31 @@ _SHARED = {"corpus", "id2word", "num_topics", "hct", "jtw", "inputs", "example",
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class ComponentSettings(CheckedSettings):
     """The keys of the component's config. Their defaults are in `factory`."""
 
-    num_topics: int
-    vector_size: int
-    window: int
-    attr: str
+    num_topics: Annotated[int, whole(1)]
+    vector_size: Annotated[int, whole(1)]
+    window: Annotated[int, whole(1)]
+    attr: Annotated[str, one_of("LOWER", "LEMMA")]
     prefix: str
-    device: str
-    random_state: int
-    workers: int | None
+    device: Annotated[str, one_of(*DEVICES)]
+    random_state: Annotated[int, whole(0, 2**63 - 1)]
+    workers: Annotated[int | None, whole(1, MAX_WORKERS)]
     stop_words: bool | list[str]
     extra_stop_words: list[str]
-    min_count: int | None
-    max_doc_share: float
-    max_vocab: int
+    min_count: Any  # These three are checked as `VocabularySettings`.
+    max_doc_share: Any
+    max_vocab: Any
     examples: bool
     phrases: bool | dict[str, Any]
-    encoder: Encoder | None
+    encoder: Any  # An `Encoder`, or None.
     hct: dict[str, Any]
     jtw: dict[str, Any]
     senses: dict[str, Any]
 
     def __post_init__(self) -> None:
-        check_int("num_topics", self.num_topics, 1)
-        check_int("vector_size", self.vector_size, 1)
-        check_int("window", self.window, 1)
-        check_int("random_state", self.random_state, 0, 2**63 - 1)
-        check_choice("attr", self.attr, ("LOWER", "LEMMA"))
-        check_choice("device", self.device, ("auto", "cpu", "cuda"))
-        resolve_workers(self.workers)
+        super().__post_init__()
         self.vocabulary(None)
         if not re.fullmatch(r"(?!\d)\w*", self.prefix):
             raise ValueError(
@@ -99,3 +94,6 @@ class Settings:
 
     def _common(self) -> dict[str, Any]:
         return {"random_state": self.random_state, "workers": self.workers}
+
+
+Settings = ComponentSettings  # The name in format 1's pickles.

@@ -15,8 +15,8 @@ from spacy.util import resolve_dot_names
 
 from gensim_ext import check_int
 
-from ..report.coherence import TOP_WORDS
-from ..report.summary import top_word_ids
+from ..summary.coherence import TOP_WORDS
+from ..summary.summary import top_word_ids
 from .annotation import read_ids
 from .corpus_reader import TextFiles
 from .model import FittedModel

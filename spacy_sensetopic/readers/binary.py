@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from .records import InputError, Row
-from .sources import Source
+from .sources import InputFile
 
 
 class ParquetTable:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
 
     def __iter__(self) -> Iterator[Row]:
@@ -57,7 +57,7 @@ def _values(column: Any) -> list[Any]:
 class DocBinTable:
     """Each Doc as a row: its text, its top category and the plain fields of its user data."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
 
     def __iter__(self) -> Iterator[Row]:

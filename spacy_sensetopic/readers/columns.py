@@ -11,7 +11,7 @@ from . import dates
 from .header import SAMPLE_ROWS
 from .names import key, rank
 from .records import InputError, ReadOptions, Record, Row, as_string, shorten
-from .sources import Source
+from .sources import InputFile
 
 # Scripts without spaces have about one word in two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]*[^\W\d_]\S*")
@@ -22,7 +22,7 @@ class BrokenRow(ValueError):
 
 
 class Columns:
-    def __init__(self, table: Iterable[Row], source: Source, options: ReadOptions) -> None:
+    def __init__(self, table: Iterable[Row], source: InputFile, options: ReadOptions) -> None:
         self.source, self.options = source, options
         self.values: dict[str, list[Any]] = {}
         spellings: dict[str, str] = {}

@@ -13,7 +13,7 @@ from .encoding import damage
 from .header import SAMPLE_ROWS, GridRow, Header, explain, find_header, is_blank, name_cells
 from .names import is_known, key
 from .records import InputError, ReadOptions, Row
-from .sources import Source
+from .sources import InputFile
 
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 # For a table of one column, whose commas are part of the text. It is not a character of any text.
@@ -27,7 +27,7 @@ class _Dialect(NamedTuple):
 
 
 class DelimitedTable:
-    def __init__(self, source: Source, options: ReadOptions, usual: str = ",") -> None:
+    def __init__(self, source: InputFile, options: ReadOptions, usual: str = ",") -> None:
         # The default refuses cells over 128 kB. There is no setting for one reader alone.
         csv.field_size_limit(2**31 - 1)
         self.source = source
@@ -80,7 +80,7 @@ def starts_like_table(head: str) -> str | None:
     return None
 
 
-def _head(source: Source) -> list[str]:
+def _head(source: InputFile) -> list[str]:
     lines, size = [], 0
     with source.open_text() as stream:
         for line in stream:

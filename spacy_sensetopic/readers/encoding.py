@@ -6,7 +6,7 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from .sources import Source
+from .sources import InputFile
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = [
@@ -24,7 +24,7 @@ _CONTROL = re.compile(rb"[\x01-\x07\x0e-\x19]")
 _EVIDENCE = 100_000
 
 
-def detect_encoding(source: Source, given: str | None) -> str | None:
+def detect_encoding(source: InputFile, given: str | None) -> str | None:
     """The codec for `source`, with the reason in its notes; None if it is not text."""
     with source.open() as stream:
         head = stream.read(4096)
@@ -61,7 +61,7 @@ def detect_encoding(source: Source, given: str | None) -> str | None:
     return name
 
 
-def damage(text: str, source: Source) -> str | None:
+def damage(text: str, source: InputFile) -> str | None:
     """Why `text`, read through `Source.open_text`, is not sound; None when it is."""
     if not text.isascii() and (match := _ESCAPED.search(text)):
         name = str(source.encoding).removesuffix("-sig")
@@ -92,7 +92,7 @@ def _decoded(head: bytes, name: str) -> str:
         return ""
 
 
-def _survey(source: Source) -> tuple[list[bytes], int]:
+def _survey(source: InputFile) -> tuple[list[bytes], int]:
     """Lines that are not UTF-8 (a bounded sample), and how many non-ASCII lines are."""
     invalid: list[bytes] = []
     valid = size = 0
@@ -113,7 +113,7 @@ def _survey(source: Source) -> tuple[list[bytes], int]:
     return invalid, valid
 
 
-def _blocks(source: Source) -> Iterator[bytes]:
+def _blocks(source: InputFile) -> Iterator[bytes]:
     """About a megabyte at a time, never cut inside a character."""
     with source.open() as stream:
         while block := stream.read(1 << 20):

@@ -13,14 +13,14 @@ from typing import IO, Any
 from .header import SAMPLE_ROWS, GridRow, Header, explain, find_header, is_blank, name_cells
 from .names import key, rank
 from .records import InputError, ReadOptions, Row
-from .sources import Source
+from .sources import InputFile
 
 # A formula whose value is an empty string has t="str".
 _UNSAVED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 class ExcelTable:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: InputFile, options: ReadOptions) -> None:
         self.source = source
         with self._workbook() as workbook:
             sheets = workbook.worksheets

@@ -10,7 +10,7 @@ from .encoding import detect_encoding
 from .excel import ExcelTable
 from .json_files import JsonLinesTable, JsonTable, is_one_value_a_line, starts_like_json
 from .records import InputError, ReadOptions, Row
-from .sources import Source
+from .sources import InputFile
 from .text import TextTable
 
 _BY_SUFFIX = {
@@ -38,7 +38,7 @@ class UnsupportedFile(InputError):
     """Not a format that holds documents. In a folder, such a file is left out with a warning."""
 
 
-def open_table(source: Source, options: ReadOptions) -> Iterable[Row]:
+def open_table(source: InputFile, options: ReadOptions) -> Iterable[Row]:
     """The rows of `source`, which can be iterated any number of times."""
     kind, reason = _find_format(source, options)
     source.notes = {"format": f"{kind} ({reason})", **source.notes}
@@ -55,7 +55,7 @@ def open_table(source: Source, options: ReadOptions) -> Iterable[Row]:
     return ParquetTable(source) if kind == "parquet" else DocBinTable(source)
 
 
-def _find_format(source: Source, options: ReadOptions) -> tuple[str, str]:
+def _find_format(source: InputFile, options: ReadOptions) -> tuple[str, str]:
     kind = options.format or _BY_SUFFIX.get(source.suffix)
     reason = "--format" if options.format else "by its extension"
     if not options.format:
@@ -89,7 +89,7 @@ def _find_format(source: Source, options: ReadOptions) -> tuple[str, str]:
     return kind, reason
 
 
-def _sniff(source: Source, options: ReadOptions) -> str:
+def _sniff(source: InputFile, options: ReadOptions) -> str:
     if options.split or (source.within and not options.text_column):
         return "text"
     with source.open_text() as stream:

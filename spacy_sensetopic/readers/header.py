@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .names import is_known, key
 from .records import InputError, ReadOptions, Row, as_string, shorten
-from .sources import Source
+from .sources import InputFile
 
 SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 30
@@ -133,7 +133,7 @@ def _recurs(rows: list[GridRow], index: int) -> bool:
 
 
 def name_cells(
-    grid: Iterable[GridRow], header: Header, source: Source, *, ragged: bool
+    grid: Iterable[GridRow], header: Header, source: InputFile, *, ragged: bool
 ) -> Iterator[Row]:
     """The rows below the header. Unless `ragged`, a row of another width is broken."""
     width = len(header.names)
@@ -153,7 +153,7 @@ def name_cells(
         yield Row(line, named, problem)
 
 
-def explain(header: Header, source: Source, options: ReadOptions) -> None:
+def explain(header: Header, source: InputFile, options: ReadOptions) -> None:
     if not header.names:
         return
     found = f"row {header.line}" if header.cells else "none, so columns are numbered from 1"
@@ -177,7 +177,7 @@ def explain(header: Header, source: Source, options: ReadOptions) -> None:
         source.warn("found no header, so every row is data. If there is one, pass --header-row N.")
 
 
-def _without_margins(rows: Iterator[GridRow], source: Source) -> Iterator[GridRow]:
+def _without_margins(rows: Iterator[GridRow], source: InputFile) -> Iterator[GridRow]:
     """Without a first row of units and a last row of totals, which are not documents."""
 
     def leave_out(row: GridRow, what: str) -> None:

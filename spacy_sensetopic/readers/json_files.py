@@ -11,7 +11,7 @@ from typing import IO, Any
 from .encoding import damage
 from .names import key, rank
 from .records import InputError, ReadOptions, Row, shorten
-from .sources import Source
+from .sources import InputFile
 
 # Not strict, because a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
@@ -21,7 +21,7 @@ _Path = tuple[str, ...]
 
 
 class JsonLinesTable:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
 
     def __iter__(self) -> Iterator[Row]:
@@ -44,7 +44,7 @@ class JsonLinesTable:
 class JsonTable:
     """A list of records, at the top or under a key; a run of objects; or a table by columns."""
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: InputFile, options: ReadOptions) -> None:
         self.source = source
         self.path: _Path | None = ()
         with source.open_text() as stream:
@@ -78,7 +78,7 @@ class JsonTable:
                     yield _row(scanner.line, scanner.value())
 
 
-def is_one_value_a_line(source: Source, usual: bool) -> bool:
+def is_one_value_a_line(source: InputFile, usual: bool) -> bool:
     """Whether this is JSON Lines, since each is often saved under the other's extension."""
     with source.open_text() as stream:
         # A bounded read: a whole JSON file may be one line.
@@ -109,7 +109,7 @@ def _is_value(line: str) -> bool:
 
 
 def _choose_list(
-    lists: dict[_Path, Any], fields: list[str], options: ReadOptions, source: Source
+    lists: dict[_Path, Any], fields: list[str], options: ReadOptions, source: InputFile
 ) -> _Path | None:
     """The list of records: () if the object is one record, None if its keys are the table."""
 
@@ -184,7 +184,7 @@ class _Scanner:
     Streaming parsers give no line numbers, and refuse the NaN that Python writes for a gap.
     """
 
-    def __init__(self, stream: IO[str], source: Source) -> None:
+    def __init__(self, stream: IO[str], source: InputFile) -> None:
         self.stream, self.source = stream, source
         self.buffer, self.at, self.line = "", 0, 1
 

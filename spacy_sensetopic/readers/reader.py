@@ -12,7 +12,7 @@ from pathlib import Path
 from .columns import BrokenRow, Columns
 from .formats import UnsupportedFile, open_table
 from .records import InputError, ReadOptions, Record, Row, as_string
-from .sources import Source, find_sources
+from .sources import InputFile, find_sources
 from .text import TextTable
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Reader:
         self._opened: dict[int, tuple[Iterable[Row], Columns | None] | None] = {}
         self._kinds: Counter[str] = Counter()
         self._done = 0
-        self._current: Source | None = None
+        self._current: InputFile | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -78,7 +78,7 @@ class Reader:
             self._done += self._sizes[index]
         self._current = None
 
-    def _open(self, source: Source) -> tuple[Iterable[Row], Columns | None] | None:
+    def _open(self, source: InputFile) -> tuple[Iterable[Row], Columns | None] | None:
         try:
             table = open_table(source, self.options)
         except UnsupportedFile as error:
@@ -92,7 +92,7 @@ class Reader:
         return table, columns
 
     def _records(
-        self, source: Source, table: Iterable[Row], columns: Columns | None
+        self, source: InputFile, table: Iterable[Row], columns: Columns | None
     ) -> Iterator[Record]:
         unit = "row" if source.encoding is None else "line"
         for row in table:
@@ -108,7 +108,7 @@ class Reader:
                 if len(self.problems) < _MAX_PROBLEMS:
                     self.problems.append(problem)
 
-    def _text_record(self, row: Row, source: Source) -> Record:
+    def _text_record(self, row: Row, source: InputFile) -> Record:
         if row.problem:
             raise BrokenRow(row.problem)
 
@@ -123,7 +123,7 @@ class Reader:
             line=row.line,
         )
 
-    def _pass_on(self, warnings: list[str], source: Source) -> None:
+    def _pass_on(self, warnings: list[str], source: InputFile) -> None:
         for warning in warnings:
             self._warn(warning[-20:], f"{source.name}: {warning}")
 

@@ -34,7 +34,7 @@ _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|thumbs\.db$|desktop\.ini$|_SUCCESS$", r
 
 
 @dataclass
-class Source:
+class InputFile:
     """One file. `within` is its path inside a folder that the user named.
 
     `notes` says how the file is read and why, by subject; `warnings` holds what was guessed.
@@ -102,13 +102,13 @@ class Source:
 
 def find_sources(
     inputs: Iterable[str | os.PathLike[str]], scratch: Callable[[], Path]
-) -> list[Source]:
+) -> list[InputFile]:
     """Expand `inputs`, in their order. Pipes are copied to `scratch()`, to be read again."""
     paths: list[Path | None] = []
     for given in (os.fspath(item) for item in inputs):
         paths += [None] if given == "-" else _matches(given)
     several = sum(path is not None and path.is_dir() for path in paths) > 1
-    sources: list[Source] = []
+    sources: list[InputFile] = []
     for path in paths:
         if path is None:
             if sys.stdin is None or sys.stdin.isatty():
@@ -118,11 +118,11 @@ def find_sources(
             # Given "good/ bad/", the folders' own names are the labels, and keep the ids apart.
             sources += _folder(path, path.parent if several else path)
         elif path.is_file():
-            sources.append(Source(path, _printable(path)))
+            sources.append(InputFile(path, _printable(path)))
         else:
             with path.open("rb") as pipe:
                 sources.append(_spool(pipe, str(path), scratch() / str(len(sources))))
-    unique: dict[str, Source] = {}
+    unique: dict[str, InputFile] = {}
     for source in sources:
         if unique.setdefault(os.path.abspath(source.path), source) is not source:
             logger.warning("%s is named more than once, and is read once.", source.name)
@@ -145,7 +145,7 @@ def _matches(given: str) -> list[Path]:
     return paths
 
 
-def _folder(folder: Path, base: Path) -> list[Source]:
+def _folder(folder: Path, base: Path) -> list[InputFile]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -165,7 +165,8 @@ def _folder(folder: Path, base: Path) -> list[Source]:
         raise InputError(f"The folder {folder} holds no files to read.")
     paths.sort(key=lambda path: _natural(path.as_posix()))
     return [
-        Source(path, _printable(path), Path(_printable(path.relative_to(base)))) for path in paths
+        InputFile(path, _printable(path), Path(_printable(path.relative_to(base))))
+        for path in paths
     ]
 
 
@@ -179,7 +180,7 @@ def _printable(path: Path) -> str:
     return os.fsencode(path).decode("utf-8", "replace")
 
 
-def _spool(stream: IO[bytes], name: str, path: Path) -> Source:
+def _spool(stream: IO[bytes], name: str, path: Path) -> InputFile:
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    return Source(path, name)
+    return InputFile(path, name)

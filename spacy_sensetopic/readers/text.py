@@ -7,11 +7,11 @@ from itertools import islice
 
 from .encoding import damage
 from .records import ReadOptions, Row
-from .sources import Source
+from .sources import InputFile
 
 
 class TextTable:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: InputFile, options: ReadOptions) -> None:
         self.source = source
         if options.split:
             self.split, reason = options.split, "--split"

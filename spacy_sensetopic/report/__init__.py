@@ -1,10 +1,9 @@
 """The HTML report, its plots as Plotly figures, and a displaCy view of a Doc.
 
-Every model that loads imports this package for its summary, so the names load on first use.
+The names load on first use, since Plotly is slow to import.
 """
 
-from importlib import import_module
-from typing import Any
+from gensim_ext.runtime.imports import lazy_exports
 
 _EXPORTS = {
     "plot_sense_topics": "plots",
@@ -18,14 +17,4 @@ _EXPORTS = {
     "render_doc": "doc_view",
     "write_report": "page",
 }
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

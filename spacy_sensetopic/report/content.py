@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..senses import Sense
+from ..summary.excerpts import Excerpt
 from . import sense_figures, topic_figures
-from .excerpts import Excerpt
 from .style import COLOURS, numbers
 from .topics import Topics, map_positions
 

@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 
 from gensim_ext import check_choice, check_int
 
+from ..summary.shares import Shares
 from . import sense_figures, topic_figures
-from .shares import Shares
 from .style import Spec
 from .topics import Topics, map_positions
 

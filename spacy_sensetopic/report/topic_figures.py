@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .shares import OTHER, Shares, pool_rare
+from ..summary.shares import OTHER, Shares, pool_rare
 from .style import (
     COLOURS,
     HIDDEN,

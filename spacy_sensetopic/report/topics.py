@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_ext import HCTModel
 
-from .summary import top_word_ids
+from ..summary.summary import top_word_ids
 
 _WORDS, _LABEL_WORDS = 12, 3
 _FEWEST_FOR_TSNE = 10

@@ -7,7 +7,7 @@ import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus
 
-from .source import Source
+from .source import SenseCorpus
 from .vectors import normalize, project
 from .whitening import whitener
 
@@ -37,7 +37,7 @@ class Bridge:
     targets: np.ndarray
 
     @classmethod
-    def build(cls, source: Source, seed: int) -> "Bridge":
+    def build(cls, source: SenseCorpus, seed: int) -> "Bridge":
         rng = np.random.default_rng(seed)
         size = len(source.known.tokens)
         positions = np.sort(rng.choice(size, min(size, _BACKGROUND), replace=False))

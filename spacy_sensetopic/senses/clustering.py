@@ -1,7 +1,7 @@
 """The default method: split a word's contexts finely, then merge until only senses remain.
 
 Points are unit vectors, so a cluster's sum and size give its coherence, and two sums give the
-similarity and the gain of `Rule`, without comparing pairs of points.
+similarity and the gain of `SplitRule`, without comparing pairs of points.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from gensim_ext import kernel
 
 from .sampling import mix
-from .settings import Rule
+from .settings import SplitRule
 from .vectors import best_row, dot, group_sums, normalize
 
 SMALLEST = 6  # Contexts in a sense.
@@ -38,7 +38,7 @@ def compare(
 
 
 @kernel
-def are_distinct(similarity: float, gain: float, size: int, rule: Rule) -> bool:
+def are_distinct(similarity: float, gain: float, size: int, rule: SplitRule) -> bool:
     """Whether two clusters from a sample of `size` contexts are different senses."""
     apart = similarity <= rule.similarity + rule.slope * gain / size
     return apart and gain >= rule.noise + rule.gain * size
@@ -46,7 +46,7 @@ def are_distinct(similarity: float, gain: float, size: int, rule: Rule) -> bool:
 
 @kernel
 def _cheapest_merge(
-    sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule, forced: bool
+    sums: np.ndarray, sizes: np.ndarray, size: int, rule: SplitRule, forced: bool
 ) -> tuple[int, int]:
     """Return the pair that is one sense and costs least to merge, or (-1, -1)."""
     pair, least = (-1, -1), np.inf
@@ -79,7 +79,7 @@ def _count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> i
 
 @kernel
 def _least_supported(
-    sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, rule: Rule
+    sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, rule: SplitRule
 ) -> int:
     """Return the smallest cluster with too few contexts or documents to be a sense, or -1."""
     worst, needed = -1, 1
@@ -96,7 +96,7 @@ def _least_supported(
 
 
 @kernel
-def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule) -> bool:
+def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: SplitRule) -> bool:
     """Whether this is a word like "people", which means the same under every subject.
 
     Either too few of its contexts are in coherent clusters, or its many clusters are loose and have
@@ -115,7 +115,7 @@ def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: Rule) -> b
 
 @kernel
 def find_senses(
-    points: np.ndarray, documents: np.ndarray, max_senses: int, rule: Rule, seed: int
+    points: np.ndarray, documents: np.ndarray, max_senses: int, rule: SplitRule, seed: int
 ) -> np.ndarray:
     """Return a cluster number for each of a word's contexts; all 0 if it has one sense.
 

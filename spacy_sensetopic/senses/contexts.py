@@ -6,9 +6,9 @@ import numpy as np
 
 from gensim_ext import EncodedCorpus
 
-from .sampling import Sample, draw_sample
-from .settings import Settings
-from .source import Source
+from .sampling import OccurrenceSample, draw_sample
+from .settings import SenseSettings
+from .source import SenseCorpus
 from .space import WindowSpace
 
 _BUDGET = 4_000_000  # Sampled occurrences in all.
@@ -30,7 +30,7 @@ def needs_rows(space: WindowSpace | None) -> bool:
 
 
 def model_rows(
-    space: WindowSpace | None, source: Source, batch: EncodedCorpus, inputs: np.ndarray | None
+    space: WindowSpace | None, source: SenseCorpus, batch: EncodedCorpus, inputs: np.ndarray | None
 ) -> np.ndarray:
     if space is None:
         return source.hct.analyze(batch).sense_vectors
@@ -41,14 +41,18 @@ def model_rows(
 class Contexts:
     """A sample of the corpus. Window features are made on demand, a block at a time."""
 
-    source: Source
+    source: SenseCorpus
     space: WindowSpace | None
-    sample: Sample
+    sample: OccurrenceSample
     rows: np.ndarray | None
 
     @classmethod
     def draw(
-        cls, source: Source, space: WindowSpace | None, settings: Settings, counts: np.ndarray
+        cls,
+        source: SenseCorpus,
+        space: WindowSpace | None,
+        settings: SenseSettings,
+        counts: np.ndarray,
     ) -> "Contexts":
         """Sample the words whose `counts` are not 0."""
         width = source.hct.num_topics if space is None else source.jtw.vector_size

@@ -7,7 +7,7 @@ import numpy as np
 from gensim_ext import kernel
 
 from .records import Example
-from .source import Source
+from .source import SenseCorpus
 from .vectors import dot
 
 NEAR = 5  # Known tokens on each side.
@@ -119,7 +119,7 @@ def _reads_badly(example: Example) -> bool:
     return len(example.text) < 30 or plain < 0.6 * len(example.text)
 
 
-def choose_examples(source: Source, positions: list[int], wanted: int) -> list[Example]:
+def choose_examples(source: SenseCorpus, positions: list[int], wanted: int) -> list[Example]:
     """Return the first `wanted` different sentences at these positions, prose before the rest."""
     found: dict[str, Example] = {}
     good: list[Example] = []

@@ -12,10 +12,10 @@ from gensim_ext import frozen, kernel, progress, thread_runner
 from .clustering import find_senses
 from .contexts import Contexts, model_rows, needs_rows, points_of
 from .describing import choose_examples, neighbours_of, telling_words, typical_contexts
-from .sampling import Sample, documents_of, mix
-from .settings import Settings
+from .sampling import OccurrenceSample, documents_of, mix
+from .settings import SenseSettings
 from .silhouette import best_k_means
-from .source import Source
+from .source import SenseCorpus
 from .space import WindowSpace
 from .table import CONTEXT_WORDS, SenseRows, SenseTable
 from .vectors import group_sums
@@ -36,7 +36,7 @@ def in_waves(
             yield from results
 
 
-def discover(contexts: Contexts, settings: Settings, workers: int) -> SenseRows:
+def discover(contexts: Contexts, settings: SenseSettings, workers: int) -> SenseRows:
     """Return the senses of every sampled word, sorted by word, not yet counted."""
     source = contexts.source
     shares = source.counts / max(source.counts.sum(), 1)
@@ -50,7 +50,11 @@ def discover(contexts: Contexts, settings: Settings, workers: int) -> SenseRows:
 
 
 def _discover_block(
-    contexts: Contexts, span: slice, block: Sample, settings: Settings, shares: np.ndarray
+    contexts: Contexts,
+    span: slice,
+    block: OccurrenceSample,
+    settings: SenseSettings,
+    shares: np.ndarray,
 ) -> tuple[SenseRows, np.ndarray]:
     """Return some words' senses, and for each sense the positions of its best examples."""
     source = contexts.source
@@ -133,7 +137,7 @@ def _describe(
 
 
 def _add_examples(
-    rows: SenseRows, candidates: np.ndarray, source: Source, settings: Settings
+    rows: SenseRows, candidates: np.ndarray, source: SenseCorpus, settings: SenseSettings
 ) -> None:
     """Most words are rare or have one sense, and one example each keeps the model small."""
     _, owners, senses = np.unique(rows.words, return_inverse=True, return_counts=True)
@@ -148,7 +152,7 @@ def _add_examples(
 
 
 def _count_senses(
-    source: Source, space: WindowSpace | None, table: SenseTable, workers: int
+    source: SenseCorpus, space: WindowSpace | None, table: SenseTable, workers: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Assign the whole corpus. Return each sense's tokens, and each word's without a context.
 
@@ -187,7 +191,7 @@ def _count_senses(
 
 
 def counted(
-    source: Source, space: WindowSpace | None, rows: SenseRows, fixed: np.ndarray, workers: int
+    source: SenseCorpus, space: WindowSpace | None, rows: SenseRows, fixed: np.ndarray, workers: int
 ) -> SenseTable:
     """Add the corpus to the counts of these senses, and number them.
 

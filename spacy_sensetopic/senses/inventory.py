@@ -13,8 +13,8 @@ from .induction import counted, discover
 from .portraits import Sketch, draw_sketches, moved, sketches_from_bundle, sketches_to_bundle
 from .ranking import ambiguity
 from .records import Portrait, Sense
-from .settings import Settings
-from .source import Examples, Inputs, Source, check_corpus, check_models
+from .settings import SenseSettings
+from .source import Examples, Inputs, SenseCorpus, check_corpus, check_models
 from .space import WindowSpace
 from .table import SenseRows, SenseTable
 from .updating import merge_senses
@@ -36,7 +36,7 @@ class SenseInventory:
     def __init__(
         self,
         words: list[str],
-        settings: Settings,
+        settings: SenseSettings,
         space: WindowSpace | None,
         table: SenseTable,
         sketches: dict[int, Sketch],
@@ -72,9 +72,9 @@ class SenseInventory:
             workers: threads. The result does not depend on them.
             options: see `check_options`.
         """
-        settings = Settings.of(random_state, options, jtw.input_width is not None)
+        settings = SenseSettings.of(random_state, options, jtw.input_width is not None)
         workers = resolve_workers(workers)
-        source = Source(corpus, hct, jtw, example, inputs)
+        source = SenseCorpus(corpus, hct, jtw, example, inputs)
         if not source.counts.any():
             raise ValueError(
                 "The corpus has no word of the vocabulary, so there are no senses to find. "
@@ -92,7 +92,7 @@ class SenseInventory:
     @staticmethod
     def check_options(**options: Any) -> None:
         """Raise a ValueError unless `induce` accepts these options, which docs/senses.md lists."""
-        Settings.of(0, options)
+        SenseSettings.of(0, options)
 
     def assign(
         self, batch: EncodedCorpus, analysis: Any = None, encoding: Any = None
@@ -231,7 +231,7 @@ class SenseInventory:
         tokens. On failure the inventory is unchanged.
         """
         workers = resolve_workers(workers)
-        source = Source(corpus, hct, jtw, example, inputs)
+        source = SenseCorpus(corpus, hct, jtw, example, inputs)
         self._check_vocabulary(source.words, jtw, grown=True)
         settings, old = self._settings, self._table
         space = self._realigned(jtw)
@@ -267,7 +267,7 @@ class SenseInventory:
         self._check_vocabulary(check_models(hct, jtw), jtw, grown=False)
         space, sketches = self._realigned(jtw), moved(self._sketches, jtw)
         if corpus is not None:
-            source, table = Source(corpus, hct, jtw, None, inputs), self._table
+            source, table = SenseCorpus(corpus, hct, jtw, None, inputs), self._table
             contexts = Contexts.draw(source, space, self._settings, source.counts * table.ambiguous)
             workers = resolve_workers(workers)
             sketches |= draw_sketches(contexts, table, table.ambiguous, sketches, workers)
@@ -303,7 +303,7 @@ class SenseInventory:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "SenseInventory":
         """Check every shape and index range, so that no kernel sees a bad array."""
-        settings, words = Settings.from_bundle(bundle), bundle.value("words", list)
+        settings, words = SenseSettings.from_bundle(bundle), bundle.value("words", list)
         if not all(isinstance(word, str) for word in words) or not 0 < len(words) == len(
             set(words)
         ):

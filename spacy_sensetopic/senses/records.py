@@ -1,17 +1,10 @@
 """What an inventory tells about a word."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-
-class Example(NamedTuple):
-    """A sentence in which `text[start:end]` is the word."""
-
-    text: str
-    start: int
-    end: int
+from ..corpus.sentences import Example as Example
 
 
 @dataclass(frozen=True)

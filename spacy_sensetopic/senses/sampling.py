@@ -15,14 +15,14 @@ _BLOCK = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class OccurrenceSample:
     """Occurrences of `words[i]` are `positions[starts[i]:starts[i + 1]]`, in random order."""
 
     words: np.ndarray
     starts: np.ndarray
     positions: np.ndarray
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, "Sample"]]:
+    def blocks(self, size: int) -> Iterator[tuple[slice, "OccurrenceSample"]]:
         """Yield runs of whole words with about `size` occurrences, and the slice that each is."""
         first = 0
         while first < len(self.words):
@@ -30,13 +30,13 @@ class Sample:
             end = max(end, first + 1)
             span = slice(int(self.starts[first]), int(self.starts[end]))
             starts = self.starts[first : end + 1] - span.start
-            yield span, Sample(self.words[first:end], starts, self.positions[span])
+            yield span, OccurrenceSample(self.words[first:end], starts, self.positions[span])
             first = end
 
 
 def draw_sample(
     corpus: EncodedCorpus, counts: np.ndarray, limit: int, budget: int, seed: int
-) -> Sample:
+) -> OccurrenceSample:
     """Sample up to `limit` occurrences of each word, fewer if the total would exceed `budget`.
 
     A quotation, a signature or a text that harps on a word would otherwise pass for a sense, so
@@ -58,7 +58,7 @@ def draw_sample(
     _thin(tokens, offsets, starts, drawn, documents_of(corpus, drawn), limit, sizes)
     words = np.flatnonzero(sizes)
     starts = np.concatenate([[0], np.cumsum(sizes[words])])
-    return Sample(words, starts, drawn[: starts[-1]].copy())
+    return OccurrenceSample(words, starts, drawn[: starts[-1]].copy())
 
 
 def documents_of(corpus: EncodedCorpus, positions: np.ndarray) -> np.ndarray:

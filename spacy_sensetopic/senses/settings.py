@@ -11,7 +11,7 @@ MAX_SENSES = 100
 _ENCODER_SIMILARITY = 0.65
 
 
-class Rule(NamedTuple):
+class SplitRule(NamedTuple):
     """When a cluster of contexts counts as a sense. A tuple of floats, so kernels can take it.
 
     Coherence is the mean cosine between two different contexts of a cluster. Similarity is the
@@ -40,7 +40,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class SenseSettings:
     """The options of `SenseInventory.induce`.
 
     Attributes:
@@ -57,18 +57,20 @@ class Settings:
     max_samples: int = 600
     num_examples: int = 3
     random_state: int = 0
-    rule: Rule = field(default_factory=Rule)
+    rule: SplitRule = field(default_factory=SplitRule)
 
     @classmethod
     def of(
         cls, random_state: int, options: dict[str, Any], over_encoder: bool = False
-    ) -> "Settings":
-        """Check a user's options, which may name the fields of `Rule` too."""
+    ) -> "SenseSettings":
+        """Check a user's options, which may name the fields of `SplitRule` too."""
         own = [item.name for item in fields(cls) if item.name not in ("random_state", "rule")]
         for name in options:
-            check_choice("A setting of the senses", name, [*own, *Rule._fields])
-        rule = Rule(similarity=_ENCODER_SIMILARITY) if over_encoder else Rule()
-        rule = rule._replace(**{name: options[name] for name in Rule._fields if name in options})
+            check_choice("A setting of the senses", name, [*own, *SplitRule._fields])
+        rule = SplitRule(similarity=_ENCODER_SIMILARITY) if over_encoder else SplitRule()
+        rule = rule._replace(
+            **{name: options[name] for name in SplitRule._fields if name in options}
+        )
         chosen = {name: options[name] for name in own if name in options}
         return cls(**chosen, random_state=random_state, rule=rule)
 
@@ -84,17 +86,23 @@ class Settings:
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
         values = (check_float(name, value, 0.0) for name, value in self.rule._asdict().items())
-        object.__setattr__(self, "rule", Rule(*values))
+        object.__setattr__(self, "rule", SplitRule(*values))
 
     def to_meta(self) -> dict[str, Any]:
         return {**asdict(self), "rule": self.rule._asdict()}
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> "Settings":
+    def from_bundle(cls, bundle: Bundle) -> "SenseSettings":
         meta = bundle.value("settings", dict)
         try:
-            rule = Rule(*(meta["rule"][name] for name in Rule._fields))
+            rule = SplitRule(*(meta["rule"][name] for name in SplitRule._fields))
             values = {item.name: meta[item.name] for item in fields(cls)}
             return cls(**{**values, "rule": rule})
         except (KeyError, TypeError, ValueError) as error:
             raise bundle.damaged(f"its settings cannot be used ({error})") from error
+
+
+Settings = SenseSettings  # The name in format 1's pickles.
+
+
+Rule = SplitRule  # The name in format 1's pickles.

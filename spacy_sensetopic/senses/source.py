@@ -15,7 +15,7 @@ Examples: TypeAlias = Callable[[int], Example]
 _BATCH_VALUES = 1 << 23  # Tokens times topics, which sets the size of a batch's outputs.
 
 
-class Source:
+class SenseCorpus:
     """Everything that senses are induced from. Positions count known tokens only.
 
     Attributes:

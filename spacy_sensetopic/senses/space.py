@@ -14,7 +14,7 @@ from gensim_ext import Bundle, EncodedCorpus, frozen
 
 from .bridge import Bridge
 from .sampling import documents_of
-from .source import Source
+from .source import SenseCorpus
 from .vectors import normalize, window_sums
 from .whitening import whitener
 
@@ -47,7 +47,7 @@ class WindowSpace:
     bridge: Bridge | None = None
 
     @classmethod
-    def build(cls, source: Source, seed: int) -> "WindowSpace":
+    def build(cls, source: SenseCorpus, seed: int) -> "WindowSpace":
         weights = (np.arange(1, REACH + 1) ** -0.5).astype(np.float32)
         bridge = Bridge.build(source, seed) if source.over_encoder else None
         table = _joint_table(source, source.counts)
@@ -58,7 +58,7 @@ class WindowSpace:
             *_quantized(table @ whitener(background, _MAX_WIDTH)), weights, _ATTENTION, bridge
         )
 
-    def extended(self, source: Source, counts: np.ndarray) -> "WindowSpace":
+    def extended(self, source: SenseCorpus, counts: np.ndarray) -> "WindowSpace":
         """Add rows for the new words, given every word's count in the old and the new text.
 
         The updated models' table is mapped onto ours, over the words in both. The map is a rotation
@@ -133,7 +133,7 @@ def _standardized(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return rows / max(np.sqrt(shares @ np.einsum("ij,ij->i", rows, rows)), 1e-6)
 
 
-def _joint_table(source: Source, counts: np.ndarray) -> np.ndarray:
+def _joint_table(source: SenseCorpus, counts: np.ndarray) -> np.ndarray:
     """Return each word's contribution to its neighbours' features, float32 (V, D + K)."""
     shares = (counts / counts.sum()).astype(np.float32)
     emphasis = _COMMON / (_COMMON + shares)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from .clustering import SMALLEST, are_distinct, coherence, compare
-from .settings import Settings
-from .source import Source
+from .settings import SenseSettings
+from .source import SenseCorpus
 from .table import SenseRows, SenseTable
 
 
 def merge_senses(
-    table: SenseTable, found: SenseRows, source: Source, settings: Settings
+    table: SenseTable, found: SenseRows, source: SenseCorpus, settings: SenseSettings
 ) -> tuple[SenseRows, np.ndarray]:
     """Return the rows of the updated inventory, and which of them have a number to keep.
 
@@ -48,7 +48,7 @@ def merge_senses(
     return rows_, np.arange(len(rows_.words)) < kept.sum() + len(heirs)
 
 
-def _barely_seen(table: SenseTable, word: int, new_support: int, settings: Settings) -> bool:
+def _barely_seen(table: SenseTable, word: int, new_support: int, settings: SenseSettings) -> bool:
     """Whether the word was too rare to cluster before, and the new text says more about it."""
     own = table.of(word).start
     rare = table.rows.counts[own] < settings.min_count or table.rows.support[own] < SMALLEST
@@ -63,7 +63,7 @@ def _closeness(table: SenseTable, row: int, centres: np.ndarray) -> np.ndarray:
 
 
 def _novel(
-    table: SenseTable, found: SenseRows, rows: range, count: int, settings: Settings
+    table: SenseTable, found: SenseRows, rows: range, count: int, settings: SenseSettings
 ) -> list[int]:
     """Return those of a word's new `rows` that differ from all its old senses, largest first."""
     own = table.of(found.words[rows[0]])
@@ -78,7 +78,12 @@ def _novel(
 
 
 def _far_from_all(
-    old: SenseRows, own: slice, found: SenseRows, row: int, tokens_each: float, settings: Settings
+    old: SenseRows,
+    own: slice,
+    found: SenseRows,
+    row: int,
+    tokens_each: float,
+    settings: SenseSettings,
 ) -> bool:
     """The paper has no update. Take a centre that is further from every old one than any two of
     those are from each other."""
@@ -88,7 +93,12 @@ def _far_from_all(
 
 
 def _distinct_from_all(
-    old: SenseRows, own: slice, found: SenseRows, row: int, tokens_each: float, settings: Settings
+    old: SenseRows,
+    own: slice,
+    found: SenseRows,
+    row: int,
+    tokens_each: float,
+    settings: SenseSettings,
 ) -> bool:
     """Apply the tests of a first fit. A sampled context stands for `tokens_each` new tokens."""
     rule, size = settings.rule, found.support[row]

@@ -1,6 +1,8 @@
 """Write results and models so that a failure never leaves half of one."""
 
-from .atomic import atomic_file, atomic_folder, check_output_file, check_writable
+from gensim_ext.storage.atomic import atomic_folder
+
+from .atomic import atomic_file, check_output_file, check_writable
 from .tables import OUTPUT_FORMATS, output_format, write_rows
 
 __all__ = [

@@ -1,15 +1,13 @@
-"""Files and folders that appear whole or not at all."""
+"""Output paths: checked before any long work, and written whole or not at all."""
 
-import ctypes
-import os
-import shutil
 import sys
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from gensim_ext.storage.atomic import replacing
 
 
 def check_output_file(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -49,70 +47,5 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        with temporary.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `path` if the block succeeds.
-
-    The caller decides whether `path` may be replaced, and keeps other writers away from it.
-    """
-    path = path.resolve()
-    new, old = (path.with_name(f".{path.name}.sensetopic-{age}") for age in ("new", "old"))
-    if old.exists() and not path.exists():  # A kill came between the two renames below.
-        old.rename(path)
-    for leftover in (new, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    new.mkdir(parents=True)
-    try:
-        yield new
-        for item in [*new.rglob("*"), new]:
-            _sync(item)
-        if not path.exists():
-            new.rename(path)
-        else:
-            shutil.copymode(path, new)
-            if not _exchange(new, path):
-                path.rename(old)
-                try:
-                    new.rename(path)
-                except BaseException:
-                    old.rename(path)
-                    raise
-        _sync(path.parent)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(new, ignore_errors=True)
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swap two folders in one step, where the system and the file system can."""
-    if sys.platform not in ("linux", "darwin"):
-        return False
-    libc, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
-    swap, from_cwd = 2, -100  # RENAME_EXCHANGE or RENAME_SWAP, and AT_FDCWD
-    if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(from_cwd, first, from_cwd, second, swap) == 0)
-    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, swap) == 0
-
-
-def _sync(path: Path) -> None:
-    # Windows cannot open a folder, nor flush a file opened for reading.
-    with suppress(PermissionError):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            with suppress(OSError if os.name == "nt" or path.is_dir() else PermissionError):
-                os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with replacing(path) as stream:
+        yield stream

@@ -4,7 +4,7 @@ import sys
 import pytest
 from cuda_standin import StandIn
 
-from gensim_ext.backends.cuda import opening
+from gensim_ext.hct.backends.cuda import opening
 
 
 @pytest.fixture

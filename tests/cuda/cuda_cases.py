@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gensim_ext import EncodedCorpus
-from gensim_ext.backends.cuda.device import GPU
-from gensim_ext.backends.cuda.opening import make_backend
-from gensim_ext.rule import Rule
-from gensim_ext.schedule import Shard, sweep_key
+from gensim_ext.hct.backends.cuda.device import GPU
+from gensim_ext.hct.backends.cuda.opening import make_backend
+from gensim_ext.hct.rule import Rule
+from gensim_ext.hct.schedule import Shard, sweep_key
 
 WORDS = 11
 SELF_COUNTED = ("((row[j] - own) + eta) * (own", "(row[j] + eta) * (own")

@@ -4,7 +4,7 @@ import re
 
 from cuda.bindings import nvrtc
 
-from gensim_ext.backends.cuda.source import compiler_options
+from gensim_ext.hct.backends.cuda.source import compiler_options
 
 
 def compile_cubin(source, num_topics, architecture):

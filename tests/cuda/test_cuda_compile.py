@@ -2,8 +2,8 @@
 
 import pytest
 
-from gensim_ext.backends import MAX_CUDA_TOPICS
-from gensim_ext.backends.cuda.source import read_signatures, read_source
+from gensim_ext.hct.backends import MAX_CUDA_TOPICS
+from gensim_ext.hct.backends.cuda.source import read_signatures, read_source
 
 pytest.importorskip("cuda.bindings.nvrtc")
 

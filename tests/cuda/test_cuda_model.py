@@ -11,8 +11,8 @@ import pytest
 from cuda_cases import SELF_COUNTED, plant
 
 from gensim_ext import HCTModel
-from gensim_ext.backends import CPU, select_backend
-from gensim_ext.rule import CONTEXTS
+from gensim_ext.hct.backends import CPU, select_backend
+from gensim_ext.hct.rule import CONTEXTS
 
 TEXTS = [*reference.planted(documents=60, words=8, length=20), [], ["bank"]]
 
@@ -56,7 +56,7 @@ def test_tables_are_uploaded_once_and_freed_with_their_model(cupy, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_path):
-    from gensim_ext.backends.cuda.sampler import CUDASampler
+    from gensim_ext.hct.backends.cuda.sampler import CUDASampler
 
     whole = fit("cuda", 4, context="paper")
 
@@ -116,7 +116,9 @@ def test_without_a_gpu_auto_uses_the_cpu_and_cuda_gives_the_remedy(
     cupy.devices = lack != "gpu"
     if lack == "cupy":
         monkeypatch.setitem(sys.modules, "cupy", None)
-        monkeypatch.setitem(sys.modules, "gensim_ext.backends.cuda.opening", None)  # Nor loaded.
+        monkeypatch.setitem(
+            sys.modules, "gensim_ext.hct.backends.cuda.opening", None
+        )  # Nor loaded.
     with caplog.at_level(logging.INFO):
         assert select_backend("auto", num_topics) is CPU
     assert "HCT runs on the CPU, because" in caplog.text

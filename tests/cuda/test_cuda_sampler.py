@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from cuda_cases import backend_for, copy_of, count, make_rule, make_shard, run
 
-from gensim_ext.backends import CPU
-from gensim_ext.backends.cuda.rounds import Round
-from gensim_ext.schedule import sweep_key
+from gensim_ext.hct.backends import CPU
+from gensim_ext.hct.backends.cuda.rounds import Round
+from gensim_ext.hct.schedule import sweep_key
 
 LENGTHS = [0, 1, 40, 3, 0, 0, 90, 17, 33, 2, 64, 0, 5, 70, 1, 0, 28]
 ALPHA = np.full(7, 0.3)

@@ -16,7 +16,7 @@ QUICK_TO_NOTICE = {
 def cluster():
     """Two nodes of two CPUs each, on loopback."""
     pytest.importorskip("ray")
-    from gensim_ext.distributed.local import rehearsal_cluster
+    from gensim_ext.runtime.local_cluster import rehearsal_cluster
 
     with mock.patch.dict(os.environ, QUICK_TO_NOTICE), rehearsal_cluster(2, 2) as started:
         yield started

@@ -48,7 +48,7 @@ def project(cluster, tmp_path_factory):
     variables |= {"topics": 5, "train_flags": shlex.join(QUICK), "ray": cluster.address}
     with pytest.MonkeyPatch.context() as patch:
         # Either model, if it trained in this process, would now fail.
-        patch.setattr("gensim_ext.training.select_backend", None)
+        patch.setattr("gensim_ext.hct.training.select_backend", None)
         patch.setattr("spacy_sensetopic.jtw.training.train", None)
         run_project(folder, "train", **variables)
     return folder, variables

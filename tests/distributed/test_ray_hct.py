@@ -8,11 +8,11 @@ from gensim.corpora import Dictionary
 from ray_support import addresses, planted, processes
 
 from gensim_ext import ClusterError, ClusterRequest, HCTModel
-from gensim_ext.distributed import cluster as cluster_module
-from gensim_ext.distributed.local import add_node
+from gensim_ext.runtime import cluster as cluster_module
+from gensim_ext.runtime.local_cluster import add_node
 
 ray = pytest.importorskip("ray")
-from gensim_ext.distributed import sampler, team  # noqa: E402
+from gensim_ext.hct.distributed import sampler, team  # noqa: E402
 
 pytestmark = pytest.mark.usefixtures("cluster")
 DOCUMENTS = planted()

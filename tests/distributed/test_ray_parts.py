@@ -9,7 +9,7 @@ import pytest
 from ray_support import planted
 
 from gensim_ext import ClusterError, ClusterRequest, EncodedCorpus, HCTModel, connect_ray
-from gensim_ext.distributed.changes import Ledger
+from gensim_ext.hct.distributed.changes import Ledger
 from spacy_sensetopic.jtw import JTWModel
 
 
@@ -78,10 +78,10 @@ def test_a_wrong_address_is_an_error_at_once(monkeypatch):
 def test_jtw_workers_get_equal_parts_that_keep_the_document_bounds():
     pytest.importorskip("ray")
     from spacy_sensetopic.jtw.distributed.driver import divide
-    from spacy_sensetopic.jtw.sample import Sample
+    from spacy_sensetopic.jtw.sample import TrainingSample
 
     corpus = EncodedCorpus(np.arange(9, dtype=np.int32), np.int64([0, 3, 4, 8, 9]))
-    parts = divide(Sample(corpus, np.arange(9)[:, None]), 3)
+    parts = divide(TrainingSample(corpus, np.arange(9)[:, None]), 3)
     documents = [[document.tolist() for document in part.corpus] for part in parts]
     assert documents == [[[0, 1, 2]], [[3], [4, 5]], [[6, 7], [8]]]
     assert [part.inputs[0, 0] for part in parts] == [0, 3, 6]

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 
 from gensim_ext import EncodedCorpus
-from gensim_ext.agreement import weigh_by_agreement
+from gensim_ext.hct.agreement import weigh_by_agreement
 
 
 def tally(tokens, topics, shape):

@@ -7,7 +7,7 @@ import pytest
 from hct_reference import planted, unit
 
 from gensim_ext import EncodedCorpus, HCTModel
-from gensim_ext.global_vectors import hybrid_vectors
+from gensim_ext.hct.global_vectors import hybrid_vectors
 
 
 @pytest.mark.parametrize("context", ["paper", "none"])

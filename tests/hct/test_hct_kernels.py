@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from gensim_ext import EncodedCorpus
-from gensim_ext.backends import CPU
-from gensim_ext.inference import analyze
-from gensim_ext.likelihood import TopicUsage, word_log_likelihood
-from gensim_ext.rule import CONTEXTS, Rule, Tables
-from gensim_ext.schedule import Shard, sweep_key
+from gensim_ext.hct.backends import CPU
+from gensim_ext.hct.inference import analyze
+from gensim_ext.hct.likelihood import TopicUsage, word_log_likelihood
+from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
+from gensim_ext.hct.schedule import Shard, sweep_key
 
 documents = st.lists(st.lists(st.integers(-1, 7), max_size=25), min_size=1, max_size=12)
 

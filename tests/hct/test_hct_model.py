@@ -8,8 +8,9 @@ from gensim.corpora import Dictionary, MmCorpus
 from gensim.models import TfidfModel
 from hct_reference import planted, planted_match
 
-from gensim_ext import EncodedCorpus, HCTModel, settings
-from gensim_ext.rule import CONTEXTS
+from gensim_ext import EncodedCorpus, HCTModel
+from gensim_ext.hct import settings
+from gensim_ext.hct.rule import CONTEXTS
 
 TEXTS = planted()
 DICTIONARY = Dictionary(TEXTS)

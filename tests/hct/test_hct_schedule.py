@@ -1,6 +1,6 @@
 import pytest
 
-from gensim_ext.schedule import count_rounds
+from gensim_ext.hct.schedule import count_rounds
 
 
 @pytest.mark.parametrize(("tokens", "rounds"), [(1, 16), (10**7, 16), (10**8, 24), (10**10, 64)])

@@ -16,7 +16,7 @@ from spacy_sensetopic.jtw.encoder import CPUEncoder, find_windows
 from spacy_sensetopic.jtw.network import JTWNetwork, angle_loss
 from spacy_sensetopic.jtw.optimizer import Optimizer
 from spacy_sensetopic.jtw.parameters import random_weights
-from spacy_sensetopic.jtw.sample import Sample, draw_sample
+from spacy_sensetopic.jtw.sample import TrainingSample, draw_sample
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
 
 V, K = 9, 3
@@ -83,7 +83,7 @@ def source_of(**changes):
     rng = np.random.default_rng(0)
     corpus = corpus_of([rng.integers(V, size=size) for size in (1, 7, 0, 30, 3)])
     chosen = JTWSettings(**{**vars(SETTINGS), **changes})
-    return BatchSource(Sample(corpus), corpus.word_counts(V), chosen, 0)
+    return BatchSource(TrainingSample(corpus), corpus.word_counts(V), chosen, 0)
 
 
 def test_the_loss_is_the_negative_elbo_of_equations_4_to_9():

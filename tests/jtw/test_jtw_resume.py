@@ -97,7 +97,7 @@ def test_an_unfinished_run_and_other_files_are_left_alone(
     watch_steps(monkeypatch, lambda *_: sys.exit())
     with pytest.raises(SystemExit):
         JTWModel(jtw_texts, checkpoint=tmp_path / "run", **options)
-    with pytest.raises(ValueError, match="another corpus, seed or settings"):
+    with pytest.raises(ValueError, match="another corpus or with other settings"):
         JTWModel(jtw_texts[::-1], checkpoint=tmp_path / "run", **options)
     (tmp_path / "jtw").mkdir()
     (tmp_path / "jtw" / "notes.txt").write_text("mine")

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from planted_texts import doc_values, texts
 
-from gensim_ext import training
+from gensim_ext.hct import training
 from spacy_sensetopic.corpus import reader
 from spacy_sensetopic.senses import SenseInventory
 

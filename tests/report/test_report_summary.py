@@ -8,12 +8,12 @@ from gensim.models import CoherenceModel
 from report_texts import LABELS, MARKUP, SUBJECTS, corpus, topic_of
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
-from spacy_sensetopic.report import summary as summary_module
-from spacy_sensetopic.report.coherence import PairCounts
-from spacy_sensetopic.report.metadata import Column, choose_unit, period, read_metadata
-from spacy_sensetopic.report.sampling import draw_documents, gather
-from spacy_sensetopic.report.shares import MAX_LABELS, OTHER
-from spacy_sensetopic.report.summary import Summary
+from spacy_sensetopic.summary import summary as summary_module
+from spacy_sensetopic.summary.coherence import PairCounts
+from spacy_sensetopic.summary.metadata import Column, choose_unit, period, read_metadata
+from spacy_sensetopic.summary.sampling import draw_documents, gather
+from spacy_sensetopic.summary.shares import MAX_LABELS, OTHER
+from spacy_sensetopic.summary.summary import Summary
 
 
 def encoded(documents):

@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from gensim_ext import EncodedCorpus
 from spacy_sensetopic.senses.clustering import coherence, compare, find_senses
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
-from spacy_sensetopic.senses.settings import Rule
+from spacy_sensetopic.senses.settings import SplitRule
 from spacy_sensetopic.senses.silhouette import best_k_means, distances, silhouette
 from spacy_sensetopic.senses.space import WindowSpace
 
@@ -89,7 +89,7 @@ def test_statistics_from_sums_match_all_pairs():
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        found = find_senses(points, np.arange(len(points)), 10, Rule(), seed)
+        found = find_senses(points, np.arange(len(points)), 10, SplitRule(), seed)
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from gensim_ext.storage import atomic
 from spacy_sensetopic import writers
-from spacy_sensetopic.writers import atomic
 
 SENSE = {"sense": "bank#1", "start": 0, "end": 4}
 ROWS = [

@@ -20,10 +20,10 @@ from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, EncodedCorpus
 
 from ..batches import BatchSource
 from ..checkpoint import SECONDS_BETWEEN_SAVES, Checkpoint, TrainingState, deferred_interrupt
-from ..sample import Sample, draw_sample
+from ..sample import TrainingSample, draw_sample
 from .group import GlooConfig
-from .keeper import Keeper
-from .replica import Job, run_replica
+from .keeper import CheckpointHolder
+from .replica import ReplicaTask, run_replica
 
 logger = logging.getLogger(__name__)
 
@@ -46,9 +46,9 @@ def train_on_ray(
     parts = divide(_needed(source, steps), placement.actors)
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     with ExitStack() as stack:
-        keeper = ray.remote(num_cpus=0, scheduling_strategy=here)(Keeper).remote(state)
+        keeper = ray.remote(num_cpus=0, scheduling_strategy=here)(CheckpointHolder).remote(state)
         stack.callback(ray.kill, keeper)
-        job = Job(
+        job = ReplicaTask(
             sources=[ray.put(replace(source, data=part)) for part in parts],
             keeper=keeper,
             steps=steps,
@@ -80,7 +80,7 @@ def train_on_ray(
         return _follow(_in_background(trainer), job, state, checkpoint)
 
 
-def divide(data: Sample, parts: int) -> list[Sample]:
+def divide(data: TrainingSample, parts: int) -> list[TrainingSample]:
     """Cut `data` into runs of equally many tokens, which give each token an equal chance."""
     corpus, pieces = data.corpus, []
     bounds = np.linspace(0, len(corpus.tokens), min(parts, len(corpus.tokens)) + 1).astype(np.int64)
@@ -88,11 +88,13 @@ def divide(data: Sample, parts: int) -> list[Sample]:
         inner = slice(*np.searchsorted(corpus.offsets, [start + 1, stop]))
         offsets = np.concatenate([[start], corpus.offsets[inner], [stop]]) - start
         inputs = None if data.inputs is None else data.inputs[start:stop]
-        pieces.append(Sample(EncodedCorpus(np.asarray(corpus.tokens[start:stop]), offsets), inputs))
+        pieces.append(
+            TrainingSample(EncodedCorpus(np.asarray(corpus.tokens[start:stop]), offsets), inputs)
+        )
     return pieces
 
 
-def _needed(source: BatchSource, steps: int) -> Sample:
+def _needed(source: BatchSource, steps: int) -> TrainingSample:
     """A short run on a huge corpus needs only a sample of it sent."""
     data, enough = source.data, _SPARE * steps * source.settings.batch_size
     if data.inputs is not None or len(data.corpus.tokens) <= enough:
@@ -115,7 +117,7 @@ def _in_background(trainer: TorchTrainer) -> Future[Any]:
 
 
 def _follow(
-    outcome: Future[Any], job: Job, state: TrainingState, checkpoint: Checkpoint | None
+    outcome: Future[Any], job: ReplicaTask, state: TrainingState, checkpoint: Checkpoint | None
 ) -> TrainingState:
     keeper, starts, ended = job.keeper, 1, False
     bar = progress(total=job.steps, initial=state.step, description="JTW", unit="step")

@@ -21,7 +21,7 @@ class Status:
     error: Exception | None = None
 
 
-class Keeper:
+class CheckpointHolder:
     """Rank 0 writes to it, and the driver and new workers read from it."""
 
     def __init__(self, state: TrainingState) -> None:

@@ -19,7 +19,7 @@ _REPORT_STEPS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class ReplicaTask:
     """`sources` has a reference to each rank's `BatchSource`, and `keeper` is a `Keeper` actor."""
 
     sources: list[Any]
@@ -47,7 +47,7 @@ class _Replicated(nn.Module):
         return Loss(total + (own.total - own.total.detach()), *parts)
 
 
-def run_replica(config: dict[str, Job]) -> None:
+def run_replica(config: dict[str, ReplicaTask]) -> None:
     """Train from the keeper's state to the end. Ray Train calls it anew after a worker's death."""
     job = config["job"]
     try:
@@ -61,7 +61,7 @@ def run_replica(config: dict[str, Job]) -> None:
         ray.get(job.keeper.fail.remote(error))
 
 
-def _train(job: Job, device: str) -> None:
+def _train(job: ReplicaTask, device: str) -> None:
     rank, ranks, keeper = dist.get_rank(), dist.get_world_size(), job.keeper
     torch.set_num_threads(job.threads)
     source, state = ray.get([job.sources[rank], keeper.state.remote()])

@@ -1,0 +1,5 @@
+"""Corpora as flat arrays of word ids."""
+
+from .encoded import UNKNOWN, EncodedCorpus
+
+__all__ = ["UNKNOWN", "EncodedCorpus"]

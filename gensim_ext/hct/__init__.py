@@ -1,0 +1,1 @@
+"""HCT, the hybrid context-aware topic model of Li and Suzuki."""

@@ -1,0 +1,103 @@
+"""Count changes as they travel: one entry for each (word, topic) cell whose count differs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.compiled import frozen, kernel
+
+
+class Changes(NamedTuple):
+    """Distinct cells, `word * topics + topic`, and their differences, none of them 0.
+
+    Each array has the narrowest integer type that holds it, so an entry is usually 5 or 6 bytes.
+    """
+
+    cells: np.ndarray
+    differences: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.cells.nbytes + self.differences.nbytes
+
+    def rows(self, num_topics: int) -> np.ndarray:
+        """Return the int32 rows (word, topic, difference) that `Sampler.apply` takes."""
+        rows = np.empty((len(self.cells), 3), np.int32)
+        _unpack(frozen(self.cells), num_topics, rows)
+        rows[:, 2] = self.differences
+        return rows
+
+    def add_to(self, counts: np.ndarray) -> None:
+        """Add the changes to C-ordered (words, topics) `counts`."""
+        _add(frozen(self.cells), self.differences.astype(np.int32), counts.reshape(-1))
+
+
+class Ledger:
+    """Nets changes in time proportional to their number, in a table that is zero between calls."""
+
+    def __init__(self, num_terms: int, num_topics: int) -> None:
+        self._num_topics = num_topics
+        self._balance = np.zeros(num_terms * num_topics, np.int32)
+        self._cell_type = np.uint32 if len(self._balance) <= 2**32 else np.int64
+
+    def net_moves(self, moves: np.ndarray) -> Changes:
+        """Net int32 rows (word, old topic, new topic)."""
+        _post_moves(frozen(moves), self._num_topics, self._balance)
+        if self._is_crowded(2 * len(moves)):
+            return self._settle(None)
+        rows = moves[:, :1].astype(np.int64) * self._num_topics
+        return self._settle((rows + moves[:, 1:]).astype(self._cell_type).ravel())
+
+    def merge(self, parts: Sequence[Changes]) -> Changes:
+        """Net several actors' changes."""
+        for part in parts:
+            part.add_to(self._balance)
+        if self._is_crowded(sum(len(part.cells) for part in parts)):
+            return self._settle(None)
+        return self._settle(np.concatenate([part.cells for part in parts]))
+
+    def _is_crowded(self, touched: int) -> bool:
+        """Tell whether reading the whole table in order beats visiting the touched cells."""
+        return 8 * touched > len(self._balance)
+
+    def _settle(self, cells: np.ndarray | None) -> Changes:
+        if cells is None:
+            cells = np.arange(len(self._balance), dtype=self._cell_type)
+        differences = np.empty(len(cells), np.int32)
+        used = _drain(self._balance, cells, differences)
+        largest = int(np.abs(differences[:used]).max(initial=0))
+        narrow = differences[:used].astype(np.min_scalar_type(-largest - 1))
+        return Changes(cells[:used].copy(), narrow)
+
+
+@kernel
+def _post_moves(moves: np.ndarray, num_topics: int, balance: np.ndarray) -> None:
+    for i in range(len(moves)):
+        row = np.int64(moves[i, 0]) * num_topics
+        balance[row + moves[i, 1]] -= 1
+        balance[row + moves[i, 2]] += 1
+
+
+@kernel
+def _add(cells: np.ndarray, differences: np.ndarray, table: np.ndarray) -> None:
+    for i in range(len(cells)):
+        table[cells[i]] += differences[i]
+
+
+@kernel
+def _drain(balance: np.ndarray, cells: np.ndarray, differences: np.ndarray) -> int:
+    """Move the cells that have a balance to the front, once each, and clear their balance."""
+    used = 0
+    for i in range(len(cells)):
+        cell = cells[i]
+        cells[used], differences[used] = cell, balance[cell]
+        used += balance[cell] != 0
+        balance[cell] = 0
+    return used
+
+
+@kernel
+def _unpack(cells: np.ndarray, num_topics: int, rows: np.ndarray) -> None:
+    for i in range(len(cells)):
+        rows[i, 0], rows[i, 1] = divmod(np.int64(cells[i]), num_topics)

@@ -1,0 +1,121 @@
+"""The sampler that spreads a corpus over Ray actors, and outlives them.
+
+A sweep is a pure function of the assignments, its key and α. So a snapshot of the assignments and
+a list of the sweeps since then are enough to bring new actors to exactly where the old ones were.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ...runtime.cluster import MAX_RESTARTS, ClusterError, ClusterRequest
+from ..rule import Rule
+from ..schedule import Shard
+from .actor import Sweep
+from .team import ActorLostError, Team
+
+logger = logging.getLogger(__name__)
+
+SNAPSHOT_SECONDS = 30.0
+_SNAPSHOT_PAUSE = 20
+"""On a slow network, snapshots are this many times further apart than one takes."""
+
+_Result = TypeVar("_Result")
+
+
+class RaySampler:
+    """What training needs of a `Sampler`, over a cluster. `shard` and `counts` are the snapshot.
+
+    Attributes:
+        traffic: for each round of the latest sweep, the bytes of changes that came from all the
+            actors together, and the bytes that went to each.
+    """
+
+    def __init__(
+        self, shard: Shard, counts: np.ndarray, rule: Rule, rounds: int, request: ClusterRequest
+    ) -> None:
+        self.rounds = rounds
+        self.traffic: list[tuple[int, int]] = []
+        self._shard, self._counts, self._rule, self._request = shard, counts, rule, request
+        self._since_snapshot: list[Sweep] = []
+        self._due = time.monotonic() + SNAPSHOT_SECONDS
+        self._team: Team | None = None
+        self._has_lost = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
+        """Resample every token once."""
+        if self._since_snapshot and time.monotonic() >= self._due:
+            self.sync()
+        sweep = (key, alpha.copy())
+        self._surely(lambda team: self._sweep(team, sweep))
+        self._since_snapshot.append(sweep)
+
+    def counts(self) -> np.ndarray:
+        """Return the word-topic counts. The next round may overwrite them."""
+        return self._surely(lambda team: team.counts)
+
+    def topic_usage(self) -> np.ndarray:
+        """See `Sampler.topic_usage`."""
+        return self._surely(Team.topic_usage)
+
+    def sync(self) -> None:
+        """Bring the shard up to date, which makes it the snapshot that new actors start from."""
+
+        def fetch(team: Team) -> None:
+            began = time.monotonic()
+            team.sync()
+            self._counts[:] = team.counts
+            self._since_snapshot = []
+            self._due = began + max(SNAPSHOT_SECONDS, _SNAPSHOT_PAUSE * (time.monotonic() - began))
+
+        self._surely(fetch)
+
+    def close(self) -> None:
+        """End the actors."""
+        team, self._team = self._team, None
+        if team is not None:
+            team.close()
+
+    def _sweep(self, team: Team, sweep: Sweep) -> None:
+        self.traffic = [team.run_round(sweep, number) for number in range(self.rounds)]
+
+    def _surely(self, work: Callable[[Team], _Result]) -> _Result:
+        """Do `work`, on new actors if the present ones die."""
+        restarts = 0
+        while True:
+            try:
+                return work(self._team or self._start())
+            except ActorLostError as error:
+                self.close()
+                self._has_lost = True
+                if restarts == MAX_RESTARTS:
+                    raise ClusterError(
+                        f"HCT's Ray actors died {restarts + 1} times at the same point. If they "
+                        "ran out of memory, use more nodes; and check that every node has this "
+                        f"package. With a checkpoint, the same call resumes. Ray said: {error}"
+                    ) from error
+                restarts += 1
+                logger.warning(
+                    "A Ray actor died. New ones go on from the last checkpoint, %d sweeps back.",
+                    len(self._since_snapshot),
+                )
+
+    def _start(self) -> Team:
+        # The model does not depend on the number of actors, so a smaller cluster can finish it.
+        team = self._team = Team(
+            self._shard, self._counts, self._rule, self.rounds, self._request, self._has_lost
+        )
+        self._request = replace(self._request, device=team.device)
+        for sweep in self._since_snapshot:
+            self._sweep(team, sweep)
+        return team

@@ -1,0 +1,142 @@
+"""What a trained HCT model holds, and the vectors that it gives."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gensim.corpora import Dictionary
+
+from ..corpus.encoded import EncodedCorpus
+from ..corpus.encoding import encode_documents
+from ..runtime.bars import progress
+from ..runtime.checks import resolve_workers
+from . import inference
+from .backends import select_backend
+from .backends.base import Analysis, Backend
+from .rule import Tables
+from .settings import Resources
+
+_BATCH_TOKENS = 1 << 19
+
+
+class FittedHCT:
+    """The tables and the inference of `HCTModel`."""
+
+    id2word: Dictionary
+    num_topics: int
+    _fitted: Tables | None
+    _topic_words: np.ndarray
+    _resources: Resources
+
+    @property
+    def _tables(self) -> Tables:
+        if self._fitted is None:
+            raise ValueError(
+                "This HCTModel is not trained. Pass a corpus to HCTModel(...), or call "
+                "update(corpus)."
+            )
+        return self._fitted
+
+    @cached_property
+    def _backend(self) -> Backend:
+        device = self._resources.device
+        if device == "cuda" and self._resources.distributed:
+            device = "auto"  # The actors have GPUs, but this process may have none.
+        return select_backend(device, self.num_topics)
+
+    @property
+    def num_terms(self) -> int:
+        """The size of the vocabulary."""
+        return len(self._tables.counts)
+
+    @property
+    def word_topic_counts(self) -> np.ndarray:
+        """float32 (words, topics): the counts, averaged over the last sweeps."""
+        return self._tables.counts
+
+    @property
+    def global_vectors(self) -> np.ndarray:
+        """float32 (words, topics): each word's distribution over topics (Definition 3)."""
+        return self._tables.global_vectors
+
+    def _word_id(self, word: str | int) -> int:
+        num_terms = self.num_terms
+        index = self.id2word.token2id.get(word, -1) if isinstance(word, str) else word
+        if not 0 <= index < num_terms:
+            raise KeyError(f"{word!r} is not among the model's {num_terms:,} words (see id2word).")
+        return index
+
+    def get_topics(self) -> np.ndarray:
+        """Return float32 (topics, words). Each row sums to 1.
+
+        Under "hybrid", tokens are weighted by their window's agreement; otherwise this is φ.
+        """
+        return self._topic_probabilities(slice(None), slice(None)).T
+
+    def _topic_probabilities(self, words: Any, topics: Any) -> np.ndarray:
+        tables = self._tables
+        smoothed = self._topic_words[words, topics] + np.float32(tables.rule.eta)
+        return smoothed * tables.topic_scale[topics]
+
+    def encode(self, corpus: Any) -> EncodedCorpus:
+        """Return documents as this model's word ids, with -1 for unknown tokens."""
+        num_terms = self.num_terms
+        return encode_documents(corpus, self.id2word.token2id, num_terms)
+
+    def analyze(self, corpus: Any, *, workers: int | None = 1, per_token: bool = True) -> Analysis:
+        """Return every result of inference at once. No document's depends on another."""
+        return inference.analyze(
+            self.encode(corpus), self._tables, self._backend, resolve_workers(workers), per_token
+        )
+
+    def global_vector(self, word: str | int) -> np.ndarray:
+        """Return one word's distribution over topics, (topics,) (Definition 3)."""
+        return np.array(self.global_vectors[self._word_id(word)])
+
+    def local_vectors(self, tokens: Any) -> np.ndarray:
+        """Return (len(tokens), topics): the mean global vector of each window (Definition 4).
+
+        A token with no known neighbour gets its sense vector.
+        """
+        encoded = self.encode([tokens])
+        known = encoded.tokens >= 0
+        vectors = self.global_vectors[encoded.tokens[known]]
+        sums = np.vstack([np.zeros(self.num_topics), np.cumsum(vectors, 0, np.float64)])
+        reach = self._tables.rule.window if encoded.ordered else len(vectors)
+        through = np.cumsum(known)
+        low, high = (
+            np.maximum(through - known - reach, 0),
+            np.minimum(through + reach, len(vectors)),
+        )
+        local, neighbours = sums[high] - sums[low], (high - low - known)[:, None]
+        local[known] -= vectors
+        local = (np.maximum(local, 0) / np.maximum(neighbours, 1)).astype(np.float32)
+        return np.where(neighbours > 0, local, self.analyze(encoded).sense_vectors)
+
+    def sense_vectors(self, tokens: Any) -> np.ndarray:
+        """Return (len(tokens), topics): Definition 5, with a row for unknown tokens too.
+
+        A bag of words has a row for each occurrence, in the order of the word ids.
+        """
+        return self.analyze([tokens]).sense_vectors
+
+    def sense_weights(self, tokens: Any) -> np.ndarray:
+        """Return (len(tokens),): μ of Equation 6, as its expectation over each token's topics."""
+        return self.analyze([tokens]).sense_weights
+
+    def document_vectors(self, corpus: Any) -> np.ndarray:
+        """Return (documents, topics): each document's Bag of Senses. Rows sum to 1."""
+        return np.concatenate([batch.document_vectors for batch in self._summaries(corpus)])
+
+    def document_topics(self, corpus: Any) -> np.ndarray:
+        """Return (documents, topics): θ. Rows sum to 1."""
+        return np.concatenate([batch.document_topics for batch in self._summaries(corpus)])
+
+    def _summaries(self, corpus: Any) -> Iterator[Analysis]:
+        """Yield per-document results in batches, small enough for Ctrl-C to be heard."""
+        encoded = self.encode(corpus)
+        with progress(total=len(encoded), description="Inference", unit="doc") as bar:
+            for batch in encoded.batches(_BATCH_TOKENS) if len(encoded) else [encoded]:
+                yield self.analyze(batch, workers=self._resources.workers, per_token=False)
+                bar.update(len(batch))

@@ -1,0 +1,228 @@
+"""The topic and document methods that users of Gensim's `LdaModel` know."""
+
+import logging
+from collections.abc import Iterator
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from gensim import interfaces, matutils
+from gensim.models import CoherenceModel
+from gensim.models.basemodel import BaseTopicModel
+
+from ..corpus.encoded import EncodedCorpus
+from ..corpus.encoding import is_document
+from ..runtime.checks import check_int
+from .backends.base import Analysis
+from .comparison import diff_topics
+from .fitted import FittedHCT
+from .heldout import completion_likelihood
+
+logger = logging.getLogger(__name__)
+
+_CHUNK_DOCUMENTS = 256
+
+
+class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
+    """`LdaModel`'s vocabulary, computed by HCT's own inference."""
+
+    minimum_probability: float
+
+    def __getitem__(self, item: Any) -> Any:
+        """Return a document's (topic, probability) pairs, or a stream of them for a corpus."""
+        return self.get_document_topics(item)
+
+    def get_document_topics(
+        self,
+        bow: Any,
+        minimum_probability: float | None = None,
+        minimum_phi_value: float | None = None,
+        per_word_topics: bool = False,
+    ) -> Any:
+        """Return (topic, probability) pairs for a token list, id list or bag; stream a corpus.
+
+        With `per_word_topics`, also return each word id's topics, best first, and its expected
+        count in each, as `LdaModel` does.
+        """
+        floor = self.minimum_probability if minimum_probability is None else minimum_probability
+        word_floor = floor if minimum_phi_value is None else minimum_phi_value
+        options = (floor, word_floor, per_word_topics)
+        if is_document(bow):
+            return next(self._document_results([bow], *options))
+        self.encode([])  # An untrained model fails here, not in the middle of the caller's loop.
+        return TopicStream(self, bow, options)
+
+    def _document_results(
+        self, documents: Any, floor: float, word_floor: float, per_word: bool
+    ) -> Iterator[Any]:
+        encoded = self.encode(documents)
+        analysis = self.analyze(encoded, workers=self._resources.workers, per_token=per_word)
+        for number, theta in enumerate(analysis.document_topics):
+            topics = _pairs(theta, floor)
+            if per_word:
+                yield topics, *_word_topics(encoded[number], analysis, number, word_floor)
+            else:
+                yield topics
+
+    def get_term_topics(
+        self, word_id: int | str, minimum_probability: float | None = None
+    ) -> list[tuple[int, float]]:
+        """Return (topic, p(word | topic)) pairs, as `LdaModel` does. See also `global_vector`."""
+        floor = self.minimum_probability if minimum_probability is None else minimum_probability
+        phi = self._topic_probabilities(self._word_id(word_id), slice(None))
+        return _pairs(phi, floor)
+
+    def get_topic_terms(self, topicid: int, topn: int = 10) -> list[tuple[int, float]]:
+        """Return a topic's most probable (word id, probability) pairs."""
+        topic = check_int("topicid", topicid, 0, self.num_topics - 1)
+        phi = self._topic_probabilities(slice(None), topic)
+        return [(int(i), float(phi[i])) for i in matutils.argsort(phi, topn, reverse=True)]
+
+    def show_topic(self, topicid: int, topn: int = 10) -> list[tuple[str, float]]:
+        """Return a topic's most probable (word, probability) pairs."""
+        return [(self.id2word[i], value) for i, value in self.get_topic_terms(topicid, topn)]
+
+    def show_topics(
+        self, num_topics: int = 10, num_words: int = 10, log: bool = False, formatted: bool = True
+    ) -> list[tuple[int, Any]]:
+        """Return (topic, words) for the `num_topics` largest topics, or for all if negative."""
+        largest = np.argsort(-self._tables.topic_sizes, kind="stable")
+        show = self.print_topic if formatted else self.show_topic
+        chosen = sorted((largest if num_topics < 0 else largest[:num_topics]).tolist())
+        if log:
+            for topic in chosen:
+                logger.info("topic #%d: %s", topic, self.print_topic(topic, num_words))
+        return [(topic, show(topic, num_words)) for topic in chosen]
+
+    def top_topics(
+        self,
+        corpus: Any = None,
+        texts: Any = None,
+        dictionary: Any = None,
+        window_size: int | None = None,
+        coherence: str = "u_mass",
+        topn: int = 20,
+        processes: int = -1,
+    ) -> list[tuple[list[tuple[float, str]], float]]:
+        """Return ([(probability, word), ...], coherence) for each topic, most coherent first."""
+        scores = CoherenceModel(
+            model=self,
+            corpus=corpus,
+            texts=texts,
+            dictionary=dictionary,
+            window_size=window_size,
+            coherence=coherence,
+            topn=topn,
+            processes=processes,
+        ).get_coherence_per_topic()
+        topics = [[(p, w) for w, p in self.show_topic(k, topn)] for k in range(self.num_topics)]
+        return sorted(zip(topics, scores, strict=True), key=lambda pair: pair[1], reverse=True)
+
+    def diff(
+        self,
+        other: Any,
+        distance: str = "kullback_leibler",
+        num_words: int = 100,
+        n_ann_terms: int = 10,
+        diagonal: bool = False,
+        annotation: bool = True,
+        normed: bool = True,
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the distances to `other`'s topics, and their shared and distinct words.
+
+        `other` is any Gensim topic model. Words are matched by spelling, so it may have another
+        vocabulary, as this model has after an update.
+        """
+        terms = n_ann_terms if annotation else None
+        return diff_topics(self, other, distance, num_words, terms, diagonal, normed)
+
+    def log_perplexity(self, chunk: Any, total_docs: int | None = None) -> float:
+        """Return the held-out log-likelihood a word, in nats, by document completion.
+
+        Half of each document's tokens give θ, and the other half are scored by Σ θ_k φ_kw; then
+        the halves change places. Perplexity is `exp(-result)`. Unlike `LdaModel`'s, it is no
+        variational bound and has no term for the topics' prior, so `total_docs` has no effect.
+        """
+        total, tokens = completion_likelihood(self, self.encode(chunk))
+        if tokens == 0:
+            raise ValueError("The documents hold no word of the vocabulary. Pass other documents.")
+        return total / tokens
+
+    def bound(self, corpus: Any, gamma: Any = None, subsample_ratio: float = 1.0) -> float:
+        """Return the sum, over known tokens, of what `log_perplexity` averages."""
+        if gamma is not None:
+            raise ValueError("HCT has no variational gamma to reuse. Leave gamma out.")
+        return subsample_ratio * completion_likelihood(self, self.encode(corpus))[0]
+
+    def inference(self, chunk: Any, collect_sstats: bool = False) -> tuple[np.ndarray, None]:
+        """Return (each document's expected topic counts plus α, None), as pyLDAvis asks."""
+        if collect_sstats:
+            raise ValueError("HCT has no variational statistics to collect. Use update(corpus).")
+        encoded = self.encode(chunk)
+        mass = np.diff(encoded.known().offsets) + self._tables.alpha.sum()
+        return self.document_topics(encoded) * mass[:, None], None
+
+    @property
+    def state(self) -> SimpleNamespace:
+        """Holds `get_lambda()`, the (topics, words) counts plus η, as pyLDAvis asks."""
+        eta = self._tables.rule.eta
+        return SimpleNamespace(get_lambda=lambda: self._topic_words.T.astype(float) + eta)
+
+    def prepare_ldavis(self, corpus: Any, **options: Any) -> Any:
+        """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""
+        try:
+            import pyLDAvis
+        except ImportError as error:
+            raise ImportError(
+                "pyLDAvis is not installed. Install this package with its extra: "
+                'pip install ".[pyldavis]"'
+            ) from error
+        encoded = self.encode(corpus).known()
+        topics, theta = self.get_topics().astype(float), self.document_topics(encoded)
+        return pyLDAvis.prepare(
+            topics / topics.sum(axis=1, keepdims=True),
+            theta.astype(float),
+            np.diff(encoded.offsets),
+            [self.id2word[i] for i in range(self.num_terms)],
+            encoded.word_counts(self.num_terms) + self._tables.rule.eta,
+            **{"sort_topics": False, "start_index": 0, **options},
+        )
+
+
+class TopicStream(interfaces.TransformedCorpus):
+    """`model[corpus]`: each document's topics, computed in chunks as they are read."""
+
+    def __init__(self, model: LdaMethods, corpus: Any, options: tuple[float, float, bool]) -> None:
+        super().__init__(model, corpus)
+        self.options = options
+
+    def __iter__(self) -> Iterator[Any]:
+        if isinstance(self.corpus, EncodedCorpus):
+            chunks: Iterator[Any] = self.corpus.batches(1 << 16)
+        else:
+            documents = iter(self.corpus)
+            chunks = iter(lambda: list(islice(documents, _CHUNK_DOCUMENTS)), [])
+        for chunk in chunks:
+            yield from self.obj._document_results(chunk, *self.options)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.obj.get_document_topics(self.corpus[index], *self.options)
+
+
+def _pairs(values: np.ndarray, floor: float) -> list[tuple[int, float]]:
+    kept = np.flatnonzero(values >= floor)
+    return list(zip(kept.tolist(), values[kept].tolist(), strict=True))
+
+
+def _word_topics(
+    ids: np.ndarray, analysis: Analysis, document: int, floor: float
+) -> tuple[list[Any], list[Any]]:
+    """Return a document's [(word id, topics, best first)] and [(word id, [(topic, count)])]."""
+    rows = analysis.token_topics[analysis.offsets[document] : analysis.offsets[document + 1]]
+    words, index = np.unique(ids[ids >= 0], return_inverse=True)
+    expected = np.zeros((len(words), rows.shape[1]))
+    np.add.at(expected, index, rows[ids >= 0])
+    counts = [(int(word), _pairs(row, floor)) for word, row in zip(words, expected, strict=True)]
+    ranked = [(w, [k for k, _ in sorted(pairs, key=lambda p: -p[1])]) for w, pairs in counts]
+    return ranked, counts

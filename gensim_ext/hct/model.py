@@ -1,0 +1,300 @@
+"""`HCTModel`: settings, training, updating and saving."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.models.callbacks import Callback
+
+from ..corpus.dictionary import make_dictionary, words_of
+from ..corpus.encoded import EncodedCorpus
+from ..corpus.encoding import encode_corpus
+from ..runtime.checks import check_float, check_int
+from ..storage.bundle import Bundle, StrPath
+from .agreement import weigh_by_agreement
+from .chain import Chain
+from .global_vectors import hybrid_vectors, keep_earlier, own_vectors, weigh_words
+from .lda_api import LdaMethods
+from .rule import PRIOR_RANGE, Rule, Tables
+from .seeds import seed_counts
+from .settings import (
+    DEFAULT_ETA,
+    DEFAULT_GAMMA,
+    DEFAULT_ITERATIONS,
+    HYBRID_STRENGTH,
+    INFERENCE_STEPS,
+    MAX_TOPICS,
+    MAX_WORD_COUNT,
+    Plan,
+    Resources,
+    check_size,
+    check_word_counts,
+    initial_alpha,
+)
+from .training import Observer, train
+
+_KIND = "hct"
+
+
+class HCTModel(LdaMethods):
+    """The hybrid-context topic model of Li and Suzuki, trained by Gibbs sampling.
+
+    Args:
+        corpus: token lists, `doc2idx` id lists or bags of words. It is read once. Without it the
+            model is untrained until `update`.
+        num_topics: K.
+        id2word: a Dictionary or {id: word}. Token lists need none. The model keeps its own copy.
+        window: context tokens on each side.
+        alpha: the document-topic prior: a number, K numbers, "symmetric" (1/K), "asymmetric", or
+            "auto" to learn it. None is 0.1, or 10/K above 100 topics.
+        eta, gamma: the prior counts of a word and of a context word in a topic.
+        iterations: sweeps over the corpus. The counts of the last quarter are averaged.
+        context: "hybrid", "paper" (Equations 6 and 7) or "none" (LDA).
+        random_state: one seed gives one model on a device, whatever the workers or actors.
+        workers: threads in a process; None is every core.
+        device: "auto", "cpu" or "cuda".
+        distributed, actors: sample on this many Ray processes.
+        checkpoint: a folder. The same call resumes from it after an interruption.
+        callbacks: Gensim metrics, computed every ten sweeps into `metrics`.
+        seed_words: {topic: words}, to steer topics.
+        tolerance: go on to the averaged sweeps once ten sweeps raise the log-likelihood by less
+            than this share.
+        minimum_probability: topics below this are left out of `model[document]`.
+
+    Attributes:
+        trace: (sweep, joint log-likelihood a token) pairs of the latest training.
+        metrics: each callback's values, by its title.
+    """
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        num_topics: int = 100,
+        id2word: Any = None,
+        *,
+        window: int = 5,
+        alpha: Any = None,
+        eta: float = DEFAULT_ETA,
+        gamma: float = DEFAULT_GAMMA,
+        iterations: int = DEFAULT_ITERATIONS,
+        context: str = "hybrid",
+        random_state: int = 0,
+        workers: int | None = None,
+        device: str = "auto",
+        distributed: bool = False,
+        actors: int | None = None,
+        checkpoint: StrPath | None = None,
+        callbacks: Sequence[Any] | None = None,
+        seed_words: Any = None,
+        tolerance: float | None = None,
+        minimum_probability: float = 0.0,
+    ) -> None:
+        self.num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
+        self.minimum_probability = check_float("minimum_probability", minimum_probability, 0, 1)
+        strength = HYBRID_STRENGTH if context == "hybrid" else 0.0
+        self._rule = Rule(
+            context=context,
+            window=window,
+            eta=eta,
+            gamma=gamma,
+            strength=strength,
+            inference_steps=INFERENCE_STEPS,
+        )
+        self._alpha = initial_alpha(alpha, self.num_topics)
+        self._plan = Plan(
+            iterations=iterations,
+            random_state=random_state,
+            learn_alpha=isinstance(alpha, str) and alpha == "auto",
+            tolerance=tolerance,
+        )
+        self._resources = Resources(
+            workers=workers,
+            device=device,
+            distributed=distributed,
+            actors=actors,
+            checkpoint=checkpoint,
+        )
+        if distributed:
+            self._resources.cluster.plan()  # Too small a cluster is reported at once.
+        elif device == "cuda":
+            _ = self._backend  # A missing GPU is reported before the corpus is read.
+        self.callbacks = list(callbacks or [])
+        if not all(hasattr(metric, "get_value") for metric in self.callbacks):
+            raise TypeError("callbacks must be metrics from gensim.models.callbacks, in a list.")
+        self.id2word = Dictionary() if id2word is None else make_dictionary(words_of(id2word))
+        self.trace: list[tuple[int, float]] = []
+        self.metrics: dict[str, list[Any]] = {}
+        self._seed_words = seed_words
+        self._fitted = None
+        if corpus is not None:
+            self.update(corpus)
+
+    alpha = property(lambda self: self._alpha.copy(), doc="The document-topic prior, (topics,).")
+    eta = property(lambda self: self._rule.eta)
+    gamma = property(lambda self: self._rule.gamma)
+    window = property(lambda self: self._rule.window)
+    context = property(lambda self: self._rule.context)
+    iterations = property(lambda self: self._plan.iterations)
+    random_state = property(lambda self: self._plan.random_state)
+
+    def __str__(self) -> str:
+        size = f"num_terms={len(self.id2word)}, num_topics={self.num_topics}"
+        return f"HCTModel<{size}, context={self.context}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process chooses its own back end."""
+        return {name: value for name, value in vars(self).items() if name != "_backend"}
+
+    def configure(self, **resources: Any) -> Self:
+        """Set `workers`, `device`, `distributed`, `actors` or `checkpoint`, which are not saved."""
+        self._resources = replace(self._resources, **resources)
+        self.__dict__.pop("_backend", None)
+        return self
+
+    def update(self, corpus: Any, id2word: Any = None, *, iterations: int | None = None) -> None:
+        """Train on more documents, keeping the topic numbers and the earlier documents' counts.
+
+        New words in token lists are appended to the vocabulary. For ids or bags with new words,
+        pass the grown Dictionary as `id2word`. If anything fails, the model is unchanged.
+        """
+        plan = self._plan if iterations is None else replace(self._plan, iterations=iterations)
+        trained = self._fitted is not None
+        vocabulary = self._extended(id2word)
+        encoded, dictionary = encode_corpus(corpus, vocabulary, grow=trained and id2word is None)
+        check_size(encoded, len(dictionary), self.num_topics, self.context == "paper")
+        frequencies = encoded.word_counts(len(dictionary))
+        earlier = self._earlier_counts(dictionary, frequencies)
+        check_word_counts(frequencies + np.ceil(earlier.sum(axis=1, dtype=float)).astype(np.int64))
+        if trained:
+            # A few new documents must not replace the prior that the whole corpus gave.
+            plan = replace(plan, learn_alpha=False)
+
+        draft = copy.copy(self)
+        draft.id2word, draft.metrics, draft.callbacks = dictionary, {}, []
+        observer = draft._observer(self.callbacks, earlier) if self.callbacks else None
+        counts, chain = train(
+            encoded, earlier, self._alpha, self._rule, plan, self._resources, observer
+        )
+        if self.context == "hybrid":
+            draft._adopt(counts, chain.alpha, *self._hybrid(encoded, chain, counts, earlier))
+        else:
+            draft._adopt(counts, chain.alpha)
+        draft.trace = chain.trace
+        draft.callbacks = self.callbacks
+        self.__dict__.update(draft.__dict__)
+
+    def _extended(self, id2word: Any) -> Any:
+        """Return the vocabulary to encode with, checking that a given one keeps our ids."""
+        if id2word is None:
+            return self.id2word if len(self.id2word) else None
+        if self._fitted is not None and words_of(id2word)[: self.num_terms] != words_of(
+            self.id2word
+        ):
+            raise ValueError(
+                "id2word renumbers or drops words that the model has. Grow a copy of the model's "
+                "Dictionary with add_documents, without filtering it, or pass token lists."
+            )
+        return id2word
+
+    def _earlier_counts(self, dictionary: Dictionary, frequencies: np.ndarray) -> np.ndarray:
+        if self._fitted is not None:
+            return np.pad(self._fitted.counts, ((0, len(dictionary) - self.num_terms), (0, 0)))
+        seeds = {} if self._seed_words is None else self._seed_words
+        return seed_counts(seeds, dictionary.token2id, frequencies, self.num_topics)
+
+    def _hybrid(
+        self, corpus: EncodedCorpus, chain: Chain, counts: np.ndarray, earlier: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the global vectors and the topics' word weights that the hybrid rule gives."""
+        added = np.maximum(counts - earlier, 0)
+        topic_words = weigh_by_agreement(added, corpus, chain.assignments, self.window)
+        vectors = hybrid_vectors(counts, self.eta, corpus, chain.assignments)
+        if self._fitted is None:
+            topic_words += earlier
+        else:
+            known = self.num_terms
+            topic_words[:known] += self._topic_words
+            before, after = (c[:known].sum(axis=1, dtype=float) + 1e-9 for c in (earlier, counts))
+            keep_earlier(vectors, self.global_vectors, np.minimum(before / after, 1))
+        return vectors, topic_words
+
+    def _adopt(
+        self,
+        counts: np.ndarray,
+        alpha: np.ndarray,
+        vectors: np.ndarray | None = None,
+        topic_words: np.ndarray | None = None,
+    ) -> None:
+        vectors = own_vectors(counts, self.eta) if vectors is None else vectors
+        weights = weigh_words(vectors, counts, self.eta)
+        self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
+        self._topic_words = counts if topic_words is None else topic_words
+
+    def _observer(self, metrics: Sequence[Any], earlier: np.ndarray) -> Observer:
+        """Return an observer that shows Gensim's metrics this model as it stands at each review."""
+        self._adopt(earlier, self._alpha)
+        callback = Callback(metrics)
+        callback.set_model(self)
+
+        def observe(chain: Chain, counts: np.ndarray) -> None:
+            self._adopt(counts.astype(np.float32), chain.alpha)
+            self.trace = list(chain.trace)
+            for title, value in callback.on_epoch_end(len(chain.trace) - 1).items():
+                self.metrics.setdefault(title, []).append(value)
+
+        return observe
+
+    def to_bundle(self) -> Bundle:
+        """Return all that the model's answers depend on."""
+        tables = self._tables
+        meta = {
+            "words": words_of(self.id2word),
+            "rule": asdict(self._rule),
+            "plan": asdict(self._plan),
+            "minimum_probability": self.minimum_probability,
+            "trace": self.trace,
+        }
+        if len(meta["words"]) != self.num_terms:  # type: ignore[arg-type]
+            raise ValueError(
+                "The model's id2word was changed after training. Change a copy of it instead, and "
+                "add words with update()."
+            )
+        names = ("counts", "alpha", "global_vectors", "word_weights")
+        arrays = {name: getattr(tables, name) for name in names}
+        if self.context == "hybrid":
+            arrays["topic_words"] = self._topic_words
+        return Bundle(_KIND, meta, arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
+        """Rebuild a model, checking every value before a kernel can see it."""
+        words = bundle.value("words", list)
+        alpha = np.array(bundle.array("alpha", np.float64, (None,), *PRIOR_RANGE))
+        counts = bundle.array("counts", np.float32, (len(words), len(alpha)), 0, MAX_WORD_COUNT + 1)
+        vectors = bundle.array("global_vectors", np.float32, counts.shape, 1e-30, 1.001)
+        weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
+        rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
+        floor, trace = bundle.value("minimum_probability", float), bundle.value("trace", list)
+        try:
+            model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
+            model._rule, model._plan = Rule(**rule), Plan(**plan)
+            model.trace = [(int(sweep), float(value)) for sweep, value in trace]
+        except (TypeError, ValueError) as error:
+            raise bundle.damaged(str(error).rstrip(".")) from error
+        model._fitted = Tables(model._rule, counts, alpha, vectors, weights)
+        model._topic_words = counts
+        if model.context == "hybrid":
+            model._topic_words = bundle.array("topic_words", np.float32, counts.shape, 0, 1e15)
+        return model.configure(device=device)
+
+    def save(self, fname: StrPath) -> None:
+        """Write the model to a folder, atomically and without pickle."""
+        self.to_bundle().save(fname)
+
+    @classmethod
+    def load(cls, fname: StrPath, mmap: str | None = None, *, device: str = "cpu") -> Self:
+        """Read a saved model. With `mmap="r"`, processes share its counts."""
+        return cls.from_bundle(Bundle.load(fname, _KIND, mmap), device=device)

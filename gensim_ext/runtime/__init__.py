@@ -1,0 +1,1 @@
+"""What every layer runs on: checks, settings, progress, kernels, devices and Ray."""

@@ -1,0 +1,85 @@
+"""Checks of settings and of memory, with errors that name the remedy."""
+
+import math
+import sys
+from collections.abc import Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+DEVICES = ("auto", "cpu", "cuda")
+MAX_WORKERS = 1024
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return `value` as an int in [low, high], or raise a ValueError that names the setting."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        expected = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} is {value!r}. Set it to a whole number {expected}.")
+    return int(value)
+
+
+def check_float(
+    name: str, value: Any, low: float, high: float = math.inf, *, exclusive: bool = False
+) -> float:
+    """Return `value` as a finite float in [low, high], or in (low, high] if `exclusive`."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and low <= number <= high) or (exclusive and number == low):
+        expected = f"above {low:g}" if exclusive else f"of at least {low:g}"
+        if high < math.inf:
+            expected += f" and at most {high:g}"
+        raise ValueError(f"{name} is {value!r}. Set it to a finite number {expected}.")
+    return number
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}. Set it to one of {', '.join(map(repr, choices))}.")
+    return value
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """Return `value` as a bool, if it is true or false."""
+    if value not in (True, False):
+        raise ValueError(f"{name} is {value!r}. Set it to true or false.")
+    return bool(value)
+
+
+def resolve_workers(workers: int | None) -> int:
+    """Return the thread count; None means every core that this process may use."""
+    if workers is not None:
+        return check_int("workers", workers, 1, MAX_WORKERS)
+    from joblib import cpu_count  # It knows a container's quota.
+
+    return int(cpu_count())
+
+
+def _usable_memory() -> int:
+    """Free memory in bytes. In a container psutil sees the host, so the cgroup limit counts too."""
+    try:
+        import psutil
+    except ModuleNotFoundError:  # The GPU checks run from a checkout, with few packages.
+        usable = sys.maxsize
+    else:
+        usable = int(psutil.virtual_memory().available)
+    for path in _CGROUP_LIMITS:
+        try:
+            usable = min(usable, int(Path(path).read_text()))
+        except (OSError, ValueError):
+            continue
+    return usable
+
+
+def require_memory(size: int, what: str, remedy: str) -> None:
+    """Refuse work that needs `size` bytes before the system kills the process for it."""
+    if size < 1 << 26:  # Asking the system costs more than so small an allocation.
+        return
+    usable = _usable_memory()
+    if size > usable:
+        raise MemoryError(
+            f"{what} would need about {size / 1e9:,.1f} GB of memory, and "
+            f"{usable / 1e9:,.1f} GB is free. {remedy}"
+        )

@@ -1,0 +1,49 @@
+"""Names that load on first use, and modules that still answer to a former name.
+
+Every `spacy.blank()` imports this module, so it imports next to nothing itself.
+"""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+def lazy_exports(
+    package: str, modules: dict[str, str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
+    """Return `__getattr__`, `__dir__` and `__all__` for a package's {name: its submodule}."""
+
+    def load(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = getattr(import_module(f"{package}.{modules[name]}"), name)
+        setattr(sys.modules[package], name, value)
+        return value
+
+    return load, lambda: list(modules), list(modules)
+
+
+class _FormerNames:
+    """An import finder and loader that gives the present module for a former name."""
+
+    def __init__(self, present: dict[str, str]) -> None:
+        self._present = present
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name in self._present else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = import_module(self._present[module.__name__])
+
+
+def keep_former_names(package: str, moved: dict[str, str]) -> None:
+    """Keep a package's {former: present} submodules importable, since pickles name modules."""
+    present = {f"{package}.{former}": f"{package}.{now}" for former, now in moved.items()}
+    # First, or a former package's submodule would be found by its path and run a second time.
+    sys.meta_path.insert(0, _FormerNames(present))

@@ -1,0 +1,230 @@
+"""`HCTSkipGram`: settings, vectors and saving."""
+
+import copy
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.models import KeyedVectors
+
+from ..corpus.dictionary import words_of
+from ..corpus.encoding import encode_corpus
+from ..hct.model import HCTModel
+from ..runtime.bars import progress
+from ..runtime.checks import require_memory, resolve_workers
+from ..runtime.compiled import frozen
+from ..storage.bundle import Bundle, StrPath
+from .documents import Pooling, batches, fit_pooling
+from .training import SkipGramSettings, train
+
+_KIND = "hct-skipgram"
+_DEFAULT_TOPICS = 100
+# No trained value comes near this, and below it float32 sums of squares cannot overflow.
+_LARGEST_VALUE = 1e9
+
+
+class HCTSkipGram:
+    """HCT-S of Li and Suzuki: skip-gram with each occurrence's sense vector as a further input.
+
+    Args:
+        corpus: whatever `HCTModel` takes. It is read once.
+        num_topics: K. The default is `hct`'s, or else 100.
+        id2word: a Dictionary or {id: word}. The default is `hct`'s, or the corpus's own words.
+        hct: a trained `HCTModel`. Without it, one is fitted with its default settings.
+        vector_size: the dimensions of word, token and document vectors.
+        window: a token predicts words up to this far away. In a bag of words, any other.
+        epochs: the default is enough for five million tokens, within 2 to 20.
+        negative, sample: noise words a token, and the subsampling threshold, as in `Word2Vec`.
+        learning_rate: at the start. It falls linearly to 0.
+        refinements: passes that fit the document vectors to the corpus. With 0, a document's vector
+            is the whitened mean of its tokens'.
+        random_state: one seed gives one model on a machine, whatever the workers.
+        workers: HCT's threads; None is every core. The gradient steps use one.
+        device: where HCT is fitted: "auto", "cpu" or "cuda".
+
+    Attributes:
+        hct: the topic model. Later updates of the one that was passed do not reach it.
+        losses: each epoch's mean loss, in nats a predicted word.
+    """
+
+    def __init__(
+        self,
+        corpus: Any,
+        num_topics: int | None = None,
+        id2word: Any = None,
+        *,
+        hct: HCTModel | None = None,
+        vector_size: int = 200,
+        window: int = 50,
+        epochs: int | None = None,
+        negative: int = 6,
+        sample: float = 1e-4,
+        learning_rate: float = 0.05,
+        refinements: int = 2,
+        random_state: int = 0,
+        workers: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.settings = settings = SkipGramSettings(
+            vector_size=vector_size,
+            window=window,
+            epochs=epochs,
+            negative=negative,
+            sample=sample,
+            learning_rate=learning_rate,
+            refinements=refinements,
+            random_state=random_state,
+        )
+        self._workers, threads = workers, resolve_workers(workers)
+        if hct is None:
+            topics = _DEFAULT_TOPICS if num_topics is None else num_topics
+            self.hct = HCTModel(
+                None, topics, random_state=random_state, workers=workers, device=device
+            )
+        else:
+            _check_partner(hct, num_topics, id2word)
+            self.hct, id2word = copy.copy(hct), hct.id2word
+        encoded, dictionary = encode_corpus(corpus, id2word)
+        require_memory(
+            36 * len(dictionary) * settings.vector_size,
+            f"Training {settings.vector_size:,} dimensions for {len(dictionary):,} words",
+            "Lower vector_size, or drop rare words with Dictionary.filter_extremes.",
+        )
+        if hct is None:
+            self.hct.update(encoded, dictionary)
+        words, topics_table, self.losses = train(encoded, self.hct, settings, threads)
+        self._table = np.concatenate([words, topics_table])
+        if not np.abs(self._table).max() < _LARGEST_VALUE:
+            raise ValueError(f"Training diverged at learning_rate={learning_rate}. Lower it.")
+        self._pooling = fit_pooling(encoded, self.hct, self._table, settings.refinements, threads)
+
+    def __str__(self) -> str:
+        size = f"num_terms={len(self.word_vectors)}, num_topics={self.hct.num_topics}"
+        return f"HCTSkipGram<{size}, vector_size={self.vector_size}>"
+
+    @property
+    def id2word(self) -> Dictionary:
+        """The vocabulary, which is HCT's."""
+        return self.hct.id2word
+
+    @property
+    def vector_size(self) -> int:
+        """The dimensions of every vector."""
+        return self.settings.vector_size
+
+    @property
+    def word_vectors(self) -> np.ndarray:
+        """float32 (words, size): the part of a token's vector that comes from its word."""
+        return frozen(self._table[: -self.hct.num_topics])
+
+    @property
+    def topic_vectors(self) -> np.ndarray:
+        """float32 (topics, size): a sense vector times this is the other part."""
+        return frozen(self._table[-self.hct.num_topics :])
+
+    @cached_property
+    def wv(self) -> KeyedVectors:
+        """Each word out of context, with its global sense vector, centred over the vocabulary."""
+        vectors = self.word_vectors + self._trained_hct.global_vectors @ self.topic_vectors
+        keyed = KeyedVectors(self.vector_size)
+        keyed.add_vectors(words_of(self.id2word), vectors - vectors.mean(axis=0))
+        return keyed
+
+    def token_vectors(self, tokens: Any) -> np.ndarray:
+        """Return (len(tokens), size) for one document. An unknown token has only a sense part."""
+        encoded = self._trained_hct.encode([tokens])
+        vectors = self.hct.analyze(encoded).sense_vectors @ self.topic_vectors
+        known = encoded.tokens >= 0
+        vectors[known] += self.word_vectors[encoded.tokens[known]]
+        return vectors
+
+    def document_vectors(self, corpus: Any) -> np.ndarray:
+        """Return (documents, size), each row of length 1, or zero if it has no known word."""
+        encoded, workers = self._trained_hct.encode(corpus), resolve_workers(self._workers)
+        what = f"The vectors of {len(encoded):,} documents"
+        require_memory(4 * len(encoded) * self.vector_size, what, "Pass them in smaller batches.")
+        vectors, done = np.empty((len(encoded), self.vector_size), np.float32), 0
+        with progress(total=len(encoded), description="Inference", unit="doc") as bar:
+            for batch in batches(encoded):
+                vectors[done : done + len(batch)] = self._pooling.vectors(batch, self.hct, workers)
+                done += len(batch)
+                bar.update(len(batch))
+        return vectors
+
+    def infer_vector(self, tokens: Any) -> np.ndarray:
+        """Return one document's vector, (size,). Unlike `Doc2Vec`'s, it is the same every time."""
+        return self.document_vectors([tokens])[0]
+
+    @property
+    def _trained_hct(self) -> HCTModel:
+        if self.hct.num_terms + self.hct.num_topics != len(self._table):
+            raise ValueError(
+                "This model's hct has gained words since HCT-S was trained on it. Train a new "
+                "HCTSkipGram with hct= set to it."
+            )
+        return self.hct
+
+    def to_bundle(self) -> Bundle:
+        """Return all that the model's answers depend on, HCT included."""
+        pooling = vars(self._pooling)
+        arrays = {name: value for name, value in pooling.items() if isinstance(value, np.ndarray)}
+        meta = {name: value for name, value in pooling.items() if name not in arrays}
+        meta |= {"settings": asdict(self.settings), "losses": self.losses}
+        bundle = Bundle(_KIND, meta, {**arrays, "vectors": self._table})
+        bundle.add("hct", self._trained_hct.to_bundle())
+        return bundle
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
+        """Rebuild a model, checking every value."""
+        model = cls.__new__(cls)
+        model.hct = hct = HCTModel.from_bundle(bundle.part("hct", "hct"), device=device)
+        settings, losses = bundle.value("settings", dict), bundle.value("losses", list)
+        try:
+            model.settings, model.losses = SkipGramSettings(**settings), list(map(float, losses))
+        except (TypeError, ValueError) as error:
+            raise bundle.damaged(str(error).rstrip(".")) from error
+        power, weight = bundle.value("count_power", float), bundle.value("sense_weight", float)
+        if not (0 <= power <= 1 and 0 <= weight <= 100):
+            raise bundle.damaged("its pooling weights are out of range")
+
+        def array(name: str, *shape: int, low: float = -_LARGEST_VALUE) -> np.ndarray:
+            return bundle.array(name, np.float32, shape, low, _LARGEST_VALUE)
+
+        rows, size = hct.num_terms + hct.num_topics, model.vector_size
+        model._table, model._workers = array("vectors", rows, size), None
+        model._pooling = Pooling(
+            array("word_weights", hct.num_terms, low=1e-9),
+            array("table", rows, size),
+            power,
+            weight,
+            array("mean", size),
+            array("whitening", size, size),
+        )
+        return model
+
+    def save(self, fname: StrPath) -> None:
+        """Write the model to a folder, atomically and without pickle."""
+        self.to_bundle().save(fname)
+
+    @classmethod
+    def load(cls, fname: StrPath, mmap: str | None = None, *, device: str = "cpu") -> Self:
+        """Read a saved model. With `mmap="r"`, processes share its tables."""
+        return cls.from_bundle(Bundle.load(fname, _KIND, mmap), device=device)
+
+
+def _check_partner(hct: Any, num_topics: int | None, id2word: Any) -> None:
+    if not isinstance(hct, HCTModel):
+        raise TypeError(f"hct is a {type(hct).__name__}. Pass a trained HCTModel, or leave it out.")
+    num_terms = hct.num_terms  # An untrained model says so here.
+    if num_topics not in (None, hct.num_topics):
+        raise ValueError(
+            f"num_topics is {num_topics!r}, but hct has {hct.num_topics}. Leave num_topics out."
+        )
+    if id2word is not None and words_of(id2word) != words_of(hct.id2word):
+        raise ValueError(
+            f"id2word ({len(id2word):,} words) differs from hct's ({num_terms:,}). The two share "
+            "one vocabulary, so leave id2word out."
+        )

@@ -1,0 +1,1 @@
+"""Questions put to a fitted model and a set of texts: search, concordance and contrast."""

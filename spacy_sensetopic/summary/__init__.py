@@ -1,0 +1,1 @@
+"""What a fit keeps about its corpus: coherence, themes, names and edits."""
