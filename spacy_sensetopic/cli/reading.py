@@ -21,11 +21,16 @@ class Documents:
     """Checked input of a known length. `digest` identifies its texts."""
 
     def __init__(
-        self, inputs: list[str], options: ReadOptions, each: Callable[[Record], None] | None = None
+        self,
+        inputs: list[str],
+        options: ReadOptions,
+        each: Callable[[Record], None] | None = None,
+        *,
+        keep: Sequence[str] | bool = False,
     ) -> None:
         from gensim_ext import progress
 
-        self.reader = reader = Reader(inputs, options)
+        self.reader = reader = Reader(inputs, options, keep=keep)
         self.total = self.empty = self.characters = 0
         digest = hashlib.sha256()
         with progress(total=reader.size, description="Reading", unit="B", unit_scale=True) as bar:
@@ -76,6 +81,7 @@ class MetadataRows(Sequence[Any]):
     """Each document's (id, label, date), packed, since tuples would take five times the memory."""
 
     def __init__(self) -> None:
+        self.column_names: dict[str, str] = {}  # As in `Reader`.
         self._packed = bytearray()
         self._offsets = array("q", [0])
 

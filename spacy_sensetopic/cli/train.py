@@ -58,6 +58,7 @@ def train(
     metadata = MetadataRows()
     documents = Documents(inputs, reading, metadata.add)
     documents.require_text()
+    metadata.column_names = documents.reader.column_names
     destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])
     if model.store and model.store.resolve().is_relative_to(destination.output):
         raise ValueError(f"--store {model.store} is inside the output. Put it beside it.")

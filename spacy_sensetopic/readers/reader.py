@@ -6,11 +6,14 @@ import logging
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from .columns import BrokenRow, Columns
 from .formats import UnsupportedFile, open_table
+from .names import key
 from .records import InputError, ReadOptions, Record, Row, as_string
 from .sources import InputFile, find_sources
 from .text import TextTable
@@ -33,7 +36,11 @@ class Reader:
         self,
         inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
         options: ReadOptions | None = None,
+        *,
+        keep: Sequence[str] | bool = False,
     ) -> None:
+        self.keep = keep
+        self.column_names: dict[str, str] = {}
         self.options = options or ReadOptions()
         self.skipped = 0
         self.problems: list[str] = []
@@ -89,6 +96,9 @@ class Reader:
             return None
         columns = None if isinstance(table, TextTable) else Columns(table, source, self.options)
         self._pass_on(source.warnings, source)
+        for role in ("text", "id", "label", "date"):
+            if name := getattr(columns, role, None):
+                self.column_names.setdefault(role, name)
         return table, columns
 
     def _records(
@@ -97,7 +107,8 @@ class Reader:
         unit = "row" if source.encoding is None else "line"
         for row in table:
             try:
-                yield columns.record(row) if columns else self._text_record(row, source)
+                record = columns.record(row) if columns else self._text_record(row, source)
+                yield replace(record, columns=self._kept(record, row, columns))
             except BrokenRow as error:
                 problem = f"{source.name}, {unit} {row.line}: {error}."
                 if not self.options.skip_bad_rows:
@@ -107,6 +118,19 @@ class Reader:
                 self.skipped += 1
                 if len(self.problems) < _MAX_PROBLEMS:
                     self.problems.append(problem)
+
+    def _kept(self, record: Record, row: Row, columns: Columns | None) -> dict[str, Any]:
+        if isinstance(self.keep, bool):
+            return {}
+        cells = {role: getattr(record, role) for role in ("id", "label", "date", "source")}
+        cells |= {key(name): as_string(value) or None for name, value in row.cells.items()}
+        if columns and columns.date:
+            cells[key(columns.date)] = record.date
+        if missing := [name for name in self.keep if key(name) not in cells]:
+            raise InputError(
+                f"{record.source} has no column {missing[0]!r}; it has {', '.join(row.cells)}."
+            )
+        return {name: cells[key(name)] for name in self.keep}
 
     def _text_record(self, row: Row, source: InputFile) -> Record:
         if row.problem:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Record:
     `date` is ISO 8601, as precise as its source: "2019", "2019-03", "2019-03-07" or
     "2019-03-07T12:30:00+01:00". `line` counts from 1, and is the row number in formats without
     lines. `doc` holds the tokens and annotations of a document that came from a DocBin.
+    `columns` holds the cells that the reader was asked to keep: text, numbers, booleans or None.
     """
 
     text: str
@@ -37,6 +38,7 @@ class Record:
     source: str = ""
     line: int = 0
     doc: Doc | None = None
+    columns: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,33 @@
+"""How much one input may ask for. Each limit lies well above real use."""
+
+import re
+
+# The longest novels have under ten million characters.
+MAX_DOCUMENT_CHARACTERS = 10_000_000
+# spaCy strips one sign at a time from the ends of a run, and searches the rest again each time:
+# 1,000 exclamation marks take a tenth of a second, and 20,000 take most of a minute.
+MAX_RUN_SIGNS = 1_000
+# Longer than any address that a browser takes. Scripts that have no spaces are not counted.
+MAX_RUN_CHARACTERS = 100_000
+
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_LONG_RUN = re.compile(rf"(?<![^\s{_UNSPACED}])[^\s{_UNSPACED}]{{{MAX_RUN_SIGNS + 1},}}")
+_SIGNS = re.compile(rf"(?<![^\w\s])(?<!_)(?:[^\w\s]|_){{{MAX_RUN_SIGNS + 1},}}")
+
+
+def size_problem(text: str) -> str | None:
+    """Why `text` cannot be one document, with the remedy; None if it can."""
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        return (
+            f"the document has more than {MAX_DOCUMENT_CHARACTERS:,} characters, which is the "
+            "limit. Split it into shorter documents"
+        )
+    for run in _LONG_RUN.findall(text) if len(text) > MAX_RUN_SIGNS else ():
+        signs = _SIGNS.search(run)
+        if signs or len(run) > MAX_RUN_CHARACTERS:
+            found, limit = (signs.group(), MAX_RUN_SIGNS) if signs else (run, MAX_RUN_CHARACTERS)
+            return (
+                f"{len(found):,} {'signs' if signs else 'characters'} follow each other without a "
+                f"space ({found[:20]!r}...), and the limit is {limit:,}. Shorten or remove them"
+            )
+    return None
