@@ -1,34 +1,28 @@
-"""`SenseTopics`, the spaCy component."""
+"""`SenseTopics`, the spaCy component: its fitting, annotation and saving."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 from spacy.training import Example
 
-from gensim_ext import Bundle, HCTModel
+from gensim_ext import Bundle
 
-from ..corpus import Vocabulary
-from ..jtw import JTWModel
-from ..senses import Sense, SenseInventory
-from ..summary.summary import Summary
 from . import training
-from .annotation import annotate, batches, rank_substitutes
+from .annotation import annotate, batches
 from .devices import Devices
 from .encoders import find_encoder
 from .extensions import register_extensions
 from .fitting import PipelineFit, StrPath, Texts
 from .model import KIND, FittedModel
+from .queries import QueryMethods
 from .settings import ComponentSettings, Encoder
 
-if TYPE_CHECKING:
-    from gensim.models import KeyedVectors
 
-
-class SenseTopics(Pipe):
+class SenseTopics(QueryMethods, Pipe):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
     Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any
@@ -50,51 +44,7 @@ class SenseTopics(Pipe):
         self.settings = settings
         self._nlp = nlp
         self._devices = Devices(settings.device)
-        self._state: tuple[FittedModel, Encoder | None] | None = None
-
-    @property
-    def is_fitted(self) -> bool:
-        return self._state is not None
-
-    @property
-    def hct(self) -> HCTModel:
-        return self._fitted()[0].hct
-
-    @property
-    def jtw(self) -> JTWModel:
-        return self._fitted()[0].jtw
-
-    @property
-    def inventory(self) -> SenseInventory:
-        return self._fitted()[0].inventory
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        """The words and phrases that both models share."""
-        return self._fitted()[0].vocabulary
-
-    @property
-    def summary(self) -> Summary:
-        """What the report shows of the training corpus."""
-        return self._fitted()[0].summary
-
-    def senses(self, word: str) -> list[Sense]:
-        """The senses of a word, in any letter case. A word outside the vocabulary has none."""
-        model = self._fitted()[0]
-        return model.inventory.senses(model.vocabulary.spelling(word))
-
-    def keyed_vectors(self) -> "KeyedVectors":
-        """JTW's mean vector for each word."""
-        return self.jtw.keyed_vectors()
-
-    def substitutes(
-        self, token: Token, candidates: Iterable[str] | None = None, *, topn: int | None = None
-    ) -> list[tuple[str, float]]:
-        """(word, score) pairs that could replace `token` where it stands, best first.
-
-        They are the vocabulary's ten best, or else all the `candidates` that it has.
-        """
-        return rank_substitutes(*self._fitted(), token, candidates, topn)
+        self._state = None
 
     def __call__(self, doc: Doc) -> Doc:
         annotate(*self._fitted(), [doc], self.settings.prefix)
@@ -220,16 +170,6 @@ class SenseTopics(Pipe):
         if handler is not None:
             self.set_error_handler(handler)
         self.from_bytes(data)
-
-    def _fitted(self) -> tuple[FittedModel, Encoder | None]:
-        state = self._state
-        if state is None:
-            raise ValueError(
-                f"The component {self.name!r} is not fitted. Fit it on your texts with "
-                f"nlp.get_pipe({self.name!r}).fit(texts), or train it with `spacy train` or "
-                "`sensetopic train`."
-            )
-        return state
 
     def _to_bundle(self) -> Bundle:
         state = self._state
