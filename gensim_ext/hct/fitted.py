@@ -11,6 +11,7 @@ from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
+from ..runtime.devices import gpu_optional
 from . import inference
 from .backends import select_backend
 from .backends.base import Analysis, Backend
@@ -41,8 +42,8 @@ class FittedHCT:
     @cached_property
     def _backend(self) -> Backend:
         device = self._resources.device
-        if device == "cuda" and self._resources.distributed:
-            device = "auto"  # The actors have GPUs, but this process may have none.
+        if self._resources.distributed:
+            device = gpu_optional(device)  # The actors have GPUs, but this process may have none.
         return select_backend(device, self.num_topics)
 
     @property

@@ -13,6 +13,7 @@ from ..corpus.dictionary import make_dictionary, words_of
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_corpus
 from ..runtime.checks import check_float, check_int
+from ..runtime.devices import device_kind
 from ..storage.bundle import Bundle, StrPath
 from .agreement import weigh_by_agreement
 from .chain import Chain
@@ -55,7 +56,7 @@ class HCTModel(LdaMethods):
         context: "hybrid", "paper" (Equations 6 and 7) or "none" (LDA).
         random_state: one seed gives one model on a device, whatever the workers or actors.
         workers: threads in a process; None is every core.
-        device: "auto", "cpu" or "cuda".
+        device: "auto", "cpu", "cuda", or a numbered GPU such as "cuda:1".
         distributed, actors: sample on this many Ray processes.
         checkpoint: a folder. The same call resumes from it after an interruption.
         callbacks: Gensim metrics, computed every ten sweeps into `metrics`.
@@ -119,7 +120,7 @@ class HCTModel(LdaMethods):
         )
         if distributed:
             self._resources.cluster.plan()  # Too small a cluster is reported at once.
-        elif device == "cuda":
+        elif device_kind(device) == "cuda":
             _ = self._backend  # A missing GPU is reported before the corpus is read.
         self.callbacks = list(callbacks or [])
         if not all(hasattr(metric, "get_value") for metric in self.callbacks):

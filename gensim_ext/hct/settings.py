@@ -7,15 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..corpus.encoded import EncodedCorpus
-from ..runtime.checks import (
-    DEVICES,
-    MAX_WORKERS,
-    check_choice,
-    check_float,
-    require_memory,
-)
+from ..runtime.checks import MAX_WORKERS, check_choice, check_float, require_memory
 from ..runtime.cluster import ClusterRequest
-from ..runtime.settings import CheckedSettings, number, one_of, whole
+from ..runtime.devices import check_device
+from ..runtime.settings import CheckedSettings, number, whole
 from .rule import PRIOR_RANGE
 
 MAX_TOPICS = 32_768
@@ -44,7 +39,7 @@ class Resources(CheckedSettings):
     """Where the work runs. None of this is saved, and only the device changes the model."""
 
     workers: Annotated[int | None, whole(1, MAX_WORKERS)] = None
-    device: Annotated[str, one_of(*DEVICES)] = "auto"
+    device: Annotated[str, check_device] = "auto"
     distributed: bool = False
     actors: Annotated[int | None, whole(1)] = None
     checkpoint: Any = None  # A folder's path.

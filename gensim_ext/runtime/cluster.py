@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from .checks import DEVICES, MAX_WORKERS
+from .checks import MAX_WORKERS
+from .devices import check_device, device_kind
 from .local_cluster import NODE_OPTIONS, loopback_only
-from .settings import CheckedSettings, one_of, whole
+from .settings import CheckedSettings, whole
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +109,11 @@ class ClusterRequest(CheckedSettings):
 
     actors: Annotated[int | None, whole(1)] = None
     workers: Annotated[int | None, whole(1, MAX_WORKERS)] = None
-    device: Annotated[str, one_of(*DEVICES)] = "cpu"
+    device: Annotated[str, check_device] = "cpu"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "device", device_kind(self.device))  # Ray hands out the GPUs.
 
     def plan(self, *, shrink: bool = False) -> ActorLayout:
         """Fit the request to the living nodes. With `shrink`, fewer processes will do."""

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import sys
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from gensim_ext.runtime.devices import check_device
 
 from ..readers import Reader, ReadOptions
 from .options import ModelOptions
@@ -21,14 +24,19 @@ if TYPE_CHECKING:
 FACTORY = "sense_topics"
 
 
-def load_model(folder: Path, component: str | None) -> tuple[Language, SenseTopics]:
-    """The pipeline in `folder`, or the installed package of that name, and its component."""
+def load_model(
+    folder: Path, component: str | None, device: str | None = None
+) -> tuple[Language, SenseTopics]:
+    """The pipeline in `folder`, or the installed package of that name, and its component.
+
+    A `device` replaces the one that the pipeline was trained with.
+    """
     if not (folder / "config.cfg").is_file() and not _is_package(str(folder)):
         found = "holds no spaCy pipeline" if folder.exists() else "does not exist"
         raise FileNotFoundError(
             f"{folder} {found}. Pass the folder that `sensetopic train INPUT --output DIR` wrote."
         )
-    nlp = _load(folder if folder.exists() else str(folder))
+    nlp = _load(folder if folder.exists() else str(folder), device)
     names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory == FACTORY]
     if not names:
         raise ValueError(
@@ -47,10 +55,9 @@ def use_device(device: str) -> None:
     """Call before a pipeline is made or loaded: the component follows spaCy's choice of device."""
     import spacy
 
-    if device not in ("auto", "cpu", "cuda"):
-        raise ValueError(f"--device is {device!r}; expected auto, cpu or cuda.")
-    on_gpu = device != "cpu" and find_spec("cupy") is not None and spacy.prefer_gpu()
-    if device == "cuda" and not on_gpu:
+    kind, _, number = check_device("--device", device).partition(":")
+    on_gpu = kind != "cpu" and find_spec("cupy") is not None and spacy.prefer_gpu(int(number or 0))
+    if kind == "cuda" and not on_gpu:
         raise ValueError(
             "--device is cuda, but CuPy is not installed or finds no GPU. Install the cuda12x or "
             "cuda13x extra that matches your driver, or pass --device cpu."
@@ -127,15 +134,31 @@ def _base(options: ModelOptions) -> Language:
     return nlp
 
 
-def _load(name: str | Path) -> Language:
+def _load(name: str | Path, device: str | None = None) -> Language:
     import spacy
 
     try:
-        return _without_length_limit(spacy.load(name))
+        config = {} if device is None else _device_settings(name, device)
+        return _without_length_limit(spacy.load(name, config=config))
     except (KeyError, TypeError, EOFError, ValueError) as error:
         # spaCy reports a damaged file as whatever its parser met.
         reason = str(error).strip() or type(error).__name__
         raise ValueError(f"Cannot load the pipeline {name}: {reason}") from error
+
+
+def _device_settings(name: str | Path, device: str) -> dict[str, Any]:
+    """Overrides of every `device` that our components and their front ends were saved with."""
+    from spacy.util import get_package_path, load_config
+
+    folder = name if isinstance(name, Path) else get_package_path(name)
+    path = next(chain(folder.glob("config.cfg"), folder.glob("*/config.cfg")))
+    overrides = {}
+    for component, block in load_config(path)["components"].items():
+        if block.get("factory") == FACTORY:
+            overrides[f"components.{component}.device"] = device
+            if "device" in (block.get("encoder") or {}):
+                overrides[f"components.{component}.encoder.device"] = "auto"
+    return overrides
 
 
 def _without_length_limit(nlp: Language) -> Language:

@@ -1,45 +1,33 @@
-"""Choosing between the CPU and a GPU."""
+"""Opening a GPU for torch. `gensim_ext.runtime.devices` has the rules of the choice."""
 
 import ctypes
-import logging
 import sys
 
-from gensim_ext import check_choice
+from gensim_ext.runtime.devices import GPUFailure, NoGPU, choose_gpu
 
-logger = logging.getLogger(__name__)
+_REMEDY = "Install the NVIDIA driver and a CUDA build of torch (https://pytorch.org/get-started/)"
 
 
-def _cuda_problem() -> str | None:
-    """Return why torch cannot use a GPU, or None if it can."""
+def resolve_device(device: str, user: str = "JTW") -> str:
+    """Return "cpu" or "cuda:N" for the setting `device`. The result holds in any thread."""
+    return choose_gpu(device, user, _open_gpu) or "cpu"
+
+
+def _open_gpu(number: int | None) -> tuple[str, str]:
     if "torch" not in sys.modules:  # Without a driver, spare the seconds that importing it takes.
         try:
             ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
         except OSError:
-            return "no NVIDIA driver is installed"
+            raise NoGPU(f"no NVIDIA driver is installed. {_REMEDY}") from None
     import torch
 
     if not torch.cuda.is_available():
         built = torch.version.cuda is not None
-        return "torch finds no GPU" if built else f"torch {torch.__version__} is built without CUDA"
+        lack = "finds no GPU" if built else f"{torch.__version__} is built without CUDA"
+        raise NoGPU(f"torch {lack}. {_REMEDY}")
     try:
-        (torch.ones(1, device="cuda") + 1).item()
-    except RuntimeError as error:  # A card too old for this build, or one that is full.
-        return f"torch cannot run on the GPU ({error})"
-    return None
-
-
-def resolve_device(device: str) -> str:
-    """Return "cpu" or "cuda" for the setting `device`."""
-    if check_choice("device", device, ("auto", "cpu", "cuda")) == "cpu":
-        return "cpu"
-    problem = _cuda_problem()
-    if problem is None:
-        logger.info("JTW runs on the GPU.")
-        return "cuda"
-    if device == "cuda":
-        raise RuntimeError(
-            f"device is 'cuda', but {problem}. Install the NVIDIA driver and a CUDA build of torch "
-            "(https://pytorch.org/get-started/), or set device to 'cpu' or 'auto'."
-        )
-    logger.info("JTW runs on the CPU: %s.", problem)
-    return "cpu"
+        device = f"cuda:{torch.cuda.current_device() if number is None else number}"
+        (torch.ones(1, device=device) + 1).item()
+    except RuntimeError as error:  # A card too old for this build, one that is full, or none.
+        raise GPUFailure(f"torch cannot run on the GPU ({error}). {_REMEDY}") from error
+    return device, device

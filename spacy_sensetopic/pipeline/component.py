@@ -181,7 +181,7 @@ class SenseTopics(QueryMethods, Pipe):
             self._state = None
             return
         model = FittedModel.from_bundle(bundle, self._devices.for_annotation())
-        self._state = model, find_encoder(model, self.settings.encoder)
+        self._state = model, self._devices.place(find_encoder(model, self.settings.encoder))
 
     def _job(
         self,
@@ -196,7 +196,7 @@ class SenseTopics(QueryMethods, Pipe):
         earlier = takewhile(lambda item: item[1] is not self, nlp.components)
         return PipelineFit(
             settings=self.settings,
-            encoder=encoder,
+            encoder=self._devices.place(encoder),
             nlp=nlp,
             components=[
                 name

@@ -9,7 +9,8 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from gensim_ext.runtime.checks import DEVICES, MAX_WORKERS
+from gensim_ext.runtime.checks import MAX_WORKERS
+from gensim_ext.runtime.devices import check_device
 from gensim_ext.runtime.settings import CheckedSettings, one_of, whole
 
 from ..corpus import VocabularySettings
@@ -29,7 +30,7 @@ class ComponentSettings(CheckedSettings):
     window: Annotated[int, whole(1)]
     attr: Annotated[str, one_of("LOWER", "LEMMA")]
     prefix: str
-    device: Annotated[str, one_of(*DEVICES)]
+    device: Annotated[str, check_device]
     random_state: Annotated[int, whole(0, 2**63 - 1)]
     workers: Annotated[int | None, whole(1, MAX_WORKERS)]
     stop_words: bool | list[str]

@@ -5,6 +5,7 @@ import pytest
 from cuda_standin import StandIn
 
 from gensim_ext.hct.backends.cuda import opening
+from gensim_ext.runtime import devices
 
 
 @pytest.fixture
@@ -14,6 +15,7 @@ def cupy(monkeypatch):
         pytest.skip("the host shim needs Linux and g++")
     standin = StandIn()
     monkeypatch.setitem(sys.modules, "cupy", standin)
+    monkeypatch.setattr(devices, "_gpu_process", None)
     opening._checked.cache_clear()
     yield standin
     opening._checked.cache_clear()

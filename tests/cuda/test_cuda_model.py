@@ -81,6 +81,12 @@ def test_a_model_keeps_to_the_device_that_was_current(cupy):
     assert cupy.current == 0
 
 
+def test_a_numbered_gpu_is_used_whichever_is_current(cupy):
+    cupy.devices = 2
+    fit("cuda:1", 1).sense_vectors(["bank"])
+    assert {device for _, device in cupy.launches} == {1}
+
+
 def test_a_forked_child_infers_on_the_cpu(cupy, monkeypatch):
     model = fit("cuda", 1)
     vectors = model.sense_vectors(TEXTS[0])

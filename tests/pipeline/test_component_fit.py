@@ -248,7 +248,7 @@ def test_a_pipelines_own_tensor_as_the_encoder():
 
 @pytest.mark.parametrize(
     ("setting", "gpu", "expected"),
-    [("auto", False, "cpu"), ("auto", True, "auto"), ("cpu", True, "cpu")],
+    [("auto", None, "cpu"), ("auto", 1, "auto:1"), ("cpu", 0, "cpu")],
 )
 def test_the_models_get_the_device_that_spacy_chose(make_nlp, monkeypatch, setting, gpu, expected):
     given = []
@@ -262,7 +262,7 @@ def test_the_models_get_the_device_that_spacy_chose(make_nlp, monkeypatch, setti
         monkeypatch.setattr(model, "__init__", spy)
     with monkeypatch.context() as patch:
         # Only while the component is made, as when another thread goes on to use it.
-        patch.setattr(devices, "_gpu_is_active", lambda: gpu)
+        patch.setattr(devices, "_spacy_gpu", lambda: gpu)
         _, pipe = make_nlp(device=setting)
     pipe.fit([RIVER, MONEY])
     assert given == [expected, expected]

@@ -1,15 +1,12 @@
 """The choice of a back end."""
 
-import logging
-import warnings
+from functools import partial
 from importlib.util import find_spec
 
+from ...runtime.devices import NoGPU, choose_gpu
 from .base import Backend
 from .cpu.analyzer import analyze
 from .cpu.sampler import CPUSampler
-from .cuda.errors import GPUFailure, NoGPU
-
-logger = logging.getLogger(__name__)
 
 CPU = Backend("cpu", CPUSampler, analyze)
 MAX_CUDA_TOPICS = 1024
@@ -18,22 +15,10 @@ MAX_CUDA_TOPICS = 1024
 
 def select_backend(device: str, num_topics: int) -> Backend:
     """Return the back end for `device`. Where "auto" falls back on the CPU, "cuda" raises."""
-    if device == "cpu":
-        return CPU
-    try:
-        backend, name = _open_cuda(num_topics)
-    except (NoGPU, GPUFailure) as error:
-        if device == "cuda":
-            raise RuntimeError(f"device is 'cuda', but {error}. Or set device to 'cpu'.") from error
-        if isinstance(error, GPUFailure):
-            warnings.warn(f"HCT runs on the CPU, because {error}.", RuntimeWarning, stacklevel=2)
-        logger.info("HCT runs on the CPU, because %s.", error)
-        return CPU
-    logger.info("HCT runs on the GPU (%s).", name)
-    return backend
+    return choose_gpu(device, "HCT", partial(_open_cuda, num_topics)) or CPU
 
 
-def _open_cuda(num_topics: int) -> tuple[Backend, str]:
+def _open_cuda(num_topics: int, number: int | None) -> tuple[Backend, str]:
     if num_topics > MAX_CUDA_TOPICS:
         raise NoGPU(
             f"num_topics is {num_topics:,} and the GPU kernels take at most {MAX_CUDA_TOPICS:,}. "
@@ -46,4 +31,4 @@ def _open_cuda(num_topics: int) -> tuple[Backend, str]:
         )
     from .cuda.opening import open_backend
 
-    return open_backend(num_topics)
+    return open_backend(num_topics, number)

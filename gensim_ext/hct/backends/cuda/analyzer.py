@@ -1,12 +1,12 @@
 """Inference on a GPU."""
 
-import os
 from dataclasses import fields
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ....corpus.encoded import EncodedCorpus
+from ....runtime.devices import usable_device
 from ...rule import Tables
 from ..base import Analysis
 from ..cpu.analyzer import analyze as analyze_on_cpu
@@ -22,12 +22,12 @@ class CUDAAnalyzer:
     """A back end's `analyze`. A model's tables stay on the device for as long as it lives."""
 
     def __init__(self, gpu: GPU) -> None:
-        self._gpu, self._process = gpu, os.getpid()
+        self._gpu = gpu
         self._uploaded: WeakKeyDictionary[Tables, dict[str, DeviceArray]] = WeakKeyDictionary()
 
     def __call__(self, corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) -> None:
         """Fill `out` with the results for `corpus`, in batches that fit the device."""
-        if os.getpid() != self._process:  # CUDA cannot be used in a forked child.
+        if usable_device("cuda") == "cpu":
             return analyze_on_cpu(corpus, tables, out, workers)
         keep, row = len(out.sense_weights) > 0, 8 * (len(tables.alpha) + 2)
         with self._gpu.active():

@@ -1,12 +1,11 @@
 """Opening a GPU: compiling the kernels, and checking them before they are trusted."""
 
-import os
 from functools import cache, partial
 
+from ....runtime.devices import GPUFailure, NoGPU
 from ..base import Backend
 from .analyzer import CUDAAnalyzer
 from .device import GPU, current_device
-from .errors import GPUFailure, NoGPU
 from .sampler import CUDASampler
 from .selfcheck import find_fault
 
@@ -16,20 +15,20 @@ def make_backend(gpu: GPU, memory: int | None = None) -> Backend:
     return Backend("cuda", partial(CUDASampler, gpu=gpu, memory=memory), CUDAAnalyzer(gpu))
 
 
-def open_backend(num_topics: int) -> tuple[Backend, str]:
-    """Return the checked back end of this thread's GPU, and the GPU's name."""
+def open_backend(num_topics: int, number: int | None) -> tuple[Backend, str]:
+    """Return the checked back end of GPU `number`, or else this thread's, and its name."""
     try:
-        number = current_device()
+        current = current_device()
     except Exception as error:  # A broken install raises many kinds, on import or after it.
         raise NoGPU(
             f"CuPy finds no usable GPU ({_one_line(error)}). Check that nvidia-smi lists one, that "
             "CUDA_VISIBLE_DEVICES does not hide it, and that CuPy is built for its CUDA version"
         ) from error
-    return _checked(os.getpid(), number, num_topics)
+    return _checked(current if number is None else number, num_topics)
 
 
 @cache
-def _checked(_process: int, number: int, num_topics: int) -> tuple[Backend, str]:
+def _checked(number: int, num_topics: int) -> tuple[Backend, str]:
     try:
         gpu = GPU(number, num_topics)
         backend = make_backend(gpu)
