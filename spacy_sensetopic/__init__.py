@@ -11,6 +11,7 @@ _EXPORTS = {
     "SenseTopics": "pipeline.component",
     "TokenStore": "corpus",
     "register_extensions": "pipeline.extensions",
+    "serve_vectors": "pipeline.extensions",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
 

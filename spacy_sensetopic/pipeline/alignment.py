@@ -12,7 +12,7 @@ import numpy as np
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
-from .blocks import COLUMNS, FORMAT, Block, Key, find_blocks
+from .blocks import COLUMNS, FORMAT, Block, Key, find_blocks, stored
 
 UNEXPLAINED, AMBIGUOUS = -1, -2
 
@@ -44,6 +44,16 @@ class Alignment:
     def words(self) -> list[list[str]]:
         """For each block, its rows' vocabulary words."""
         return [block["words"].tobytes().decode().split("\n") for block in self.blocks]
+
+    @cached_property
+    def known(self) -> list[np.ndarray]:
+        """For each block, which of its rows are words of the vocabulary."""
+        pairs = zip(self.words, self.blocks, strict=True)
+        return [np.array(words, object)[: len(block["tokens"])] != "" for words, block in pairs]
+
+    def stored(self, number: int, field: str) -> np.ndarray:
+        """One field of a block."""
+        return self.known[number] if field == "known" else stored(self.blocks[number], field)
 
     def source(self, token: Token) -> tuple[int, int, int]:
         """(block number, first row, end row) of one token."""
@@ -114,7 +124,8 @@ def _check_blocks(blocks: list[Block], prefix: str) -> None:
     if not blocks:
         raise ValueError(
             f"This Doc has no sense_topics values (prefix={prefix!r}). Run it through a pipeline "
-            "that has the fitted component. To carry the values over, use "
+            "that has the fitted component, and check the pipeline's order: sense_topics must come "
+            "before any component that reads its values. To carry the values over, use "
             "span.as_doc(copy_user_data=True) and DocBin(store_user_data=True); in training, "
             "list the component in training.annotating_components."
         )

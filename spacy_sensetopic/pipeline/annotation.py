@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +15,10 @@ from gensim_ext import EncodedCorpus, require_memory
 from ..corpus.keys import read_table
 from .blocks import COLUMNS, FORMAT, Block, write_block
 from .encoders import encode_docs
+from .extensions import serve_vectors
 from .model import FittedModel
-from .settings import Encoder
+from .outputs import DOCUMENT_FIELDS, TOKEN_FIELDS, ModelOutputs
+from .settings import ComponentSettings, Encoder
 
 # Enough to spread the cost of a call, and few enough for the rows to stay in the CPU's cache.
 BATCH_TOKENS = 4096
@@ -54,7 +58,19 @@ def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
     return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table[:, :-1]), starts)
 
 
-def annotate(model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], prefix: str) -> None:
+def annotate(
+    model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], settings: ComponentSettings
+) -> None:
+    for doc, block in zip(docs, make_blocks(model, encoder, docs, settings.fields), strict=True):
+        write_block(doc, settings.prefix, block)
+        if settings.spacy_vectors:
+            serve_vectors(doc, settings.prefix)
+
+
+def make_blocks(
+    model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], fields: frozenset[str]
+) -> list[Block]:
+    """Each Doc's block, with these fields. A model that no field needs is not run."""
     corpus, tokens, starts = read_ids(model, docs)
     ids = corpus.tokens
     require_memory(
@@ -63,36 +79,29 @@ def annotate(model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], p
         "Split the text into shorter documents.",
     )
     _warn_if_unknown(docs, ids)
-    analysis = model.hct.analyze(corpus)
-    encoding = model.jtw.encode(corpus, encode_docs(encoder, docs) if encoder is not None else None)
-    rows = {
-        "tokens": tokens,
-        "senses": model.inventory.assign(corpus, analysis, encoding),
-        "sense_weights": analysis.sense_weights,
-        "bag_weights": analysis.bag_weights,
-        "context_vectors": encoding.mean,
-        "context_sigmas": encoding.sigma,
-        "context_topics": encoding.topics,
-        "sense_vectors": analysis.sense_vectors,
-        "topics": analysis.token_topics,
-    }
+    outputs = ModelOutputs(model, encoder, docs, corpus, fields)
+    rows = {name: get(outputs) for name, get in TOKEN_FIELDS.items() if name in fields}
+    whole = {name: get(outputs) for name, get in DOCUMENT_FIELDS.items() if name in fields}
     if len(starts):
         # Both tokens of a phrase have its values, and share its weight in a Bag of Senses.
-        rows["bag_weights"][starts] /= 2
-        for array in (ids, *(rows[name] for name in rows if name != "tokens")):
+        if "bag_weights" in rows:
+            rows["bag_weights"][starts] /= 2
+        for array in (ids, *rows.values()):
             array[starts + 1] = array[starts]
+    rows["tokens"] = tokens
     words, offsets = model.words[ids].tolist(), corpus.offsets.tolist()
-    for number, doc in enumerate(docs):
-        start, end = offsets[number], offsets[number + 1]
+    blocks = []
+    for number, (start, end) in enumerate(pairwise(offsets)):
         if len(docs) == 1:
             block: Block = dict(rows)
         else:  # A view would keep the whole batch alive for as long as any one of its Docs.
             block = {name: array[start:end].copy() for name, array in rows.items()}
-        block["document_topics"] = analysis.document_topics[number].copy()
-        block["document_vector"] = analysis.document_vectors[number].copy()
+        for name, values in whole.items():
+            block[name] = copy(values[number])
         block["words"] = np.frombuffer(b"\n".join(words[start:end]), np.uint8)
         block["format"], block["model"] = FORMAT, model.identity
-        write_block(doc, prefix, block)
+        blocks.append(block)
+    return blocks
 
 
 def _warn_if_unknown(docs: Sequence[Doc], ids: np.ndarray) -> None:

@@ -14,6 +14,8 @@ import numpy as np
 from spacy.attrs import IDX, LENGTH, ORTH
 from spacy.tokens import Doc
 
+from .attributes import not_stored
+
 FORMAT = 1
 # What identifies a token, as the columns of a block's "tokens".
 COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enums slowly.
@@ -24,6 +26,7 @@ COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enum
 # "context_vectors", "context_sigmas": float32 (N, D).
 # "sense_vectors", "topics", "context_topics": float32 (N, K).
 # "document_topics", "document_vector": float32 (K,).
+# Only "format", "model", "tokens" and "words" are always there; see `attributes`.
 Block: TypeAlias = dict[str, Any]
 Key: TypeAlias = tuple[str, str, int, None]
 
@@ -36,6 +39,13 @@ def find_blocks(doc: Doc, prefix: str) -> dict[Key, Block]:
         for key, block in user_data.items()
         if type(key) is tuple and len(key) == 4 and key[0] == "._." and key[1].startswith(name)
     }
+
+
+def stored(block: Block, field: str) -> Any:
+    """`block[field]`, or an error that says how to have it computed."""
+    if field not in block:
+        raise not_stored(field)
+    return block[field]
 
 
 def write_block(doc: Doc, prefix: str, block: Block) -> None:
@@ -52,7 +62,7 @@ def write_block(doc: Doc, prefix: str, block: Block) -> None:
                 )
             del user_data[key]
     digest = hashlib.blake2b(block["tokens"], digest_size=8)
-    digest.update(block["document_vector"])
+    digest.update(block["words"].tobytes() + str(block["model"]).encode())
     user_data["._.", f"{prefix}sense_topics:{digest.hexdigest()}", 0, None] = block
 
 

@@ -47,14 +47,14 @@ class SenseTopics(QueryMethods, Pipe):
         self._state = None
 
     def __call__(self, doc: Doc) -> Doc:
-        annotate(*self._fitted(), [doc], self.settings.prefix)
+        annotate(*self._fitted(), [doc], self.settings)
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Annotate in batches, which do not affect the results, and in constant memory."""
         for docs in batches(stream, batch_size):
             try:
-                annotate(*self._fitted(), docs, self.settings.prefix)
+                annotate(*self._fitted(), docs, self.settings)
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:

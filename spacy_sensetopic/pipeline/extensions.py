@@ -12,11 +12,11 @@ import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from .alignment import Alignment, align_doc, align_tokens, untouched_block
-from .blocks import read_only
+from .blocks import read_only, stored
 
 _DOCUMENT_FIELDS = {"topics": "document_topics", "sense_vectors": "document_vector"}
 # The field that weights a mean, where it is not a plain one.
-_WEIGHTS = {"sense_vectors": "bag_weights", "topics": "senses"}
+_WEIGHTS = {"sense_vectors": "bag_weights", "topics": "known"}
 
 
 def token_value(prefix: str, field: str, token: Token) -> np.ndarray | float:
@@ -29,7 +29,7 @@ def token_sense(prefix: str, token: Token) -> str:
     alignment = align_tokens(token.doc, prefix, token.i, token.i + 1)
     owner, first, end = alignment.source(token)
     block, words = alignment.blocks[owner], alignment.words[owner]
-    sense = block["senses"][first]
+    sense = stored(block, "senses")[first]
     if sense < 0 or end != first + 1 or block["tokens"][first, 1] != len(token):
         return ""
     return f"{words[first]}#{sense}"
@@ -38,15 +38,80 @@ def token_sense(prefix: str, token: Token) -> str:
 def matrix(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     """One row a token."""
     block = untouched_block(tokens, prefix) if isinstance(tokens, Doc) else None
-    return read_only(block[field] if block else _rows(_align(prefix, tokens), field, tokens))
+    return read_only(
+        stored(block, field) if block else _rows(_align(prefix, tokens), field, tokens)
+    )
 
 
 def mean(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     alignment = _align(prefix, tokens)
     if field in _DOCUMENT_FIELDS and isinstance(tokens, Doc) and alignment.whole:
-        return read_only(alignment.blocks[0][_DOCUMENT_FIELDS[field]])
+        return read_only(alignment.stored(0, _DOCUMENT_FIELDS[field]))
+    rows = _rows(alignment, field, tokens)
     weights = _rows(alignment, _WEIGHTS[field], tokens) if field in _WEIGHTS else None
-    return _pool(field, _rows(alignment, field, tokens), weights)
+    return _pool(field, rows, weights)
+
+
+def context_vector(prefix: str, item: Token | Span | Doc) -> np.ndarray:
+    tokens = item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
+    return mean(prefix, "context_vectors", tokens)
+
+
+def similarity(prefix: str, item: Token | Span | Doc, other: Token | Span | Doc) -> float:
+    """The cosine of the two contextual vectors, or 0 if either has no tokens."""
+    if not isinstance(other, Token | Span | Doc):
+        raise TypeError(
+            f"Similarity in context needs an annotated Token, Span or Doc, not {other!r:.60} "
+            f"({type(other).__name__}). Run the text through the pipeline first."
+        )
+    vectors = [context_vector(prefix, one).astype(np.float64) for one in (item, other)]
+    if len(_models(prefix, item) | _models(prefix, other)) > 1:
+        raise ValueError(
+            "These texts were annotated by different sense_topics models, or before and after a "
+            "partial_fit, so their vectors cannot be compared. Annotate both with one model."
+        )
+    lengths = np.linalg.norm(vectors, axis=1).prod()
+    return float(np.clip(vectors[0] @ vectors[1] / lengths, -1, 1)) if lengths else 0.0
+
+
+def serve_vectors(doc: Doc, prefix: str = "") -> Doc:
+    """Make spaCy's own `.vector` and `.similarity` contextual on this annotated Doc.
+
+    The setting `spacy_vectors` does this. spaCy does not serialise such hooks, so call it on a Doc
+    that comes from a DocBin or from `nlp.pipe(n_process=2)`.
+    """
+    # No hook for `vector_norm`: spaCy derives it, and a Span with that hook returns its vector.
+    for hooks in (doc.user_hooks, doc.user_span_hooks, doc.user_token_hooks):
+        hooks.update(
+            vector=partial(context_vector, prefix),
+            has_vector=partial(_has_vector, prefix),
+            similarity=partial(similarity, prefix),
+        )
+    return doc
+
+
+def _has_vector(prefix: str, item: Token | Span | Doc) -> bool:
+    return bool(context_vector(prefix, item).any())
+
+
+def _models(prefix: str, item: Token | Span | Doc) -> set[int]:
+    tokens = item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
+    alignment = _align(prefix, tokens)
+    owners = {alignment.source(token)[0] for token in tokens} if alignment.placement else {0}
+    return {alignment.blocks[owner]["model"] for owner in owners}
+
+
+def _bound_similarity(prefix: str, item: Token | Span | Doc) -> Callable[..., float]:
+    # spaCy's method extensions cannot have a setter, so they would ignore an assignment.
+    return partial(similarity, prefix, item)
+
+
+def _refuse_assignment(name: str, item: Token | Span | Doc, value: Any) -> None:
+    raise AttributeError(
+        f"{type(item).__name__}._.{name} is computed by the sense_topics model and cannot be "
+        "assigned. To correct the model, use its edits, such as pipe.teach_sense, merge_senses "
+        "or rename_sense. To keep a value of your own, register an extension with another name."
+    )
 
 
 def _align(prefix: str, tokens: Doc | Span) -> Alignment:
@@ -56,40 +121,38 @@ def _align(prefix: str, tokens: Doc | Span) -> Alignment:
 
 
 def _rows(alignment: Alignment, field: str, tokens: Doc | Span) -> np.ndarray:
-    stored = alignment.blocks[0][field]
     if alignment.placement is None:
-        return stored if isinstance(tokens, Doc) else stored[tokens.start : tokens.end]
+        whole = alignment.stored(0, field)
+        return whole if isinstance(tokens, Doc) else whole[tokens.start : tokens.end]
     rows = [_token_row(alignment, field, token) for token in tokens]
     if len({row.shape for row in rows}) > 1:
         raise ValueError(
             "This Doc joins text that was annotated by models of different sizes. Annotate it "
             "again, so that all its rows come from one model."
         )
-    return np.stack(rows) if rows else stored[:0]
+    return np.stack(rows) if rows else alignment.stored(0, field)[:0]
 
 
 def _token_row(alignment: Alignment, field: str, token: Token) -> np.ndarray:
     owner, first, end = alignment.source(token)
-    block = alignment.blocks[owner]
+    block, rows = alignment.blocks[owner], alignment.stored(owner, field)[first:end]
     if field == "bag_weights":
         # Shared out by length, so that retokenising leaves a span's Bag of Senses as it was.
         offsets, lengths = block["tokens"][first:end, :2].astype(np.int64).T
         share = min(1.0, len(token) / (offsets[-1] + lengths[-1] - offsets[0]))
-        return np.float32(share) * block[field][first:end].sum()
+        return np.float32(share) * rows.sum()
     if end == first + 1:
-        return block[field][first]
-    if field == "senses":
-        return block[field][first:end].max()
-    weights = block[_WEIGHTS[field]][first:end] if field in _WEIGHTS else None
-    return _pool(field, block[field][first:end], weights)
+        return rows[0]
+    if field == "known":
+        return rows.any()
+    weights = alignment.stored(owner, _WEIGHTS[field])[first:end] if field in _WEIGHTS else None
+    return _pool(field, rows, weights)
 
 
 def _pool(field: str, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     if not len(rows):
         width = rows.shape[1]
         return np.full(width, 0 if field == "context_vectors" else 1 / width, np.float32)
-    if field == "topics" and weights is not None:
-        weights = weights >= 0  # Only words of the vocabulary have a topic of their own.
     if weights is None or not weights.any():
         return rows.mean(axis=0, dtype=np.float64).astype(np.float32)
     return (np.einsum("n,nk->k", weights, rows, dtype=np.float64) / weights.sum()).astype(
@@ -113,6 +176,9 @@ def _getters(prefix: str) -> list[tuple[Any, str, Callable[..., Any]]]:
         getters += [(owner, name, partial(mean, prefix, pooled[name])) for name in pooled]
         for name in ("context_vectors", "sense_vectors"):
             getters.append((owner, name, partial(matrix, prefix, name)))
+    getters += [
+        (one, "similarity", partial(_bound_similarity, prefix)) for one in (Token, Span, Doc)
+    ]
     return getters
 
 
@@ -129,4 +195,5 @@ def register_extensions(prefix: str = "") -> None:
                 'component its own names with config={"prefix": "st_"}.'
             )
     for owner, name, getter in getters:
-        owner.set_extension(prefix + name, getter=getter, force=True)
+        setter = partial(_refuse_assignment, prefix + name)
+        owner.set_extension(prefix + name, getter=getter, setter=setter, force=True)

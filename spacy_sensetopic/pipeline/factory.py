@@ -5,6 +5,8 @@ from typing import Any
 from spacy.language import Language
 from spacy.pipeline import Pipe
 
+from .attributes import ASSIGNS
+
 FACTORY = "sense_topics"
 DEFAULT_CONFIG: dict[str, Any] = {
     "num_topics": 50,
@@ -26,12 +28,15 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "hct": {},
     "jtw": {},
     "senses": {},
+    "attributes": None,
+    "spacy_vectors": False,
 }
 
 
 @Language.factory(
     FACTORY,
     default_config=DEFAULT_CONFIG,
+    assigns=ASSIGNS,
     default_score_weights={"topic_npmi": 1.0, "topic_diversity": 0.0, "known_words": 0.0},
 )
 def make_sense_topics(
@@ -56,6 +61,8 @@ def make_sense_topics(
     hct: dict[str, Any],
     jtw: dict[str, Any],
     senses: dict[str, Any],
+    attributes: list[str] | None = None,
+    spacy_vectors: bool = False,
 ) -> Pipe:
     """Make the component. docs/spacy.md describes each setting."""
     arguments = locals()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gensim_ext.runtime.devices import check_device
 from gensim_ext.runtime.settings import CheckedSettings, one_of, whole
 
 from ..corpus import VocabularySettings
+from .attributes import fields_for
 
 Encoder = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
 
@@ -44,10 +46,14 @@ class ComponentSettings(CheckedSettings):
     hct: dict[str, Any]
     jtw: dict[str, Any]
     senses: dict[str, Any]
+    attributes: list[str] | None = None
+    spacy_vectors: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.vocabulary(None)
+        if not self.fields:
+            raise ValueError("attributes is empty. List some, or set it to null for all of them.")
         if not re.fullmatch(r"(?!\d)\w*", self.prefix):
             raise ValueError(
                 f"prefix is {self.prefix!r}, but it starts the attributes' names. Use letters, "
@@ -64,6 +70,11 @@ class ComponentSettings(CheckedSettings):
                     f"{section}.{shared[0]} is set, but the component gives it to both models, "
                     f"which share one vocabulary and one topic numbering. Remove it from {section}."
                 )
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """What annotation computes and stores on a Doc."""
+        return fields_for(self.attributes) | fields_for(["similarity"] * self.spacy_vectors)
 
     def vocabulary(self, nlp: Language | None) -> VocabularySettings:
         stop_words = set(self.extra_stop_words)

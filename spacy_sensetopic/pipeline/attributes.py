@@ -1,0 +1,49 @@
+"""The `._.` attributes, and what a Doc must store to answer each. The factory imports this."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_EVERY, _POOLED = ("token", "span", "doc"), ("span", "doc")
+
+
+class Attribute(NamedTuple):
+    owners: tuple[str, ...]
+    fields: tuple[str, ...]  # Of a block.
+
+
+ATTRIBUTES = {
+    "sense": Attribute(("token",), ("senses",)),
+    "context_vector": Attribute(_EVERY, ("context_vectors",)),
+    "context_vectors": Attribute(_POOLED, ("context_vectors",)),
+    "similarity": Attribute(_EVERY, ("context_vectors",)),
+    "context_sigma": Attribute(("token",), ("context_sigmas",)),
+    "context_topics": Attribute(_EVERY, ("context_topics",)),
+    "sense_vector": Attribute(_EVERY, ("sense_vectors", "bag_weights", "document_vector")),
+    "sense_vectors": Attribute(_POOLED, ("sense_vectors",)),
+    "sense_weight": Attribute(("token",), ("sense_weights",)),
+    "topics": Attribute(_EVERY, ("topics", "document_topics")),
+}
+ASSIGNS = [f"{owner}._.{name}" for name, found in ATTRIBUTES.items() for owner in found.owners]
+# What the `attributes` setting may list. The last two store nothing for each token.
+CHOICES = {name: attribute.fields for name, attribute in ATTRIBUTES.items()} | {
+    "doc.topics": ("document_topics",),
+    "doc.sense_vector": ("document_vector",),
+}
+
+
+def fields_for(attributes: Iterable[str] | None) -> frozenset[str]:
+    """The fields that these attributes read. None stands for all of them."""
+    names = list(CHOICES if attributes is None else attributes)
+    if unknown := [name for name in names if name not in CHOICES]:
+        raise ValueError(f"attributes lists {unknown[0]!r}. Choose from {', '.join(CHOICES)}.")
+    return frozenset(field for name in names for field in CHOICES[name])
+
+
+def not_stored(field: str) -> ValueError:
+    """The error for reading a field that a Doc's block lacks."""
+    name = next(name for name, fields in CHOICES.items() if field in fields)
+    return ValueError(
+        f"This Doc has no values for ._.{name}. Either the `attributes` setting of the component "
+        f"that annotated it leaves {name!r} out, or an earlier release annotated it. Add {name!r} "
+        "to that setting, or set it to null for all attributes, and annotate the Doc again."
+    )

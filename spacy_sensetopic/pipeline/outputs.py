@@ -1,0 +1,62 @@
+"""Where each field of a block comes from. A model runs only when a wanted field reads it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+
+from gensim_ext import EncodedCorpus
+
+from .encoders import encode_docs
+from .model import FittedModel
+from .settings import Encoder
+
+
+@dataclass(eq=False)
+class ModelOutputs:
+    """The models' results for one batch. `corpus` has an id for every token of `docs`."""
+
+    model: FittedModel
+    encoder: Encoder | None
+    docs: Sequence[Doc]
+    corpus: EncodedCorpus
+    fields: frozenset[str]
+
+    @cached_property
+    def analysis(self) -> Any:
+        per_token = not self.fields.isdisjoint([*_HCT_ROWS, "senses"])
+        return self.model.hct.analyze(self.corpus, per_token=per_token)
+
+    @cached_property
+    def encoding(self) -> Any:
+        inputs = None if self.encoder is None else encode_docs(self.encoder, self.docs)
+        return self.model.jtw.encode(self.corpus, inputs)
+
+    @cached_property
+    def senses(self) -> np.ndarray:
+        return self.model.inventory.assign(self.corpus, self.analysis, self.encoding)
+
+
+_HCT_ROWS = {
+    "sense_weights": attrgetter("analysis.sense_weights"),
+    "bag_weights": attrgetter("analysis.bag_weights"),
+    "sense_vectors": attrgetter("analysis.sense_vectors"),
+    "topics": attrgetter("analysis.token_topics"),
+}
+# Each gives an array with a row for every token.
+TOKEN_FIELDS: dict[str, Callable[[ModelOutputs], np.ndarray]] = {
+    "senses": attrgetter("senses"),
+    "context_vectors": attrgetter("encoding.mean"),
+    "context_sigmas": attrgetter("encoding.sigma"),
+    "context_topics": attrgetter("encoding.topics"),
+    **_HCT_ROWS,
+}
+# Each gives a value for every document.
+DOCUMENT_FIELDS: dict[str, Callable[[ModelOutputs], Any]] = {
+    "document_topics": attrgetter("analysis.document_topics"),
+    "document_vector": attrgetter("analysis.document_vectors"),
+}
