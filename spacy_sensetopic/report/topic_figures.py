@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..summary.shares import OTHER, Shares, pool_rare
+from ..summary.metadata import first_day
+from ..summary.shares import OTHER, Shares
 from .style import (
     COLOURS,
     HIDDEN,
@@ -64,7 +65,6 @@ def topic_words(topics: Topics, topic: int) -> Spec:
 
 def by_label(topics: Topics, labels: Shares) -> Spec:
     """Each topic lies beside the label that has most of it, which gives a diagonal."""
-    labels = labels.renamed(pool_rare(labels.names, labels.documents, _HEATMAP_LABELS))
     order = sorted(range(len(labels.names)), key=lambda group: _sort_key(labels.names[group]))
     means = labels.means[order]
     rows = np.argsort(-topics.shares, kind="stable")[:HEATMAP_TOPICS]
@@ -106,7 +106,7 @@ def over_time(topics: Topics, periods: Shares, topic: int | None = None) -> Spec
         shown = np.argsort(-spread, kind="stable")[:_TRENDS].tolist()
     else:
         shown = [topic]
-    starts = [_first_day(name) for name in periods.names]
+    starts = [str(first_day(name)) for name in periods.names]
     notes = [literal(note) for note in _group_notes(periods)]
     traces = [
         {
@@ -175,10 +175,3 @@ def _group_notes(groups: Shares) -> list[str]:
         f"{_group_name(name)[:50]} ({count:,} document{'s' * (count != 1)})"
         for name, count in zip(groups.names, groups.documents.tolist(), strict=True)
     ]
-
-
-def _first_day(period: str) -> str:
-    year, _, rest = period.rstrip("s").partition("-")
-    if rest.startswith("Q"):
-        rest = f"{int(rest[1:]) * 3 - 2:02}"
-    return f"{year}-{rest or '01'}-01"[:10]

@@ -2,16 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date as Day
+from datetime import timedelta
+from statistics import median
 from typing import Any
 
 import numpy as np
 
-UNITS = ("day", "month", "quarter", "year", "decade")
-MAX_PERIODS = 100
-_PERIOD_DOCUMENTS = 10  # With fewer on average, a time series shows mostly noise.
+UNITS = ("day", "week", "month", "quarter", "year", "decade")
+MAX_PERIODS = 100  # More points than this are hard to tell apart in a chart.
+_TYPICAL_DOCUMENTS = 20  # With fewer in the median period, a time series shows mostly noise.
+_FEWEST_PERIODS = 3  # Two points show no trend, so sparse periods are better than that.
+_PLACED_SHARE = 0.9  # A unit is too fine if more dates than the rest are too vague for it.
+_MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01])([T ].*)?)?)?", re.ASCII)
+_LONG_PERIOD = re.compile(r"\d{4}-Q[1-4]|\d{3}0s", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +43,29 @@ class Column:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
+    @property
+    def values(self) -> list[str | None]:
+        names = [*self.names, None]
+        return [names[code] for code in self.codes.tolist()]
+
+    def take(self, documents: np.ndarray) -> "Column":
+        return Column(self.names, self.codes[documents])
+
+    def tally(self) -> Counter[str]:
+        return Counter(dict(zip(self.names, self.counts.tolist(), strict=True)))
+
 
 @dataclass(frozen=True, eq=False)
 class DocumentMetadata:
-    """Checked rows, from `read_metadata`. Dates are "2019", "2019-03" or "2019-03-07"."""
+    """Checked rows, from `read_metadata`. Dates are "2019", "2019-03" or "2019-03-07".
+
+    `label_name` is what the user calls the label column, or empty.
+    """
 
     rows: Sequence[Any]
     labels: Column
     dates: Column
+    label_name: str = ""
 
     def describe(self, document: int) -> list[str | None]:
         """A document's id, label and date."""
@@ -52,9 +74,16 @@ class DocumentMetadata:
 
 
 def read_metadata(rows: Sequence[Any] | None) -> DocumentMetadata | None:
-    """Check one (id, label, date) row for each document. Any cell may be None or NaN."""
+    """Check one (id, label, date) row for each document. Any cell may be None or NaN.
+
+    The rows may be a data frame or named tuples, whose second column's name is kept for the label.
+    """
     if rows is None:
         return None
+    if hasattr(rows, "itertuples"):
+        names, rows = list(rows), list(rows.itertuples(index=False, name=None))
+    else:
+        names = list(getattr(next(iter(rows), None), "_fields", ()))
     labels, dates = [], []
     days: dict[str, str] = {}
     for number, row in enumerate(rows):
@@ -71,7 +100,9 @@ def read_metadata(rows: Sequence[Any] | None) -> DocumentMetadata | None:
             )
         labels.append(_cell(row[1]))
         dates.append(date and days.setdefault(date[:10], date[:10]))
-    return DocumentMetadata(rows, Column.of(labels), Column.of(dates))
+    name = getattr(rows, "column_names", {}).get("label") or (names[1] if names[1:] else "")
+    name = name if isinstance(name, str) else ""
+    return DocumentMetadata(rows, Column.of(labels), Column.of(dates), name)
 
 
 def _cell(value: Any) -> str | None:
@@ -83,35 +114,82 @@ def _cell(value: Any) -> str | None:
 
 
 def period(date: str, unit: str) -> str | None:
-    """The period that holds a date or a shorter period; None if the date is too vague to tell."""
-    if unit == "decade":
-        return date[:3] + "0s"
-    if unit == "year":
-        return date[:4]
-    if len(date) < (10 if unit == "day" else 7):
+    """The period that holds a date or a shorter period; None if the date is too vague to tell.
+
+    Periods sort in order of time: "2018-07-31", "2018-W31" (ISO 8601), "2018-07", "2018-Q3",
+    "2018" or "2010s".
+    """
+    given = unit_of(date)
+    if given == unit:
+        return date
+    if UNITS.index(given) > UNITS.index(unit) or given == "week":
         return None
-    if unit == "quarter" and date[5] != "Q":
+    if unit == "week":
+        year, week, _ = first_day(date).isocalendar()
+        return f"{year:04}-W{week:02}"
+    if unit == "quarter":
         return f"{date[:4]}-Q{(int(date[5:7]) + 2) // 3}"
-    return date if unit == "day" else date[:7]
+    return {"month": date[:7], "year": date[:4], "decade": date[:3] + "0s"}[unit]
 
 
-def choose_unit(dates: Counter[str], finest: str) -> str:
-    """The shortest unit that places nearly all the dates, in periods that are few and full."""
-    total, chosen, chosen_size = dates.total(), None, 0
-    for unit in UNITS[UNITS.index(finest) :]:
-        periods = [period(date, unit) for date in dates]
-        placed = sum(count for name, count in zip(periods, dates.values(), strict=True) if name)
-        size = len(set(periods) - {None})
-        if placed < 0.9 * total or size > MAX_PERIODS:
+def is_period(name: str) -> bool:
+    return bool(_DATE.fullmatch(name) or _LONG_PERIOD.fullmatch(name))
+
+
+def unit_of(name: str) -> str:
+    """The length of the period that `name` stands for."""
+    if name[5:6] in ("W", "Q"):
+        return "week" if name[5] == "W" else "quarter"
+    return {4: "year", 5: "decade", 7: "month"}.get(len(name), "day")
+
+
+def first_day(name: str) -> Day:
+    """The day on which a period starts. A day past its month's end runs into the next month."""
+    year, unit = max(int(name[:4]), 1), unit_of(name)
+    if unit == "week":
+        return Day.fromisocalendar(year, int(name[6:]), 1)
+    month = int(name[6]) * 3 - 2 if unit == "quarter" else int(name[5:7] or 1)
+    return Day(year, month, 1) + timedelta(int(name[8:] or 1) - 1)
+
+
+def period_number(name: str) -> int:
+    """Consecutive periods have consecutive numbers, so a jump is a gap in the data."""
+    start, unit = first_day(name), unit_of(name)
+    if unit in _MONTHS:
+        return (12 * start.year + start.month - 1) // _MONTHS[unit]
+    return start.toordinal() // (7 if unit == "week" else 1)
+
+
+def usable_units(dates: Mapping[str, int], limit: int = MAX_PERIODS) -> dict[str, Counter[str]]:
+    """Each period's documents, for the units that place nearly all dates in `limit` periods.
+
+    Of units that group the dates alike, as when each is the first of a month, the longest stays;
+    but a single period keeps its shortest name.
+    """
+    found: dict[str, Counter[str]] = {}
+    for unit in UNITS:
+        periods: Counter[str] = Counter()
+        for date, count in dates.items():
+            if name := period(date, unit):
+                periods[name] += count
+        if periods.total() < _PLACED_SHARE * sum(dates.values()) or len(periods) > limit:
             continue
-        # A longer unit may lose nothing, as when every date is the first of a month.
-        sparse = total < _PERIOD_DOCUMENTS * chosen_size
-        if chosen and size != chosen_size and not (sparse and size >= 3):
-            break
-        if chosen and size < 2:
-            break
-        chosen, chosen_size = unit, size
-    return chosen or UNITS[-1]
+        if found and len(periods) < 2:
+            continue
+        found = {key: other for key, other in found.items() if len(other) != len(periods)}
+        found[unit] = periods
+    return found
+
+
+def choose_unit(dates: Mapping[str, int]) -> str:
+    """The shortest unit whose typical period is full; failing that, the fullest with a trend.
+
+    The median counts, since a few busy days would make the mean of many quiet ones look ample.
+    """
+    units = usable_units(dates)
+    enough = [unit for unit, periods in units.items() if len(periods) >= _FEWEST_PERIODS]
+    full = [unit for unit in enough if median(units[unit].values()) >= _TYPICAL_DOCUMENTS]
+    return (full or enough[::-1] or list(units) or [UNITS[-1]])[0]
 
 
 Metadata = DocumentMetadata  # The name in format 1's pickles.

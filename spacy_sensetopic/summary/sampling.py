@@ -8,38 +8,52 @@ from gensim_ext import EncodedCorpus
 
 from .metadata import Column
 
-_GROUP_DOCUMENTS, _EXTRA_DOCUMENTS = 200, 4_000  # For one group, and for a column's together.
-_PASSAGE = 50
+_GROUP_DOCUMENTS = 200  # Drawn from even the rarest group: enough for a share to within 7 points.
+_EXTRA_DOCUMENTS = 4_000  # The most that all the groups of a column may add in this way.
+_PASSAGE = 50  # Known tokens; several windows, so that most words keep their neighbours.
 
 
 def draw_documents(
     lengths: np.ndarray, size: int, columns: Sequence[Column]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return about `size` non-empty documents, and the number that each stands for.
+    """Return about `size` non-empty documents, and the number that each stands for."""
+    return draw_weighted(lengths > 0, size, columns)
+
+
+def draw_weighted(
+    weights: np.ndarray, size: int, columns: Sequence[Column], seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return about `size` of the rows that stand for `weights` documents, and their new weights.
 
     Small groups get extra draws, so that a rare label's shares are not those of one document.
     """
-    used = lengths > 0
-    chances = np.full(len(lengths), size / max(used.sum(), 1), np.float32)
+    rates = np.full(len(weights), size / max(weights.sum(), 1), np.float32)
     for column in columns:
-        counts = np.bincount(column.codes[used] + 1, minlength=len(column.names) + 1)
-        quota = min(_GROUP_DOCUMENTS, _EXTRA_DOCUMENTS / len(counts))
-        chances = np.maximum(chances, (quota / counts.clip(1))[column.codes + 1])
-    draws = np.random.default_rng(0).random(len(lengths))
-    documents = np.flatnonzero(used & (draws < chances))
-    return documents, 1 / np.minimum(chances[documents], 1)
+        totals = np.bincount(column.codes + 1, weights, len(column.names) + 1)
+        quota = min(_GROUP_DOCUMENTS, _EXTRA_DOCUMENTS / len(totals))
+        rates = np.maximum(rates, (quota / totals.clip(1))[column.codes + 1])
+    chances = np.minimum(rates * weights, 1)
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(weights)) < chances)
+    return rows, weights[rows] / chances[rows].astype(np.float64)
 
 
 def gather(corpus: EncodedCorpus, documents: np.ndarray, max_tokens: int) -> EncodedCorpus:
     """Copy these documents. To fit `max_tokens`, the longest become evenly spaced passages."""
+    places, offsets = gathered_places(corpus, documents, max_tokens)
+    return EncodedCorpus(np.asarray(corpus.tokens[places]), offsets)
+
+
+def gathered_places(
+    corpus: EncodedCorpus, documents: np.ndarray, max_tokens: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the tokens that `gather` copies, and the offsets of the copy."""
     starts = corpus.offsets[documents]
     lengths = corpus.offsets[documents + 1] - starts
     kept = np.minimum(lengths, _longest(lengths, max_tokens))
     offsets = np.concatenate([[0], np.cumsum(kept)])
     steps = np.arange(offsets[-1]) - np.repeat(offsets[:-1], kept)
     gaps = (lengths - kept) // np.maximum((kept - 1) // _PASSAGE, 1)
-    places = np.repeat(starts, kept) + steps + steps // _PASSAGE * np.repeat(gaps, kept)
-    return EncodedCorpus(np.asarray(corpus.tokens[places]), offsets)
+    return np.repeat(starts, kept) + steps + steps // _PASSAGE * np.repeat(gaps, kept), offsets
 
 
 def _longest(lengths: np.ndarray, max_tokens: int) -> int:

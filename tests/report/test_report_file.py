@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from report_texts import corpus, page_content
+from report_texts import corpus, make_nlp, page_content
 
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import content as content_module
@@ -34,7 +34,7 @@ def test_words_beyond_the_size_limit_lose_only_their_details(pipe, tmp_path, mon
 
 
 @pytest.mark.parametrize("topics", [1, 2])
-def test_a_two_sentence_corpus_has_a_report(make_nlp, tmp_path, topics):
+def test_a_two_sentence_corpus_has_a_report(tmp_path, topics):
     _, pipe = make_nlp(num_topics=topics, min_count=1, max_doc_share=1.0, jtw={"epochs": 0})
     pipe.fit(["cats chase mice", "dogs chase cats"])
     content = written(pipe, tmp_path)
@@ -44,7 +44,7 @@ def test_a_two_sentence_corpus_has_a_report(make_nlp, tmp_path, topics):
         plot_shares_by_label(pipe)
 
 
-def test_an_unfitted_component_writes_nothing(make_nlp, tmp_path):
+def test_an_unfitted_component_writes_nothing(tmp_path):
     with pytest.raises(ValueError, match="not fitted"):
         write_report(make_nlp()[1], tmp_path / "report.html")
     assert not list(tmp_path.iterdir())

@@ -5,15 +5,26 @@ import numpy as np
 import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
-from report_texts import LABELS, MARKUP, SUBJECTS, corpus, topic_of
+from report_texts import LABELS, MARKUP, SUBJECTS, as_format_1, corpus, fitted, make_nlp, topic_of
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
 from spacy_sensetopic.summary import summary as summary_module
 from spacy_sensetopic.summary.coherence import PairCounts
-from spacy_sensetopic.summary.metadata import Column, choose_unit, period, read_metadata
+from spacy_sensetopic.summary.metadata import (
+    Column,
+    choose_unit,
+    period,
+    period_number,
+    read_metadata,
+)
 from spacy_sensetopic.summary.sampling import draw_documents, gather
 from spacy_sensetopic.summary.shares import MAX_LABELS, OTHER
 from spacy_sensetopic.summary.summary import Summary
+
+
+@pytest.fixture
+def pipe():
+    return fitted()[1]
 
 
 def encoded(documents):
@@ -65,15 +76,15 @@ def test_a_fit_gives_coherence_shares_and_representative_documents(pipe):
         np.testing.assert_allclose(groups.means, expected, atol=1e-5)
     for subject in SUBJECTS:
         topic = topic_of(pipe, subject)
-        assert len({excerpt.text for excerpt in summary.excerpts[topic]}) == 3
+        assert len({excerpt.text for excerpt in summary.excerpts[topic]}) == 8
         for excerpt in summary.excerpts[topic]:
             assert excerpt.text == texts[excerpt.number]
-            assert excerpt[-3:] == rows[excerpt.number]
+            assert excerpt[4:7] == rows[excerpt.number]
             assert excerpt.label == LABELS[subject]
             assert excerpt.share == pytest.approx(theta[excerpt.number, topic])
 
 
-def test_an_update_pools_with_the_earlier_texts(make_nlp, pipe):
+def test_an_update_pools_with_the_earlier_texts(pipe):
     copy = make_nlp(max_doc_share=0.9)[1].from_bytes(pipe.to_bytes())
     texts, rows = corpus(90, seed=1, year=2025)
     texts, rows = texts[::3], [(name, "new", date[:4]) for name, _, date in rows[::3]]
@@ -85,12 +96,13 @@ def test_an_update_pools_with_the_earlier_texts(make_nlp, pipe):
         "new": 30
     } | dict.fromkeys(LABELS.values(), 80)
     assert (summary.periods.names, list(summary.periods.documents)) == (["2024", "2025"], [240, 30])
+    assert summary.label_name == "subject"
     music = topic_of(pipe, "music")  # of which the new texts have nothing
-    assert summary.excerpts[music] == pipe.summary.excerpts[music]
+    assert summary.excerpts[music][:8] == pipe.summary.excerpts[music]
     assert pipe.summary.documents == 240
 
 
-def test_without_examples_a_model_keeps_no_text_and_no_id(make_nlp, pipe):
+def test_without_examples_a_model_keeps_no_text_and_no_id(pipe):
     texts, rows = corpus(60)
     saved = make_nlp(examples=False)[1].fit(texts, metadata=rows).to_bytes()
     for private in (b"onerror", b"<u>", b" of the "):
@@ -98,7 +110,65 @@ def test_without_examples_a_model_keeps_no_text_and_no_id(make_nlp, pipe):
         assert private not in saved
 
 
-def test_a_corpus_over_the_limits_is_sampled(make_nlp, monkeypatch):
+def test_without_examples_a_short_texts_exact_topics_are_not_kept_but_its_groups_are():
+    texts, rows = corpus(90)
+    pipe = make_nlp(examples=False)[1].fit(texts, metadata=rows)
+    sample, theta = pipe.summary.sample, pipe.hct.document_topics(known_words(pipe, texts))
+    np.testing.assert_allclose(sample.topics * 20, np.round(sample.topics * 20), atol=1e-4)
+    assert not len(sample.uses)
+    labels = np.array([row.subject for row in rows])
+    expected = [theta[labels == name].mean(axis=0) for name in pipe.summary.labels.names]
+    np.testing.assert_allclose(pipe.summary.labels.means, expected, atol=0.1 / 30)
+
+
+def test_shares_agree_with_a_pivot_table_although_some_texts_are_empty():
+    texts, rows = corpus(60)
+    texts[::4] = [""] * 15
+    nlp, pipe = make_nlp()
+    labels = pipe.fit(texts, metadata=rows).summary.labels
+    theta = np.array([doc._.topics for doc in nlp.pipe(texts)])
+    for name, count, mean in zip(labels.names, labels.documents, labels.means, strict=True):
+        own = theta[[row.subject == name for row in rows]]
+        assert (count, mean) == (len(own), pytest.approx(own.mean(axis=0), abs=1e-5))
+
+
+def test_every_label_has_examples_and_a_cut_one_can_be_expanded():
+    texts = [" ".join(corpus(30, seed)[0][::3][:3]) for seed in range(40)] + corpus(60)[0]
+    rows = [(None, "rare" if number == 42 else "common", None) for number in range(len(texts))]
+    texts[42] = corpus(1, seed=99)[0][0]
+    pipe = make_nlp(max_doc_share=1.0)[1].fit(texts, metadata=rows)
+    best, *others = pipe.summary.excerpts[topic_of(pipe, "river")]
+    assert best.text.endswith("…")
+    assert best.expanded == texts[best.number]
+    assert [(one.text, one.expanded) for one in others if one.label == "rare"] == [(texts[42], "")]
+
+
+def test_many_updates_keep_a_bounded_sample_that_stands_for_all_documents(pipe):
+    sample = first = pipe.summary.sample
+    for seed in range(1, 40):
+        sample = sample.plus(first).thinned(1_500, seed)
+    shares = sample.shares(sample.labels)
+    assert len(sample) < 4_500  # Small groups may add 4,000.
+    assert shares.documents.tolist() == [80 * 40] * 3
+    assert shares.sums.sum(axis=1) == pytest.approx(shares.documents, rel=0.1)
+    np.testing.assert_allclose(shares.means, pipe.summary.labels.means, atol=0.01)
+
+
+def test_a_format_1_summary_keeps_its_shares_and_pools_them_with_an_update(pipe):
+    old = as_format_1(pipe)
+    for name in ("labels", "periods"):
+        found, saved = getattr(old.summary, name), getattr(pipe.summary, name)
+        assert (found.names, list(found.documents)) == (saved.names, list(saved.documents))
+        np.testing.assert_allclose(found.sums, saved.sums, 1e-5)
+    assert old.summary.excerpts[0][0][:7] == pipe.summary.excerpts[0][0][:7]
+    texts, rows = corpus(30, seed=1, year=2025)
+    summary = old.partial_fit(texts, metadata=rows).summary
+    assert summary.labels.documents.tolist() == [90] * 3
+    assert summary.labels.sums.sum(axis=1) == pytest.approx(90)
+    assert summary.periods.documents.sum() == summary.periods.sums.sum().round() == 270
+
+
+def test_a_corpus_over_the_limits_is_sampled(monkeypatch):
     for name in ("_COHERENCE_TOKENS", "_SAMPLE_TOKENS"):
         monkeypatch.setattr(summary_module, name, 3_000)
     monkeypatch.setattr(summary_module, "_SAMPLE_DOCUMENTS", 150)
@@ -112,7 +182,7 @@ def test_a_corpus_over_the_limits_is_sampled(make_nlp, monkeypatch):
     assert summary.coherence == pytest.approx(expected, abs=0.05)
 
 
-def test_a_long_documents_excerpt_is_its_part_on_the_topic(make_nlp):
+def test_a_long_documents_excerpt_is_its_part_on_the_topic():
     texts = [text.removeprefix(MARKUP) for text in corpus(90)[0]]
     texts[2::3] = [f"{texts[0]} {texts[3]} {' '.join(texts[2::3])}"] * 30
     pipe = make_nlp(max_doc_share=1.0)[1].fit(texts)
@@ -122,7 +192,7 @@ def test_a_long_documents_excerpt_is_its_part_on_the_topic(make_nlp):
     assert all(other.number % 3 != 2 for other in others)  # The copies are left out.
 
 
-def test_rare_labels_are_pooled(make_nlp):
+def test_rare_labels_are_pooled():
     texts, _ = corpus(MAX_LABELS + 60)
     rows = [(None, max(number, 9), None) for number in range(len(texts))]
     labels = make_nlp()[1].fit(texts, metadata=rows).summary.labels
@@ -154,8 +224,9 @@ def days(count, step=1):
 @pytest.mark.parametrize(
     ("dates", "unit"),
     [
-        (days(20) * 10, "day"),
-        (days(20), "day"),
+        (days(20) * 20, "day"),
+        (days(70) * 5 + days(3) * 500, "week"),  # The mean day has 26 documents.
+        (days(10), "day"),
         (days(700), "month"),
         (days(4000), "quarter"),
         (days(300, 40) * 10, "year"),
@@ -167,7 +238,7 @@ def days(count, step=1):
     ],
 )
 def test_the_unit_of_time_suits_the_dates(dates, unit):
-    assert choose_unit(Counter(dates), "day") == unit
+    assert choose_unit(Counter(dates)) == unit
 
 
 def test_periods_nest():
@@ -181,6 +252,14 @@ def test_periods_nest():
     ]
 
 
+def test_weeks_run_across_the_new_year_and_gaps_can_be_counted():
+    weeks = [period(day, "week") for day in ("2020-12-27", "2021-01-03", "2021-01-04")]
+    assert weeks == ["2020-W52", "2020-W53", "2021-W01"]
+    assert np.diff([period_number(week) for week in weeks]).tolist() == [1, 1]
+    assert period_number("2021-Q1") - period_number("2020-Q2") == 3
+    assert period("2020-03", "week") is period("2010s", "year") is None
+
+
 def test_metadata_may_come_from_a_data_frame():
     rows = [(7, 5, datetime.datetime(2020, 2, 3, 4)), [8, np.nan, np.datetime64("NaT")]]
     metadata = read_metadata(rows)
@@ -189,7 +268,7 @@ def test_metadata_may_come_from_a_data_frame():
 
 
 @pytest.mark.parametrize("row", ["abc", ("id", "label"), (None, None, "03/07/2019")])
-def test_a_bad_row_is_named(make_nlp, row):
+def test_a_bad_row_is_named(row):
     with pytest.raises(ValueError, match=r"metadata\[1\] is .*; expected"):
         make_nlp()[1].fit(["one text", "another"], metadata=[(None, None, None), row])
 
@@ -197,10 +276,11 @@ def test_a_bad_row_is_named(make_nlp, row):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda bundle: bundle.meta.update(unit="week"),
+        lambda bundle: bundle.meta.update(unit="hour"),
         lambda bundle: bundle.meta["excerpts"].pop(),
         lambda bundle: bundle.meta["excerpts"][0][0].reverse(),
-        lambda bundle: bundle.meta["labels"]["meta"]["names"].pop(),
+        lambda bundle: bundle.meta["sample"]["meta"]["labels"].pop(),
+        lambda bundle: bundle.meta["sample"]["meta"]["dates"].__setitem__(0, "soon"),
         lambda bundle: bundle.arrays.update({"pairs.counts": bundle.arrays["pairs.counts"][1:]}),
     ],
 )

@@ -5,6 +5,15 @@ import gzip
 import json
 import random
 import re
+from collections import namedtuple
+from functools import cache
+from unittest import mock
+
+import spacy
+from spacy.tokenizer import Tokenizer
+
+from gensim_ext import Bundle
+from spacy_sensetopic.corpus import vocabulary
 
 SUBJECTS = {
     "river": "river water fish boat shore stream mud reed flood otter willow current",
@@ -23,6 +32,8 @@ CONFIG = {
     "jtw": {"max_steps": 8, "batch_size": 128},
 }
 
+Row = namedtuple("Row", "id subject date")
+
 
 def corpus(count=240, seed=0, year=2024):
     """Texts, and their (id, label, date). Each subject has four months of its own."""
@@ -40,9 +51,47 @@ def corpus(count=240, seed=0, year=2024):
         texts.append(f"{MARKUP} {' '.join(sentences)}")
         month = 4 * index + number // 3 % 4 + 1
         rows.append(
-            (f"<u>{number}</u>", LABELS[subject], f"{year}-{month:02}-{number % 27 + 1:02}")
+            Row(f"<u>{number}</u>", LABELS[subject], f"{year}-{month:02}-{number % 27 + 1:02}")
         )
     return texts, rows
+
+
+@cache
+def _english():
+    return spacy.blank("en")
+
+
+def make_nlp(**more):
+    """An unfitted pipeline that splits at spaces alone, so that markup can be a word."""
+    base = _english()
+    nlp = type(base)(vocab=base.vocab, create_tokenizer=lambda nlp: Tokenizer(nlp.vocab))
+    config = CONFIG | {"extra_stop_words": [MARKUP.lower()]} | more
+    return nlp, nlp.add_pipe("sense_topics", config=config)
+
+
+@cache
+def fitted():
+    """One pipeline and its component, fitted on `corpus()`, for the tests that only read them."""
+    nlp, pipe = make_nlp(max_doc_share=0.9)
+    texts, rows = corpus()
+    # The vocabulary refuses markup, but the report must not depend on that.
+    tags, is_word = (TAG_WORD, TAG_BANK), vocabulary.is_word
+    with mock.patch.object(vocabulary, "is_word", lambda key: key in tags or is_word(key)):
+        pipe.fit(texts, metadata=rows)
+    return nlp, pipe
+
+
+def as_format_1(pipe):
+    """A copy whose summary is laid out as in format 1. The saved fixtures have no labels."""
+    bundle, summary = Bundle.from_bytes(pipe.to_bytes(), "sense_topics"), pipe.summary
+    old = bundle.part("summary", "summary")
+    del old.meta["sample"], old.meta["label_name"]
+    old.meta["excerpts"] = [[row[:7] for row in own[:3]] for own in old.meta["excerpts"]]
+    for name, shares in {"labels": summary.labels, "periods": summary.periods}.items():
+        arrays = {"documents": shares.documents, "sums": shares.sums}
+        old.add(name, Bundle("shares", {"names": shares.names}, arrays))
+    bundle.add("summary", old)
+    return make_nlp(max_doc_share=0.9)[1].from_bytes(bundle.to_bytes())
 
 
 def topic_of(pipe, subject):
