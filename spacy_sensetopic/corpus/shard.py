@@ -5,6 +5,7 @@ it is counted. A token is stored as `2 * form + (1 if a space follows)`, which i
 rebuild the text exactly.
 """
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,15 +53,20 @@ class TokenShard:
         tokens = self.tokens[start:end]
         return self.forms.take(tokens >> 1), (tokens & 1).tolist()
 
-    def batch(self, index: int) -> Piece:
-        """The documents of the shard's `index`-th input batch."""
+    def batch(self, index: int, keep: np.ndarray | None = None) -> Piece:
+        """The shard's `index`-th input batch. `keep` has a flag for each document of the shard."""
         first = self.batch_ends[index - 1] if index else 0
         offsets = self.offsets[first : self.batch_ends[index] + 1]
-        tokens = self.tokens[offsets[0] : offsets[-1]]
+        tokens, lengths = self.tokens[offsets[0] : offsets[-1]], np.diff(offsets)
+        digest = self.digests[index]
+        if keep is not None:
+            keep = keep[first : self.batch_ends[index]]
+            tokens, lengths = tokens[np.repeat(keep, lengths)], lengths[keep]
+            digest = hashlib.sha256(digest.encode() + keep.tobytes()).hexdigest()[: len(digest)]
         used, local = np.unique(tokens >> 1, return_inverse=True)
         forms = zip(self.forms.take(used), self.keys.take(self.form_keys[used]), strict=True)
         tokens = (2 * local + (tokens & 1)).astype(np.uint32)
-        return Piece(tokens, np.diff(offsets), list(forms), self.digests[index])
+        return Piece(tokens, lengths, list(forms), digest)
 
 
 class ShardBuilder:

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from itertools import accumulate, count
 from pathlib import Path
 
+import numpy as np
+
 from gensim_ext import Bundle, ModelFileError
 
 from .shard import KIND, Piece, ShardBuilder, TokenShard
@@ -78,6 +80,15 @@ class TokenStore:
         """A document's text, or that of its first `limit` tokens."""
         words, spaces = self.words(document, limit)
         return "".join([word + " " * space for word, space in zip(words, spaces, strict=True)])
+
+    def select(self, keep: np.ndarray) -> "TokenStore":
+        """A temporary store of the documents for which `keep` is true."""
+        writer = StoreWriter(None, "", self.attr)
+        for shard, first in zip(self.shards, self.first_documents, strict=False):
+            for index in range(len(shard.digests)):
+                if len((piece := shard.batch(index, keep[first:])).lengths):
+                    writer.add(piece)
+        return writer.finish()
 
 
 class StoreWriter:

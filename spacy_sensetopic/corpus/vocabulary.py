@@ -4,16 +4,18 @@ import logging
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from spacy.lang.lex_attrs import like_url
 from spacy.strings import StringStore, get_string_id
 
-from gensim_ext import Bundle, check_float, check_int
+from gensim_ext import Bundle
+from gensim_ext.runtime.settings import CheckedSettings, number, whole
 
 from .keys import ATTRS, key_of
-from .phrases import PhraseTable, check_options, find_phrases
+from .phrases import PhraseSettings, PhraseTable, find_phrases
+from .shard import TokenShard
 from .store import TokenStore
 from .strings import Strings, pack_strings
 
@@ -27,30 +29,35 @@ _JOINERS = frozenset("-'’._+#&·/ \u200c\u200d")
 _MAX_CANDIDATES = 3_000_000
 
 
+def _check_words(name: str, words: Any) -> Collection[str]:
+    if isinstance(words, str) or not isinstance(words, Collection):
+        raise ValueError(f"{name} is {words!r}. Set it to a list of words.")
+    return words
+
+
 @dataclass(frozen=True, kw_only=True)
-class VocabularySettings:
+class VocabularySettings(CheckedSettings):
     """stop_words: lower-case words to leave out.
     min_count: occurrences that a word needs. None scales it from 1 to 5 with the corpus, and
         from 1,000 documents on also asks for three different documents.
     max_doc_share: words in a larger share of the documents are left out. A corpus about banks
         has "bank" everywhere, so the default keeps them all.
     max_vocab: at most this many words, the most widespread first.
-    phrases: options of `phrases.find_phrases`, or None to find none. Phrases follow the words.
+    phrases: a `PhraseSettings` as a dict, or None to find none. Phrases follow the words.
+    lang: the language whose negations and particles phrases may carry.
     """
 
-    stop_words: Collection[str] = ()
-    min_count: int | None = None
-    max_doc_share: float = 1.0
-    max_vocab: int = 30_000
+    stop_words: Annotated[Collection[str], _check_words] = ()
+    min_count: Annotated[int | None, whole(1)] = None
+    max_doc_share: Annotated[float, number(0, 1, exclusive=True)] = 1.0
+    max_vocab: Annotated[int, whole(2)] = 30_000
     phrases: dict[str, Any] | None = None
+    lang: str = "xx"
 
     def __post_init__(self) -> None:
-        if self.min_count is not None:
-            check_int("min_count", self.min_count, 1)
-        check_int("max_vocab", self.max_vocab, 2)
-        check_float("max_doc_share", self.max_doc_share, 0, 1, exclusive=True)
+        super().__post_init__()
         if self.phrases is not None:
-            check_options(self.phrases)
+            PhraseSettings.of(**self.phrases)
 
 
 def is_word(key: str) -> bool:
@@ -71,17 +78,30 @@ def is_word(key: str) -> bool:
 
 
 class Vocabulary:
-    """Words in id order. Everything else, stop words included, has the id -1."""
+    """Words in id order. Everything else, stop words included, has the id -1.
+
+    `stop_words` are those that it was built without, or None if that is not known.
+    """
+
+    stop_words: frozenset[str] | None = None
 
     def __init__(
-        self, words: Iterable[str], attr: str = "LOWER", phrases: np.ndarray | None = None
+        self,
+        words: Iterable[str],
+        attr: str = "LOWER",
+        phrases: np.ndarray | PhraseTable | None = None,
+        stop_words: Iterable[str] | None = None,
     ) -> None:
-        self.phrases = PhraseTable(np.zeros((0, 3), np.int32) if phrases is None else phrases)
+        phrases = np.zeros((0, 3), np.int32) if phrases is None else phrases
+        self.phrases = phrases if isinstance(phrases, PhraseTable) else PhraseTable(phrases)
+        self.stop_words = None if stop_words is None else frozenset(stop_words)
         self.words = list(words)
         self.attr = attr
         self.token2id = {word: index for index, word in enumerate(self.words)}
+        partners = {word: -2 - index for index, word in enumerate(self.phrases.partners)}
+        self._key_codes = self.token2id | partners
         spellings = {unicodedata.normalize("NFD", word): i for word, i in self.token2id.items()}
-        spellings |= self.token2id
+        spellings |= self._key_codes
         hashes = np.array([get_string_id(word) for word in spellings], np.uint64)
         order = np.argsort(hashes)
         self._hashes = hashes[order]
@@ -123,7 +143,8 @@ class Vocabulary:
         ranked = [keys[i] for i in sorted(kept.tolist(), key=lambda i: (-weight[i], keys[i]))]
         if base is not None:
             new = [word for word in ranked if word not in base.token2id]
-            return cls(base.words + new[: settings.max_vocab], store.attr, base.phrases.rows)
+            new = [word for word in new if word not in base.phrases.partners]
+            return cls(base.words + new[: settings.max_vocab], store.attr, base.phrases, stop_words)
         if len(ranked) < 2:
             raise ValueError(
                 f"The vocabulary has {len(ranked)} words, and at least 2 are needed. The "
@@ -133,19 +154,24 @@ class Vocabulary:
                 f"these are within max_doc_share={settings.max_doc_share}. Add text, check the "
                 "language, or relax stop_words, min_count and max_doc_share."
             )
-        vocabulary = cls(ranked[: settings.max_vocab], store.attr)
+        vocabulary = cls(ranked[: settings.max_vocab], store.attr, None, stop_words)
         logger.info("Kept %d of %d words (min_count=%d).", len(vocabulary), len(keys), min_count)
         if settings.phrases is None:
             return vocabulary
-        return vocabulary._with_phrases(find_phrases(store, vocabulary.token2id, settings.phrases))
+        return vocabulary._with_phrases(
+            find_phrases(store, vocabulary.words, vocabulary.ids, settings.lang, settings.phrases)
+        )
 
-    def _with_phrases(self, pairs: list[tuple[int, int]]) -> "Vocabulary":
+    def _with_phrases(self, pairs: list[tuple[str, str]]) -> "Vocabulary":
         ids = dict(self.token2id)
+        partners = sorted({word for pair in pairs for word in pair if word not in ids})
+        codes = ids | {word: -2 - index for index, word in enumerate(partners)}
         rows = [
-            (left, right, ids.setdefault(f"{self.words[left]}_{self.words[right]}", len(ids)))
+            (codes[left], codes[right], ids.setdefault(f"{left}_{right}", len(ids)))
             for left, right in pairs
         ]
-        return Vocabulary(ids, self.attr, np.array(rows, np.int32).reshape(-1, 3))
+        table = PhraseTable(np.array(rows, np.int32).reshape(-1, 3), partners)
+        return Vocabulary(ids, self.attr, table, self.stop_words)
 
     def spelling(self, word: str) -> str:
         """A word or phrase as a user types it, spelled as the vocabulary has it."""
@@ -156,7 +182,13 @@ class Vocabulary:
 
     def ids(self, keys: Sequence[str]) -> np.ndarray:
         """int32 ids of keys, as `key_of` spells them."""
-        return np.array([self.token2id.get(key, -1) for key in keys], np.int32)
+        return np.array([self._key_codes.get(key, -1) for key in keys], np.int32)
+
+    def encode(self, shard: TokenShard) -> np.ndarray:
+        """An int32 id for each of a shard's tokens. A phrase's is at its first token."""
+        ids = np.repeat(self.ids(shard.keys.tolist())[shard.form_keys], 2)[shard.tokens]
+        self.phrases.join(ids, shard.offsets)
+        return ids
 
     def lookup(self, hashes: np.ndarray, strings: StringStore) -> np.ndarray:
         """int32 ids from spaCy's hashes of the tokens' `attr`."""
@@ -168,14 +200,19 @@ class Vocabulary:
 
     def to_bundle(self) -> Bundle:
         arrays = {**pack_strings("words", self.words), "phrases": self.phrases.rows}
-        return Bundle(KIND, {"attr": self.attr}, arrays)
+        meta = {"attr": self.attr, "partners": list(self.phrases.partners)}
+        if self.stop_words is not None:
+            meta["stop_words"] = sorted(self.stop_words)
+        return Bundle(KIND, meta, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "Vocabulary":
         attr, words = bundle.value("attr", str), Strings(bundle, "words").tolist()
         if attr not in ATTRS or not words or len(set(words)) != len(words):
             raise bundle.damaged("its words are missing or repeated, or its attr is unknown")
-        return cls(words, attr, bundle.array("phrases", np.int32, (None, 3), 0, len(words) - 1))
+        partners = bundle.optional("partners", list, [])
+        rows = bundle.array("phrases", np.int32, (None, 3), -1 - len(partners), len(words) - 1)
+        return cls(words, attr, PhraseTable(rows, partners), bundle.optional("stop_words", list))
 
 
 def _count_words(

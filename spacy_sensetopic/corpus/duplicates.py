@@ -1,0 +1,60 @@
+"""Finds documents that repeat an earlier one, whose words would otherwise make their own topics."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from spacy.strings import hash_string
+
+from .store import TokenStore
+
+# Copies are measured in tokens, since many people give the same one-word answer by themselves.
+# The Alexa reviews, where one block of rows was pasted in twice, have 24%.
+HEAVY_SHARE = 0.15
+# Fewer copies than this are a small example rather than a fault of an export.
+MIN_COPIES = 100
+
+
+def find_copies(store: TokenStore) -> np.ndarray:
+    """bool (documents,): which repeat an earlier one, apart from letter case and spacing."""
+    digests = np.empty(len(store), np.int64)
+    for shard, first in zip(store.shards, store.first_documents, strict=False):
+        forms = [text.strip().lower() for text in shard.forms.tolist()]
+        codes = np.array([hash_string(form) if form else 0 for form in forms], np.uint64)
+        for start, end in pairwise([0, *shard.batch_ends]):
+            offsets = shard.offsets[start : end + 1]
+            tokens = codes[shard.tokens[offsets[0] : offsets[-1]] >> 1]
+            solid = np.flatnonzero(tokens)
+            data = tokens[solid].tobytes()
+            bounds = (codes.itemsize * np.searchsorted(solid, offsets - offsets[0])).tolist()
+            digests[first + start : first + end] = [hash(data[a:b]) for a, b in pairwise(bounds)]
+    copies = np.ones(len(store), bool)
+    copies[np.unique(digests, return_index=True)[1]] = False
+    return copies
+
+
+def settle_copies(
+    store: TokenStore, metadata: Sequence[Any] | None, distinct: bool
+) -> tuple[TokenStore, Sequence[Any] | None]:
+    """With `distinct`, the first of each text and its metadata. Otherwise all, with a warning."""
+    copies = find_copies(store)
+    if distinct and copies.any():
+        rows = (
+            None
+            if metadata is None
+            else [r for r, c in zip(metadata, copies, strict=True) if not c]
+        )
+        return store.select(~copies), rows
+    lengths = np.concatenate([np.diff(shard.offsets) for shard in store.shards])
+    repeated = lengths[copies]
+    if np.count_nonzero(repeated) >= MIN_COPIES and repeated.sum() >= HEAVY_SHARE * lengths.sum():
+        warnings.warn(
+            f"{np.count_nonzero(repeated):,} of the {len(store):,} documents repeat an earlier "
+            f"one, and they are {repeated.sum() / lengths.sum():.0%} of the text. Topics then form "
+            "around single texts. To learn from each text once, pass --distinct or set "
+            '"distinct": true in the config.',
+            stacklevel=2,
+        )
+    return store, metadata

@@ -1,0 +1,48 @@
+"""The default stop words: spaCy's list less its content words, as the user has marked it."""
+
+import runpy
+from collections.abc import Collection
+from functools import cache
+from importlib.util import find_spec
+
+from spacy.language import Language
+
+# spaCy's English list has these nouns, adjectives and verbs, each the subject of some corpus: a
+# "top up", a "call", "money back", a "side effect", a "due date", a "third party".
+CONTENT_WORDS = {
+    "en": frozenset(
+        "amount back bottom call due empty front full move name part serious show side third "  # noqa: SIM905
+        "top".split()
+    )
+}
+
+
+def default_stop_words(nlp: Language, saved: Collection[str] | None = None) -> set[str]:
+    """The language's list, or the one `saved` with a model, with the user's changes to `nlp`.
+
+    Those are words added to or removed from `nlp.Defaults.stop_words`, and words marked with
+    `nlp.vocab[word].is_stop = True` or `False`. spaCy saves neither kind with a pipeline.
+    """
+    shipped, current = shipped_stop_words(nlp.lang or "xx"), set(nlp.Defaults.stop_words)
+    words = set(
+        shipped - CONTENT_WORDS.get(nlp.lang or "", frozenset()) if saved is None else saved
+    )
+    words = (words - (shipped - current)) | (current - shipped)
+    marks: dict[bool, set[str]] = {True: set(), False: set()}
+    for lexeme in nlp.vocab:
+        # A lexeme keeps the flag that it was made with, so after an edit to the list its flag
+        # may differ from the list without being a mark.
+        word = lexeme.text.lower()
+        if lexeme.is_stop != (word in shipped) and lexeme.is_stop != (word in current):
+            marks[lexeme.is_stop].add(word)
+    return (words - marks[False]) | marks[True]
+
+
+@cache
+def shipped_stop_words(lang: str) -> frozenset[str]:
+    """spaCy's list for a language, read afresh, since users edit the imported one in place."""
+    package = find_spec(f"spacy.lang.{lang}") if lang.isidentifier() else None
+    module = package and find_spec(f"spacy.lang.{lang}.stop_words")
+    if module is None or module.origin is None:
+        return frozenset()
+    return frozenset(runpy.run_path(module.origin)["STOP_WORDS"])
