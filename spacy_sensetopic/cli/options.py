@@ -46,6 +46,7 @@ class ModelOptions:
     device: str | None = None
     store: Path | None = None
     settings: list[str] | None = None
+    distinct: bool = False
 
 
 def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
@@ -58,6 +59,7 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "base": _option("PIPELINE", "Add to this spaCy pipeline (a package or a folder)."),
         "lemmas": typer.Option("--lemmas", help="Count lemmas, which --base must provide."),
         "phrases": typer.Option("--phrases", help="Join frequent phrases, such as new_york."),
+        "distinct": typer.Option("--distinct", help="Learn from a repeated text only once."),
         "stop_words": _option("FILE", "More stop words, one a line."),
         "min_count": _option("N", "Leave out words seen fewer times.", min=1),
         "max_vocab": _option("N", "Keep at most this many words.", min=2),

@@ -74,6 +74,7 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     config |= {
         "attr": "LEMMA" if options.lemmas else None,
         "phrases": options.phrases or None,
+        "distinct": options.distinct or None,
         "extra_stop_words": options.stop_words and _stop_words(options.stop_words),
         "min_count": options.min_count,
         "max_vocab": options.max_vocab,

@@ -1,11 +1,12 @@
 """The default stop words: spaCy's list less its content words, as the user has marked it."""
 
 import runpy
-from collections.abc import Collection
 from functools import cache
 from importlib.util import find_spec
 
 from spacy.language import Language
+
+from .vocabulary import Vocabulary
 
 # spaCy's English list has these nouns, adjectives and verbs, each the subject of some corpus: a
 # "top up", a "call", "money back", a "side effect", a "due date", a "third party".
@@ -17,16 +18,17 @@ CONTENT_WORDS = {
 }
 
 
-def default_stop_words(nlp: Language, saved: Collection[str] | None = None) -> set[str]:
-    """The language's list, or the one `saved` with a model, with the user's changes to `nlp`.
+def default_stop_words(nlp: Language, base: Vocabulary | None = None) -> set[str]:
+    """The language's list, or the one that `base` was built with, with the user's changes to `nlp`.
 
     Those are words added to or removed from `nlp.Defaults.stop_words`, and words marked with
     `nlp.vocab[word].is_stop = True` or `False`. spaCy saves neither kind with a pipeline.
     """
     shipped, current = shipped_stop_words(nlp.lang or "xx"), set(nlp.Defaults.stop_words)
-    words = set(
-        shipped - CONTENT_WORDS.get(nlp.lang or "", frozenset()) if saved is None else saved
-    )
+    if base is None:
+        words = set(shipped - CONTENT_WORDS.get(nlp.lang or "xx", frozenset()))
+    else:  # Format 1 saved no list, and used all of spaCy's.
+        words = set(shipped if base.stop_words is None else base.stop_words)
     words = (words - (shipped - current)) | (current - shipped)
     marks: dict[bool, set[str]] = {True: set(), False: set()}
     for lexeme in nlp.vocab:

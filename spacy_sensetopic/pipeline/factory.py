@@ -30,6 +30,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "senses": {},
     "attributes": None,
     "spacy_vectors": False,
+    "distinct": False,
 }
 
 
@@ -63,6 +64,7 @@ def make_sense_topics(
     senses: dict[str, Any],
     attributes: list[str] | None = None,
     spacy_vectors: bool = False,
+    distinct: bool = False,
 ) -> Pipe:
     """Make the component. docs/spacy.md describes each setting."""
     arguments = locals()

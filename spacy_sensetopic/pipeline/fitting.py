@@ -6,17 +6,16 @@ same call picks them up again.
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
 
 from gensim_ext import ClusterRequest, HCTModel, check_int
 
-from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..corpus import TrainingCorpus
 from ..jtw import JTWModel, JTWSettings
 from ..jtw.devices import resolve_device
 from ..jtw.fitting import check_size
@@ -26,9 +25,9 @@ from ..summary.summary import read_metadata, summarize
 from .encoders import TrainingInputs
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
+from .words import Texts, read_words
 
 StrPath = str | os.PathLike[str]
-Texts = Iterable[str | Doc] | TokenStore
 
 _RESOURCES = ("workers", "device", "distributed", "actors")
 
@@ -58,9 +57,8 @@ class PipelineFit:
         hct = HCTModel(None, settings.num_topics, checkpoint=self._folder("hct"), **hct_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
 
-        store = self._tokenize(texts, settings.attr)
-        metadata = read_metadata(self.metadata)
-        vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp))
+        store, rows, vocabulary = read_words(self, texts)
+        metadata = read_metadata(rows)
         check_size(jtw_settings, len(vocabulary), settings.num_topics)
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
@@ -81,9 +79,8 @@ class PipelineFit:
     def update(self, earlier: FittedModel, texts: Texts) -> FittedModel:
         """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
         settings = self.settings
-        store = self._tokenize(texts, earlier.vocabulary.attr)
-        metadata = read_metadata(self.metadata)
-        vocabulary = Vocabulary.build(store, settings.vocabulary(self.nlp), base=earlier.vocabulary)
+        store, rows, vocabulary = read_words(self, texts, earlier.vocabulary)
+        metadata = read_metadata(rows)
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
         if not len(corpus.tokens):
@@ -112,30 +109,6 @@ class PipelineFit:
             workers=settings.workers,
         )
         return FittedModel(vocabulary, hct, jtw, inventory, summary, earlier.encoder_config)
-
-    def _tokenize(self, texts: Texts, attr: str) -> TokenStore:
-        if isinstance(texts, TokenStore):
-            if texts.attr != attr:
-                raise ValueError(
-                    f"The token store was made with attr={texts.attr!r}, and this component has "
-                    f"attr={attr!r}. Pass the texts instead, so that they are tokenised again."
-                )
-            store = texts
-        else:
-            store = tokenize(
-                texts,
-                self.nlp,
-                attr=attr,
-                components=self.components,
-                folder=self._folder("tokens") if self.store is None else self.store,
-                workers=self.settings.workers,
-            )
-        if self.metadata is not None and len(self.metadata) != len(store):
-            raise ValueError(
-                f"metadata has {len(self.metadata):,} rows for {len(store):,} documents. Give one "
-                "(id, label, date) row for each document, in order."
-            )
-        return store
 
     def _inputs(self, training: TrainingCorpus) -> TrainingInputs | None:
         if self.encoder is None:

@@ -14,7 +14,8 @@ from gensim_ext.runtime.checks import MAX_WORKERS
 from gensim_ext.runtime.devices import check_device
 from gensim_ext.runtime.settings import CheckedSettings, one_of, whole
 
-from ..corpus import VocabularySettings
+from ..corpus import Vocabulary, VocabularySettings
+from ..corpus.stop_words import default_stop_words
 from .attributes import fields_for
 
 Encoder = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
@@ -48,6 +49,7 @@ class ComponentSettings(CheckedSettings):
     senses: dict[str, Any]
     attributes: list[str] | None = None
     spacy_vectors: bool = False
+    distinct: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,14 +78,15 @@ class ComponentSettings(CheckedSettings):
         """What annotation computes and stores on a Doc."""
         return fields_for(self.attributes) | fields_for(["similarity"] * self.spacy_vectors)
 
-    def vocabulary(self, nlp: Language | None) -> VocabularySettings:
+    def vocabulary(
+        self, nlp: Language | None, base: Vocabulary | None = None
+    ) -> VocabularySettings:
+        """How to choose the words, or those to add to `base`."""
         stop_words = set(self.extra_stop_words)
         if isinstance(self.stop_words, list):
             stop_words.update(self.stop_words)
         elif self.stop_words and nlp is not None:
-            stop_words.update(nlp.Defaults.stop_words)
-            # Words marked with `nlp.vocab[word].is_stop = True`.
-            stop_words.update(lexeme.text for lexeme in nlp.vocab if lexeme.is_stop)
+            stop_words.update(default_stop_words(nlp, base))
         phrases = {} if self.phrases is True else self.phrases
         return VocabularySettings(
             stop_words=stop_words,
@@ -91,6 +94,7 @@ class ComponentSettings(CheckedSettings):
             max_doc_share=self.max_doc_share,
             max_vocab=self.max_vocab,
             phrases=None if phrases is False else phrases,
+            lang=getattr(nlp, "lang", None) or "xx",
         )
 
     def hct_options(self, device: str) -> dict[str, Any]:

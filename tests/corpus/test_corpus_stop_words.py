@@ -30,7 +30,9 @@ def test_marks_work_both_ways_and_in_any_case():
     nlp.vocab["Refund"].is_stop = True
     words = default_stop_words(nlp)
     assert "refund" in words and not {"not", "never"} & words
-    assert default_stop_words(nlp, saved=["not", "mine"]) == {"mine", "refund"}
+    base = Vocabulary(["river"], stop_words=["not", "mine"])
+    assert default_stop_words(nlp, base) == {"mine", "refund"}
+    assert "top" in default_stop_words(nlp, Vocabulary(["river"]))
 
 
 def test_edits_to_the_list_outrank_the_flags_of_older_lexemes():
