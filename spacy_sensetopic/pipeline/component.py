@@ -14,7 +14,7 @@ from gensim_ext import Bundle
 from . import training
 from .annotation import annotate, batches
 from .devices import Devices
-from .encoders import find_encoder
+from .encoders import check_encoder, checked_soon, find_encoder
 from .extensions import register_extensions
 from .fitting import PipelineFit, StrPath, Texts
 from .model import KIND, FittedModel
@@ -148,14 +148,14 @@ class SenseTopics(QueryMethods, Pipe):
         self._to_bundle().save(path)
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Self:
-        self._adopt(Bundle.load(path, KIND))
+        self._adopt(Bundle.load(path, KIND), loaded=True)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self._to_bundle().to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._adopt(Bundle.from_bytes(data, KIND))
+        self._adopt(Bundle.from_bytes(data, KIND), loaded=True)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -175,13 +175,26 @@ class SenseTopics(QueryMethods, Pipe):
         state = self._state
         return Bundle(KIND, {"fitted": False}) if state is None else state[0].to_bundle()
 
-    def _adopt(self, bundle: Bundle) -> None:
+    def _adopt(self, bundle: Bundle, loaded: bool = False) -> None:
         """A new fit takes this path too, so it answers exactly as it will once saved and loaded."""
         if not bundle.value("fitted", bool):
             self._state = None
             return
         model = FittedModel.from_bundle(bundle, self._devices.for_annotation())
-        self._state = model, self._devices.place(find_encoder(model, self.settings.encoder))
+        encoder = self._devices.place(find_encoder(model, self.settings.encoder))
+
+        def check() -> None:
+            check_encoder(model, encoder, self._nlp, self._earlier(self._nlp))
+
+        self._state = model, checked_soon(encoder, check) if loaded else encoder
+
+    def _earlier(self, nlp: Language, disabled: bool = False) -> list[str]:
+        """The names of the components that run before this one, but for others of its kind."""
+        return [
+            name
+            for name, component in takewhile(lambda item: item[1] is not self, nlp.components)
+            if (disabled or name not in nlp.disabled) and not isinstance(component, SenseTopics)
+        ]
 
     def _job(
         self,
@@ -193,16 +206,11 @@ class SenseTopics(QueryMethods, Pipe):
         disabled: bool = False,
     ) -> PipelineFit:
         nlp = nlp or self._nlp
-        earlier = takewhile(lambda item: item[1] is not self, nlp.components)
         return PipelineFit(
             settings=self.settings,
             encoder=self._devices.place(encoder),
             nlp=nlp,
-            components=[
-                name
-                for name, component in earlier
-                if (disabled or name not in nlp.disabled) and not isinstance(component, SenseTopics)
-            ],
+            components=self._earlier(nlp, disabled),
             device=self._devices.for_training(),
             checkpoint=checkpoint,
             store=store,

@@ -1,6 +1,9 @@
-"""Feeds a front end's per-token vectors to training and annotation."""
+"""Feeds a front end's vectors to training and annotation, and checks that it is the right one."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -8,8 +11,12 @@ from spacy.tokens import Doc
 
 from ..corpus import TrainingCorpus
 from ..corpus.reader import run_components
+from ..jtw.frontends import EncoderMismatchError, resolve_front_end
+from ..jtw.frontends.identity import EncoderIdentity
 from .model import FittedModel
 from .settings import Encoder
+
+logger = logging.getLogger(__name__)
 
 
 def encode_docs(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
@@ -26,6 +33,14 @@ def encode_docs(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
     return np.concatenate([output for output in outputs if len(output)] or outputs[:1])
 
 
+def document_vectors(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
+    """float32 (Docs, width): the encoder's own vector of each text, or else its tokens' mean."""
+    if hasattr(encoder, "encode_texts"):
+        return np.asarray(encoder.encode_texts([doc.text for doc in docs]), np.float32)
+    parts = np.split(encode_docs(encoder, docs), np.cumsum([len(doc) for doc in docs])[:-1])
+    return np.stack([rows.sum(axis=0) / max(len(rows), 1) for rows in parts])
+
+
 class TrainingInputs:
     """`inputs(first, end)`: the vectors of the tokens of `training.corpus.slice(first, end)`.
 
@@ -35,37 +50,110 @@ class TrainingInputs:
     def __init__(
         self, encoder: Encoder, training: TrainingCorpus, nlp: Language, components: Sequence[str]
     ) -> None:
-        self._encoder = encoder
+        self.encoder = encoder
         self._training = training
         self._nlp = nlp
-        # The stored tokens have been merged and split already.
-        self._components = [
-            name
-            for name in components
-            if getattr(encoder, "needs_pipeline", False) and not nlp.get_pipe_meta(name).retokenizes
-        ]
+        self._components = components
+
+    @cached_property
+    def encoder_identity(self) -> EncoderIdentity | None:
+        """What the fitted model keeps, to recognise this encoder."""
+        probe = partial(_probe, self.encoder, self._nlp, self._components)
+        return EncoderIdentity.of(self.encoder, self._training.vocabulary.words, probe)
+
+    @property
+    def identity(self) -> str | None:
+        """What a checkpoint keeps."""
+        return None if self.encoder_identity is None else self.encoder_identity.checksum
+
+    def docs(self, first: int, end: int) -> list[Doc]:
+        """These documents as the encoder gets them."""
+        stored = map(self._training.store.words, range(first, end))
+        bare = [Doc(self._nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
+        return _prepare(self.encoder, self._nlp, self._components, bare)
 
     def __call__(self, first: int, end: int) -> np.ndarray:
-        numbers = range(first, end)
-        stored = map(self._training.store.words, numbers)
-        bare = (Doc(self._nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored)
-        docs = list(run_components(self._nlp, self._components, bare))
+        docs = self.docs(first, end)
         starts = np.cumsum([0, *map(len, docs)])
-        rows = [starts[n - first] + self._training.token_indices(n) for n in numbers]
-        return encode_docs(self._encoder, docs)[np.concatenate(rows)]
+        rows = [starts[n - first] + self._training.token_indices(n) for n in range(first, end)]
+        return encode_docs(self.encoder, docs)[np.concatenate(rows)]
+
+
+def _prepare(encoder: Any, nlp: Language, components: Sequence[str], docs: list[Doc]) -> list[Doc]:
+    if not getattr(encoder, "needs_pipeline", False):
+        return docs
+    # The tokens have been merged and split already.
+    names = [name for name in components if not nlp.get_pipe_meta(name).retokenizes]
+    return list(run_components(nlp, names, docs))
+
+
+def _probe(encoder: Any, nlp: Language, components: Sequence[str], words: list[str]) -> np.ndarray:
+    return encode_docs(encoder, _prepare(encoder, nlp, components, [Doc(nlp.vocab, words)]))
 
 
 def find_encoder(model: FittedModel, configured: Encoder | None) -> Encoder | None:
     """The front end that a loaded model needs: the config's, or else the one that it records."""
     if model.jtw.input_width is None:
         return None
-    if configured is not None:
-        return configured
-    if model.encoder_config is None:
+    encoder = configured
+    if encoder is None and model.encoder_config is not None:
+        encoder = resolve_front_end(model.encoder_config)
+    if encoder is None:
         raise ValueError(
             "This model was fitted over an encoder, and the component has none. Make the "
             "component with the same `encoder` setting before loading the model into it."
         )
-    from ..jtw.frontends import resolve_front_end
+    if model.encoder_identity is None and hasattr(encoder, "for_format_1"):
+        encoder = encoder.for_format_1()
+    return encoder
 
-    return resolve_front_end(model.encoder_config)
+
+def check_encoder(
+    model: FittedModel, encoder: Encoder | None, nlp: Language, components: Sequence[str]
+) -> None:
+    """Raise `EncoderMismatchError` if the model was fitted over another encoder."""
+    if model.encoder_identity is not None:
+        model.encoder_identity.check(encoder, partial(_probe, encoder, nlp, components))
+
+
+def checked_soon(encoder: Encoder | None, check: Callable[[], None]) -> Encoder | None:
+    """Run `check` now or, if the encoder cannot run yet, as soon as it has.
+
+    A model thus opens, to show its topics and senses, where its encoder is not installed.
+    """
+    if encoder is None or _attempt(check, logging.INFO):
+        return encoder
+    return _UncheckedEncoder(encoder, check)
+
+
+def _attempt(check: Callable[[], None], level: int) -> bool:
+    try:
+        check()
+    except EncoderMismatchError:
+        raise
+    except Exception as error:
+        logger.log(level, "The encoder could not be compared with the model's: %r", error)
+        return False
+    return True
+
+
+class _UncheckedEncoder:
+    """Stands for an encoder, and holds back its first output until the check has run."""
+
+    def __init__(self, encoder: Encoder, check: Callable[[], None]) -> None:
+        self._encoder = encoder
+        self._check: Callable[[], None] | None = check
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._encoder, name)
+        return partial(self._checked, found) if name.startswith("encode") else found
+
+    def __call__(self, docs: Sequence[Doc]) -> Sequence[np.ndarray]:
+        return self._checked(self._encoder, docs)
+
+    def _checked(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        output = method(*arguments)
+        if (check := self._check) is not None:
+            _attempt(check, logging.WARNING)
+            self._check = None
+        return output

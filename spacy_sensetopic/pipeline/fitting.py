@@ -22,7 +22,7 @@ from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
 from ..senses import SenseInventory
 from ..summary.summary import read_metadata, summarize
-from .encoders import TrainingInputs
+from .encoders import TrainingInputs, check_encoder
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
 from .words import Texts, read_words
@@ -62,6 +62,7 @@ class PipelineFit:
         check_size(jtw_settings, len(vocabulary), settings.num_topics)
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
+        identity = None if inputs is None else inputs.encoder_identity
         hct.update(corpus, vocabulary.id2word)
         jtw = JTWModel(
             corpus, hct=hct, inputs=inputs, checkpoint=self._folder("jtw"), **jtw_options
@@ -74,11 +75,12 @@ class PipelineFit:
             training, hct, metadata=metadata, examples=settings.examples, workers=settings.workers
         )
         config = getattr(self.encoder, "config", None)
-        return FittedModel(vocabulary, hct, jtw, inventory, summary, config)
+        return FittedModel(vocabulary, hct, jtw, inventory, summary, config, identity)
 
     def update(self, earlier: FittedModel, texts: Texts) -> FittedModel:
         """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
         settings = self.settings
+        check_encoder(earlier, self.encoder, self.nlp, self.components)
         store, rows, vocabulary = read_words(self, texts, earlier.vocabulary)
         metadata = read_metadata(rows)
         training = TrainingCorpus(store, vocabulary)
@@ -108,7 +110,8 @@ class PipelineFit:
             earlier=earlier.summary,
             workers=settings.workers,
         )
-        return FittedModel(vocabulary, hct, jtw, inventory, summary, earlier.encoder_config)
+        encoder = earlier.encoder_config, earlier.encoder_identity
+        return FittedModel(vocabulary, hct, jtw, inventory, summary, *encoder)
 
     def _inputs(self, training: TrainingCorpus) -> TrainingInputs | None:
         if self.encoder is None:

@@ -11,6 +11,7 @@ from gensim_ext import Bundle, HCTModel
 
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
+from ..jtw.frontends.identity import EncoderIdentity
 from ..senses import SenseInventory
 from ..summary.summary import Summary
 
@@ -25,6 +26,7 @@ class FittedModel:
     inventory: SenseInventory
     summary: Summary
     encoder_config: dict[str, Any] | None = None
+    encoder_identity: EncoderIdentity | None = None
 
     @cached_property
     def identity(self) -> int:
@@ -40,6 +42,8 @@ class FittedModel:
         bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
         for name in ("vocabulary", "hct", "jtw", "inventory", "summary"):
             bundle.add(name, getattr(self, name).to_bundle())
+        if self.encoder_identity is not None:
+            self.encoder_identity.add_to(bundle)
         return bundle
 
     @classmethod
@@ -56,6 +60,5 @@ class FittedModel:
             raise bundle.damaged("its parts have different vocabularies")
         if not hct.num_topics == jtw.num_topics == summary.num_topics:
             raise bundle.damaged("its parts have different numbers of topics")
-        return cls(
-            vocabulary, hct, jtw, inventory, summary, bundle.value("encoder", (dict, type(None)))
-        )
+        encoder = bundle.value("encoder", (dict, type(None))), EncoderIdentity.read_from(bundle)
+        return cls(vocabulary, hct, jtw, inventory, summary, *encoder)

@@ -4,19 +4,16 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+import diskcache
 
 logger = logging.getLogger(__name__)
 
-_FILE = "encoder-v1.sqlite"
-_SCHEMA = """
-PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE NOT NULL, data BLOB NOT NULL);
-"""
-_WAIT_SECONDS = 60
+_FOLDER = "encoders"
 
 
 def default_folder() -> Path:
@@ -26,68 +23,58 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "spacy-sensetopic"
 
 
+class _BytesOnly(diskcache.Disk):
+    """Never unpickles, since other users may write to a shared cache."""
+
+    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
+        if mode == diskcache.core.MODE_PICKLE:
+            raise OSError("The entry is a pickle.")  # diskcache takes this for a miss.
+        return super().fetch(mode, filename, value, read)
+
+
 class VectorCache:
-    """Float16 arrays by key, in one SQLite file. Past `max_bytes`, the oldest entries go.
+    """The bytes of arrays, by key. Past `max_bytes`, the oldest entries go.
 
     A cache that cannot be used costs time only: it logs a warning and then misses every key.
     """
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
-        self.path, self.max_bytes = folder / _FILE, max_bytes
+        self.path, self.max_bytes = folder / _FOLDER, max_bytes
 
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, np.ndarray]:
-        """Return the flat arrays of those `keys` that are stored."""
-        found = {}
+    def __getstate__(self) -> dict[str, Any]:
+        return {"path": self.path, "max_bytes": self.max_bytes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In format 1's pickles, the path names a file in the same folder.
+        self.path, self.max_bytes = state["path"].with_name(_FOLDER), state["max_bytes"]
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Return the entries of those `keys` that are stored."""
         if self.max_bytes:
-            with self._tolerant(), closing(self._connect()) as database:
-                for key in keys:
-                    for (data,) in database.execute("SELECT data FROM vectors WHERE key=?", (key,)):
-                        found[key] = np.frombuffer(data, "<f2")
-        return found
+            with self._tolerant():
+                return {key: data for key in keys if (data := self._store.get(key)) is not None}
+        return {}
 
-    def put(self, entries: Mapping[bytes, np.ndarray]) -> None:
-        """Store the arrays, making room first."""
-        rows = [(key, array.astype("<f2").tobytes()) for key, array in entries.items()]
-        rows = [row for row in rows if len(row[1]) <= self.max_bytes // 2]
-        if not rows:
-            return
-        with self._tolerant(), closing(self._connect()) as database, database:
-            database.execute("BEGIN IMMEDIATE")
-            for row in rows:
-                while _bytes_used(database) + len(row[1]) > self.max_bytes:
-                    oldest = "DELETE FROM vectors WHERE rowid = (SELECT min(rowid) FROM vectors)"
-                    if not database.execute(oldest).rowcount:
-                        break
-                database.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", row)
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        """Store the entries, except any that would push most of the others out."""
+        with self._tolerant():
+            for key, data in entries.items():
+                if len(data) < self.max_bytes // 2:
+                    self._store.set(key, data)
 
-    def _connect(self) -> sqlite3.Connection:
-        """A connection lasts one call, because one must not cross a fork or a thread."""
-        path = self.path.expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(path, timeout=_WAIT_SECONDS)
-        try:
-            database.executescript(_SCHEMA)
-        except sqlite3.Error:
-            database.close()
-            raise
-        return database
+    @cached_property
+    def _store(self) -> diskcache.Cache:
+        # diskcache expands "~", and reconnects in each thread and after a fork.
+        return diskcache.Cache(self.path, disk=_BytesOnly, size_limit=self.max_bytes)
 
     @contextmanager
     def _tolerant(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, RuntimeError, sqlite3.Error) as error:  # RuntimeError: no home folder.
+        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
             logger.warning(
                 "The encoder cache %s cannot be used (%s), so vectors are computed each time. "
-                "Remove the file, or set cache_dir to a writable folder.",
+                "Remove that folder, or set cache_dir to a writable one.",
                 *(self.path, error),
             )
             self.max_bytes = 0
-
-
-def _bytes_used(database: sqlite3.Connection) -> int:
-    pages, free, size = (
-        database.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("page_count", "freelist_count", "page_size")
-    )
-    return int((pages - free) * size)

@@ -1,57 +1,48 @@
 """A front end for Hugging Face encoders: BERT, RoBERTa, DistilBERT and their kin."""
 
-import hashlib
-import json
-import multiprocessing
+import copy
 import os
-import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from spacy.tokens import Doc
 
-from gensim_ext import check_choice, check_float, check_int
+from gensim_ext import check_choice, check_int
 
-from ..devices import resolve_device
-from .cache import VectorCache, default_folder
+from .pieces import PieceReader, cut_windows
+from .pretrained import PretrainedEncoder, checksum, import_extra
+
+if TYPE_CHECKING:
+    from .masked import WordPredictor
 
 _LONGEST_WINDOW = 512
-# Pieces in one call of the model: few enough that Ctrl-C is heard on a CPU.
-_CALL_PIECES = {"cpu": 1024, "cuda": 16384}
-_CHUNK_TOKENS = 4096
-_FLOAT16_LIMIT = 65504
+# Pieces in one call of the model. On a CPU they are few enough that Ctrl-C is heard.
+_CPU_CALL_PIECES = 1024
+_GPU_CALL_PIECES = 16384
+# Tokens read on each side of a hidden word: about a sentence.
+_MASKED_CONTEXT = 20
+_CHARACTERS_PER_TOKEN = 5
+# Its pieces show a tokenizer's rules for letter case, accents and spaces.
+_TOKENIZER_PROBE = "The café's 12 Naïve 字."
+
+Words = tuple[list[str], list[bool]]  # A document's tokens, and whether a space follows each.
 
 
-class _Loaded(NamedTuple):
+@dataclass
+class _Transformer:
+    body: Any
+    masked_model: Any  # The body with its masked-word head, or None.
     tokenizer: Any
-    model: Any
-    device: str
-    prefix: list[int]  # The special pieces before a window, and after it.
-    suffix: list[int]
+    reader: PieceReader
     room: int  # Ordinary pieces in a window.
+    width: int
     identity: str
-    lock: Any
 
 
-def cut_windows(length: int, room: int) -> Iterator[tuple[int, int, int]]:
-    """Cover `length` pieces with windows of `room`: (start, first kept, end of kept).
-
-    Windows overlap by a quarter, and each piece is kept from one in which it has context.
-    """
-    margin, kept = room // 8, 0
-    while kept < length:
-        start = max(0, min(kept - margin, length - room))
-        end = length if start + room >= length else start + room - margin
-        yield start, kept, end
-        kept = end
-
-
-class HFEncoder:
-    """Gives each token the mean of its word pieces' hidden states.
-
-    Vectors are rounded to float16, so that a cached answer equals a fresh one.
+class HFEncoder(PretrainedEncoder[_Transformer]):
+    """Gives each token the mean of its word pieces' hidden states, rounded to float16.
 
     Args:
         name: a model on the Hugging Face Hub, or a folder. Its own code is never run.
@@ -59,12 +50,10 @@ class HFEncoder:
         layer: which hidden state; 0 is the embeddings and -1 the last.
         max_pieces: the window for long documents. The default is the model's limit, at most 512.
         precision: "float32", or "bfloat16", which is faster where the hardware has it.
-        cache_dir: the default is $SENSETOPIC_CACHE, or else ~/.cache/spacy-sensetopic.
-        cache_gb: the cache's size limit; 0 turns it off.
-        device: "auto", "cpu" or "cuda".
+        cache_dir, cache_gb, device: as for `PretrainedEncoder`.
     """
 
-    needs_pipeline = False
+    _split_words = False
 
     def __init__(
         self,
@@ -78,14 +67,11 @@ class HFEncoder:
         cache_gb: float = 4.0,
         device: str = "auto",
     ) -> None:
+        super().__init__(cache_dir, cache_gb, device)
         self.name, self.revision = os.fspath(name), revision
         self.layer = check_int("layer", layer, -1000, 1000)
         self.max_pieces = None if max_pieces is None else check_int("max_pieces", max_pieces, 8)
         self.precision = check_choice("precision", precision, ("float32", "bfloat16"))
-        self.device = check_choice("device", device, ("auto", "cpu", "cuda"))
-        folder = default_folder() if cache_dir is None else Path(cache_dir)
-        self._cache = VectorCache(folder, int(check_float("cache_gb", cache_gb, 0) * 1e9))
-        self._loaded: _Loaded | None = None
 
     @property
     def config(self) -> dict[str, Any]:
@@ -93,133 +79,187 @@ class HFEncoder:
         keys = ("name", "revision", "layer", "max_pieces", "precision")
         return {"@misc": "sensetopic.HFEncoder.v1", **{key: getattr(self, key) for key in keys}}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_loaded": None}
+    def for_format_1(self) -> Self:
+        """This encoder as format 1 models were fitted over it: with a space before every token."""
+        earlier = copy.copy(self)
+        earlier._split_words = True
+        return earlier
 
     def __call__(self, docs: Sequence[Doc]) -> list[np.ndarray]:
-        return self.encode_words([[token.text for token in doc] for doc in docs])
+        return self._encode_tokens([_words(doc) for doc in docs])
 
     def encode_words(self, documents: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """Return float32 (words, width) for each list of words. Whitespace gets a zero row."""
-        loaded = self._loaded = self._loaded or self._load()
-        keys = [
-            hashlib.sha256(json.dumps([loaded.identity, list(words)]).encode()).digest()
-            for words in documents
-        ]
-        found = self._cache.get(keys)
-        missing = {
-            key: words for key, words in zip(keys, documents, strict=True) if key not in found
-        }
-        # Like lengths go together. Each chunk is cached at once, so an interruption loses little.
-        queue = sorted(missing, key=lambda key: -len(missing[key]))
-        while queue:
-            chunk, size = [], 0
-            while queue and size < _CHUNK_TOKENS:
-                chunk.append(queue.pop())
-                size += len(missing[chunk[-1]])
-            outputs = self._compute(loaded, [missing[key] for key in chunk])
-            computed = dict(zip(chunk, outputs, strict=True))
-            self._cache.put(computed)
-            found.update(computed)
-        width = loaded.model.config.hidden_size
-        return [found[key].reshape(-1, width).astype(np.float32) for key in keys]
+        """float32 (words, width) for each list of words, read with spaces between them."""
+        return self._encode_tokens([(list(words), [True] * len(words)) for words in documents])
 
-    def _load(self) -> _Loaded:
-        try:
-            from transformers import AutoModel, AutoTokenizer
-        except ImportError as error:
-            raise ImportError(
-                "The Hugging Face front end needs the transformers package. In a copy of "
-                "spacy-sensetopic's source, run: pip install '.[transformers]'"
-            ) from error
-        import torch
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """float32 (texts, width): the mean of all pieces, as sentence-transformers pools them."""
+        network = self._network()
 
-        _limit_threads_in_child()
-        device = resolve_device(self.device)
-        options = {"revision": self.revision, "trust_remote_code": False}
-        # Byte-pair tokenizers need add_prefix_space to read a list of words; others ignore it.
-        tokenizer = AutoTokenizer.from_pretrained(self.name, add_prefix_space=True, **options)
-        model = AutoModel.from_pretrained(self.name, use_safetensors=True, **options)
-        if model.config.is_encoder_decoder:
-            model = model.get_encoder()
-        layers = model.config.num_hidden_layers
-        check_int(f"layer of {self.name}", self.layer, -layers - 1, layers)
-        if not tokenizer.is_fast:
-            raise ValueError(f"{self.name} has no fast tokenizer, which aligning pieces needs.")
+        def compute(chunk: list[str]) -> Iterator[np.ndarray]:
+            for states in self._read_windows(network.reader.ids(chunk), keep_special=True):
+                yield states.sum(axis=0) / max(len(states), 1)
 
-        probe = tokenizer(["a"], is_split_into_words=True)
-        inner = [place for place, word in enumerate(probe.word_ids()) if word is not None]
-        prefix, suffix = probe["input_ids"][: inner[0]], probe["input_ids"][inner[-1] + 1 :]
-        limit = min(
-            tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512)
-        )
-        window = check_int("max_pieces", self.max_pieces or min(limit, _LONGEST_WINDOW), 4, limit)
+        def size(text: str) -> int:
+            return len(text) // _CHARACTERS_PER_TOKEN + 1
 
-        # The weights themselves key the cache: a folder can be retrained under the same name.
-        digest = hashlib.sha256(f"{self.layer % (layers + 1)} {window} {self.precision}".encode())
-        for tensor in model.float().parameters():
-            values = tensor.detach().flatten()
-            digest.update(values[:: max(1, len(values) // 1024)].numpy().tobytes())
-        digest.update(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
-        model = model.eval().requires_grad_(False).to(device, getattr(torch, self.precision))
-        room = window - len(prefix) - len(suffix)
-        identity = digest.hexdigest()
-        return _Loaded(tokenizer, model, device, prefix, suffix, room, identity, threading.Lock())
+        return self._one_row_each("texts", texts, size, compute)
 
-    def _compute(self, loaded: _Loaded, documents: list[Sequence[str]]) -> list[np.ndarray]:
-        width = loaded.model.config.hidden_size
-        totals = [np.zeros((len(words), width), np.float32) for words in documents]
-        windows: dict[int, list[Any]] = {}
-        for words, total in zip(documents, totals, strict=True):
-            pieces, owners = _split(loaded, words)
-            shares = (1 / np.bincount(owners)[owners]).astype(np.float32)[:, None]
-            for start, first, end in cut_windows(len(pieces), loaded.room):
-                ids = [*loaded.prefix, *pieces[start : start + loaded.room], *loaded.suffix]
-                shift = len(loaded.prefix) - start
-                kept = slice(first + shift, end + shift)
-                entry = ids, kept, total, owners[first:end], shares[first:end]
-                windows.setdefault(len(ids), []).append(entry)
+    def encode_masked(self, docs: Sequence[Doc], uses: Sequence[tuple[int, int]]) -> np.ndarray:
+        """float32 (uses, width): the state at each (Doc number, token index), the token hidden.
 
+        Each use takes a pass of its own over the tokens around it.
+        """
+        network = self._network()
+        mask = network.tokenizer.mask_token_id
+        if mask is None:
+            raise ValueError(f"{self.name} has no mask piece. Use a masked language model.")
+
+        def compute(chunk: list[tuple[Words, int]]) -> Iterator[np.ndarray]:
+            inputs, places = [], []
+            for words, index in chunk:
+                ids, starts, ends = network.reader.read(*words)
+                inputs.append([*ids[: starts[index]], mask, *ids[ends[index] :]])
+                places.append(starts[index])
+            for states, place in zip(self._read_windows(inputs), places, strict=True):
+                yield states[place]
+
+        requests = []
+        for number, index in uses:
+            first = max(0, index - _MASKED_CONTEXT)
+            context = docs[number][first : index + _MASKED_CONTEXT + 1]
+            requests.append((_words(context), int(index - first)))
+        return self._one_row_each("masked", requests, lambda use: len(use[0][0]), compute)
+
+    def word_predictor(self, words: Sequence[str]) -> "WordPredictor | None":
+        """The model's own scores for `words`; None without a masked-word head over this layer."""
+        network = self._network()
+        last = (-1, network.body.config.num_hidden_layers)
+        if network.masked_model is None or self.layer not in last:
+            return None
+        from .masked import WordPredictor
+
+        # A cased model may know a name only with its capital.
+        special, pieces = set(network.tokenizer.all_special_ids), np.full(len(words), -1)
+        for spell in (str.capitalize, str):
+            for place, ids in enumerate(network.reader.ids([f" {spell(word)}" for word in words])):
+                if len(ids) == 1 and ids[0] not in special:
+                    pieces[place] = ids[0]
+        return WordPredictor(network.masked_model, pieces)
+
+    def _encode_tokens(self, documents: list[Words]) -> list[np.ndarray]:
+        network = self._network()
+
+        def compute(chunk: list[Words]) -> Iterator[np.ndarray]:
+            pieces = [network.reader.read(*words) for words in chunk]
+            outputs = self._read_windows([each.ids for each in pieces])
+            for (_, starts, ends), states in zip(pieces, outputs, strict=True):
+                rows, counts = np.zeros((len(starts), network.width), np.float32), ends - starts
+                for step in range(counts.max(initial=0)):
+                    some = np.flatnonzero(counts > step)
+                    shares = (1 / counts[some, None]).astype(np.float32)
+                    rows[some] += states[starts[some] + step] * shares
+                yield rows
+
+        kind = f"tokens {self.precision}"
+        return self._cached(kind, documents, lambda words: len(words[0]), compute, "<f2")
+
+    def _one_row_each(self, kind: str, requests: Any, size: Any, compute: Any) -> np.ndarray:
+        rows = self._cached(f"{kind} {self.precision}", requests, size, compute, "<f2")
+        return np.array(rows, np.float32).reshape(len(requests), self._network().width)
+
+    def _read_windows(
+        self, documents: list[list[int]], keep_special: bool = False
+    ) -> list[np.ndarray]:
+        """The hidden state of each piece, and if asked of the special ones at either end."""
+        network = self._network()
+        prefix, suffix = network.reader.prefix, network.reader.suffix
         # Only windows of one length share a call: no padding is computed, or can touch a result.
-        for length, entries in windows.items():
-            step = max(1, _CALL_PIECES[loaded.device] // length)
-            for start in range(0, len(entries), step):
-                group = entries[start : start + step]
-                states = self._states(loaded, [entry[0] for entry in group])
-                for rows, (_, kept, total, owners, shares) in zip(states, group, strict=True):
-                    np.add.at(total, owners, rows[kept] * shares)
-        return [total.clip(-_FLOAT16_LIMIT, _FLOAT16_LIMIT).astype(np.float16) for total in totals]
+        by_length: dict[int, list[tuple[list[int], slice, np.ndarray]]] = {}
+        outputs = []
+        for ids in documents:
+            size = len(prefix) + len(ids) + len(suffix)
+            output = np.zeros((size, network.width), np.float32)
+            outputs.append(output if keep_special else output[len(prefix) : size - len(suffix)])
+            for start, first, end in cut_windows(len(ids), network.room):
+                window = [*prefix, *ids[start : start + network.room], *suffix]
+                low = first + len(prefix) if first else 0
+                high = end + len(prefix) if end < len(ids) else size
+                entry = window, slice(low - start, high - start), output[low:high]
+                by_length.setdefault(len(window), []).append(entry)
 
-    def _states(self, loaded: _Loaded, ids: list[list[int]]) -> np.ndarray:
+        budget = _CPU_CALL_PIECES if network.body.device.type == "cpu" else _GPU_CALL_PIECES
+        for length, entries in by_length.items():
+            step = max(1, budget // length)
+            for start in range(0, len(entries), step):
+                windows, kept, targets = zip(*entries[start : start + step], strict=True)
+                states = self._states(network.body, windows)
+                for rows, part, target in zip(states, kept, targets, strict=True):
+                    target[:] = rows[part]
+        return outputs
+
+    def _states(self, body: Any, windows: Sequence[list[int]]) -> np.ndarray:
         import torch
 
-        _limit_threads_in_child()
         with torch.inference_mode():
-            pieces = torch.tensor(ids, device=loaded.device)
-            output = loaded.model(
+            pieces = torch.tensor(windows, device=body.device)
+            output = body(
                 input_ids=pieces, attention_mask=torch.ones_like(pieces), output_hidden_states=True
             )
             states: np.ndarray = output.hidden_states[self.layer].float().cpu().numpy()
         return states
 
+    def _load(self, device: str) -> _Transformer:
+        import torch
 
-def _split(loaded: _Loaded, words: Sequence[str]) -> tuple[list[int], np.ndarray]:
-    """Return a document's piece ids, and for each piece the index of its word."""
-    places = [place for place, word in enumerate(words) if word.strip()]
-    if not places:
-        return [], np.zeros(0, np.intp)
-    # The tokenizer refuses the lone surrogates of badly decoded text.
-    clean = [words[place].encode(errors="replace").decode() for place in places]
-    with loaded.lock:
-        encoded = loaded.tokenizer(
-            clean, is_split_into_words=True, add_special_tokens=False, verbose=False
+        transformers = import_extra("transformers", "transformers")
+        options: dict[str, Any] = {"revision": self.revision, "trust_remote_code": False}
+        config = transformers.AutoConfig.from_pretrained(self.name, **options)
+        # Byte-pair tokenizers need add_prefix_space to read a list of words; others ignore it.
+        spacing = {"add_prefix_space": True} if self._split_words else {}
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, **spacing, **options)
+        if not tokenizer.is_fast:
+            raise ValueError(f"{self.name} has no fast tokenizer, which aligning pieces needs.")
+        masked = any(
+            name.endswith(("ForMaskedLM", "ForPreTraining")) for name in config.architectures or ()
         )
-    return encoded["input_ids"], np.array([places[word] for word in encoded.word_ids()], np.intp)
+        masked = masked and type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
+        model, report = auto.from_pretrained(
+            self.name, use_safetensors=True, output_loading_info=True, **options
+        )
+        model = model.float().eval().requires_grad_(False)
+        body = model.base_model if masked else model
+        body = body.get_encoder() if config.is_encoder_decoder else body
+        layers = body.config.num_hidden_layers
+        check_int(f"layer of {self.name}", self.layer, -layers - 1, layers)
+        limit = min(tokenizer.model_max_length, _positions(body))
+        window = check_int("max_pieces", self.max_pieces or min(limit, _LONGEST_WINDOW), 4, limit)
+        reader = PieceReader(tokenizer, self._split_words)
+
+        # The weights themselves identify it, since a folder can be retrained under the same name.
+        # The pooler is not used, and is drawn at random for a checkpoint that has none.
+        weights = (
+            tensor.numpy() for name, tensor in body.named_parameters() if "pooler" not in name
+        )
+        pieces = [tokenizer.get_vocab(), reader.ids([_TOKENIZER_PROBE]), reader.reads_spaces]
+        identity = checksum(weights, [self.layer % (layers + 1), window, pieces])
+        model.to(device, getattr(torch, self.precision))
+        has_head = masked and not report["missing_keys"] and not config.is_encoder_decoder
+        room = window - len(reader.prefix) - len(reader.suffix)
+        width = body.config.hidden_size
+        return _Transformer(
+            body, model if has_head else None, tokenizer, reader, room, width, identity
+        )
 
 
-def _limit_threads_in_child() -> None:
-    """torch hangs in a forked worker if the parent has used its thread pool."""
-    import torch
+def _words(tokens: Any) -> Words:
+    return [token.text for token in tokens], [bool(token.whitespace_) for token in tokens]
 
-    if multiprocessing.parent_process() is not None:
-        torch.set_num_threads(1)
+
+def _positions(body: Any) -> int:
+    """The most pieces that the model can read. RoBERTa's positions start after its padding id."""
+    table = getattr(getattr(body, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    unused = 0 if padding is None else padding + 1
+    return int(getattr(body.config, "max_position_embeddings", _LONGEST_WINDOW) - unused)

@@ -1,0 +1,118 @@
+"""A front end for ELMo, from its published `options.json` and HDF5 weights."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc
+
+from gensim_ext import check_int
+
+from .pretrained import PretrainedEncoder, checksum, import_extra
+
+Sentences = Sequence[Sequence[str]]
+
+
+@dataclass
+class _Elmo:
+    run: Any  # A `BiLM`.
+    width: int
+    identity: str
+
+
+class ElmoEncoder(PretrainedEncoder[_Elmo]):
+    """Gives each token the forward and the backward state of one of ELMo's layers.
+
+    Args:
+        options_file, weight_file: the published JSON and HDF5 files.
+        layer: 0 is the word without context and -1 the top LSTM; "mean" averages all layers.
+        cache_dir, cache_gb, device: as for `PretrainedEncoder`.
+    """
+
+    def __init__(
+        self,
+        options_file: str | os.PathLike[str],
+        weight_file: str | os.PathLike[str],
+        *,
+        layer: int | str = -1,
+        cache_dir: str | os.PathLike[str] | None = None,
+        cache_gb: float = 4.0,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(cache_dir, cache_gb, device)
+        self.options_file, self.weight_file = os.fspath(options_file), os.fspath(weight_file)
+        self.layer = layer if layer == "mean" else check_int('layer, if not "mean",', layer, -9, 9)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The config block for the same vectors, without this machine's cache and device."""
+        keys = ("options_file", "weight_file", "layer")
+        return {"@misc": "sensetopic.ElmoEncoder.v1", **{key: getattr(self, key) for key in keys}}
+
+    def __call__(self, docs: Sequence[Doc]) -> list[np.ndarray]:
+        """Whitespace is not read, and gets a zero row."""
+        outputs = []
+        for doc, rows in zip(docs, self.encode_sentences(list(map(_sentences, docs))), strict=True):
+            outputs.append(np.zeros((len(doc), rows.shape[1]), np.float32))
+            outputs[-1][[token.i for token in doc if not token.is_space]] = rows
+        return outputs
+
+    def encode_sentences(self, documents: Sequence[Sentences]) -> list[np.ndarray]:
+        """float32 (words, width) for each document, given as the words of each sentence."""
+        network = self._network()
+
+        def compute(chunk: list[Sentences]) -> Iterator[np.ndarray]:
+            for layers in network.run(chunk):
+                yield layers.mean(axis=0) if self.layer == "mean" else layers[self.layer]
+
+        return self._cached("tokens", documents, lambda each: sum(map(len, each)), compute, "<f4")
+
+    def _load(self, device: str) -> _Elmo:
+        from .bilm import BiLM
+
+        h5py = import_extra("h5py", "elmo")
+        options_file, weight_file = (
+            Path(file).expanduser() for file in (self.options_file, self.weight_file)
+        )
+        for path in (options_file, weight_file):
+            if not path.is_file():
+                raise FileNotFoundError(f"There is no ELMo file at {path}. Check the path.")
+        try:
+            options = json.loads(options_file.read_bytes())
+            with h5py.File(weight_file) as file:
+                names: list[str] = []
+                file.visit(names.append)
+                names = [name for name in names if isinstance(file[name], h5py.Dataset)]
+                weights = {name: np.asarray(file[name], np.float32) for name in names}
+            network = BiLM(options, weights, device)
+            layers, _, width = network([[["a"]]])[0].shape
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
+            raise ValueError(
+                f"{options_file} and {weight_file} are not the options and the weights of one ELMo "
+                f"model ({type(error).__name__}: {error}). Give its published JSON and HDF5 files."
+            ) from error
+        layer = self.layer
+        if layer != "mean":
+            layer = check_int("layer", layer, -layers, layers - 1) % layers
+        settings = [options["char_cnn"], options["lstm"], layer]
+        return _Elmo(network, width, checksum(weights.values(), settings))
+
+
+def _sentences(doc: Doc) -> list[list[str]]:
+    """The Doc's own sentences if it has them, or else those that its punctuation marks."""
+    if doc.has_annotation("SENT_START"):
+        starts = [token.is_sent_start for token in doc]
+    else:
+        (starts,) = Sentencizer().predict([doc])
+    sentences: list[list[str]] = [[]]
+    for token, start in zip(doc, starts, strict=True):
+        if start:
+            sentences.append([])
+        if not token.is_space:
+            sentences[-1].append(token.text)
+    return [sentence for sentence in sentences if sentence]
