@@ -14,6 +14,7 @@ from gensim_ext import Bundle
 from . import training
 from .annotation import annotate, batches
 from .devices import Devices
+from .editing import EditMethods
 from .encoders import check_encoder, checked_soon, find_encoder
 from .extensions import register_extensions
 from .fitting import PipelineFit, StrPath, Texts
@@ -22,7 +23,7 @@ from .queries import QueryMethods
 from .settings import ComponentSettings, Encoder
 
 
-class SenseTopics(QueryMethods, Pipe):
+class SenseTopics(QueryMethods, EditMethods, Pipe):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
     Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any
@@ -77,6 +78,7 @@ class SenseTopics(QueryMethods, Pipe):
         metadata: an (id, label, date) row for each document, for the report.
         nlp: the pipeline that tokenises the texts, if not the one that made this component.
         """
+        self._warn_if_edited()
         job = self._job(nlp, self.settings.encoder, checkpoint, store, metadata)
         self._adopt(job.fit(texts).to_bundle())
         return self
@@ -98,7 +100,7 @@ class SenseTopics(QueryMethods, Pipe):
             return self.fit(texts, checkpoint=checkpoint, store=store, metadata=metadata, nlp=nlp)
         model, encoder = self._state
         job = self._job(nlp, encoder, checkpoint, store, metadata)
-        self._adopt(job.update(model, texts).to_bundle())
+        self._adopt(self._with_edits_kept(job.update(model, texts)).to_bundle())
         return self
 
     def initialize(

@@ -1,7 +1,9 @@
 """Everything that one fit learns. It never changes: an update makes a new one."""
 
+import hashlib
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +15,9 @@ from ..corpus import Vocabulary
 from ..jtw import JTWModel
 from ..jtw.frontends.identity import EncoderIdentity
 from ..senses import SenseInventory
+from ..summary.edit_overlay import Overlays, replay
+from ..summary.edit_senses import EditedSenses
+from ..summary.edits import Edit, EditLog
 from ..summary.summary import Summary
 
 KIND = "sense_topics"
@@ -27,6 +32,33 @@ class FittedModel:
     summary: Summary
     encoder_config: dict[str, Any] | None = None
     encoder_identity: EncoderIdentity | None = None
+    log: EditLog = field(default_factory=EditLog, kw_only=True)  # The rest is unedited.
+
+    @cached_property
+    def id(self) -> str:
+        """Differs between models whose topic, theme or sense numbers mean different things."""
+        numbering = (self.identity, self.num_themes, self.inventory.num_senses.tolist())
+        return hashlib.blake2b(repr(numbering).encode(), digest_size=6).hexdigest()
+
+    @property
+    def num_themes(self) -> int:
+        return 0
+
+    @cached_property
+    def overlays(self) -> Overlays:
+        return replay(self.log, self.hct.num_topics, self.num_themes, self.inventory.senses)
+
+    @cached_property
+    def senses(self) -> Any:
+        """The inventory as the edits show it. Every output takes its senses from here."""
+        edited = self.overlays.senses
+        return EditedSenses(self.inventory, edited) if edited else self.inventory
+
+    def with_edits(self, edits: Iterable[Edit]) -> "FittedModel":
+        """The same fit under other edits, or a ValueError if they do not apply to it."""
+        edited = replace(self, log=replace(self.log, edits=tuple(edits)))
+        _ = edited.overlays
+        return edited
 
     @cached_property
     def identity(self) -> int:
@@ -40,7 +72,7 @@ class FittedModel:
 
     def to_bundle(self) -> Bundle:
         bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
-        for name in ("vocabulary", "hct", "jtw", "inventory", "summary"):
+        for name in ("vocabulary", "hct", "jtw", "inventory", "summary", "log"):
             bundle.add(name, getattr(self, name).to_bundle())
         if self.encoder_identity is not None:
             self.encoder_identity.add_to(bundle)
@@ -61,4 +93,9 @@ class FittedModel:
         if not hct.num_topics == jtw.num_topics == summary.num_topics:
             raise bundle.damaged("its parts have different numbers of topics")
         encoder = bundle.value("encoder", (dict, type(None))), EncoderIdentity.read_from(bundle)
-        return cls(vocabulary, hct, jtw, inventory, summary, *encoder)
+        try:
+            log = EditLog.read_from(bundle)
+            model = cls(vocabulary, hct, jtw, inventory, summary, *encoder, log=log)
+            return model.with_edits(log.edits)
+        except ValueError as error:
+            raise bundle.damaged(f"its edits do not fit it ({error})") from error

@@ -38,7 +38,7 @@ class ModelOutputs:
 
     @cached_property
     def senses(self) -> np.ndarray:
-        return self.model.inventory.assign(self.corpus, self.analysis, self.encoding)
+        return self.model.senses.assign(self.corpus, self.analysis, self.encoding)
 
 
 _HCT_ROWS = {

@@ -29,7 +29,8 @@ class QueryMethods(ComponentState):
 
     @property
     def inventory(self) -> SenseInventory:
-        return self._fitted()[0].inventory
+        """The senses of every word, as any edits show them."""
+        return self._fitted()[0].senses
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -44,7 +45,7 @@ class QueryMethods(ComponentState):
     def senses(self, word: str) -> list[Sense]:
         """The senses of a word, in any letter case. A word outside the vocabulary has none."""
         model = self._fitted()[0]
-        return model.inventory.senses(model.vocabulary.spelling(word))
+        return model.senses.senses(model.vocabulary.spelling(word))
 
     def keyed_vectors(self) -> "KeyedVectors":
         """JTW's mean vector for each word."""
