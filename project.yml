@@ -164,3 +164,79 @@ assets:
     url: "https://raw.githubusercontent.com/prrao87/fine-grained-sentiment/a4401669eecbe9dda494faf36afe1e6a0b065a38/data/sst/sst_test.txt"
     description: "Stanford Sentiment Treebank (Socher et al. 2013)"
     extra: true
+  - dest: "assets/archives/enwiki-AA.tar.gz"
+    url: "https://codeload.github.com/jason-feng/wikiVisual/tar.gz/1c0fac92f29f17c1603bfffbe864e0dfdff66897"
+    description: "English Wikipedia, about 2015 (CC BY-SA)"
+    extra: true
+  - dest: "assets/twsi/Dataset-TWSI-dev.csv.gz"
+    url: "https://raw.githubusercontent.com/uhh-lt/context-eval/2f200427bf82645e1cedb39fd02b6fafd8eb47c9/data/Dataset-TWSI-dev.csv.gz"
+    description: "TWSI (Biemann 2012; CC BY-SA)"
+    extra: true
+  - dest: "assets/semcor-wsi/semcorwsi_dataset_all_dev.csv"
+    url: "https://raw.githubusercontent.com/anya-bel/fullcorpus_wsi/1f3d23945cbcbbad89c9719ce244cd9b1ac215c3/datasets/semcorwsi_dataset_all_dev.csv"
+    description: "SemCor-WSI (Mosolova, Candito and Ramisch 2025)"
+    extra: true
+  - dest: "assets/archives/semeval2013-task13.tar.gz"
+    url: "https://codeload.github.com/pku-nlp-forfun/SemEval2013-WordSenseInduction/tar.gz/d5b7df4f606ee89946da399419796e7dd5665a52"
+    description: "SemEval-2013 task 13 (Jurgens and Klapaftis)"
+    extra: true
+  - dest: "assets/archives/dwug_en.tar.gz"
+    url: "https://codeload.github.com/jecGrimm/HLV_KG/tar.gz/24d34e3b8c3caf50da7b838fa630da2ce0ba54e2"
+    description: "English DWUG, version 3 (Schlechtweg et al.)"
+    extra: true
+  - dest: "assets/archives/wordnet-3.0-index.zip"
+    url: "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+    description: "WordNet 3.0 (Princeton University)"
+    extra: true
+  - dest: "assets/archives/state_union.zip"
+    url: "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/state_union.zip"
+    description: "State of the Union addresses, 1945 to 2006"
+    extra: true
+  - dest: "assets/banking77/train.csv"
+    url: "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/train.csv"
+    description: "BANKING77 (Casanueva et al. 2020; CC BY)"
+    extra: true
+  - dest: "assets/banking77/test.csv"
+    url: "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv"
+    description: "BANKING77 (Casanueva et al. 2020; CC BY)"
+    extra: true
+  - dest: "assets/short-texts/T"
+    url: "https://raw.githubusercontent.com/rashadulrakib/short-text-clustering-enhancement/f363b66e6fd51f9dd1db679d2a9ce55538ab9868/data/T"
+    description: "Google News titles (Yin and Wang; collected by Rakib et al.)"
+    extra: true
+  - dest: "assets/short-texts/agnewsdataraw-8000"
+    url: "https://raw.githubusercontent.com/rashadulrakib/short-text-clustering-enhancement/f363b66e6fd51f9dd1db679d2a9ce55538ab9868/data/agnewsdataraw-8000"
+    description: "AG News (Zhang et al.; collected by Rakib et al.)"
+    extra: true
+  - dest: "assets/short-texts/stackoverflow_true_text"
+    url: "https://raw.githubusercontent.com/rashadulrakib/short-text-clustering-enhancement/f363b66e6fd51f9dd1db679d2a9ce55538ab9868/data/stackoverflow_true_text"
+    description: "StackOverflow titles (Xu et al.; collected by Rakib et al.)"
+    extra: true
+  - dest: "assets/alexa-reviews/amazon_alexa.tsv"
+    url: "https://raw.githubusercontent.com/AJANYA-K-A/Sentiment-Analysis-on-Amazon-Alexa-Reviews/cf3d6e2c46aac88ce3cba041117adc225e8bc577/amazon_alexa.tsv"
+    description: "Reviews of Amazon Alexa products"
+    extra: true
+  - dest: "assets/elmo-fixture/options.json"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/options.json"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true
+  - dest: "assets/elmo-fixture/lm_weights.hdf5"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/lm_weights.hdf5"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true
+  - dest: "assets/elmo-fixture/sentences.json"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/sentences.json"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true
+  - dest: "assets/elmo-fixture/lm_embeddings_0.hdf5"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/lm_embeddings_0.hdf5"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true
+  - dest: "assets/elmo-fixture/lm_embeddings_1.hdf5"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/lm_embeddings_1.hdf5"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true
+  - dest: "assets/elmo-fixture/lm_embeddings_2.hdf5"
+    url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/lm_embeddings_2.hdf5"
+    description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"
+    extra: true

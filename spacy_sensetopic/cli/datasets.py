@@ -40,7 +40,7 @@ def datasets(
         except (OSError, ValueError) as error:
             problems[name] = str(error)
         if not as_json:
-            say(f"{name:<16}{problems[name] or 'verified'}")
+            say(f"{name:<20}{problems[name] or 'verified'}")
     if as_json:
         print_json({name: {"verified": not why, "problem": why} for name, why in problems.items()})
     if failed := [name for name, why in problems.items() if why]:

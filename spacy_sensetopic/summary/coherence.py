@@ -1,20 +1,24 @@
-"""NPMI coherence from counts that later texts can add to.
+"""Topic coherence and diversity, from counts that later texts can add to.
 
-It equals Gensim's `c_npmi` on the same texts, which is far too slow to run in every fit.
+The measures are those of Gensim's `CoherenceModel` (Röder, Both and Hinneburg 2015), and give its
+figures. It visits every pair of words in every window in Python, which can take hours.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from gensim_ext import Bundle, EncodedCorpus
+from gensim_ext import Bundle, EncodedCorpus, check_choice, frozen, kernel
 
 TOP_WORDS = 10
-WINDOW = 10
 # More words than are scored, since an update may bring one of them into the top ten.
 TRACKED_WORDS = 14
+WHOLE_DOCUMENT = 1 << 40
+WINDOWS = {"c_npmi": 10, "c_v": 110, "c_uci": 10, "u_mass": WHOLE_DOCUMENT}
+# Gensim adds this to the share of windows that hold a pair, so that its logarithm is finite.
 _EPSILON = 1e-12
+# Tokens in one call of the kernel, between which Ctrl-C is heard.
 _BATCH_TOKENS = 1 << 18
 
 
@@ -32,20 +36,24 @@ class PairCounts:
     counts: np.ndarray
 
     @classmethod
-    def count(cls, corpus: EncodedCorpus, words: np.ndarray, weight: float = 1) -> "PairCounts":
+    def count(
+        cls,
+        corpus: EncodedCorpus,
+        words: np.ndarray,
+        weight: float = 1,
+        window: int = WINDOWS["c_npmi"],
+    ) -> "PairCounts":
         """`weight` is the number of windows that each of a sample's stands for."""
-        distinct, columns = np.unique(words, return_inverse=True)
-        rows, columns = np.broadcast_arrays(
-            columns.reshape(words.shape)[:, :, None], columns.reshape(words.shape)[:, None, :]
-        )
-        both, windows = np.zeros(rows.shape), 0
+        words = np.array(words, np.int64, order="C")
+        places = np.argsort(words, axis=None)
+        firsts = np.searchsorted(words.ravel()[places], np.arange(words.max() + 2))
+        halves = np.zeros((*words.shape, words.shape[1]), np.int64)
         for batch in corpus.batches(_BATCH_TOKENS):
-            presence = _presence(batch, distinct)
-            together = (presence.T @ presence).tocsr()
-            together.sort_indices()
-            both += np.asarray(together[rows.ravel(), columns.ravel()]).reshape(rows.shape)
-            windows += np.maximum(np.diff(batch.offsets) - WINDOW + 1, 1).sum()
+            text = frozen(batch.tokens), frozen(batch.offsets)
+            _count_windows(*text, window, words, places, firsts, halves)
+        both = halves + halves.swapaxes(1, 2) * ~np.eye(words.shape[1], dtype=bool)
         single = np.broadcast_to(np.einsum("kii->ki", both)[:, :, None], both.shape)
+        windows = np.maximum(np.diff(corpus.offsets) - window + 1, 1).sum()
         counts = weight * np.stack([np.full(both.shape, windows), single, both])
         return cls(words, counts.astype(np.float32))
 
@@ -55,14 +63,38 @@ class PairCounts:
         return PairCounts(self.words, self.counts + same @ earlier.counts @ same.swapaxes(1, 2))
 
     def npmi(self) -> np.ndarray:
-        """(K,), the mean over the pairs of top words that occur; NaN if there is no such pair."""
-        windows, single, both = self.counts[:, :, :TOP_WORDS, :TOP_WORDS].astype(np.float64)
-        apart = single * single.swapaxes(1, 2)
-        scored = (apart > 0) & ~np.eye(both.shape[1], dtype=bool)
+        """(K,), `c_npmi` of each topic's top ten words."""
+        top = slice(TOP_WORDS)
+        return PairCounts(self.words[:, top], self.counts[:, :, top, top]).coherence("c_npmi")
+
+    def coherence(self, measure: str) -> np.ndarray:
+        """(K,), over the words that occur; NaN for a topic with fewer than two of them."""
         with np.errstate(all="ignore"):
-            joint = both / windows + _EPSILON
-            values = np.log(joint * windows**2 / apart) / -np.log(joint)
-            return np.where(scored, values, 0).sum(axis=(1, 2)) / scored.sum(axis=(1, 2))
+            left, joint = self.counts[1:].astype(np.float64) / self.counts[0]
+            right, joint = left.swapaxes(1, 2), joint + _EPSILON
+            occur, others = left * right > 0, ~np.eye(left.shape[1], dtype=bool)
+            pmi = np.log(joint / (left * right))
+            npmi = np.where(occur, pmi / -np.log(joint), 0)
+            if measure == "c_v":  # The cosine of each word's row of NPMI with the sum of all rows.
+                total = npmi.sum(axis=1, keepdims=True)
+                lengths = np.linalg.norm(npmi, axis=2) * np.linalg.norm(total, axis=2)
+                values, scored = (npmi * total).sum(axis=2) / lengths, (occur & others).any(axis=2)
+            elif measure == "u_mass":  # Each word's probability, given a likelier word.
+                values, scored = np.log(joint / right), occur & np.tril(others)
+            else:
+                values, scored = npmi if measure == "c_npmi" else pmi, occur & others
+            axes = tuple(range(1, values.ndim))
+            return np.where(scored, values, 0).sum(axes) / scored.sum(axes)
+
+    def pooled_npmi(self) -> float | None:
+        """The mean over all topics' pairs, unsmoothed: -1 if never together, and 1 if always."""
+        left, joint = self.counts[1:].astype(np.float64) / np.maximum(self.counts[0], 1)
+        chance = np.triu(left * left.swapaxes(1, 2), 1)
+        joint, chance = joint[chance > 0], chance[chance > 0]
+        with np.errstate(all="ignore"):
+            npmi = np.log(joint / chance) / -np.log(joint)
+        npmi = np.select([joint == 0, joint == 1], [-1.0, 1.0], npmi)
+        return float(npmi.mean()) if len(npmi) else None
 
     def to_bundle(self) -> Bundle:
         return Bundle("pair-counts", {}, {"words": self.words, "counts": self.counts})
@@ -73,29 +105,64 @@ class PairCounts:
         return cls(words, bundle.array("counts", np.float32, (3, *words.shape, words.shape[1]), 0))
 
 
-def _presence(batch: EncodedCorpus, words: np.ndarray) -> sparse.csc_matrix:
-    """(tokens, words): 1 where the window that starts at a token holds the word.
+class Coherence(NamedTuple):
+    """One measure of K topics with T top words each.
 
-    As in Gensim, a word that a window holds twice is dropped when its first copy slides out.
+    Attributes:
+        scores: (K,); NaN for a topic of which fewer than two words occur.
+        missing: bool (K, T), the top words that the text lacks, and that are not scored.
     """
-    size = len(batch.tokens)
-    column_of = np.full(max(words[-1], batch.tokens.max(initial=0)) + 1, -1)
-    column_of[words] = np.arange(len(words))
-    columns = column_of[batch.tokens]
-    places = np.flatnonzero(columns >= 0)
-    keys = np.sort(columns[places] * size + places)
-    columns, places = np.divmod(keys, max(size, 1))
-    documents = np.repeat(np.arange(len(batch)), np.diff(batch.offsets))[places]
-    starts, ends = batch.offsets[documents], batch.offsets[documents + 1]
 
-    # Each occurrence is in a run of windows. In the space of `keys`, the runs are in order.
-    bases = columns * size
-    first = bases + np.maximum(starts, places - WINDOW + 1)
-    last = np.minimum(keys[np.searchsorted(keys, first)], bases + np.maximum(starts, ends - WINDOW))
-    first[1:] = np.maximum(first[1:], last[:-1] + 1)
-    lengths = np.maximum(last - first + 1, 0)
-    bounds = np.concatenate([[0], np.cumsum(lengths)])
-    windows = np.repeat(first - bases - bounds[:-1], lengths) + np.arange(bounds[-1])
-    pointers = bounds[np.searchsorted(columns, np.arange(len(words) + 1))]
-    ones = np.ones(len(windows), np.int32)
-    return sparse.csc_matrix((ones, windows, pointers), shape=(size, len(words)))
+    scores: np.ndarray
+    missing: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        scored = self.scores[np.isfinite(self.scores)]
+        return float(scored.mean()) if len(scored) else np.nan
+
+
+def topic_coherence(top: np.ndarray, corpus: EncodedCorpus, measure: str = "c_npmi") -> Coherence:
+    """Score the topics whose top words' ids are `top` (K, T) on `corpus`."""
+    window = WINDOWS[check_choice("measure", measure, tuple(WINDOWS))]
+    pairs = PairCounts.count(corpus, top, window=window)
+    return Coherence(pairs.coherence(measure), pairs.counts[1, :, :, 0] == 0)
+
+
+def diversity(top: np.ndarray) -> float:
+    """The share of distinct words among all topics' top words."""
+    return len(np.unique(top)) / top.size
+
+
+@kernel
+def _count_windows(
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+    size: int,
+    words: np.ndarray,
+    places: np.ndarray,
+    firsts: np.ndarray,
+    halves: np.ndarray,
+) -> None:
+    """Add to `halves[k, i, j] + halves[k, j, i]` the windows that hold both of a topic's words.
+
+    Word w stands in the flattened `words` at `places[firsts[w] : firsts[w + 1]]`. A pair is counted
+    when the first of the two leaves the window. As in Gensim, a word leaves as soon as any of its
+    occurrences slides out, even if the window holds another.
+    """
+    since = np.full(len(firsts) - 1, -1)  # The window at which each word came in.
+    for document in range(len(offsets) - 1):
+        text = tokens[offsets[document] : offsets[document + 1]]
+        windows = max(len(text) - size + 1, 1)
+        for window in range(windows):
+            for word in text[window + size - 1 if window else 0 : window + size]:
+                if 0 <= word < len(since) and since[word] < 0:
+                    since[word] = window
+            for word in text[window : window + 1 if window + 1 < windows else len(text)]:
+                if 0 <= word < len(since) and since[word] >= 0:
+                    for place in places[firsts[word] : firsts[word + 1]]:
+                        topic, i = divmod(place, words.shape[1])
+                        for j, other in enumerate(words[topic]):
+                            if since[other] >= 0:
+                                halves[topic, i, j] += window + 1 - max(since[word], since[other])
+                    since[word] = -1

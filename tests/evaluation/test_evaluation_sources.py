@@ -4,6 +4,7 @@ import json
 import shutil
 import tarfile
 import threading
+import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,9 @@ from weasel.util import load_project_config, split_command
 from spacy_sensetopic.evaluation import corpora, datasets, sources
 
 ROOT = Path(__file__).parents[2]
+# The sets that the server offers, with the suffix of each that comes as an archive.
+SERVED = dict.fromkeys(["word-sim", "scws", "lexsub", "sanders-tweets", "sst"], "")
+SERVED |= {"20_newsgroups": ".tgz", "CoarseWSD-20": ".tgz", "state_union": ".zip"}
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -33,17 +37,29 @@ def served(benchmarks, tmp_path, monkeypatch):
     files = {p.relative_to(site).as_posix(): p.read_bytes() for p in site.glob("Coarse*/*/*")}
     files["CoarseWSD-20/../train.data.txt"] = b"A name that leaves the folder is ignored."
     pack(site / "CoarseWSD-20.tgz", {f"repo-2/data/{name}": data for name, data in files.items()})
+    pack(site / "state_union.tar.gz", {"state_union/1945-Truman.txt": b"Peace."})
+    with zipfile.ZipFile(site / "state_union.zip", "w") as zipped:
+        zipped.writestr("state_union/1945-Truman.txt", b"Peace.")
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=site))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for name, source in sources.SOURCES.items():
-        url = f"http://127.0.0.1:{server.server_port}/{name}{'.tgz' * bool(source.folder)}"
-        local = replace(source, url=url, checksum=sources.checksum(source, benchmarks))
-        monkeypatch.setitem(sources.SOURCES, name, local)
+    local = {
+        name: replace(
+            sources.SOURCES[name],
+            url=f"http://127.0.0.1:{server.server_port}/{name}{suffix}",
+            checksum=sources.checksum(sources.SOURCES[name], site),
+        )
+        for name, suffix in SERVED.items()
+    }
+    monkeypatch.setattr(sources, "SOURCES", local)
     yield site
     server.shutdown()
     server.server_close()
+
+
+def sets_in(folder):
+    return {path.name.removesuffix(".tar.gz") for path in folder.iterdir()}
 
 
 def test_the_workflow_downloads_verifies_and_evaluates(served, benchmarks, tmp_path, monkeypatch):
@@ -59,7 +75,9 @@ def test_the_workflow_downloads_verifies_and_evaluates(served, benchmarks, tmp_p
             assert code == 0, err
     assert "| TF-IDF, 48 dimensions | 1.000" in Path("metrics/news.md").read_text("utf-8")
     assert Path("metrics/tweets.json").exists()
-    assert {path.name for path in Path("my data").iterdir()} == set(sources.SOURCES)
+    assert sets_in(Path("my data")) == set(SERVED)
+    with tarfile.open("my data/state_union.tar.gz") as archive:
+        assert archive.extractfile("state_union/1945-Truman.txt").read() == b"Peace."
     assert corpora.load_news("my data") == corpora.load_news(benchmarks)
 
 
@@ -88,8 +106,7 @@ def test_a_failed_or_wrong_download_fails_and_leaves_nothing(served, tmp_path):
     assert "404" in problems["scws"]
     assert "not the published data" in problems["sst"]
     assert "damaged archive" in problems["CoarseWSD-20"]
-    kept = {path.name for path in (tmp_path / "data").iterdir()}
-    assert kept == set(problems) - {"scws", "sst", "CoarseWSD-20"}
+    assert sets_in(tmp_path / "data") == set(problems) - {"scws", "sst", "CoarseWSD-20"}
 
 
 @pytest.mark.parametrize("file", ["20_newsgroups.tar.gz", "CoarseWSD-20/bank/test.gold.txt"])
