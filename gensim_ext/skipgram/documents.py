@@ -15,9 +15,14 @@ from scipy.sparse import csr_matrix, hstack
 from ..corpus.encoded import EncodedCorpus
 from ..hct.fitted import FittedHCT
 from ..runtime.bars import progress
+from ..runtime.vectors import unit, whitening
 
 BATCH_TOKENS = 1 << 18
-COUNT_POWER, RARITY_POWER, SENSE_WEIGHT, WHITENING = 0.3, 0.4, 0.15, 0.8
+# These four were tuned on the news documents that are not scored.
+COUNT_POWER = 0.3  # A word's repeats in a document add little.
+RARITY_POWER = 0.4  # A word weighs its number of documents to minus this.
+SENSE_WEIGHT = 0.15  # The length of the Bag of Senses beside the words'.
+WHITENING = 0.8  # Just short of 1, so that the widest axes still count a little more.
 _BATCH_DOCUMENTS = 1 << 14
 _VARIANCE_FLOOR = 1e-4  # Of the largest, so that whitening does not blow up rounding errors.
 
@@ -60,10 +65,10 @@ class Pooling:
 
     def vectors(self, batch: EncodedCorpus, hct: FittedHCT, workers: int) -> np.ndarray:
         """Return (documents, size) at length 1, or zeros for a document with no known word."""
-        pooled = _unit(self.features(batch, hct, workers) @ self.table)
+        pooled = unit(self.features(batch, hct, workers) @ self.table)
         centred = (pooled - self.mean) * pooled.any(axis=1, keepdims=True)
         # BLAS would round a row differently depending on the rows beside it.
-        return _unit(np.einsum("di,ij->dj", centred, self.whitening))
+        return unit(np.einsum("di,ij->dj", centred, self.whitening))
 
 
 def batches(corpus: EncodedCorpus) -> Iterator[EncodedCorpus]:
@@ -91,7 +96,7 @@ def fit_pooling(
             moments, sums = np.zeros((size + 1, size + 1)), np.zeros((len(table), size + 1), "f4")
             for batch in batches(corpus):
                 features = pooling.features(batch, hct, workers)
-                pooled = _unit(features @ pooling.table)
+                pooled = unit(features @ pooling.table)
                 rows = np.column_stack([pooled, pooled.any(axis=1)])
                 moments += rows.T.astype(float) @ rows
                 if step < refinements:
@@ -101,18 +106,8 @@ def fit_pooling(
             mean = moments[-1, :-1] / max(moments[-1, -1], 1)
             scatter = moments[:-1, :-1] - np.outer(moments[-1, :-1], mean)
             if step < refinements:
-                table = (sums[:, :-1] - np.outer(sums[:, -1], mean)) @ _whitening(scatter, 1.0)
+                even = whitening(scatter, 1.0, _VARIANCE_FLOOR, symmetric=True)
+                table = (sums[:, :-1] - np.outer(sums[:, -1], mean)) @ even
                 pooling = replace(refined, table=table.astype(np.float32))
-    whitening = _whitening(scatter, WHITENING).astype(np.float32)
-    return replace(pooling, mean=mean.astype(np.float32), whitening=whitening)
-
-
-def _whitening(scatter: np.ndarray, power: float) -> np.ndarray:
-    """Return the symmetric matrix that scales each principal axis by its spread to -`power`."""
-    variances, axes = np.linalg.eigh(scatter)
-    relative = np.maximum(variances / max(variances[-1], 1e-6), _VARIANCE_FLOOR)
-    return (axes * relative ** (-power / 2)) @ axes.T
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-20))
+    final = whitening(scatter, WHITENING, _VARIANCE_FLOOR, symmetric=True).astype(np.float32)
+    return replace(pooling, mean=mean.astype(np.float32), whitening=final)

@@ -7,7 +7,7 @@ from .options import AsJson, Component, Inputs, ModelDir, TopWords
 from .output import count, print_json, say
 from .pipelines import load_model, tokenize_for
 from .reading import Documents
-from .scoring import MaxTokens, Measure, diversity, draw_sample, mean_coherence, score_topics, shown
+from .scoring import MaxTokens, Measure, score_topics, shown
 from .topics import describe_topics, show_topics
 
 
@@ -35,21 +35,21 @@ def coherence(
     documents.require_text()
     nlp, pipe = load_model(folder, component)
     from ..corpus import TrainingCorpus
+    from ..summary.coherence import sample_tokens
 
     vocabulary = pipe.vocabulary
     store = tokenize_for(nlp, pipe, documents, attr=vocabulary.attr)
     corpus = TrainingCorpus(store, vocabulary).corpus
-    sample = draw_sample(corpus, measure, words, max_tokens)
+    sample = sample_tokens(corpus, max_tokens)
     described = describe_topics(pipe.hct, words)
     top_words = [topic["words"] for topic in described]
-    scores = score_topics(top_words, sample, vocabulary, measure)
+    overall, scores = score_topics(top_words, sample, vocabulary, measure)
     result = {
         "measure": measure,
-        "coherence": mean_coherence(scores),
-        "diversity": diversity(top_words),
+        **overall,
         "scored_tokens": len(sample.tokens),
         "tokens": len(corpus.tokens),
-        "topics": [{**t, **score._asdict()} for t, score in zip(described, scores, strict=True)],
+        "topics": [topic | score for topic, score in zip(described, scores, strict=True)],
     }
     if as_json:
         print_json(result)

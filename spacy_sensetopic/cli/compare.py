@@ -14,7 +14,7 @@ from .options import AsJson, Inputs, ModelOptions, TopWords
 from .output import print_json, say
 from .pipelines import build, tokenize_for
 from .reading import Documents
-from .scoring import MaxTokens, Measure, diversity, draw_sample, mean_coherence, score_topics, shown
+from .scoring import MaxTokens, Measure, score_topics, shown
 from .topics import describe_topics
 
 if TYPE_CHECKING:
@@ -59,16 +59,13 @@ def compare(
     if plot is not None:
         check_output_file(plot, documents.reader.paths)
     top_words, training = _fit_each(documents, counts, model, words)
-    sample = draw_sample(training.corpus, measure, words, max_tokens)
-    # One pass over the text serves every count.
-    together = [topic for each in top_words for topic in each]
-    scores = iter(score_topics(together, sample, training.vocabulary, measure))
-    rows = []
+    from ..summary.coherence import sample_tokens
+
+    sample, rows = sample_tokens(training.corpus, max_tokens), []
     for number, each in zip(counts, top_words, strict=True):
-        own = [next(scores) for _ in each]
-        missing = sorted({word for score in own for word in score.missing})
-        row = {"topics": number, "coherence": mean_coherence(own), "diversity": diversity(each)}
-        rows.append({**row, "missing": missing})
+        overall, scores = score_topics(each, sample, training.vocabulary, measure)
+        missing = sorted({word for score in scores for word in score["missing"]})
+        rows.append({"topics": number, **overall, "missing": missing})
     if as_json:
         print_json({"measure": measure, "results": rows, "plot": plot and str(plot)})
     else:

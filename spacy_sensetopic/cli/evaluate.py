@@ -35,19 +35,18 @@ def evaluate(
     settings: Annotated[list[str] | None, _option("KEY=VALUE", "Such as folds=5.", "--set")] = None,
     workers: Annotated[int | None, _option("N", "Threads.  [default: all cores]", min=1)] = None,
     verify: Annotated[bool, typer.Option(help="Check the data sets' checksums.")] = True,
+    listing: Annotated[bool, typer.Option("--list", help="Name the experiments.")] = False,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Run the papers' experiments, with baselines and ablations.
 
-    The experiments are news, tweets, labelled, windows, separation, topic-counts,
-    word-similarity, substitution, senses, encoder-senses, pseudo-words and sentiment. All of them
-    take over an hour; fitted models are kept, so a stopped run goes on where it was. The reading
-    flags apply to --labelled.
+    --list names the experiments. All of them take hours; fitted models are kept, so a stopped run
+    goes on where it was. The reading flags apply to --labelled.
 
     Examples:
       sensetopic datasets assets --download
-      sensetopic evaluate
+      sensetopic evaluate --list
       sensetopic evaluate senses --tune --set jtw.epochs=2
       sensetopic evaluate --labelled reviews.csv --label-column stars --set topics=20,50
     """
@@ -57,6 +56,10 @@ def evaluate(
     from ..evaluation.runner import EXPERIMENTS, run_experiment
     from ..evaluation.workspace import Workspace
 
+    if listing:
+        for name, experiment in EXPERIMENTS.items():
+            say(f"{name:<18}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
+        return
     chosen = {
         "split": "tune" if tune else "test",
         "seeds": seeds,

@@ -6,7 +6,6 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from spacy.attrs import IS_ALPHA, IS_STOP
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -15,7 +14,7 @@ from spacy.util import resolve_dot_names
 
 from gensim_ext import check_int
 
-from ..summary.coherence import TOP_WORDS
+from ..summary.coherence import TOP_WORDS, WHOLE_DOCUMENT, PairCounts, diversity
 from ..summary.summary import top_word_ids
 from .annotation import read_ids
 from .corpus_reader import TextFiles
@@ -75,7 +74,7 @@ def score(model: FittedModel, docs: Sequence[Doc]) -> dict[str, float | None]:
     known_words: the share of alphabetic tokens, stop words aside, that are in the vocabulary.
     """
     top = top_word_ids(model.hct, TOP_WORDS)
-    scores = {"topic_npmi": None, "topic_diversity": len(np.unique(top)) / top.size}
+    scores = {"topic_npmi": None, "topic_diversity": diversity(top)}
     if not docs:
         return {**scores, "known_words": None}
     corpus, _, phrase_starts = read_ids(model, docs)
@@ -83,25 +82,8 @@ def score(model: FittedModel, docs: Sequence[Doc]) -> dict[str, float | None]:
     covered = corpus.tokens >= 0
     covered[phrase_starts + 1] = True
     covered = covered[flags[:, 0] > flags[:, 1]]
-    known = corpus.known()
-    shape = (len(docs), len(model.vocabulary))
-    counts = sparse.csr_array((np.ones(len(known.tokens)), known.tokens, known.offsets), shape)
-    counts.sum_duplicates()
-    present = counts.sign().tocsc()
-    pairs = np.concatenate([_pair_npmi(present[:, words]) for words in top])
     return {
         **scores,
-        "topic_npmi": float(pairs.mean()) if len(pairs) else None,
+        "topic_npmi": PairCounts.count(corpus, top, window=WHOLE_DOCUMENT).pooled_npmi(),
         "known_words": float(covered.mean()) if len(covered) else None,
     }
-
-
-def _pair_npmi(present: sparse.csc_array) -> np.ndarray:
-    """NPMI of each pair of columns that both occur: -1 if never together, 1 if always."""
-    joint = (present.T @ present).toarray() / present.shape[0]
-    left, right = np.triu_indices(len(joint), 1)
-    both, chance = joint[left, right], joint[left, left] * joint[right, right]
-    both, chance = both[chance > 0], chance[chance > 0]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        npmi = np.log(both / chance) / -np.log(both)
-    return np.select([both == 0, both == 1], [-1.0, 1.0], npmi)

@@ -129,6 +129,17 @@ def topic_coherence(top: np.ndarray, corpus: EncodedCorpus, measure: str = "c_np
     return Coherence(pairs.coherence(measure), pairs.counts[1, :, :, 0] == 0)
 
 
+def sample_tokens(corpus: EncodedCorpus, max_tokens: int | None) -> EncodedCorpus:
+    """The corpus, or a fixed random sample of its documents with `max_tokens` tokens."""
+    if max_tokens is None or max_tokens >= len(corpus.tokens):
+        return corpus
+    order = np.random.default_rng(0).permutation(len(corpus))
+    ends = np.diff(corpus.offsets)[order].cumsum()
+    count = ends.searchsorted(max_tokens) + 1
+    tokens = np.concatenate([corpus[number] for number in order[:count].tolist()])
+    return EncodedCorpus(tokens[:max_tokens], np.append(0, ends[:count].clip(max=max_tokens)))
+
+
 def diversity(top: np.ndarray) -> float:
     """The share of distinct words among all topics' top words."""
     return len(np.unique(top)) / top.size

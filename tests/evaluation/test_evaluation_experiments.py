@@ -1,7 +1,6 @@
 """Every experiment, through the command, on data whose answers are planted."""
 
 import json
-import re
 from importlib.util import find_spec
 
 import numpy as np
@@ -93,9 +92,9 @@ def test_all_runs_every_experiment_and_every_model(results, folder):
     assert (folder / "out" / "topic-counts.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_help_names_every_experiment():
-    words = re.findall(r"[\w-]+", re.sub(r"-\n\s*", "-", run("evaluate", "--help")[1]))
-    assert set(EXPERIMENTS) <= set(words)
+def test_every_experiment_is_listed_with_what_it_does():
+    lines = [line.split(maxsplit=1) for line in run("evaluate", "--list")[1].splitlines()]
+    assert list(dict(lines)) == list(EXPERIMENTS)
 
 
 @pytest.mark.parametrize("corpus", ["news", "tweets"])

@@ -18,7 +18,7 @@ from spacy_sensetopic.evaluation.experiments.senses import sample
 from spacy_sensetopic.evaluation.results import Table
 
 
-@pytest.mark.parametrize("measure", ["c_npmi", "c_v"])
+@pytest.mark.parametrize("measure", ["c_npmi", "c_v", "c_uci", "u_mass"])
 def test_coherence_equals_gensims(measure):
     random = np.random.default_rng(0)
     lengths = [0, 1, 9, 10, 11, 40, 109, 110, 111, 260, 5, 30]
@@ -84,6 +84,12 @@ def test_the_probe_averages_over_words_and_learns_nothing_from_the_test_rows():
 def test_ari_averages_over_words():
     words, labels = np.array(list("aaaabbbb")), np.array([0, 0, 1, 1] * 2)
     assert metrics.mean_ari(np.array(list("yyxxzzzz")), words, labels) == 0.5
+
+
+def test_the_silhouette_finds_the_planted_clusters():
+    labels = metrics.silhouette_clusters(directions(0, 2, 4, 90, 92, 94, 200, 202, 204), 5)
+    assert metrics.mean_ari(labels, np.zeros(9), np.arange(9) // 3) == 1
+    assert not metrics.silhouette_clusters(directions(7, 7, 7), 5).any()
 
 
 def test_cluster_and_neighbour_similarity():
