@@ -53,7 +53,7 @@ def evaluate(
     from ..evaluation import sources
     from ..evaluation.cache import Cache
     from ..evaluation.protocol import Protocol
-    from ..evaluation.runner import EXPERIMENTS, run_experiment
+    from ..evaluation.runner import EXPERIMENTS, data_sets, run_experiment
     from ..evaluation.workspace import Workspace
 
     if listing:
@@ -72,7 +72,7 @@ def evaluate(
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     names = _choose(experiments or [], list(EXPERIMENTS), bool(labelled))
-    for name in dict.fromkeys(data for each in names for data in EXPERIMENTS[each].data):
+    for name in data_sets(names, protocol):
         sources.require(sources.SOURCES[name], data_dir, verify=verify)
     for folder in (output, cache):
         check_writable(folder / "result")

@@ -26,6 +26,14 @@ def tf_idf(corpus: EncodedCorpus, num_terms: int) -> csr_matrix:
     return TfidfTransformer(sublinear_tf=True).fit_transform(count_matrix(corpus, num_terms))
 
 
+def lsa(corpus: EncodedCorpus, num_terms: int, size: int, seed: int) -> np.ndarray:
+    """Return latent semantic analysis: the truncated SVD of the TF-IDF rows, at length 1."""
+    from sklearn.decomposition import TruncatedSVD
+
+    svd = TruncatedSVD(min(size, num_terms), random_state=seed)
+    return unit(svd.fit_transform(tf_idf(corpus, num_terms)))
+
+
 def gensim_lda(
     corpus: EncodedCorpus, num_terms: int, num_topics: int, seed: int
 ) -> dict[str, np.ndarray]:

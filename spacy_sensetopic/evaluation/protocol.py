@@ -14,6 +14,7 @@ MODELS = {
     "hct-none": 'HCT, context="none"',
     "hct-paper": 'HCT, context="paper"',
     "hct-s": "HCT-S",
+    "hct-s-unrefined": "HCT-S, refinements=0",
     "jtw": "JTW",
     "jtw-warm": "JTW, warm start alone",
     "jtw-random": "JTW, random start",
@@ -21,6 +22,7 @@ MODELS = {
     "gensim-lda": "Gensim LDA",
     "tomotopy": "tomotopy",
     "skip-gram": "Skip-gram",
+    "lsa": "LSA",
     "tf-idf": "TF-IDF",
     "encoder": "Encoder alone",
 }
@@ -54,9 +56,11 @@ class Protocol:
     jtw: dict[str, Any] = field(default_factory=dict)
     senses: dict[str, Any] = field(default_factory=dict)
     skipgram: dict[str, Any] = field(default_factory=dict)
+    word_corpus: str = "wide"
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, ("test", "tune"))
+        check_choice("word_corpus", self.word_corpus, ("wide", "mixed", "wikipedia"))
         check_choice("encoder_precision", self.encoder_precision, ("float32", "bfloat16"))
         for item in fields(self):
             name, value = item.name, getattr(self, item.name)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..writers import atomic_file
 from .experiments import documents, planted, senses, sentiment, separation, topics, words
+from .protocol import Protocol
 from .results import Result, Table
 from .workspace import Workspace
 
@@ -22,6 +23,9 @@ class Experiment(NamedTuple):
 
 _NEWS = ("20_newsgroups",)
 _MIXED = (*_NEWS, "CoarseWSD-20")
+_WIDE = ("enwiki-AA", "twsi", "semeval2013-task13", "semcor-wsi", "dwug_en")
+_WORD_CORPORA = {"mixed": _MIXED, "wide": _WIDE, "wikipedia": ("enwiki-AA",)}
+_WORD_CORPUS = "word_corpus"  # Stands for the sets of the corpus that this setting chooses.
 EXPERIMENTS = {
     "news": Experiment(documents.news, _NEWS),
     "tweets": Experiment(documents.tweets, ("sanders-tweets",)),
@@ -29,14 +33,21 @@ EXPERIMENTS = {
     "windows": Experiment(documents.windows, (*_NEWS, "sanders-tweets")),
     "separation": Experiment(separation.separation, _NEWS),
     "topic-counts": Experiment(topics.topic_counts, _NEWS),
-    "word-similarity": Experiment(words.word_similarity, (*_MIXED, "word-sim", "scws")),
-    "substitution": Experiment(words.substitution, (*_MIXED, "lexsub")),
+    "word-similarity": Experiment(words.word_similarity, (_WORD_CORPUS, "word-sim", "scws")),
+    "substitution": Experiment(words.substitution, (_WORD_CORPUS, "lexsub")),
     "senses": Experiment(senses.senses, _MIXED),
     "encoder-senses": Experiment(senses.encoder_senses, _MIXED),
     "pseudo-words": Experiment(planted.pseudo_words, _MIXED),
     "sentiment": Experiment(sentiment.sentiment, ("sst",)),
 }
 _PACKAGES = ("spacy-sensetopic", "spacy", "gensim", "scikit-learn", "torch", "tomotopy")
+
+
+def data_sets(experiments: list[str], protocol: Protocol) -> list[str]:
+    """Return the names of the data sets that these experiments read."""
+    chosen = {_WORD_CORPUS: _WORD_CORPORA[protocol.word_corpus]}
+    listed = (data for name in experiments for data in EXPERIMENTS[name].data)
+    return list(dict.fromkeys(each for data in listed for each in chosen.get(data, [data])))
 
 
 def run_experiment(name: str, work: Workspace, output: Path) -> Result:

@@ -18,16 +18,18 @@ from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, reso
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
 from ..jtw import JTWModel
-from ..jtw.frontends import make_hf_encoder
+from ..jtw.frontends import front_end_config, resolve_front_end
 from . import baselines
 from .cache import Cache, digest, source_digest
 from .corpora import load_mixed, load_news, standard_tokens
 from .datasets import load_tweets
 from .protocol import MODELS, Protocol
+from .sense_sets import load_wide, load_wikipedia
 
 logger = logging.getLogger(__name__)
 
 CONTEXTS = {"hct": "hybrid", "hct-none": "none", "hct-paper": "paper"}
+HCT_S_VARIANTS: dict[str, dict[str, Any]] = {"hct-s": {}, "hct-s-unrefined": {"refinements": 0}}
 JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw": {},
     "jtw-warm": {"epochs": 0},
@@ -107,6 +109,14 @@ class Workspace:
     def mixed(self) -> Corpus:
         return self.tokenized("mixed", load_mixed(self.data_dir))
 
+    @cached_property
+    def wide(self) -> Corpus:
+        return self.tokenized("wide", load_wide(self.data_dir))
+
+    @cached_property
+    def wikipedia(self) -> Corpus:
+        return self.tokenized("wikipedia", load_wikipedia(self.data_dir, None))
+
     def _standard(self, name: str, texts: list[str], labels: list[str]) -> Corpus:
         documents, dictionary = standard_tokens(texts)
         encoded, _ = encode_corpus(documents, dictionary)
@@ -149,8 +159,8 @@ class Workspace:
         key = [corpus.key, topics, seed, options, source_digest("gensim_ext")]
         return HCTModel.load(self.cache.folder("hct", key, save)).configure(workers=self.workers)
 
-    def hct_s(self, corpus: Corpus, topics: int, seed: int = 0) -> HCTSkipGram:
-        hct, options = self.hct(corpus, topics, seed), self.protocol.skipgram
+    def hct_s(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTSkipGram:
+        hct, options = self.hct(corpus, topics, seed), {**self.protocol.skipgram, **options}
 
         def save(folder: Path) -> None:
             HCTSkipGram(corpus.encoded, hct=hct, **self._common(seed), **options).save(folder)
@@ -167,11 +177,14 @@ class Workspace:
         key = [corpus.key, digest(hct.word_topic_counts), seed, options, source_digest(*_JTW_CODE)]
         return JTWModel.load(self.cache.folder("jtw", key, save))
 
-    def mixed_jtw(self, model: str, seed: int) -> JTWModel:
-        """Return the default pipeline's JTW, or an ablation that shares its HCT."""
-        pipe: Any = self.mixed_pipeline(seed).get_pipe("sense_topics")
+    def jtw_on(self, corpus: Corpus, model: str, seed: int) -> JTWModel:
+        """Return the default pipeline's JTW, or one of `JTW_STARTS` that shares its HCT."""
+        pipe: Any = self.pipeline(corpus, seed).get_pipe("sense_topics")
         options = JTW_STARTS[model]
-        return self.jtw(self.mixed, pipe.hct, seed, **options) if options else pipe.jtw
+        return self.jtw(corpus, pipe.hct, seed, **options) if options else pipe.jtw
+
+    def mixed_jtw(self, model: str, seed: int) -> JTWModel:
+        return self.jtw_on(self.mixed, model, seed)
 
     def mixed_pipeline(self, seed: int) -> Language:
         return self.pipeline(self.mixed, seed)
@@ -185,7 +198,7 @@ class Workspace:
         config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
         source = data.key if isinstance(data, Corpus) else data
         key = [source, config, encoder and self.encoder_key, source_digest(*_PIPELINE_CODE)]
-        block = {"@misc": "sensetopic.HFEncoder.v1", **self._encoder_options} if encoder else None
+        block = self.encoder_config() if encoder else None
         config = {**config, "workers": self.workers, "encoder": block}
         pipe: Any = nlp.add_pipe("sense_topics", config=config)
 
@@ -213,17 +226,19 @@ class Workspace:
     @cached_property
     def encoder(self) -> Any:
         """The pretrained encoder. Its outputs are cached beside the models."""
-        return make_hf_encoder(**self._encoder_options)
+        return resolve_front_end(self.encoder_config())
 
     @cached_property
-    def encoder_key(self) -> str:
-        """Identifies the encoder by an output, since a folder's weights can change."""
-        return digest(self.encoder.encode_words([["the", "river", "bank"]])[0])
+    def encoder_key(self) -> list[str]:
+        """Identifies the encoder by its weights, since a folder's can change."""
+        return [self.encoder.identity, self.protocol.encoder_precision]
 
-    @property
-    def _encoder_options(self) -> dict[str, Any]:
-        name, precision = self.protocol.encoder, self.protocol.encoder_precision
-        return {"name": name, "precision": precision, "cache_dir": str(self.cache.root / "encoder")}
+    def encoder_config(self, name: str | None = None) -> dict[str, Any]:
+        """Return the config block of the protocol's encoder, or of the one that is named."""
+        config = front_end_config(name or self.protocol.encoder)
+        if "name" in config:  # ELMo has one precision.
+            config["precision"] = self.protocol.encoder_precision
+        return config | {"cache_dir": str(self.cache.root)}
 
     def _common(self, seed: int) -> dict[str, Any]:
         return {"random_state": seed, "workers": resolve_workers(self.workers), "device": "cpu"}

@@ -1,6 +1,7 @@
 """Generated data in each benchmark's published format, with answers that are planted."""
 
 import csv
+import gzip
 import io
 import itertools
 import random
@@ -33,7 +34,7 @@ def run(*arguments):
 
 
 def pack(path, files):
-    with tarfile.open(path, "w:gz") as archive:
+    with tarfile.open(path, "w:bz2" if path.suffix == ".bz2" else "w:gz") as archive:
         for name, content in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(content)
@@ -116,4 +117,54 @@ def write_benchmarks(folder):
         for n in range(80):
             text = "\n".join(words(names[n % 4], 8)) if n else "🙂"
             table.writerow([names[n % 4], "neutral", n, "Tue Oct 18 21:53:25 +0000 2011", text])
+    write_wide(folder, words, write)
     return folder
+
+
+def write_wide(folder, words, write):
+    """Wikipedia, and the four sense sets, in which each ambiguous word has 12 uses of a sense."""
+
+    def use(word, sense):
+        left, right = (" ".join(words(AMBIGUOUS[word][sense], 5)) for _ in range(2))
+        return f"{left} {word} {right} .", len(left) + 1, len(left) + 1 + len(word)
+
+    def uses(word):
+        return [(number, number % 2, *use(word, number % 2)) for number in range(24)]
+
+    bodies = [" ".join(words(subject, 50)) for subject in SUBJECTS for _ in range(15)]
+    articles = "".join(f'<doc id="{n}">\n{body}\n</doc>\n' for n, body in enumerate(bodies))
+    pack(folder / "enwiki-AA.tar.bz2", {"AA/wiki_00": articles.encode()})
+
+    twsi = ["target\ttarget_pos\ttarget_position\tgold_sense_ids\tcontext"]
+    semcor, key = ["sentence,lemma,lexsn,pos,position"], []
+    semeval, dwug, changes = {}, {}, ["lemma\tchange_graded"]
+    for word in AMBIGUOUS:
+        twsi += [f"{word}\tn\t{a},{b}\t{y}\t{text}" for _, y, text, a, b in uses(word)]
+        semcor += [f'{text},{word},{y},NN,"({a}, {b})"' for _, y, text, a, b in uses(word)]
+        key += [f"{word}.n {word}.n.{n} {word}%{n % 2}/4" for n in range(24)]
+        nodes = (
+            f'<instance id="{word}.n.{n}" tokenStart="{a}" tokenEnd="{b}">{text}</instance>'
+            for n, _, text, a, b in uses(word)
+        )
+        semeval[f"contexts/xml-format/{word}.n.xml"] = ["<instances>", *nodes, "</instances>"]
+        # Each sense of "bank" has its own period, and both of "pitch" are in both.
+        dwug[f"data/{word}_nn/uses.csv"] = [
+            "identifier\tgrouping\tcontext\tindexes_target_token"
+        ] + [
+            f"u{n}\t{1 + (y if word == 'bank' else n // 12)}\t{text}\t{a}:{b}"
+            for n, y, text, a, b in uses(word)
+        ]
+        clusters = (f"u{n}\t{n % 2}" for n in range(24))
+        dwug[f"clusters/opt/{word}_nn.csv"] = ["identifier\tcluster", *clusters]
+        changes.append(f"{word}_nn\t{float(word == 'bank')}")
+    semeval["keys/gold/all.key"], dwug["stats/opt/stats_groupings.csv"] = key, changes
+
+    write("semcor-wsi/semcorwsi_dataset_all_dev.csv", semcor)
+    (folder / "twsi").mkdir()
+    (folder / "twsi/Dataset-TWSI-dev.csv.gz").write_bytes(gzip.compress("\n".join(twsi).encode()))
+    for archive, root, files in [
+        ("semeval2013-task13", "SemEval-2013-Task-13-test-data", semeval),
+        ("dwug_en", "dwug_en", dwug),
+    ]:
+        packed = {f"{root}/{name}": "\n".join(lines).encode() for name, lines in files.items()}
+        pack(folder / f"{archive}.tar.gz", packed)

@@ -14,8 +14,10 @@ from ..cache import digest, source_digest
 from ..corpora import split_documents
 from ..protocol import MODELS
 from ..results import Table
-from ..workspace import CONTEXTS, Corpus, Workspace
+from ..workspace import CONTEXTS, HCT_S_VARIANTS, Corpus, Workspace
 from .topics import TopicScorer
+
+_LSA_SIZE = 200  # As HCT-S, which it is compared with.
 
 Classifier = Callable[[Any], dict[str, float]]
 
@@ -82,6 +84,10 @@ def _compare(work: Workspace, corpus: Corpus) -> list[Table]:
     for _ in work.seeds("tf-idf"):
         weights = baselines.tf_idf(corpus.encoded, len(corpus.words))
         others.add(f"TF-IDF, {len(corpus.words):,} dimensions", classify(weights[documents]))
+    for seed in work.seeds("lsa"):
+        size = work.protocol.skipgram.get("vector_size", _LSA_SIZE)
+        vectors = baselines.lsa(corpus.encoded, len(corpus.words), size, seed)
+        others.add(f"{MODELS['lsa']}, {vectors.shape[1]} dimensions", classify(vectors[documents]))
     for _ in work.seeds("encoder"):
         if (encoded := _encoded(work, corpus, documents)) is not None:
             others.add(f"{MODELS['encoder']}, mean of the words", classify(encoded))
@@ -99,9 +105,10 @@ def _models(
             found = hct.analyze(corpus.encoded, workers=work.workers, per_token=False)
             bags, theta = np.sqrt(found.document_vectors), np.sqrt(found.document_topics)
             yield MODELS[model], {": Bag of Senses": bags, ": θ": theta}, hct.get_topics()
-    for seed in work.seeds("hct-s", headline):
-        vectors = work.hct_s(corpus, topics, seed).document_vectors(corpus.encoded)
-        yield f"{MODELS['hct-s']}, {vectors.shape[1]} dimensions", {"": vectors}, None
+    for model, options in HCT_S_VARIANTS.items():
+        for seed in work.seeds(model, headline):
+            vectors = work.hct_s(corpus, topics, seed, **options).document_vectors(corpus.encoded)
+            yield f"{MODELS[model]}, {vectors.shape[1]} dimensions", {"": vectors}, None
     for model in ("tomotopy", "gensim-lda"):
         for seed in work.seeds(model, headline and model == "tomotopy"):
             peer = work.peer(model, corpus, topics, seed)

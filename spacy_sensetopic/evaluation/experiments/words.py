@@ -1,4 +1,4 @@
-"""Word similarity and lexical substitution (JTW's Tables 1 and 2), with models fitted on mixed."""
+"""Word similarity and lexical substitution (JTW's Tables 1 and 2)."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -10,16 +10,16 @@ from ..datasets import Occurrence, Substitution, load_lexsub, load_scws, load_wo
 from ..metrics import balanced_addition, similarity_correlation, unit
 from ..protocol import MODELS
 from ..results import Table
-from ..workspace import JTW_STARTS, Workspace
+from ..workspace import JTW_STARTS, Corpus, Workspace
 
 _BATCH = 512
 
 
-def jtw_models(work: Workspace) -> Iterator[tuple[str, JTWModel]]:
-    """Yield JTW on mixed, trained and in each ablation, once for each seed."""
+def jtw_models(work: Workspace, corpus: Corpus) -> Iterator[tuple[str, JTWModel]]:
+    """Yield JTW on `corpus`, trained and in each ablation, once for each seed."""
     for model in JTW_STARTS:
-        for seed in work.seeds(model, headline=model != "jtw-random"):
-            yield MODELS[model], work.mixed_jtw(model, seed)
+        for seed in work.seeds(model, headline=model in ("jtw", "jtw-warm")):
+            yield MODELS[model], work.jtw_on(corpus, model, seed)
 
 
 def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndarray:
@@ -35,7 +35,7 @@ def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndar
 
 def word_similarity(work: Workspace) -> list[Table]:
     """Spearman's ρ on six sets of word pairs, and on SCWS in context."""
-    corpus, tuning = work.mixed, work.protocol.split == "tune"
+    corpus, tuning = getattr(work, work.protocol.word_corpus), work.protocol.split == "tune"
     sets = load_word_pairs(work.data_dir, work.protocol.split)
     means_of = list(sets)
     scws = [] if tuning else load_scws(work.data_dir)
@@ -48,7 +48,9 @@ def word_similarity(work: Workspace) -> list[Table]:
         for name, rows in sets.items()
     }
     coverage = ", ".join(f"{name} {len(pairs[name]):,} of {len(sets[name]):,}" for name in sets)
-    table = Table("Word similarity", f"Pairs in the shared vocabulary: {coverage}.")
+    table = Table(
+        f"Word similarity, fitted on {corpus.name}", f"Pairs in the shared vocabulary: {coverage}."
+    )
 
     def add(name: str, vectors: np.ndarray, jtw: JTWModel | None = None) -> None:
         scores = {}
@@ -65,7 +67,7 @@ def word_similarity(work: Workspace) -> list[Table]:
             scores |= {"Mean of six": fmean(six), "With SCWS": fmean([*six, scores["SCWS"]])}
         table.add(name, scores)
 
-    for name, jtw in jtw_models(work):
+    for name, jtw in jtw_models(work, corpus):
         add(name, jtw.word_means, jtw)
     for seed in work.seeds("skip-gram", headline=True):
         add(f"{MODELS['skip-gram']}, centred", work.skip_gram(corpus, seed=seed))
@@ -74,7 +76,8 @@ def word_similarity(work: Workspace) -> list[Table]:
 
 def substitution(work: Workspace) -> list[Table]:
     """How often the best-ranked candidate is one that people gave (SemEval-2007 task 10)."""
-    corpus, loaded = work.mixed, load_lexsub(work.data_dir, work.protocol.split)
+    corpus = getattr(work, work.protocol.word_corpus)
+    loaded = load_lexsub(work.data_dir, work.protocol.split)
     items = []
     for occurrence, pool, gold in loaded:
         candidates = [word for word in pool if word in corpus.token2id and word != occurrence.word]
@@ -84,7 +87,7 @@ def substitution(work: Workspace) -> list[Table]:
         work.note("No item has its word and one of its answers in the vocabulary.")
         return []
     table = Table(
-        "Lexical substitution",
+        f"Lexical substitution, fitted on {corpus.name}",
         f"{len(items):,} of {len(loaded):,} items have their word and an answer in the vocabulary. "
         "In the last column the others count as wrong.",
     )
@@ -92,7 +95,7 @@ def substitution(work: Workspace) -> list[Table]:
     def add(name: str, hits: Sequence[float]) -> None:
         table.add(name, {"Accuracy": sum(hits) / len(items), "Of all": sum(hits) / len(loaded)})
 
-    for name, jtw in jtw_models(work):
+    for name, jtw in jtw_models(work, corpus):
         best = (jtw.substitutes(*item.occurrence, item.candidates, 1)[0][0] for item in items)
         add(name, [word in item.gold for word, item in zip(best, items, strict=True)])
     for seed in work.seeds("skip-gram", headline=True):

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from spacy.lang.lex_attrs import LEX_ATTRS
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from gensim_ext import check_int
 
@@ -59,8 +61,13 @@ class ElmoEncoder(PretrainedEncoder[_Elmo]):
         outputs = []
         for doc, rows in zip(docs, self.encode_sentences(list(map(_sentences, docs))), strict=True):
             outputs.append(np.zeros((len(doc), rows.shape[1]), np.float32))
-            outputs[-1][[token.i for token in doc if not token.is_space]] = rows
+            outputs[-1][[token.i for token in doc if token.text.strip()]] = rows
         return outputs
+
+    def encode_words(self, documents: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """float32 (words, width) for each list of words."""
+        vocab = Vocab(lex_attr_getters=LEX_ATTRS)
+        return self([Doc(vocab, list(words)) for words in documents])
 
     def encode_sentences(self, documents: Sequence[Sentences]) -> list[np.ndarray]:
         """float32 (words, width) for each document, given as the words of each sentence."""
@@ -113,6 +120,6 @@ def _sentences(doc: Doc) -> list[list[str]]:
     for token, start in zip(doc, starts, strict=True):
         if start:
             sentences.append([])
-        if not token.is_space:
+        if token.text.strip():
             sentences[-1].append(token.text)
     return [sentence for sentence in sentences if sentence]
