@@ -24,6 +24,8 @@ COMMANDS = [
     "train",
     "topics",
     "senses",
+    "edit",
+    "contrast",
     "report",
     "coherence",
     "compare",

@@ -82,13 +82,15 @@ def make_blocks(
     outputs = ModelOutputs(model, encoder, docs, corpus, fields)
     rows = {name: get(outputs) for name, get in TOKEN_FIELDS.items() if name in fields}
     whole = {name: get(outputs) for name, get in DOCUMENT_FIELDS.items() if name in fields}
+    # Only a phrase's first token has its id. No attribute reads this, so no Doc stores it.
+    unjoined = {"ids": ids.copy()} if "ids" in fields else {}
     if len(starts):
         # Both tokens of a phrase have its values, and share its weight in a Bag of Senses.
         if "bag_weights" in rows:
             rows["bag_weights"][starts] /= 2
         for array in (ids, *rows.values()):
             array[starts + 1] = array[starts]
-    rows["tokens"] = tokens
+    rows |= {"tokens": tokens, **unjoined}
     words, offsets = model.words[ids].tolist(), corpus.offsets.tolist()
     blocks = []
     for number, (start, end) in enumerate(pairwise(offsets)):

@@ -21,9 +21,10 @@ from .fitting import PipelineFit, StrPath, Texts
 from .model import KIND, FittedModel
 from .queries import QueryMethods
 from .settings import ComponentSettings, Encoder
+from .tabulating import ResultMethods
 
 
-class SenseTopics(QueryMethods, EditMethods, Pipe):
+class SenseTopics(QueryMethods, EditMethods, ResultMethods, Pipe):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
     Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any

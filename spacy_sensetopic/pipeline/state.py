@@ -1,9 +1,18 @@
 """What the component's groups of methods share. Each group is a subclass in its own module."""
 
-from spacy.language import Language
+from collections.abc import Iterable, Iterator
+from itertools import chain, starmap, takewhile
 
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from ..corpus.reader import BatchReader, needed_components
+from ..corpus.tokenizing import _check_texts
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
+
+_BATCH_DOCUMENTS = 32
 
 
 class ComponentState:
@@ -18,6 +27,17 @@ class ComponentState:
     def is_fitted(self) -> bool:
         return self._state is not None
 
+    def _docs(self, texts: Iterable[str | Doc]) -> Iterator[Doc]:
+        """The texts as this component would meet them, a few at a time. Docs are not changed."""
+        _check_texts(texts)
+        (model, encoder), nlp = self._fitted(), self._nlp
+        attr = model.vocabulary.attr
+        names = [name for name, _ in takewhile(lambda item: item[1] is not self, nlp.pipeline)]
+        if not getattr(encoder, "needs_pipeline", False):
+            names = needed_components(nlp, names, attr)
+        reader, checked = BatchReader(nlp, attr, names), starmap(_text, enumerate(texts))
+        return chain.from_iterable(map(reader._docs, minibatch(checked, _BATCH_DOCUMENTS)))
+
     def _fitted(self) -> tuple[FittedModel, Encoder | None]:
         state = self._state
         if state is None:
@@ -27,3 +47,12 @@ class ComponentState:
                 "`sensetopic train`."
             )
         return state
+
+
+def _text(number: int, text: object) -> str | Doc:
+    if not isinstance(text, str | Doc):
+        raise TypeError(
+            f"texts[{number}] is {text!r:.60}; expected a string or a Doc. Put an empty string "
+            "where a text is missing."
+        )
+    return text if isinstance(text, Doc) else str(text)  # spaCy refuses numpy.str_.

@@ -1,0 +1,130 @@
+"""What many documents are about, as rows of plain values or as arrays, with the edits applied."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from spacy.tokens import Doc
+
+from ..analysis.contrast import DocumentProfiles
+from ..senses import Sense
+from ..summary.edit_topics import shown_topics
+from .annotation import batches, make_blocks
+from .attributes import fields_for
+from .blocks import Block
+from .model import FittedModel
+from .settings import Encoder
+
+_BATCH_DOCUMENTS = 256
+_TOPIC_WORDS = 5
+_DIGITS = 6
+
+
+class ResultReader:
+    """Runs one model over Docs, whatever attributes they would store, and leaves them as is."""
+
+    def __init__(self, model: FittedModel, encoder: Encoder | None) -> None:
+        self.model, self._encoder = model, encoder
+        self._ambiguous = model.senses.num_senses > 1
+        names = model.overlays.topics.named(map(str, range(model.hct.num_topics)))
+        self._topics = {
+            topic.id: topic
+            for topic in shown_topics(model.hct, model.overlays.topics, names, _TOPIC_WORDS)
+        }
+        self._senses: dict[int, dict[int, Sense]] = {}
+
+    def rows(self, docs: Iterable[Doc], vectors: bool) -> Iterator[dict[str, Any]]:
+        for block in self._blocks(docs, ["doc.sense_vector", "context_vectors"] * vectors):
+            shares, main = self._shown_topics(block)
+            topic = self._topics.get(main)
+            row = {
+                "topic": topic and topic.id,
+                "topic_share": topic and round(float(shares.max()), _DIGITS),
+                "topic_words": topic and ", ".join(topic.words),
+                "senses": self._spans(block),
+                "topics": _numbers(block["document_topics"]),
+            }
+            if vectors:
+                rows = block["context_vectors"]
+                mean = rows.sum(axis=0, dtype=np.float64) / max(len(rows), 1)
+                row["sense_vector"] = _numbers(block["document_vector"])
+                row["context_vector"] = _numbers(mean.astype(np.float32))
+            yield row | {"topic_name": topic and topic.name}
+
+    def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
+        topics, mains, keys = [], [], []
+        for block in self._blocks(docs, []):
+            shares, main = self._shown_topics(block)
+            uses = self._uses(block)
+            topics.append(shares)
+            mains.append(main)
+            keys.append(_key(block["ids"][uses], block["senses"][uses]))
+        used = np.concatenate([np.zeros(0, np.int64), *keys])
+        senses = {
+            _key(word, number): sense
+            for word in np.unique(used >> 16).tolist()
+            for number, sense in self._senses_of(word).items()
+        }
+        documents = np.repeat(np.arange(len(keys)), [len(own) for own in keys])
+        entries = np.ones(len(used), np.int32), (documents, np.searchsorted(list(senses), used))
+        return DocumentProfiles(
+            topics=np.array(topics),
+            main_topics=np.array(mains),
+            topic_names={number: topic.name for number, topic in self._topics.items()},
+            themes=np.full(len(keys), -1),
+            theme_names={},
+            uses=sparse.csr_array(entries, shape=(len(keys), len(senses))),
+            senses=list(senses.values()),
+        )
+
+    def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
+        fields = fields_for(["sense", "doc.topics", *attributes]) | {"ids"}
+        for batch in batches(docs, _BATCH_DOCUMENTS):
+            yield from make_blocks(self.model, self._encoder, batch, fields)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        """(K,), each topic's place among those shown. Hidden ones go one past the end."""
+        survivors = self.model.overlays.topics.survivors
+        shown = list(self._topics)
+        return np.where(survivors < 0, len(shown), np.searchsorted(shown, survivors))
+
+    def _shown_topics(self, block: Block) -> tuple[np.ndarray, int]:
+        """The shares of the shown topics, and the largest one's number."""
+        shares = np.bincount(self._columns, block["document_topics"])[: len(self._topics)]
+        # With no known word the distribution is just the prior, whose peak is no finding.
+        known = (block["senses"] >= 0).any()
+        return shares, list(self._topics)[shares.argmax()] if known else -1
+
+    def _uses(self, block: Block) -> np.ndarray:
+        """The rows at which an ambiguous word or phrase starts."""
+        known = np.flatnonzero(block["ids"] >= 0)
+        return known[self._ambiguous[block["ids"][known]]]
+
+    def _spans(self, block: Block) -> list[dict[str, Any]]:
+        uses, ids, numbers = self._uses(block), block["ids"], block["senses"]
+        # A phrase's second token has the phrase's sense, and no id of its own.
+        last = uses + np.append((ids < 0) & (numbers >= 0), False)[uses + 1]
+        starts, ends = block["tokens"][uses, 0], block["tokens"][last, :2].sum(axis=1)
+        columns = (ids[uses], numbers[uses], starts, ends)
+        return [
+            {"sense": self._senses_of(word)[number].label, "start": start, "end": end}
+            for word, number, start, end in zip(*(one.tolist() for one in columns), strict=True)
+        ]
+
+    def _senses_of(self, word: int) -> dict[int, Sense]:
+        if word not in self._senses:
+            found = self.model.senses.senses(self.model.vocabulary.words[word])
+            self._senses[word] = {sense.number: sense for sense in found}
+        return self._senses[word]
+
+
+def _key(word: Any, number: Any) -> Any:
+    """Sorts senses by word, and then by number."""
+    return np.int64(word) << 16 | number
+
+
+def _numbers(array: np.ndarray) -> list[float]:
+    return list(array.astype(float).round(_DIGITS + 2).tolist())

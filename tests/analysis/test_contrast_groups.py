@@ -1,0 +1,76 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spacy_sensetopic.analysis.contrast import plan_designs
+from spacy_sensetopic.analysis.contrast_groups import select_rows
+
+
+def sizes(groups, **options):
+    (design,) = plan_designs(groups, **options)
+    return list(zip(design.groups.names, np.bincount(design.groups.codes).tolist(), strict=True))
+
+
+def test_values_sort_naturally_and_missing_ones_are_left_out():
+    assert sizes(["10", "9", None, " ", "9 ", "x"]) == [("9", 2), ("10", 1), ("x", 1)]
+    assert sizes(pd.Series([2, None, 1], index=[5, 3, 9], dtype="Int64")) == [(1, 1), (2, 1)]
+    assert sizes(np.array([1.5, np.nan, 2])) == [(1.5, 1), (2, 1)]
+
+
+def test_dates_go_into_periods():
+    days = [date(2024, 1, 1) + timedelta(number) for number in range(91)]
+    months = [("2024-01", 31), ("2024-02", 29), ("2024-03", 31)]
+    for column in (days, map(str, days), pd.to_datetime(days), np.array(days, "datetime64[ns]")):
+        assert sizes(column) == months
+    assert sizes(days, period="week")[0] == ("2024-W01", 7)
+    assert sizes([1989, 1990, 1999], period="decade") == [("1980s", 1), ("1990s", 2)]
+
+
+def test_a_cut_starts_a_bin():
+    expected = [("under 3", 2), ("3 to under 10", 1), ("from 10", 1)]
+    assert sizes(["1", "2", "3", "10"], cuts=[10, 3]) == expected
+    days = ["1979-12-31", "1980-01-01", "1980"]
+    assert sizes(days, cuts=["1980"]) == [("before 1980", 1), ("from 1980", 2)]
+
+
+@pytest.mark.parametrize(
+    ("groups", "options", "message"),
+    [
+        ("abab", {}, "one value for each text"),
+        ([[1], [2]], {}, "dict of lists"),
+        (["a", "a"], {}, "1 distinct"),
+        (range(501), {}, "501 distinct"),
+        (["a", "b"], {"where": [True, False]}, "1 distinct"),
+        (["a", "b"], {"where": ["yes", "no"]}, "True or False"),
+        (["a", "b"], {"adjust": [1]}, "groups has 2 and adjust has 1"),
+        (["a", "b"], {"adjust": [1, 2]}, "cannot be told"),
+        (["a", "b"], {"period": "month"}, "column of dates"),
+        (["2020", "2021"], {"period": "years"}, "one of auto, day"),
+        (["1", "n/a"], {"cuts": [1]}, "'n/a'"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(groups, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        plan_designs(groups, **options)
+
+
+def test_conditions_select_rows():
+    columns = {
+        "stars": ["1", "2.0", "10", None],
+        "kind": ["Dot", "Plus", "Show", None],
+        "date": ["2018-06-30", "2018-07-01", "2018-07-31", "2018-08-01"],
+    }
+
+    def rows(*conditions):
+        return np.flatnonzero(select_rows(columns, conditions)).tolist()
+
+    assert rows(("stars", "<=", "2")) == [0, 1]
+    assert rows(("kind", "=", "dot"), ("kind", "=", "show"), ("stars", ">", "1")) == [2]
+    assert rows(("date", "=", "2018-07")) == [1, 2]
+    assert rows(("date", ">", "2018-07"), ("kind", "!=", "Dot")) == [3]
+    with pytest.raises(ValueError, match="Common values: Dot"):
+        rows(("kind", "=", "Echo"))
+    with pytest.raises(ValueError, match="Both must be numbers"):
+        rows(("kind", "<", "3"))
