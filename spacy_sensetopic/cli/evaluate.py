@@ -1,6 +1,5 @@
 """`sensetopic evaluate`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import typer
 
 from ..readers import InputError, ReadOptions
 from ..writers import check_writable
-from .options import AsJson
+from .options import AsJson, setting_value
 from .output import note, print_json, say
 from .reading import Documents
 
@@ -98,12 +97,7 @@ def _setting(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise typer.BadParameter(f"--set is {text!r}; expected KEY=VALUE, such as folds=5.")
-    for attempt in (value, f"[{value}]"):  # A shell may object to a list's brackets.
-        try:
-            return key, json.loads(attempt)
-        except ValueError:
-            continue
-    return key, value
+    return key, setting_value(value)
 
 
 def _choose(given: list[str], known: list[str], has_labelled: bool) -> list[str]:

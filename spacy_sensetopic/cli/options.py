@@ -5,6 +5,7 @@ A command's parameter of the type `ReadOptions` or `ModelOptions` stands for a g
 
 import functools
 import inspect
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -84,6 +85,17 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "skip_bad_rows": typer.Option("--skip-bad-rows", help="Leave out broken rows and go on."),
     },
 }
+
+
+def setting_value(text: str) -> Any:
+    """The VALUE of `--set KEY=VALUE`: JSON, a list without its brackets, or else plain text."""
+    literal = text.lower() if text in ("True", "False") else text
+    for attempt in (literal, f"[{literal}]") if "," in text else (literal,):
+        try:
+            return json.loads(attempt)
+        except ValueError:
+            continue
+    return text
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:

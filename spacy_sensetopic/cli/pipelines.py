@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from importlib.util import find_spec
 from itertools import chain
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gensim_ext.runtime.devices import check_device
 
 from ..readers import Reader, ReadOptions
-from .options import ModelOptions
+from .options import ModelOptions, setting_value
 from .reading import Documents, Texts
 
 if TYPE_CHECKING:
@@ -193,7 +192,4 @@ def _apply(setting: str, config: dict[str, Any], known: list[str]) -> None:
         if not isinstance(config.get(parent), dict):
             config[parent] = {}
         config = config[parent]
-    try:
-        config[last] = json.loads(text.lower() if text in ("True", "False") else text)
-    except ValueError:
-        config[last] = text
+    config[last] = setting_value(text)
