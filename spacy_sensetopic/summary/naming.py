@@ -1,0 +1,137 @@
+"""Short, distinct names for topics and themes, from the corpus's terms or from a user's function."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from gensim_ext import HCTModel
+
+from .terms import Terms
+
+_CANDIDATES = 40
+# Imagined uses outside the group, which keep a rare term from seeming to be its own.
+_PRIOR_USES = 2
+# A phrase is rarer than its words and reads better, so its score is multiplied by this.
+_PHRASE_BONUS = 1.6
+# A second term joins the name if it scores this share of the first's.
+_SECOND_SHARE = 0.45
+_MOST_WORDS = 4
+# A topic with less than this share of a term has no claim to it.
+_LEAST_SHARE = 0.01
+_JOINER = ", "
+
+
+@dataclass(frozen=True)
+class NameRequest:
+    """What a naming function is told of one topic or theme.
+
+    Attributes:
+        kind: "topic" or "theme".
+        name: the automatic name.
+        words: its leading words, the best first.
+        examples: passages from its documents; none if examples are off.
+    """
+
+    kind: str
+    id: int
+    name: str
+    words: list[str]
+    examples: list[str]
+
+
+Namer = Callable[[list[NameRequest]], Iterable[str | None]]
+
+
+def rank_terms(
+    counts: sparse.csr_array, totals: np.ndarray, bonus: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each group's best terms and their scores, from (groups, terms) counts.
+
+    A term scores the geometric mean of its count in the group, and of the share of all its uses
+    that the group has, times its `bonus`. So a word that is everywhere scores little.
+    """
+    ranked = []
+    for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
+        terms, own = counts.indices[start:end], counts.data[start:end]
+        scores = own / np.sqrt(totals[terms] + _PRIOR_USES) * bonus[terms]
+        best = np.lexsort((terms, -scores))[: min(_CANDIDATES, np.count_nonzero(scores))]
+        ranked.append((terms[best], scores[best]))
+    return ranked
+
+
+def choose_names(
+    terms: Terms, counts: sparse.csr_array, totals: np.ndarray, kind: str, kept: Sequence[str] = ()
+) -> list[str]:
+    """A name for each row of `counts`, unlike any other. The first rows have the names `kept`."""
+    bonus = np.where(terms.lengths > 1, _PHRASE_BONUS, 1)
+    names, taken = list(kept), {_signature(name) for name in kept}
+    for ranked, scores in rank_terms(counts, totals, bonus)[len(kept) :]:
+        name, parts, said = f"{kind} {len(names)}", [], set[str]()
+        for term, score in zip(ranked.tolist(), scores.tolist(), strict=True):
+            stems = terms.stems[term].split("\t")
+            if said.intersection(stems):
+                continue
+            if parts and _signature(name) not in taken:
+                if len(parts) > 1 or score < _SECOND_SHARE * scores[0]:
+                    break
+                if len(said) + len(stems) > _MOST_WORDS:
+                    continue
+            parts.append(terms.texts[term])
+            said.update(stems)
+            name = _JOINER.join(parts)
+        if _signature(name) in taken:
+            name = f"{name} {len(names)}"
+        names.append(name)
+        taken.add(_signature(name))
+    return names
+
+
+def name_topics(
+    hct: HCTModel, terms: Terms | None = None, uses: np.ndarray | None = None
+) -> list[str]:
+    """K names. `uses` counts each term. Without terms, the vocabulary's words stand in."""
+    counts, token2id = hct.word_topic_counts, hct.id2word.token2id
+    if terms is None or uses is None:
+        words = [hct.id2word[number] for number in range(len(counts))]
+        terms = Terms([word.replace("_", " ") for word in words], words, words)
+        uses = counts.sum(axis=1)
+    # A term's topics are those that all its words share: p(topic) times each p(word | topic).
+    sizes, topics = counts.sum(axis=0) + 1, hct.get_topics()
+    parts = [[token2id[key] for key in keys.split("\t") if key in token2id] for keys in terms.keys]
+    cells = (np.ones(sum(map(len, parts)), np.float32), [i for own in parts for i in own])
+    holds = sparse.csr_array((*cells, np.cumsum([0, *map(len, parts)])), (len(terms), len(counts)))
+    odds = holds @ np.log(topics.T) + np.log(sizes)
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    shared = odds / odds.sum(axis=1, keepdims=True)
+    shared[shared < _LEAST_SHARE] = 0
+    return choose_names(terms, sparse.csr_array(shared.T * uses), uses, "topic")
+
+
+def ask_namer(namer: Namer, requests: list[NameRequest]) -> list[str]:
+    """The function's names. Where it gives none, or fails, the automatic ones stay."""
+    try:
+        answers = list(namer(requests))
+        if len(answers) != len(requests) or not all(isinstance(a, str | None) for a in answers):
+            raise ValueError(f"it gave {answers!r:.80} for {len(requests)} requests")
+    except Exception as error:  # A language model's outage must not cost the fit.
+        warnings.warn(
+            f"The naming function failed ({type(error).__name__}: {error}), so the names are the "
+            "automatic ones. It takes a list of requests and returns a string or None for each. "
+            "To try again without a fit, call pipe.name_with(function).",
+            stacklevel=2,
+        )
+        answers = [None] * len(requests)
+    names: list[str] = []
+    for request, answer in zip(requests, answers, strict=True):
+        name = " ".join((answer or "").split()) or request.name
+        repeated = name.casefold() in map(str.casefold, names)
+        names.append(f"{name} ({request.id})" if repeated else name)
+    return names
+
+
+def _signature(name: str) -> frozenset[str]:
+    """Names with the same words in another order are not distinct."""
+    return frozenset(name.casefold().replace(_JOINER, " ").split())

@@ -1,0 +1,179 @@
+"""The corpus's own words and short phrases, from which topics and themes take their names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import Stemmer
+from scipy import sparse
+
+from gensim_ext import Bundle
+
+from ..corpus import TrainingCorpus
+from ..corpus.phrases import NEGATIONS, carries
+
+MAX_TERMS = 20_000
+_LONGEST = 3  # Tokens: "easy to use".
+# A phrase from fewer different documents could give one of them away.
+_PHRASE_DOCUMENTS = 3
+_SAMPLE_TOKENS = 500_000
+_SHORTEST_OPENING = 100  # Tokens, which is the whole of most reviews and tickets.
+_SPELLING_SAMPLE = 16
+# A term is shown in lower case if at least this share of its uses are: "love", but "PIN".
+_LOWER_CASE_SHARE = 0.25
+
+
+def stem(words: Sequence[str], lang: str) -> list[str]:
+    """Snowball's stems, or the words themselves in a language that it lacks."""
+    try:
+        return Stemmer.Stemmer({"nb": "no"}.get(lang, lang), 0).stemWords(words)
+    except KeyError:
+        return list(words)
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Three spellings of each term. Inflections of one word or phrase are one term.
+
+    Attributes:
+        texts: as the corpus mostly writes it, such as "ATM fees".
+        keys: its tokens as the vocabulary spells them, between tabs.
+        stems: the same for their stems, which identify the term.
+    """
+
+    texts: list[str]
+    keys: list[str]
+    stems: list[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """In tokens."""
+        return np.array([key.count("\t") + 1 for key in self.keys], np.int64)
+
+    def take(self, numbers: np.ndarray) -> "Terms":
+        parts = (self.texts, self.keys, self.stems)
+        return Terms(*([part[number] for number in numbers.tolist()] for part in parts))
+
+    def plus(self, later: "Terms") -> tuple["Terms", np.ndarray]:
+        """These terms and then the new ones, and where each of `later` is among them."""
+        numbers = {stems: number for number, stems in enumerate(self.stems)}
+        places = np.array([numbers.setdefault(stems, len(numbers)) for stems in later.stems], int)
+        new = later.take(np.flatnonzero(places >= len(self)))
+        return Terms(self.texts + new.texts, self.keys + new.keys, self.stems + new.stems), places
+
+    def to_bundle(self) -> Bundle:
+        return Bundle("terms", {"texts": self.texts, "keys": self.keys, "stems": self.stems})
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> "Terms":
+        texts = read_strings(bundle, "texts")
+        return cls(texts, *(read_strings(bundle, name, len(texts)) for name in ("keys", "stems")))
+
+
+def read_strings(bundle: Bundle, name: str, size: int | None = None) -> list[str]:
+    """A saved list of `size` strings."""
+    strings = bundle.value(name, list)
+    if size not in (None, len(strings)) or not all(isinstance(one, str) for one in strings):
+        raise bundle.damaged(f"its {name} are malformed")
+    return strings
+
+
+def find_terms(
+    training: TrainingCorpus, documents: np.ndarray, lang: str
+) -> tuple[Terms, sparse.csr_array]:
+    """Return the terms of these documents' openings, and (documents, terms), 1 where one occurs.
+
+    A phrase runs from a vocabulary word or a negation to a vocabulary word or a particle.
+    """
+    forms, keys, tokens, owners = _read_openings(training, documents)
+    stems, spaced = stem(keys, lang), tokens & 1
+    tokens >>= 1
+    stem_of = np.unique(np.array(stems, object), return_inverse=True)[1][tokens]
+    is_word = (training.vocabulary.ids(keys) >= 0)[tokens]
+    is_letters = is_word | np.array([key.isalpha() for key in keys], bool)[tokens]
+    opens = is_word | np.array([key in NEGATIONS.get(lang, ()) for key in keys], bool)[tokens]
+    carried = np.zeros(len(tokens), bool)
+    particles = [form for form, key in enumerate(keys) if carries(lang, "log", key)]
+    for at in np.flatnonzero(np.isin(tokens[1:], particles) & is_word[:-1]).tolist():
+        carried[at + 1] = carries(lang, keys[tokens[at]], keys[tokens[at + 1]])
+
+    found: list[tuple[int, np.ndarray]] = []  # The length of a term, and where its uses start.
+    starts = np.flatnonzero(opens)
+    codes = stem_of[starts]
+    for length in range(1, _LONGEST + 1):
+        ends = starts + length - 1
+        whole = is_word[ends] | (carried[ends] & (length > 1))
+        fewest = _PHRASE_DOCUMENTS if length > 1 else 1
+        found += [(length, uses) for uses in _group(codes[whole], starts[whole], owners, fewest)]
+        more = np.flatnonzero(ends + 1 < len(tokens))
+        more = more[is_letters[ends[more] + 1] & (owners[ends[more] + 1] == owners[starts[more]])]
+        codes = np.unique(codes[more], return_inverse=True)[1] * len(keys) + stem_of[ends[more] + 1]
+        starts = starts[more]
+    found = sorted(found, key=lambda term: -len(term[1]))[:MAX_TERMS]
+
+    terms = Terms([], [], [])
+    for length, uses in found:
+        text, own = _usual_spelling(uses, length, forms, tokens, spaced)
+        terms.texts.append(text)
+        terms.keys.append("\t".join(keys[form] for form in own))
+        terms.stems.append("\t".join(stems[form] for form in own))
+    rows = owners[np.concatenate([np.zeros(0, int), *(uses for _, uses in found)])]
+    pointers = np.cumsum([0, *(len(uses) for _, uses in found)])
+    parts = (np.ones(len(rows), np.float32), rows, pointers)
+    holds = sparse.csc_array(parts, (len(documents), len(found))).tocsr()
+    holds.sum_duplicates()
+    return terms, holds.sign()
+
+
+def _read_openings(
+    training: TrainingCorpus, documents: np.ndarray
+) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:
+    """Forms, their keys, the tokens as a shard numbers them, and each token's document."""
+    store, limit = training.store, max(_SAMPLE_TOKENS // len(documents), _SHORTEST_OPENING)
+    forms: list[str] = []
+    keys: list[str] = []
+    pieces, lengths = [], []
+    for shard, (first, end) in zip(store.shards, pairwise(store.first_documents), strict=True):
+        local = documents[(first <= documents) & (documents < end)] - first
+        own = [shard.tokens[shard.offsets[n] : shard.offsets[n + 1]][:limit] for n in local]
+        tokens = np.concatenate([shard.tokens[:0], *own]).astype(np.int64)
+        used, numbers = np.unique(tokens >> 1, return_inverse=True)
+        pieces.append(2 * (numbers + len(forms)) + (tokens & 1))
+        lengths += map(len, own)
+        forms += shard.forms.take(used)
+        keys += shard.keys.take(shard.form_keys[used])
+    return forms, keys, np.concatenate(pieces), np.repeat(np.arange(len(documents)), lengths)
+
+
+def _group(
+    codes: np.ndarray, starts: np.ndarray, owners: np.ndarray, fewest: int
+) -> list[np.ndarray]:
+    """The `starts` of each code that at least `fewest` documents have."""
+    order = np.argsort(codes, kind="stable")
+    codes, starts = codes[order], starts[order]
+    first = np.diff(codes, prepend=-1) > 0
+    bounds = np.append(np.flatnonzero(first), len(codes))
+    documents = np.append(0, np.cumsum(first | (np.diff(owners[starts], prepend=-1) > 0)))
+    kept = np.flatnonzero(np.diff(documents[bounds]) >= fewest)
+    return [starts[bounds[group] : bounds[group + 1]] for group in kept]
+
+
+def _usual_spelling(
+    uses: np.ndarray, length: int, forms: list[str], tokens: np.ndarray, spaced: np.ndarray
+) -> tuple[str, list[int]]:
+    """The term's text and its forms, from an even sample of its uses."""
+    spellings: dict[str, list[tuple[str, list[int]]]] = {}
+    for start in uses[:: 1 + len(uses) // _SPELLING_SAMPLE].tolist():
+        own, spaces = tokens[start : start + length].tolist(), spaced[start : start + length]
+        text = "".join([forms[f] + " " * s for f, s in zip(own, spaces.tolist(), strict=True)])
+        spellings.setdefault(text.lower().strip(), []).append((text.strip(), own))
+    lower, usual = max(spellings.items(), key=lambda item: len(item[1]))
+    texts = [text for text, _ in usual]
+    if texts.count(lower) >= _LOWER_CASE_SHARE * len(texts):
+        return lower, usual[0][1]
+    return max(texts, key=texts.count), usual[0][1]

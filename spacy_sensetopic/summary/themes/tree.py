@@ -1,0 +1,144 @@
+"""Groups documents into subthemes, and subthemes into a tree whose cuts are themes."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from gensim_ext.runtime.vectors import unit
+
+# Annotation compares each document with every subtheme.
+_MOST_SUBTHEMES = 400
+_SUBTHEME_DOCUMENTS = 8
+_FEWEST_SUBTHEMES = 30
+_KMEANS_STEPS = 15
+# "auto" takes the fewest themes whose silhouette is within this share of the best.
+_GOOD_ENOUGH = 0.95
+# "auto" stops at this many themes for each root of the documents: 134 for 8,000.
+_THEMES_PER_ROOT = 1.5
+_TRIED_CUTS = 60
+
+
+def group_documents(
+    vectors: np.ndarray, num_themes: int | None, seed: int, beside: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the subthemes' unit centres and the theme of each. None chooses how many themes.
+
+    Ward's method over many small clusters proposes the themes, which is steadier than a random
+    start. k-means then moves their borders, and divides each into its subthemes. `beside` holds
+    the centres of earlier themes, next to which these documents may well be a single one.
+    """
+    leaves = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
+    leaves = min(max(leaves, 2 * (num_themes or 0)), len(vectors))
+    small = _kmeans(vectors, leaves, seed)
+    sums, sizes = pool(small, vectors), np.bincount(small)
+    linkage = ward(sums, sizes, np.zeros(len(sizes), int))
+    count = min(num_themes or _best_count(sums, sizes, linkage, beside), len(sizes))
+    proposed = cut(linkage, count)
+    themes = _kmeans(vectors, count, seed, pool(proposed, sums) / pool(proposed, sizes)[:, None])
+    centres = []
+    for theme in range(themes.max() + 1):
+        own = vectors[themes == theme]
+        parts = _kmeans(own, int(np.ceil(leaves * len(own) / len(vectors))), seed)
+        centres.append(unit(pool(parts, own)))
+    owners = np.repeat(np.arange(len(centres)), [len(own) for own in centres])
+    return np.vstack(centres).astype(np.float32), owners
+
+
+def pool(groups: np.ndarray, rows: np.ndarray, size: int | None = None) -> np.ndarray:
+    """The sum of each group's rows, which may be sparse. The group -1 is left out."""
+    members = np.flatnonzero(groups >= 0)
+    shape = (int(groups.max()) + 1 if size is None else size, len(groups))
+    ones = np.ones(len(members), np.float32)
+    return sparse.csr_array((ones, (groups[members], members)), shape) @ rows
+
+
+def ward(sums: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """SciPy's linkage matrix by Ward's method, for clusters with these summed vectors and sizes.
+
+    Every merge within a group comes before any between groups. SciPy's own takes neither weights
+    nor groups.
+    """
+    count = len(sizes)
+    sizes = np.maximum(sizes, 1e-6).astype(np.float64)
+    means = sums / sizes[:, None]
+    products, alive = means @ means.T, np.ones(count, bool)
+    apart = 4 * sizes.sum()  # More than any merge of unit vectors can cost.
+
+    def costs(row: int) -> np.ndarray:
+        distances = np.maximum(products[row, row] + products.diagonal() - 2 * products[row], 0)
+        found = distances * sizes * sizes[row] / (sizes + sizes[row])
+        found += apart * (groups != groups[row])
+        return np.where(alive & (np.arange(count) != row), found, np.inf)
+
+    table = np.array([costs(row) for row in range(count)])
+    nodes, leaves, linkage = np.arange(count), np.ones(count), np.zeros((count - 1, 4))
+    for step in range(count - 1):
+        kept, gone = divmod(int(table.argmin()), count)
+        leaves[kept] += leaves[gone]
+        height = np.sqrt(2 * (table[kept, gone] % apart))
+        linkage[step] = *sorted(nodes[[kept, gone]]), height, leaves[kept]
+        weights = sizes[[kept, gone]] / sizes[[kept, gone]].sum()
+        products[kept] = weights @ products[[kept, gone]]
+        products[:, kept] = products[:, [kept, gone]] @ weights
+        sizes[kept] += sizes[gone]
+        nodes[kept], alive[gone] = count + step, False
+        table[gone] = table[:, gone] = np.inf
+        table[kept] = table[:, kept] = costs(kept)
+    linkage[:, 2] = np.maximum.accumulate(linkage[:, 2])
+    return linkage
+
+
+def cut(linkage: np.ndarray, count: int) -> np.ndarray:
+    """Each leaf's cluster, from 0, when the merges stop at `count` clusters."""
+    leaves = len(linkage) + 1
+    roots = np.arange(2 * leaves - 1)
+    for step in reversed(range(leaves - count)):
+        roots[linkage[step, :2].astype(int)] = roots[leaves + step]
+    return np.unique(roots[:leaves], return_inverse=True)[1]
+
+
+def silhouette(
+    sums: np.ndarray, sizes: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None
+) -> float:
+    """The documents' mean silhouette by cosine, each taken at the mean of its small cluster."""
+    means = pool(themes, sums) / pool(themes, sizes)[:, None]
+    distances = (
+        1 - sums / sizes[:, None] @ np.vstack([means, *([] if beside is None else [beside])]).T
+    )
+    rows, members = np.arange(len(themes)), pool(themes, sizes)[themes]
+    own = distances[rows, themes] * members / np.maximum(members - 1, 1)
+    distances[rows, themes] = np.inf
+    other = distances.min(axis=1)
+    scores = (other - own) / np.maximum(np.maximum(own, other), 1e-6)
+    return float(np.average(scores * (members > 1), weights=sizes))
+
+
+def _best_count(
+    sums: np.ndarray, sizes: np.ndarray, linkage: np.ndarray, beside: np.ndarray | None
+) -> int:
+    most = min(len(sizes), int(_THEMES_PER_ROOT * np.sqrt(sizes.sum())))
+    if most < 2:
+        return 1
+    counts = np.unique(
+        np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round().astype(int)
+    )
+    scores = np.array([silhouette(sums, sizes, cut(linkage, count), beside) for count in counts])
+    return int(counts[np.argmax(scores >= _GOOD_ENOUGH * scores.max())])
+
+
+def _kmeans(
+    vectors: np.ndarray, count: int, seed: int, start: np.ndarray | None = None
+) -> np.ndarray:
+    """Each row's cluster, numbered without gaps. Equal rows can leave fewer than `count`."""
+    model = KMeans(
+        count,
+        init="k-means++" if start is None else start,
+        n_init=1,
+        max_iter=_KMEANS_STEPS,
+        random_state=seed % 2**32,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return np.unique(model.fit_predict(vectors), return_inverse=True)[1]
