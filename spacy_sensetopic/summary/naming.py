@@ -110,8 +110,8 @@ def name_topics(
     return choose_names(terms, sparse.csr_array(shared.T * uses), uses, "topic")
 
 
-def ask_namer(namer: Namer, requests: list[NameRequest]) -> list[str]:
-    """The function's names. Where it gives none, or fails, the automatic ones stay."""
+def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = ()) -> list[str]:
+    """`kept`, then the function's names. Where it gives none, or fails, the automatic ones stay."""
     try:
         answers = list(namer(requests))
         if len(answers) != len(requests) or not all(isinstance(a, str | None) for a in answers):
@@ -124,7 +124,7 @@ def ask_namer(namer: Namer, requests: list[NameRequest]) -> list[str]:
             stacklevel=2,
         )
         answers = [None] * len(requests)
-    names: list[str] = []
+    names = list(kept)
     for request, answer in zip(requests, answers, strict=True):
         name = " ".join((answer or "").split()) or request.name
         repeated = name.casefold() in map(str.casefold, names)

@@ -14,7 +14,6 @@ from gensim_ext.runtime.vectors import unit
 from ...corpus import TrainingCorpus
 from ..excerpts import passage
 from ..sampling import draw_documents, gather
-from ..summary import _theta as document_topics
 from ..terms import find_terms, stem
 from . import learning, tree
 from .contents import SubthemeContents
@@ -59,8 +58,9 @@ class ThemeFit:
     random_state: int = 0
     workers: int | None = 1
 
-    def fit(self, num_themes: int | None = None, front_end: Any = None) -> ThemeModel:
-        """None chooses the number of themes. `front_end` is a sentence encoder to join."""
+    def fit(self, num_themes: int | str = "auto", front_end: Any = None) -> ThemeModel:
+        """`front_end` is a sentence encoder to join."""
+        wanted = None if num_themes == "auto" else int(num_themes)
         encoder, sentences = None, None
         if front_end is not None:
             found = unit(front_end.encode_texts(self._texts(self._sample.documents)))
@@ -79,10 +79,10 @@ class ThemeFit:
             )
         space = DocumentSpace(_as_saved(words), encoder)
         vectors, explained = self._embed(space, self._sample.documents)
-        centres, themes = self._group(vectors, num_themes)
-        if num_themes and themes.max() + 1 < num_themes:
+        centres, themes = self._group(vectors, wanted)
+        if wanted and themes.max() + 1 < wanted:
             warnings.warn(
-                f"num_themes is {num_themes:,}, but the text has only {themes.max() + 1:,} "
+                f"num_themes is {wanted:,}, but the text has only {themes.max() + 1:,} "
                 "groups of documents that can be told apart, so there are that many themes.",
                 stacklevel=2,
             )
@@ -180,7 +180,7 @@ class ThemeFit:
         (documents, weights, corpus), size = self._sample, len(centres)
         found = locate(vectors, explained, centres, floor)
         terms, holds = find_terms(self.training, documents, self.lang)
-        theta = document_topics(self.hct, corpus, self.workers)
+        theta = self.hct.analyze(corpus, workers=self.workers, per_token=False).document_topics
         examples = [""] * size
         if self.examples:
             lengths = self._lengths[documents]
