@@ -22,6 +22,8 @@ ATTRIBUTES = {
     "sense_vectors": Attribute(_POOLED, ("sense_vectors",)),
     "sense_weight": Attribute(("token",), ("sense_weights",)),
     "topics": Attribute(_EVERY, ("topics", "document_topics")),
+    "theme": Attribute(("doc",), ("theme",)),
+    "theme_name": Attribute(("doc",), ("theme", "theme_name")),
 }
 ASSIGNS = [f"{owner}._.{name}" for name, found in ATTRIBUTES.items() for owner in found.owners]
 # What the `attributes` setting may list. The last two store nothing for each token.
@@ -37,6 +39,15 @@ def fields_for(attributes: Iterable[str] | None) -> frozenset[str]:
     if unknown := [name for name in names if name not in CHOICES]:
         raise ValueError(f"attributes lists {unknown[0]!r}. Choose from {', '.join(CHOICES)}.")
     return frozenset(field for name in names for field in CHOICES[name])
+
+
+def no_themes() -> ValueError:
+    """The error for asking a model of format 1 about themes."""
+    return ValueError(
+        "This model was saved before themes existed, so it has none. Add them with "
+        "pipe.fit_themes(texts) or `sensetopic themes MODEL --fit INPUT --save`, which keep its "
+        "topics and senses, or fit it again."
+    )
 
 
 def not_stored(field: str) -> ValueError:

@@ -26,6 +26,7 @@ COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enum
 # "context_vectors", "context_sigmas": float32 (N, D).
 # "sense_vectors", "topics", "context_topics": float32 (N, K).
 # "document_topics", "document_vector": float32 (K,).
+# "theme": int, "theme_name": str; both None from a model without themes.
 # Only "format", "model", "tokens" and "words" are always there; see `attributes`.
 Block: TypeAlias = dict[str, Any]
 Key: TypeAlias = tuple[str, str, int, None]

@@ -22,9 +22,10 @@ from .model import KIND, FittedModel
 from .queries import QueryMethods
 from .settings import ComponentSettings, Encoder
 from .tabulating import ResultMethods
+from .theme_methods import ThemeMethods
 
 
-class SenseTopics(QueryMethods, EditMethods, ResultMethods, Pipe):
+class SenseTopics(QueryMethods, EditMethods, ThemeMethods, ResultMethods, Pipe):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
     Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any

@@ -12,6 +12,7 @@ import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from .alignment import Alignment, align_doc, align_tokens, untouched_block
+from .attributes import no_themes
 from .blocks import read_only, stored
 
 _DOCUMENT_FIELDS = {"topics": "document_topics", "sense_vectors": "document_vector"}
@@ -50,6 +51,18 @@ def mean(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     rows = _rows(alignment, field, tokens)
     weights = _rows(alignment, _WEIGHTS[field], tokens) if field in _WEIGHTS else None
     return _pool(field, rows, weights)
+
+
+def theme(prefix: str, field: str, doc: Doc) -> int | str:
+    block = untouched_block(doc, prefix)
+    if block is None and not (alignment := align_doc(doc, prefix)).whole:
+        raise ValueError(
+            "A theme belongs to a whole document, and this Doc was cut from one or joined from "
+            'several. Annotate it again, with nlp.get_pipe("sense_topics")(doc).'
+        )
+    if (value := stored(block or alignment.blocks[0], field)) is None:
+        raise no_themes()
+    return value
 
 
 def context_vector(prefix: str, item: Token | Span | Doc) -> np.ndarray:
@@ -179,6 +192,7 @@ def _getters(prefix: str) -> list[tuple[Any, str, Callable[..., Any]]]:
     getters += [
         (one, "similarity", partial(_bound_similarity, prefix)) for one in (Token, Span, Doc)
     ]
+    getters += [(Doc, name, partial(theme, prefix, name)) for name in ("theme", "theme_name")]
     return getters
 
 

@@ -31,6 +31,9 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "attributes": None,
     "spacy_vectors": False,
     "distinct": False,
+    "num_themes": "auto",
+    "sentence_encoder": None,
+    "namer": None,
 }
 
 
@@ -65,6 +68,9 @@ def make_sense_topics(
     attributes: list[str] | None = None,
     spacy_vectors: bool = False,
     distinct: bool = False,
+    num_themes: int | str = "auto",
+    sentence_encoder: str | None = None,
+    namer: Any = None,
 ) -> Pipe:
     """Make the component. docs/spacy.md describes each setting."""
     arguments = locals()

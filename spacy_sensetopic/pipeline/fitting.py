@@ -1,4 +1,4 @@
-"""A fit, stage by stage: tokens, vocabulary, HCT, JTW, senses.
+"""A fit, stage by stage: tokens, vocabulary, HCT, JTW, senses, themes.
 
 With a checkpoint folder, the long stages each keep their progress in a subfolder of it, and the
 same call picks them up again.
@@ -8,6 +8,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from ..summary.summary import read_metadata, summarize
 from .encoders import TrainingInputs, check_encoder
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
+from .theme_stage import load_sentence_encoder, theme_fit, with_grown_themes, with_themes
 from .words import Texts, read_words
 
 StrPath = str | os.PathLike[str]
@@ -56,6 +58,7 @@ class PipelineFit:
         jtw_settings = _check_jtw(settings.num_topics, jtw_options)
         hct = HCTModel(None, settings.num_topics, checkpoint=self._folder("hct"), **hct_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
+        sentence_encoder = load_sentence_encoder(settings)
 
         store, rows, vocabulary = read_words(self, texts)
         metadata = read_metadata(rows)
@@ -71,11 +74,19 @@ class PipelineFit:
         inventory = SenseInventory.induce(
             corpus, hct, jtw, example=example, inputs=inputs, **settings.sense_options()
         )
+        finder = theme_fit(settings, self.nlp, training, hct)
+        themes = finder.fit(settings.num_themes, sentence_encoder)
         summary = summarize(
-            training, hct, metadata=metadata, examples=settings.examples, workers=settings.workers
+            training,
+            hct,
+            metadata=metadata,
+            examples=settings.examples,
+            workers=settings.workers,
+            subthemes_of=partial(finder.subthemes, themes),
         )
         config = getattr(self.encoder, "config", None)
-        return FittedModel(vocabulary, hct, jtw, inventory, summary, config, identity)
+        model = FittedModel(vocabulary, hct, jtw, inventory, summary, config, identity)
+        return with_themes(model, themes, settings.namer)
 
     def update(self, earlier: FittedModel, texts: Texts) -> FittedModel:
         """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
@@ -102,6 +113,8 @@ class PipelineFit:
         jtw.update(corpus, hct, inputs=inputs)
         example = training.example if settings.examples else None
         inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)
+        finder = theme_fit(settings, self.nlp, training, hct)
+        themes = earlier.themes and finder.update(earlier.themes)
         summary = summarize(
             training,
             hct,
@@ -109,9 +122,11 @@ class PipelineFit:
             examples=settings.examples,
             earlier=earlier.summary,
             workers=settings.workers,
+            subthemes_of=themes and partial(finder.subthemes, themes),
         )
         encoder = earlier.encoder_config, earlier.encoder_identity
-        return FittedModel(vocabulary, hct, jtw, inventory, summary, *encoder)
+        model = FittedModel(vocabulary, hct, jtw, inventory, summary, *encoder)
+        return with_grown_themes(model, earlier, themes, settings.namer)
 
     def _inputs(self, training: TrainingCorpus) -> TrainingInputs | None:
         if self.encoder is None:

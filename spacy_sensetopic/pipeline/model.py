@@ -18,7 +18,11 @@ from ..senses import SenseInventory
 from ..summary.edit_overlay import Overlays, replay
 from ..summary.edit_senses import EditedSenses
 from ..summary.edits import Edit, EditLog
+from ..summary.naming import name_topics
 from ..summary.summary import Summary
+from ..summary.terms import read_strings
+from ..summary.themes import NO_THEME, Theme, ThemeModel
+from .attributes import no_themes
 
 KIND = "sense_topics"
 
@@ -33,6 +37,8 @@ class FittedModel:
     encoder_config: dict[str, Any] | None = None
     encoder_identity: EncoderIdentity | None = None
     log: EditLog = field(default_factory=EditLog, kw_only=True)  # The rest is unedited.
+    themes: ThemeModel | None = field(default=None, kw_only=True)  # Format 1 has neither of these.
+    saved_topic_names: list[str] | None = field(default=None, kw_only=True)
 
     @cached_property
     def id(self) -> str:
@@ -42,7 +48,31 @@ class FittedModel:
 
     @property
     def num_themes(self) -> int:
-        return 0
+        return 0 if self.themes is None else len(self.themes.names)
+
+    @property
+    def theme_model(self) -> ThemeModel:
+        if self.themes is None:
+            raise no_themes()
+        return self.themes
+
+    @cached_property
+    def topic_names(self) -> list[str]:
+        return self.saved_topic_names or name_topics(self.hct)
+
+    @cached_property
+    def shown_themes(self) -> list[Theme]:
+        themes, view = self.theme_model, self.overlays.themes
+        names = view.named(themes.names)
+        return [replace(themes.describe(view.members(n)), name=names[n]) for n in view.ids]
+
+    @cached_property
+    def theme_labels(self) -> list[tuple[int, str]]:
+        """Each subtheme's theme and its name as the edits show them, and last those for none."""
+        themes, view = self.theme_model, self.overlays.themes
+        shown = np.append(view.survivors, NO_THEME)[themes.theme_of].tolist()
+        names = [*view.named(themes.names), ""]
+        return [(number, names[number]) for number in shown]
 
     @cached_property
     def overlays(self) -> Overlays:
@@ -74,6 +104,9 @@ class FittedModel:
         bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
         for name in ("vocabulary", "hct", "jtw", "inventory", "summary", "log"):
             bundle.add(name, getattr(self, name).to_bundle())
+        if self.themes is not None:
+            bundle.add("themes", self.themes.to_bundle())
+        bundle.meta["topic_names"] = self.topic_names
         if self.encoder_identity is not None:
             self.encoder_identity.add_to(bundle)
         return bundle
@@ -92,10 +125,16 @@ class FittedModel:
             raise bundle.damaged("its parts have different vocabularies")
         if not hct.num_topics == jtw.num_topics == summary.num_topics:
             raise bundle.damaged("its parts have different numbers of topics")
+        themes, names = None, None
+        if "topic_names" in bundle.meta:
+            names = read_strings(bundle, "topic_names", hct.num_topics)
+        if "themes" in bundle.meta:
+            sizes = len(vocabulary), hct.num_topics
+            themes = ThemeModel.from_bundle(bundle.part("themes", "themes"), *sizes, device)
         encoder = bundle.value("encoder", (dict, type(None))), EncoderIdentity.read_from(bundle)
         try:
             log = EditLog.read_from(bundle)
             model = cls(vocabulary, hct, jtw, inventory, summary, *encoder, log=log)
-            return model.with_edits(log.edits)
+            return replace(model, themes=themes, saved_topic_names=names).with_edits(log.edits)
         except ValueError as error:
             raise bundle.damaged(f"its edits do not fit it ({error})") from error

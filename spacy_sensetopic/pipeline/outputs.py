@@ -40,6 +40,20 @@ class ModelOutputs:
     def senses(self) -> np.ndarray:
         return self.model.senses.assign(self.corpus, self.analysis, self.encoding)
 
+    @cached_property
+    def embedded(self) -> tuple[np.ndarray, np.ndarray]:
+        """The documents in the space of themes and search."""
+        space = self.model.theme_model.space
+        return space.embed(self.corpus, lambda: [doc.text for doc in self.docs])
+
+    @cached_property
+    def themes(self) -> Sequence[tuple[int | None, str | None]]:
+        """Each document's theme and its name."""
+        if self.model.themes is None:
+            return [(None, None)] * len(self.docs)
+        labels = self.model.theme_labels
+        return [labels[found] for found in self.model.themes.locate(*self.embedded).tolist()]
+
 
 _HCT_ROWS = {
     "sense_weights": attrgetter("analysis.sense_weights"),
@@ -59,4 +73,6 @@ TOKEN_FIELDS: dict[str, Callable[[ModelOutputs], np.ndarray]] = {
 DOCUMENT_FIELDS: dict[str, Callable[[ModelOutputs], Any]] = {
     "document_topics": attrgetter("analysis.document_topics"),
     "document_vector": attrgetter("analysis.document_vectors"),
+    "theme": lambda outputs: [number for number, _ in outputs.themes],
+    "theme_name": lambda outputs: [name for _, name in outputs.themes],
 }

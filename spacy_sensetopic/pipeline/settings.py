@@ -22,6 +22,15 @@ Encoder = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
 
 # What the component itself gives each model, so that the two cannot disagree.
 _SHARED = {"corpus", "id2word", "num_topics", "hct", "jtw", "inputs", "example", "checkpoint"}
+# Ward's method takes cubic time in twice this many clusters.
+_MAX_THEMES = 1_000
+
+
+def _check_num_themes(name: str, value: Any) -> int | str:
+    try:
+        return value if value == "auto" else whole(1, _MAX_THEMES)(name, value)
+    except ValueError as error:
+        raise ValueError(f'{str(error).rstrip(".")}, or to "auto".') from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +59,9 @@ class ComponentSettings(CheckedSettings):
     attributes: list[str] | None = None
     spacy_vectors: bool = False
     distinct: bool = False
+    num_themes: Annotated[int | str, _check_num_themes] = "auto"
+    sentence_encoder: str | None = None
+    namer: Any = None  # A `Namer`, or None.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,6 +77,11 @@ class ComponentSettings(CheckedSettings):
             raise ValueError(
                 f"encoder is {self.encoder!r}. Set it to a registered front end, such as "
                 '{"@misc": "sensetopic.HFEncoder.v1", "name": "distilbert-base-uncased"}.'
+            )
+        if self.namer is not None and not callable(self.namer):
+            raise ValueError(
+                f"namer is {self.namer!r}. Set it to a registered function, such as "
+                '{"@misc": "my_namer.v1"}.'
             )
         for section in ("hct", "jtw", "senses"):
             if shared := sorted(_SHARED.intersection(getattr(self, section))):

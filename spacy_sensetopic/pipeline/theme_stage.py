@@ -47,9 +47,7 @@ def load_sentence_encoder(settings: ComponentSettings) -> Any:
     return front_end
 
 
-def with_themes(
-    model: FittedModel, themes: ThemeModel | None, namer: Namer | None
-) -> FittedModel:
+def with_themes(model: FittedModel, themes: ThemeModel | None, namer: Namer | None) -> FittedModel:
     """A fitted model with these new themes, and with new names for its topics."""
     model = replace(model, themes=themes, saved_topic_names=_automatic(model.hct, themes))
     return with_names_from(model, namer)

@@ -1,4 +1,4 @@
-"""Short, distinct names for topics and themes, from the corpus's terms or from a user's function."""
+"""Short, distinct names for topics and themes, from the corpus's terms or a user's function."""
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence

@@ -66,7 +66,7 @@ class SubthemeContents:
         return bundle
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, size: int) -> "SubthemeContents":
+    def from_bundle(cls, bundle: Bundle, size: int, topics: int) -> "SubthemeContents":
         terms = Terms.from_bundle(bundle.part("terms", "terms"))
         counts = bundle.array("counts", np.float32, (None,), 0)
         rows = bundle.array("rows", np.int32, counts.shape, 0, size - 1)
@@ -74,7 +74,7 @@ class SubthemeContents:
         return cls(
             bundle.value("total", int),
             bundle.array("documents", np.float64, (size,), 0),
-            bundle.array("topics", np.float32, (size, None), 0),
+            bundle.array("topics", np.float32, (size, topics), 0),
             terms,
             sparse.csr_array((counts, (rows, columns)), (size, len(terms))),
             read_strings(bundle, "examples", size),

@@ -165,8 +165,7 @@ class ThemeFit:
         tokens = np.concatenate([np.diff(shard.offsets) for shard in self.training.store.shards])
         corpus, known = gather(self.training.corpus, documents, _WIDER_TOKENS), self._lengths
         read = np.diff(corpus.offsets) / np.maximum(known[documents], 1)
-        unknown = (tokens[documents] - known[documents]) * read
-        return space.embed(corpus, unknown, lambda: self._texts(documents))
+        return space.embed(corpus, lambda: self._texts(documents), tokens[documents] * read)
 
     def _group(
         self, vectors: np.ndarray, num_themes: int | None, beside: np.ndarray | None = None

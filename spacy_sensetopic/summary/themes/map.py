@@ -1,4 +1,4 @@
-"""A map of sampled documents. It is laid out when first shown, so that a fit does not pay for it."""
+"""A map of sampled documents. It is laid out when first shown, which spares the fit."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

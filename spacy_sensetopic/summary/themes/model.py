@@ -153,8 +153,10 @@ class ThemeModel:
         return bundle
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> "ThemeModel":
-        space = DocumentSpace.from_bundle(bundle.part("space", "document-space"))
+    def from_bundle(
+        cls, bundle: Bundle, words: int, topics: int, device: str = "cpu"
+    ) -> "ThemeModel":
+        space = DocumentSpace.from_bundle(bundle.part("space", "document-space"), words, device)
         centres = bundle.array("centres", np.float32, (None, space.width))
         size, names = len(centres), read_strings(bundle, "names")
         theme_of = bundle.array("theme_of", np.int64, (size + 1,), NO_THEME, len(names) - 1)
@@ -167,7 +169,9 @@ class ThemeModel:
             branches=bundle.array("branches", np.int64, (size,), 0),
             theme_of=theme_of,
             names=names,
-            contents=SubthemeContents.from_bundle(bundle.part("contents", "subthemes"), size),
+            contents=SubthemeContents.from_bundle(
+                bundle.part("contents", "subthemes"), size, topics
+            ),
             map_sample=MapSample.from_bundle(bundle.part("map_sample", "map-sample"), size),
         )
 

@@ -33,10 +33,13 @@ class SentenceEncoder:
     config: dict[str, Any]
     identity: str
     mean: np.ndarray
+    device: str = "cpu"
 
     @cached_property
     def front_end(self) -> Any:
-        return frontends.resolve_front_end(self.config)
+        front_end: Any = frontends.resolve_front_end(self.config)
+        front_end.use_device(self.device)
+        return front_end
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         if self.front_end.identity != self.identity:
@@ -66,14 +69,19 @@ class DocumentSpace:
         return sums
 
     def embed(
-        self, corpus: EncodedCorpus, unknown: np.ndarray, texts: Callable[[], Sequence[str]]
+        self,
+        corpus: EncodedCorpus,
+        texts: Callable[[], Sequence[str]],
+        lengths: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the documents' unit vectors, and how much of each document its vector explains.
 
-        The second is from 0 to 1, and 0 without a known word. `unknown` counts each document's
-        tokens outside the vocabulary. `texts` is called only if there is a sentence encoder.
+        The second is from 0 to 1, and 0 without a known word. `texts` is called only if there is a
+        sentence encoder. `lengths` counts the tokens, if `corpus` lacks the unknown ones.
         """
         sums = self.sums(corpus)
+        known = np.diff(np.searchsorted(np.flatnonzero(corpus.tokens >= 0), corpus.offsets))
+        unknown = (np.diff(corpus.offsets) if lengths is None else lengths) - known
         energy = np.square(sums).sum(axis=1)
         explained = np.sqrt(energy / np.maximum(energy + _UNKNOWN_ENERGY * unknown, 1e-12))
         if self.encoder is None:
@@ -88,12 +96,12 @@ class DocumentSpace:
         return bundle
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> "DocumentSpace":
-        words = bundle.array("words", np.float16, (None, None)).astype(np.float32)
+    def from_bundle(cls, bundle: Bundle, size: int, device: str) -> "DocumentSpace":
+        words = bundle.array("words", np.float16, (size, None)).astype(np.float32)
         if (config := bundle.optional("encoder", dict)) is None:
             return cls(words)
         mean = bundle.array("mean", np.float32, (None,))
-        return cls(words, SentenceEncoder(config, bundle.value("identity", str), mean))
+        return cls(words, SentenceEncoder(config, bundle.value("identity", str), mean, device))
 
 
 def join(ours: np.ndarray, sentences: np.ndarray) -> np.ndarray:
