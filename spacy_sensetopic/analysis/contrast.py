@@ -37,11 +37,16 @@ class DocumentProfiles:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """One comparison: of `total` documents, those at `rows`, with their groups and strata."""
+    """One comparison, of n documents that are made from some of `total` texts.
+
+    Attributes:
+        members: (n, total), 1 where a text is part of a document. Usually it is all of it.
+        groups, strata: each document's.
+    """
 
     column: str
     total: int
-    rows: np.ndarray
+    members: sparse.csr_array
     groups: Groups
     strata: np.ndarray
     adjusted_for: list[str]
@@ -54,21 +59,24 @@ def plan_designs(
     where: Any = None,
     period: str | None = None,
     cuts: Sequence[Any] | None = None,
+    unit: Any = None,
 ) -> list[Design]:
     """Check the arguments of `SenseTopics.contrast`, and give a design for each column."""
     columns = named_columns(groups, "groups")
     others = {} if adjust is None else named_columns(adjust, "adjust")
-    wanted = {} if where is None else {"where": read_column(where, "where")}
+    optional = {"where": where, "unit": unit}
+    given = {name: read_column(one, name) for name, one in optional.items() if one is not None}
     if not columns:
         raise ValueError("groups has no column. Pass a list with one value for each text.")
-    sizes = {name: len(values) for name, values in (columns | others | wanted).items()}
-    if len(set(sizes.values())) > 1:
-        found = " and ".join(f"{name} has {size:,}" for name, size in sizes.items())
+    sizes = [(name, len(one[name])) for one in (columns, others, given) for name in one]
+    total = sizes[0][1]
+    if any(size != total for _, size in sizes):
+        found = " and ".join(f"{name} has {size:,}" for name, size in sizes)
         raise ValueError(f"Every column needs one value for each text, but {found}.")
-    total = next(iter(sizes.values()))
-    if wanted and not set(wanted["where"]) <= {True, False, None}:
+    if not set(given.get("where", ())) <= {True, False, None}:
         raise ValueError("where must hold True or False for each text, such as `stars >= 4`.")
-    kept = np.flatnonzero(wanted["where"]) if wanted else np.arange(total)
+    kept = np.flatnonzero(given.get("where", np.ones(total)))
+    units = Groups.of(given["unit"]).codes if "unit" in given else np.arange(total)
     if period is not None and not (
         period in PERIODS and any(map(are_dates, (columns | others).values()))
     ):
@@ -82,18 +90,21 @@ def plan_designs(
 
     held = {name: grouped(values, name) for name, values in others.items()}
     return [
-        _design(name, total, kept, grouped(values, name, cuts), held)
+        _design(name, units, kept, grouped(values, name, cuts), held)
         for name, values in columns.items()
     ]
 
 
 def _design(
-    column: str, total: int, kept: np.ndarray, groups: Groups, held: dict[str, Groups]
+    column: str, units: np.ndarray, kept: np.ndarray, groups: Groups, held: dict[str, Groups]
 ) -> Design:
     held = {name: other for name, other in held.items() if name != column}
-    table = np.stack([groups.codes, *(other.codes for other in held.values())], axis=1)
+    table = np.stack([units[kept], groups.codes, *(one.codes for one in held.values())], axis=1)
     complete = np.flatnonzero((table >= 0).all(axis=1))
-    groups, size = groups.take(complete), len(complete)
+    table, first, documents = np.unique(
+        table[complete], axis=0, return_index=True, return_inverse=True
+    )
+    groups, size = groups.take(complete[first]), len(first)
     if not 2 <= len(groups.names) <= MAX_GROUPS:
         remedy = "Check the column and any filter; for dates, choose a shorter period."
         if len(groups.names) > MAX_GROUPS:
@@ -102,14 +113,16 @@ def _design(
             f"{column} has {len(groups.names):,} distinct values in the {size:,} documents that "
             f"can be compared, and a contrast takes from 2 to {MAX_GROUPS}. {remedy}"
         )
-    table[:, 0] = 0
-    strata = np.unique(table[complete], axis=0, return_inverse=True)[1].reshape(-1)
+    table[:, :2] = 0
+    strata = np.unique(table, axis=0, return_inverse=True)[1].reshape(-1)
     if len(np.unique(strata * len(groups.names) + groups.codes)) == strata.max() + 1:
         raise ValueError(
             f"No two documents with the same {' and '.join(map(str, held))} differ in {column}, so "
             "the one cannot be told from the other. Adjust for a coarser column, or for none."
         )
-    return Design(column, total, kept[complete], groups, strata, list(held))
+    entries = np.ones(len(complete)), (documents.reshape(-1), kept[complete])
+    members = sparse.csr_array(entries, shape=(size, len(units)))
+    return Design(column, len(units), members, groups, strata, list(held))
 
 
 def check_text_count(texts: int, design: Design) -> None:
@@ -122,17 +135,17 @@ def check_text_count(texts: int, design: Design) -> None:
 
 def contrast_profiles(profiles: DocumentProfiles, design: Design) -> Contrast:
     check_text_count(len(profiles.topics), design)
-    rows, (names, codes) = design.rows, design.groups
-    is_main = profiles.main_topics[rows, None] == list(profiles.topic_names)
-    in_theme = profiles.themes[rows, None] == np.array(list(profiles.theme_names), np.int64)
+    members, (names, codes) = design.members, design.groups
+    is_main = profiles.main_topics[:, None] == list(profiles.topic_names)
+    in_theme = profiles.themes[:, None] == np.array(list(profiles.theme_names), np.int64)
     return Contrast(
         column=design.column,
         documents=dict(zip(names, np.bincount(codes).tolist(), strict=True)),
-        left_out=design.total - len(rows),
+        left_out=design.total - members.nnz,
         adjusted_for=design.adjusted_for,
-        topics=_numbered(profiles.topics[rows], is_main, profiles.topic_names, design),
+        topics=_numbered(profiles.topics, is_main, profiles.topic_names, design),
         themes=_numbered(in_theme, in_theme, profiles.theme_names, design),
-        senses=_words(profiles.uses[rows].tocsc(), profiles.senses, design),
+        senses=_words((members @ profiles.uses).tocsc(), profiles.senses, design),
     )
 
 
@@ -142,7 +155,9 @@ def _numbered(
     if not names:
         return []
     groups, codes = design.groups
-    found = compare_shares(values, codes, design.strata)
+    members = design.members
+    found = compare_shares(members @ values / members.sum(axis=1)[:, None], codes, design.strata)
+    counted = members @ counted > 0
     distances, p_values = found.distances, found.p_values
     return _ranked(
         [

@@ -69,7 +69,7 @@ class Contrast:
 
     Attributes:
         column: the name of what was compared.
-        documents: how many each group has. `left_out` lack a value or were filtered out.
+        documents: how many each group has. `left_out` texts lack a value or were filtered out.
         adjusted_for: the columns within whose values the groups were compared.
     """
 

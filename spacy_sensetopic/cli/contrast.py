@@ -46,6 +46,10 @@ def contrast(
         list[str] | None,
         typer.Option(metavar="VALUE", help="Divide --by at this number or date. Can be repeated."),
     ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Rows that share this, such as a speech, count once."),
+    ] = None,
     q: Annotated[
         float, typer.Option("--q", metavar="Q", min=0, max=1, help="List findings below this.")
     ] = 0.05,
@@ -66,11 +70,11 @@ def contrast(
     Examples:
       sensetopic contrast model reviews.xlsx --by stars --adjust variation
       sensetopic contrast model reviews.xlsx --by date --period month --where 'stars<=2'
-      sensetopic contrast model speeches.csv --by year --cut 1980 --output changes.xlsx
+      sensetopic contrast model speeches.csv --by year --cut 1980 --unit speech -o changes.xlsx
     """
     conditions = [_condition(text) for text in where or []]
-    names = dict.fromkeys([*by, *(adjust or []), *(name for name, _, _ in conditions)])
-    columns: dict[str, list[Any]] = {name: [] for name in names}
+    names = [*by, *(adjust or []), *(name for name, _, _ in conditions), unit]
+    columns: dict[str, list[Any]] = {name: [] for name in names if name is not None}
 
     def collect(record: Record) -> None:
         for name, values in columns.items():
@@ -79,7 +83,7 @@ def contrast(
     kind = output and output_format(output)
     if kind == "docbin":
         raise ValueError(f"The output is named {output}; a contrast is a table, such as .xlsx.")
-    documents = Documents(inputs, reading, collect, keep=list(names))
+    documents = Documents(inputs, reading, collect, keep=list(columns))
     if output is not None:
         check_output_file(output, documents.reader.paths)
     documents.require_text()
@@ -94,6 +98,7 @@ def contrast(
         where=kept,
         period=period,
         cuts=cut,
+        unit=None if unit is None else columns[unit],
     ).values()
     if output and kind:
         write_rows((one.rows() for one in found), output, kind)

@@ -30,6 +30,7 @@ class ResultMethods(ComponentState):
         where: Iterable[bool] | None = None,
         period: str | None = None,
         cuts: Sequence[Any] | None = None,
+        unit: Iterable[Any] | None = None,
     ) -> Any:
         """Find the topics, themes and senses that differ between groups, as a `Contrast`.
 
@@ -39,9 +40,13 @@ class ResultMethods(ComponentState):
         where: True or False for each text, to keep it or leave it out.
         period: for dates, "day", "week", "month", "quarter", "year", "decade" or "auto".
         cuts: numbers or dates at which to divide `groups` into bins. Each starts a bin.
+        unit: a value for each text. Those that share one, such as a speech's paragraphs, count as
+            one document.
         """
         reader, docs = self._result_reader(), self._docs(texts)
-        designs = plan_designs(groups, adjust=adjust, where=where, period=period, cuts=cuts)
+        designs = plan_designs(
+            groups, adjust=adjust, where=where, period=period, cuts=cuts, unit=unit
+        )
         if isinstance(texts, Sized):
             check_text_count(len(texts), designs[0])
         with progress(docs, total=designs[0].total, description="Annotating", unit="doc") as docs:

@@ -58,7 +58,7 @@ def test_intervals_cover_the_mean():
     assert covered == pytest.approx([0.95, 0.95], abs=0.015)
 
 
-def word(counts, groups):
+def word(counts, groups, **options):
     """The finding for one word, given each document's uses of its senses."""
     size, senses = np.shape(counts)
     profiles = DocumentProfiles(
@@ -70,7 +70,7 @@ def word(counts, groups):
         uses=sparse.csr_array(counts),
         senses=[Sense(f"w#{number}", 0, [], [], [], "w", number) for number in range(senses)],
     )
-    (found,) = contrast_profiles(profiles, *plan_designs(groups)).senses
+    (found,) = contrast_profiles(profiles, *plan_designs(groups, **options)).senses
     return found
 
 
@@ -80,6 +80,14 @@ def test_repeats_within_a_document_are_no_evidence():
     once = word(counts, groups)
     counts[0] *= 500
     assert word(counts, groups) == once and once.q_value > 0.99
+
+
+def test_the_parts_of_a_unit_count_once():
+    whole, groups = np.array([[3, 0], [2, 1], [0, 3], [1, 2]] * 3), ["a", "a", "b", "b"] * 3
+    parts = np.eye(2)[[sense for row in whole for sense in np.repeat([0, 1], row)]]
+    pooled = word(parts, np.repeat(groups, 3), unit=np.repeat(np.arange(12), 3))
+    assert pooled == word(whole, groups)
+    assert word(parts, np.repeat(groups, 3)).p_value < pooled.p_value / 10
 
 
 def test_a_words_effect_tends_to_the_jensen_shannon_distance():
