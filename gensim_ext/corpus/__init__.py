@@ -1,5 +1,13 @@
-"""Corpora as flat arrays of word ids."""
+"""Words, and corpora as flat arrays of word ids. `markup` must load without NumPy."""
 
-from .encoded import UNKNOWN, EncodedCorpus
+from typing import TYPE_CHECKING
 
-__all__ = ["UNKNOWN", "EncodedCorpus"]
+from ..runtime.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from .encoded import UNKNOWN as UNKNOWN
+    from .encoded import EncodedCorpus as EncodedCorpus
+
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__, {"UNKNOWN": "encoded", "EncodedCorpus": "encoded"}
+)

@@ -20,7 +20,7 @@ from spacy.attrs import IDX, LOWER, ORTH, SPACY
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import Vocab
 
-from .keys import key_of
+from .keys import source_of
 from .shard import Piece
 
 # As spaCy divides a text: one space belongs to the token before it, and other blanks are tokens.
@@ -104,7 +104,7 @@ class ChunkTokenizer:
         forms = np.fromiter(map(self._form_numbers.__getitem__, rows[:, 1].tolist()), np.uint32)
         for orth in _newest(self._form_numbers, len(self._forms)):
             text = self._tokenizer.vocab.strings[orth]
-            self._forms.append((text, key_of(self._lower(text), "LOWER")))
+            self._forms.append((text, source_of(text, self._lower(text), "LOWER")))
         tokens = 2 * forms + rows[:, 2].astype(np.uint32)
         spaces = [len(chunk) - len(core) for chunk, core in zip(chunks, cores, strict=True)]
         tokens[offsets[1:] - 1] |= np.array(spaces, np.uint32)

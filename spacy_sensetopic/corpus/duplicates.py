@@ -11,7 +11,7 @@ from spacy.strings import hash_string
 from .store import TokenStore
 
 # Copies are measured in tokens, since many people give the same one-word answer by themselves.
-# The Alexa reviews, where one block of rows was pasted in twice, have 24%.
+# The Alexa reviews, where one block of rows was pasted in twice, have 20%.
 HEAVY_SHARE = 0.15
 # Fewer copies than this are a small example rather than a fault of an export.
 MIN_COPIES = 100

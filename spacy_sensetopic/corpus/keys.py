@@ -1,18 +1,156 @@
-"""What a token is counted as: its lower-case form or its lemma."""
+"""What a token is counted as: its form or its lemma, under the word rules.
 
-import unicodedata
-from collections.abc import Sequence
+Training reads keys from a `Piece` and annotation from Docs. Both find each distinct token's own
+key first, and then correct the few tokens whose key depends on their neighbours.
+"""
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import LEMMA, LOWER
+from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
+from gensim_ext.corpus.words import CONTINUED, WordRules, may_join
+
+from .shard import Piece
+
 ATTRS = {"LOWER": LOWER, "LEMMA": LEMMA}
+# What a token may do to its neighbours' keys, as bits.
+_JOINS, _MARKUP, _HOST, _ENDING = 1, 2, 4, 8
+# Text that was tokenised before it was saved has "wo n't" and "gon na", with the space.
+_HOSTS, _ENDINGS = ("ai", "ca", "gon", "sha", "wo"), ("n't", "n’t", "na")
+# Distinct tokens that are remembered: enough for all but the rarest of a large corpus.
+_REMEMBERED = 200_000
+_ROW = struct.Struct("=Qii")
+_ROWS = np.dtype([("hash", np.uint64), ("code", np.int32), ("effects", np.int32)])
 
 
-def key_of(string: str, attr: str) -> str:
-    """The spelling under which a lower-case form or a lemma is counted."""
-    return unicodedata.normalize("NFC", string.lower() if attr == "LEMMA" else string)
+class DocKeys(NamedTuple):
+    """A row for each token of some Docs, end to end."""
+
+    table: np.ndarray  # uint64: the columns that were asked for
+    offsets: np.ndarray  # int64 (Docs + 1,)
+    hashes: np.ndarray  # uint64: spaCy's `get_string_id` of the key
+    codes: np.ndarray  # int32: the key's code in the vocabulary
+    continued: np.ndarray  # the positions of terms' later tokens
+    has_markup: bool
+
+
+class KeyReader:
+    """Finds the keys of Docs' tokens, and their `codes`. Threads may share it."""
+
+    def __init__(self, rules: WordRules, attr: str, codes: dict[str, int]) -> None:
+        self._rules, self._attr, self._codes = rules, attr, codes
+        self._rows: dict[int, bytes] = {}
+
+    def __call__(self, docs: Sequence[Doc], columns: Sequence[int] = ()) -> DocKeys:
+        table, offsets = read_table(docs, [*columns, SPACY, ORTH], self._attr)
+        spaces, orths = table[:, -3], table[:, -2]
+
+        def strings_at(position: int) -> Callable[[int], str]:
+            number = int(offsets.searchsorted(position, "right")) - 1 if len(docs) > 1 else 0
+            return docs[number].vocab.strings.__getitem__  # type: ignore[return-value]
+
+        if len(self._rows) > _REMEMBERED:
+            self._rows = {}
+        known, forms = self._rows, form_hashes(table).tolist()
+        try:
+            packed = bytearray().join(map(known.__getitem__, forms))
+        except KeyError:
+            for position, form in enumerate(forms):
+                if form not in known:
+                    text, value = map(strings_at(position), table[position, -2:].tolist())
+                    key, effects = _describe(self._rules, text, source_of(text, value, self._attr))
+                    known[form] = _ROW.pack(get_string_id(key), self._codes.get(key, -1), effects)
+            packed = bytearray().join(map(known.__getitem__, forms))
+        rows = np.frombuffer(packed, _ROWS)
+        hashes, codes = rows["hash"].copy(), rows["code"].copy()
+
+        def texts(start: int, end: int) -> list[str]:
+            return list(map(strings_at(start), orths[start:end].tolist()))
+
+        keys, has_markup = _keys_in_context(self._rules, rows["effects"], spaces, offsets, texts)
+        for position, key in keys.items():
+            hashes[position], codes[position] = get_string_id(key), self._codes.get(key, -1)
+        continued = np.array(sorted(p for p, key in keys.items() if key == CONTINUED), np.int64)
+        return DocKeys(table[:, :-3], offsets, hashes, codes, continued, has_markup)
+
+
+def with_keys(piece: Piece, rules: WordRules) -> Piece:
+    """`piece`, whose forms are (text, `source_of`), with (text, key) in their place."""
+    texts = [text for text, _ in piece.forms]
+    described = [_describe(rules, *form) for form in piece.forms]
+    forms = [(text, key) for text, (key, _) in zip(texts, described, strict=True)]
+    tokens, local = piece.tokens.copy(), piece.tokens >> 1
+    keys, _ = _keys_in_context(
+        rules,
+        np.array([effects for _, effects in described], np.uint8)[local],
+        tokens & 1,
+        np.concatenate([[0], np.cumsum(piece.lengths)]),
+        lambda start, end: [texts[form] for form in local[start:end].tolist()],
+    )
+    added: dict[tuple[str, str], int] = {}
+    positions = np.fromiter(keys, np.int64)
+    numbers = [
+        added.setdefault((texts[form], key), len(forms) + len(added))
+        for form, key in zip(local[positions].tolist(), keys.values(), strict=True)
+    ]
+    tokens[positions] = 2 * np.array(numbers, np.uint32) + (tokens[positions] & 1)
+    return Piece(tokens, piece.lengths, [*forms, *added], piece.digest)
+
+
+def source_of(text: str, value: str, attr: str) -> str:
+    """What a key is made from: the `attr`, or the text itself, which Turkish lowers its own way."""
+    return text if attr == "LOWER" and value == text.lower() else value
+
+
+def form_hashes(table: np.ndarray) -> np.ndarray:
+    """One number for each pair of hashes in the last two columns: an odd multiple mixes them."""
+    return table[:, -2] + table[:, -1] * np.uint64(0x9E3779B97F4A7C15)
+
+
+@lru_cache(_REMEMBERED)
+def _describe(rules: WordRules, text: str, source: str) -> tuple[str, int]:
+    """A token's own key, and what it may do to its neighbours'."""
+    if rules.version == 1:
+        return rules.key(source), 0
+    lower = text.lower()
+    effects = _JOINS * may_join(text) + _MARKUP * ("<" in text or "&" in text)
+    return rules.key(source), effects + _HOST * (lower in _HOSTS) + _ENDING * (lower in _ENDINGS)
+
+
+def _keys_in_context(
+    rules: WordRules,
+    effects: np.ndarray,
+    spaces: np.ndarray,
+    offsets: np.ndarray,
+    texts: Callable[[int, int], list[str]],
+) -> tuple[dict[int, str], bool]:
+    """By position, the keys that differ from the tokens' own; and whether there was HTML."""
+    before, after = effects[:-1], effects[1:]
+    touch = (before & after & _JOINS).astype(bool) & (spaces[:-1] == 0)
+    # linked[n] says that token n goes with the one before it.
+    linked = np.zeros(len(effects) + 1, bool)
+    linked[1:-1] = touch | ((2 * before) & after & _ENDING).astype(bool)  # 2 * _HOST is _ENDING.
+    linked[offsets] = False
+    edges = np.flatnonzero(linked[1:] != linked[:-1]).tolist()
+    keys: dict[int, str] = {}
+    for start, last in zip(edges[::2], edges[1::2], strict=True):
+        for position, key in rules.run_keys(texts(start, last + 1)).items():
+            keys[start + position] = key
+    has_markup = False
+    if len(suspects := np.flatnonzero(effects & _MARKUP)):
+        for document in np.unique(offsets.searchsorted(suspects, "right")).tolist():
+            start, end = offsets[document - 1 : document + 1].tolist()
+            for position, key in rules.markup_keys(
+                texts(start, end), spaces[start:end].tolist()
+            ).items():
+                keys[start + position], has_markup = key, True
+    return keys, has_markup
 
 
 def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:

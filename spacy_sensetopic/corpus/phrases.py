@@ -32,7 +32,7 @@ PARTICLES = {"en": ("up", "down", "out", "off", "back", "away", "in", "on")}
 _IN_AND_ON = re.compile(r"(log|sign|check|plug|opt|drop)(s|g?ed|g?ing|ped|ping)? in|built in"
                         r"|(turn|switch|power|log)(s|g?ed|g?ing)? on")  # fmt: skip
 # A stop word is so common that NPMI rarely passes it, so it joins a word when it stands beside
-# this share of the word's uses. In banking77, "top up" has 0.9 and "not working" 0.5.
+# this share of the word's uses. Chosen by reading the phrases of banking77 and the Alexa reviews.
 _MIN_SHARE = 0.2
 # The share must also be this many times what chance gives, which matters in a tiny corpus.
 _MIN_LIFT = 2

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import spacy
@@ -11,8 +11,10 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
+from gensim_ext.corpus.words import WordRules
+
 from .chunks import ChunkTokenizer
-from .keys import key_of, read_table
+from .keys import form_hashes, read_table, source_of, with_keys
 from .shard import Piece
 
 
@@ -36,8 +38,28 @@ def run_components(nlp: Language, names: Sequence[str], docs: Iterable[Doc]) -> 
     return docs
 
 
+class DocumentError(ValueError):
+    """A document that cannot be tokenised: its position from 0, and the cause with the remedy."""
+
+    def __init__(self, document: int, problem: str) -> None:
+        super().__init__(document, problem)
+        self.document, self.problem = document, problem
+
+    def __str__(self) -> str:
+        return f"Document {self.document}: {self.problem}."
+
+
+class TextBatch(NamedTuple):
+    items: Sequence[str | Doc]
+    digest: str  # of their content
+    first: int = 0  # the first one's position in the corpus
+
+
 class BatchReader:
-    def __init__(self, nlp: Language, attr: str, components: Sequence[str]) -> None:
+    def __init__(
+        self, nlp: Language, attr: str, components: Sequence[str], rules: WordRules
+    ) -> None:
+        self.rules = rules
         self.nlp = nlp
         self.attr = attr
         self.components = list(components)
@@ -49,12 +71,17 @@ class BatchReader:
         tokenizer: Any = self.nlp.tokenizer
         described = (spacy.__version__, self.nlp.lang, self.attr, type(tokenizer).__qualname__)
         digest = hashlib.sha256(repr((described, self.components)).encode())
+        if self.rules.version > 1:
+            digest.update(repr(self.rules).encode())
         for part in (tokenizer, *map(self.nlp.get_pipe, self.components)):
             if hasattr(part, "to_bytes"):
                 digest.update(part.to_bytes(exclude=["vocab"]))
         return digest.hexdigest()
 
-    def __call__(self, batch: Sequence[str | Doc], digest: str) -> Piece:
+    def __call__(self, batch: TextBatch) -> Piece:
+        return with_keys(self._read(*batch), self.rules)
+
+    def _read(self, batch: Sequence[str | Doc], digest: str, first: int) -> Piece:
         tokenizer, texts = self.nlp.tokenizer, [item for item in batch if isinstance(item, str)]
         rules_suffice = self.attr == "LOWER" and not self.components and len(texts) == len(batch)
         if rules_suffice and type(tokenizer) is Tokenizer:
@@ -65,42 +92,39 @@ class BatchReader:
         lengths = np.zeros(len(batch), np.int64)
         if not filled:
             return Piece(np.zeros(0, np.uint32), lengths, [], digest)
-        docs = self._docs([batch[index] for index in filled])
-        table, offsets = read_table(docs, [ORTH, SPACY], self.attr)
-        # Both columns are 64-bit hashes already, so an odd multiple mixes them into one.
-        _, first, forms = np.unique(
-            table[:, 0] + table[:, 2] * np.uint64(0x9E3779B97F4A7C15),
-            return_index=True,
-            return_inverse=True,
-        )
-        owners = np.searchsorted(offsets[1:], first, side="right").tolist()
+        docs = self._docs({first + index: batch[index] for index in filled})
+        table, offsets = read_table(docs, [SPACY, ORTH], self.attr)
+        _, places, forms = np.unique(form_hashes(table), return_index=True, return_inverse=True)
+        owners = np.searchsorted(offsets[1:], places, side="right").tolist()
         spellings = []
-        for owner, (orth, key) in zip(owners, table[first, ::2].tolist(), strict=True):
-            strings = docs[owner].vocab.strings
-            spellings.append((strings[orth], key_of(strings[key], self.attr)))
-        tokens = 2 * forms.astype(np.uint32) + table[:, 1].astype(np.uint32)
+        for owner, hashes in zip(owners, table[places, 1:].tolist(), strict=True):
+            text, value = (docs[owner].vocab.strings[number] for number in hashes)
+            spellings.append((text, source_of(text, value, self.attr)))
+        tokens = 2 * forms.astype(np.uint32) + table[:, 0].astype(np.uint32)
         lengths[filled] = np.diff(offsets)
         return Piece(tokens, lengths, spellings, digest)
 
-    def _docs(self, batch: Sequence[str | Doc]) -> list[Doc]:
-        if self.components:
-            raw = [index for index, item in enumerate(batch) if not self._is_ready(item)]
-            processed = dict(zip(raw, self._process(batch[index] for index in raw), strict=True))
-            docs: list[Any] = [processed.get(index, item) for index, item in enumerate(batch)]
-        else:
-            docs = [item if isinstance(item, Doc) else self.nlp.tokenizer(item) for item in batch]
-        return docs
+    def _docs(self, items: dict[int, str | Doc]) -> list[Doc]:
+        """The Docs of `items`, which are keyed by their position in the corpus."""
+        raw = {n: self._bare(n, item) for n, item in items.items() if not self._is_ready(item)}
+        processed = run_components(self.nlp, self.components, raw.values())
+        docs: dict[int, Any] = items | dict(zip(raw, processed, strict=True))
+        return list(docs.values())
 
     def _is_ready(self, item: str | Doc) -> bool:
-        return isinstance(item, Doc) and (self.attr != "LEMMA" or item.has_annotation("LEMMA"))
+        needs_lemmas = self.components and self.attr == "LEMMA"
+        return isinstance(item, Doc) and (not needs_lemmas or item.has_annotation("LEMMA"))
 
-    def _process(self, items: Iterable[str | Doc]) -> Iterable[Doc]:
-        # Components write on a Doc, so the user's own are copied first.
-        vocab = self.nlp.vocab
-        docs = (
-            Doc(vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
-            if isinstance(item, Doc)
-            else self.nlp.make_doc(item)
-            for item in items
-        )
-        return run_components(self.nlp, self.components, docs)
+    def _bare(self, number: int, item: str | Doc) -> Doc:
+        if isinstance(item, Doc):  # Components write on a Doc, so the user's own is copied.
+            return Doc(self.nlp.vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
+        try:
+            # spaCy's limit on length guards trained components, so it applies only with some.
+            return self.nlp.make_doc(item) if self.components else self.nlp.tokenizer(item)
+        except Exception as error:  # Tokenizers raise their own types, or a bare Exception.
+            reason = " ".join(str(error).split()).rstrip(".")[:300] or type(error).__name__
+            raise DocumentError(
+                number,
+                f"the tokenizer refused this text of {len(item):,} characters ({reason}). Split "
+                "it into shorter documents, or leave it out",
+            ) from error

@@ -2,8 +2,9 @@
 
 import runpy
 from functools import cache
-from importlib.util import find_spec
+from pathlib import Path
 
+import spacy.lang
 from spacy.language import Language
 
 from .vocabulary import Vocabulary
@@ -16,6 +17,8 @@ CONTENT_WORDS = {
         "top".split()
     )
 }
+# spaCy cuts these into pieces, so its list lacks them.
+CONTRACTIONS = {"en": frozenset(["c'mon", "gonna", "gotta", "shall", "y'all", "yall"])}
 
 
 def default_stop_words(nlp: Language, base: Vocabulary | None = None) -> set[str]:
@@ -24,9 +27,10 @@ def default_stop_words(nlp: Language, base: Vocabulary | None = None) -> set[str
     Those are words added to or removed from `nlp.Defaults.stop_words`, and words marked with
     `nlp.vocab[word].is_stop = True` or `False`. spaCy saves neither kind with a pipeline.
     """
-    shipped, current = shipped_stop_words(nlp.lang or "xx"), set(nlp.Defaults.stop_words)
+    lang = nlp.lang or "xx"
+    shipped, current = shipped_stop_words(lang), set(nlp.Defaults.stop_words)
     if base is None:
-        words = set(shipped - CONTENT_WORDS.get(nlp.lang or "xx", frozenset()))
+        words = {*shipped, *CONTRACTIONS.get(lang, ())} - CONTENT_WORDS.get(lang, frozenset())
     else:  # Format 1 saved no list, and used all of spaCy's.
         words = set(shipped if base.stop_words is None else base.stop_words)
     words = (words - (shipped - current)) | (current - shipped)
@@ -43,8 +47,5 @@ def default_stop_words(nlp: Language, base: Vocabulary | None = None) -> set[str
 @cache
 def shipped_stop_words(lang: str) -> frozenset[str]:
     """spaCy's list for a language, read afresh, since users edit the imported one in place."""
-    package = find_spec(f"spacy.lang.{lang}") if lang.isidentifier() else None
-    module = package and find_spec(f"spacy.lang.{lang}.stop_words")
-    if module is None or module.origin is None:
-        return frozenset()
-    return frozenset(runpy.run_path(module.origin)["STOP_WORDS"])
+    path = Path(spacy.lang.__path__[0], lang, "stop_words.py")
+    return frozenset(runpy.run_path(str(path))["STOP_WORDS"] if path.is_file() else ())

@@ -14,7 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from gensim_ext import Bundle, ModelFileError
+from gensim_ext.corpus.words import FORMAT_1_RULES, WordRules
 
+from .keys import with_keys
 from .shard import KIND, Piece, ShardBuilder, TokenShard
 
 SHARD_TOKENS = 1 << 24
@@ -25,7 +27,16 @@ _SHARD_NAME = re.compile(r"shard-(\d{5,})")
 class TokenStore:
     """Every token of a corpus, with enough detail to rebuild its text. Made by `tokenize`."""
 
-    def __init__(self, shards: list[TokenShard], attr: str, folder: Path | None) -> None:
+    rules = FORMAT_1_RULES
+
+    def __init__(
+        self,
+        shards: list[TokenShard],
+        attr: str,
+        folder: Path | None,
+        rules: WordRules = FORMAT_1_RULES,
+    ) -> None:
+        self.rules = rules
         self.shards = shards
         self.attr = attr
         self.folder = folder
@@ -43,7 +54,7 @@ class TokenStore:
         manifest = Bundle.load(folder / _MANIFEST, _MANIFEST)
         numbers = range(manifest.value("shards", int))
         shards = [TokenShard(_load_shard(folder, number)) for number in numbers]
-        store = cls(shards, manifest.value("attr", str), folder)
+        store = cls(shards, manifest.value("attr", str), folder, WordRules.read(manifest))
         if store.digest != manifest.value("digest", str):
             raise ModelFileError(
                 f"The shards in {folder} come from different corpora. Tokenise the texts again."
@@ -83,18 +94,31 @@ class TokenStore:
 
     def select(self, keep: np.ndarray) -> "TokenStore":
         """A temporary store of the documents for which `keep` is true."""
-        writer = StoreWriter(None, "", self.attr)
+        writer = StoreWriter(None, "", self.attr, self.rules)
         for shard, first in zip(self.shards, self.first_documents, strict=False):
             for index in range(len(shard.digests)):
                 if len((piece := shard.batch(index, keep[first:])).lengths):
                     writer.add(piece)
         return writer.finish()
 
+    def under(self, rules: WordRules) -> "TokenStore":
+        """This store, or a temporary copy with the keys that a model's other `rules` give."""
+        if rules == self.rules:
+            return self
+        writer = StoreWriter(None, "", self.attr, rules)
+        for shard in self.shards:
+            for piece in map(shard.batch, range(len(shard.digests))):
+                by_lemma = self.attr == "LEMMA"
+                piece.forms = [(t, key if by_lemma and key else t) for t, key in piece.forms]
+                writer.add(with_keys(piece, rules))
+        return writer.finish()
+
 
 class StoreWriter:
     """Fills a store. A folder is a cache: the shards that still match the input are kept."""
 
-    def __init__(self, folder: Path | None, tokenizer: str, attr: str) -> None:
+    def __init__(self, folder: Path | None, tokenizer: str, attr: str, rules: WordRules) -> None:
+        self._rules = rules
         self._folder = folder
         self._scratch: Path | None = None
         self._tokenizer = tokenizer
@@ -130,13 +154,13 @@ class StoreWriter:
     def finish(self) -> TokenStore:
         self._stop_reusing()
         self._flush()
-        store = TokenStore(self._shards, self._attr, self._folder)
+        store = TokenStore(self._shards, self._attr, self._folder, self._rules)
         if self._scratch is not None:
             self._cleanup.detach()
             _remove_with(store, self._scratch)
         elif self._folder is not None:
             meta = {"shards": len(self._shards), "attr": self._attr, "digest": store.digest}
-            Bundle(_MANIFEST, meta, {}).save(self._folder / _MANIFEST)
+            Bundle(_MANIFEST, meta | self._rules.meta, {}).save(self._folder / _MANIFEST)
             self._remove_stale_shards(self._folder)
         return store
 

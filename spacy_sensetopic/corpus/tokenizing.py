@@ -10,9 +10,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from gensim_ext import check_choice, progress, resolve_workers
+from gensim_ext.corpus.words import WordRules
 
+from ..readers.limits import size_problem
 from .keys import ATTRS
-from .reader import BatchReader, needed_components
+from .reader import BatchReader, DocumentError, TextBatch, needed_components
 from .store import StoreWriter, TokenStore
 from .workers import read_batches
 
@@ -30,6 +32,7 @@ def tokenize(
     components: Sequence[str] | None = None,
     folder: str | os.PathLike[str] | None = None,
     workers: int | None = None,
+    rules: WordRules | None = None,
 ) -> TokenStore:
     """Tokenise `texts` in parallel, reading them once and never holding them all.
 
@@ -38,20 +41,22 @@ def tokenize(
         as the last one that gives lemmas, when those are wanted, or that merges or splits tokens.
     folder: keeps the shards. Texts that it already holds from the same tokenizer are not
         tokenised again, and `TokenStore.open` reads it with no texts at all.
+    rules: what counts as a word; by default the rules for the language of `nlp`.
     """
     check_choice("attr", attr, tuple(ATTRS))
     _check_texts(texts)
     names = needed_components(nlp, nlp.pipe_names if components is None else components, attr)
-    reader = BatchReader(nlp, attr, names)
+    rules = rules or WordRules(nlp.lang or "xx")
+    reader = BatchReader(nlp, attr, names, rules)
     if folder is None:
-        writer = StoreWriter(None, "", attr)
+        writer = StoreWriter(None, "", attr, rules)
     else:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        writer = StoreWriter(Path(folder), reader.fingerprint, attr)
+        writer = StoreWriter(Path(folder), reader.fingerprint, attr, rules)
     total = len(texts) if isinstance(texts, Sized) else None
     with progress(texts, total=total, description="Tokenising", unit="doc") as stream:
         batches = _batches(stream, COMPONENT_BATCH_SIZE if names else BATCH_SIZE)
-        new = (batch for batch in batches if not writer.reuse(batch[1]))
+        new = (batch for batch in batches if not writer.reuse(batch.digest))
         for piece in read_batches(reader, new, resolve_workers(workers)):
             writer.add(piece)
     return writer.finish()
@@ -72,7 +77,7 @@ def _check_texts(texts: object) -> None:
     )
 
 
-def _batches(texts: Iterable[str | Doc], size: int) -> Iterator[tuple[list[str | Doc], str]]:
+def _batches(texts: Iterable[str | Doc], size: int) -> Iterator[TextBatch]:
     """Batches of about `size` characters, each with a digest of its content."""
     batch: list[str | Doc] = []
     digest, filled, number = hashlib.sha256(), 0, -1
@@ -82,7 +87,7 @@ def _batches(texts: Iterable[str | Doc], size: int) -> Iterator[tuple[list[str |
         batch.append(item if isinstance(item, Doc) else str(item))  # spaCy refuses numpy.str_.
         filled += len(content) + _DOCUMENT_OVERHEAD
         if filled >= size:
-            yield batch, digest.hexdigest()[:24]
+            yield TextBatch(batch, digest.hexdigest()[:24], number + 1 - len(batch))
             batch, digest, filled = [], hashlib.sha256(), 0
     if number < 0:
         raise ValueError(
@@ -90,7 +95,7 @@ def _batches(texts: Iterable[str | Doc], size: int) -> Iterator[tuple[list[str |
             "check that nothing has read it already."
         )
     if batch:
-        yield batch, digest.hexdigest()[:24]
+        yield TextBatch(batch, digest.hexdigest()[:24], number + 1 - len(batch))
 
 
 def _content(item: object, number: int) -> bytes:
@@ -106,6 +111,8 @@ def _content(item: object, number: int) -> bytes:
             f"Document {number} is a {type(item).__name__} ({item!r:.60}), but must be a string "
             f"or a Doc. {remedy}"
         )
+    if problem := size_problem(item):
+        raise DocumentError(number, problem)
     try:
         return item.encode()
     except UnicodeEncodeError as error:

@@ -2,18 +2,23 @@
 
 import logging
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
 from spacy.lang.lex_attrs import like_url
-from spacy.strings import StringStore, get_string_id
+from spacy.strings import StringStore
 
 from gensim_ext import Bundle
+from gensim_ext.corpus import words as word_rules
+from gensim_ext.corpus.spelling import tidy
+from gensim_ext.corpus.words import FORMAT_1_RULES, MAX_WORD_LENGTH, WordRules
 from gensim_ext.runtime.settings import CheckedSettings, number, whole
 
-from .keys import ATTRS, key_of
+from .keys import ATTRS, KeyReader
 from .phrases import PhraseSettings, PhraseTable, find_phrases
 from .shard import TokenShard
 from .store import TokenStore
@@ -22,7 +27,6 @@ from .strings import Strings, pack_strings
 logger = logging.getLogger(__name__)
 
 KIND = "vocabulary"
-MAX_WORD_LENGTH = 50
 # Inside "covid-19", "u.s.", "c++", a merged "new york", and Persian and Indic words.
 _JOINERS = frozenset("-'’._+#&·/ \u200c\u200d")
 # Beyond this many distinct candidates the rarest are forgotten, so that counting stays bounded.
@@ -61,13 +65,9 @@ class VocabularySettings(CheckedSettings):
 
 
 def is_word(key: str) -> bool:
-    """False for punctuation, numbers, addresses and single letters of an alphabet."""
-    if len(key) == 1:  # One ideograph or Hangul syllable is a word.
-        return key.isalpha() and unicodedata.east_asian_width(key) == "W"
-    if len(key) > MAX_WORD_LENGTH:
-        return False
-    if key.isalpha():
-        return True
+    """Which keys were words in format 1, whose models go on learning by that rule."""
+    if key.isalpha() or not 1 < len(key) <= MAX_WORD_LENGTH:
+        return word_rules.is_word(key)
     return (
         key[:1].isalnum()
         and any(char.isalpha() for char in key)
@@ -84,6 +84,7 @@ class Vocabulary:
     """
 
     stop_words: frozenset[str] | None = None
+    rules = FORMAT_1_RULES
 
     def __init__(
         self,
@@ -91,21 +92,33 @@ class Vocabulary:
         attr: str = "LOWER",
         phrases: np.ndarray | PhraseTable | None = None,
         stop_words: Iterable[str] | None = None,
+        rules: WordRules = FORMAT_1_RULES,
     ) -> None:
         phrases = np.zeros((0, 3), np.int32) if phrases is None else phrases
         self.phrases = phrases if isinstance(phrases, PhraseTable) else PhraseTable(phrases)
         self.stop_words = None if stop_words is None else frozenset(stop_words)
         self.words = list(words)
         self.attr = attr
+        self.rules = rules
         self.token2id = {word: index for index, word in enumerate(self.words)}
-        partners = {word: -2 - index for index, word in enumerate(self.phrases.partners)}
-        self._key_codes = self.token2id | partners
-        spellings = {unicodedata.normalize("NFD", word): i for word, i in self.token2id.items()}
-        spellings |= self._key_codes
-        hashes = np.array([get_string_id(word) for word in spellings], np.uint64)
-        order = np.argsort(hashes)
-        self._hashes = hashes[order]
-        self._ids = np.array(list(spellings.values()), np.int32)[order]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "read"}
+
+    @cached_property
+    def _key_ids(self) -> dict[str, int]:
+        """A word is shown as the corpus spells it, such as "straße", and found by its key."""
+        folded = {self.rules.fold(word): index for word, index in self.token2id.items()}
+        return (folded if self.rules.version > 1 else {}) | self.token2id
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return self._key_ids | _partner_codes(self.phrases.partners)
+
+    @cached_property
+    def read(self) -> KeyReader:
+        """`read(docs)` gives their tokens' keys, and the codes that `phrases.join` makes ids of."""
+        return KeyReader(self.rules, self.attr, self._codes)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -128,7 +141,9 @@ class Vocabulary:
         The phrases stay those of `base`: a new one would take occurrences from its words' senses.
         """
         settings = settings or VocabularySettings()
-        stop_words = {key_of(word.lower(), store.attr) for word in settings.stop_words}
+        store = store if base is None else store.under(base.rules)
+        rules = store.rules
+        stop_words = {spell(w) for w in settings.stop_words for spell in (rules.fold, rules.key)}
         keys, counts, spread = _count_words(store, stop_words)
         min_count, min_documents = settings.min_count, 1
         if min_count is None:
@@ -142,9 +157,9 @@ class Vocabulary:
         weight = (counts * spread.astype(float)).tolist()
         ranked = [keys[i] for i in sorted(kept.tolist(), key=lambda i: (-weight[i], keys[i]))]
         if base is not None:
-            new = [word for word in ranked if word not in base.token2id]
-            new = [word for word in new if word not in base.phrases.partners]
-            return cls(base.words + new[: settings.max_vocab], store.attr, base.phrases, stop_words)
+            new = [key for key in ranked if key not in base._codes][: settings.max_vocab]
+            words = base.words + _usual_spellings(store, new)
+            return cls(words, store.attr, base.phrases, stop_words, rules)
         if len(ranked) < 2:
             raise ValueError(
                 f"The vocabulary has {len(ranked)} words, and at least 2 are needed. The "
@@ -154,7 +169,8 @@ class Vocabulary:
                 f"these are within max_doc_share={settings.max_doc_share}. Add text, check the "
                 "language, or relax stop_words, min_count and max_doc_share."
             )
-        vocabulary = cls(ranked[: settings.max_vocab], store.attr, None, stop_words)
+        words = _usual_spellings(store, ranked[: settings.max_vocab])
+        vocabulary = cls(words, store.attr, None, stop_words, rules)
         logger.info("Kept %d of %d words (min_count=%d).", len(vocabulary), len(keys), min_count)
         if settings.phrases is None:
             return vocabulary
@@ -164,43 +180,45 @@ class Vocabulary:
 
     def _with_phrases(self, pairs: list[tuple[str, str]]) -> "Vocabulary":
         ids = dict(self.token2id)
-        partners = sorted({word for pair in pairs for word in pair if word not in ids})
-        codes = ids | {word: -2 - index for index, word in enumerate(partners)}
+        partners = sorted({word for pair in pairs for word in pair if word not in self._key_ids})
+        codes = self._key_ids | _partner_codes(partners)
         rows = [
             (codes[left], codes[right], ids.setdefault(f"{left}_{right}", len(ids)))
             for left, right in pairs
         ]
         table = PhraseTable(np.array(rows, np.int32).reshape(-1, 3), partners)
-        return Vocabulary(ids, self.attr, table, self.stop_words)
+        return Vocabulary(ids, self.attr, table, self.stop_words, self.rules)
 
     def spelling(self, word: str) -> str:
         """A word or phrase as a user types it, spelled as the vocabulary has it."""
         if word in self.token2id:
             return word
-        word = key_of(word.strip().lower(), self.attr)
-        return word if word in self.token2id else "_".join(word.split())
+        folded = self.rules.fold(word.strip())
+        joined = "_".join(folded.split())
+        for key in (folded, joined, folded.rstrip(".")):
+            if key in self._key_ids and (key in (folded, joined) or self.rules.version > 1):
+                return self.words[self._key_ids[key]]
+        return joined
 
     def ids(self, keys: Sequence[str]) -> np.ndarray:
-        """int32 ids of keys, as `key_of` spells them."""
-        return np.array([self._key_codes.get(key, -1) for key in keys], np.int32)
+        """int32 ids of words or of their keys."""
+        return np.array([self._codes.get(key, -1) for key in keys], np.int32)
 
     def encode(self, shard: TokenShard) -> np.ndarray:
         """An int32 id for each of a shard's tokens. A phrase's is at its first token."""
-        ids = np.repeat(self.ids(shard.keys.tolist())[shard.form_keys], 2)[shard.tokens]
+        codes = np.array([self._codes.get(key, -1) for key in shard.keys.tolist()], np.int32)
+        ids = np.repeat(codes[shard.form_keys], 2)[shard.tokens]
         self.phrases.join(ids, shard.offsets)
         return ids
 
     def lookup(self, hashes: np.ndarray, strings: StringStore) -> np.ndarray:
-        """int32 ids from spaCy's hashes of the tokens' `attr`."""
-        if self.attr == "LEMMA":  # Lemmas keep their case, so their hashes are not ours.
-            distinct, inverse = np.unique(hashes, return_inverse=True)
-            return self.ids([key_of(strings[h], self.attr) for h in distinct.tolist()])[inverse]
-        at = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
-        return np.where(self._hashes[at] == hashes, self._ids[at], np.int32(-1))
+        """int32 ids from spaCy's hashes of tokens' `attr`, each token taken alone. See `read`."""
+        distinct, inverse = np.unique(hashes, return_inverse=True)
+        return self.ids([self.rules.key(strings[h]) for h in distinct.tolist()])[inverse]
 
     def to_bundle(self) -> Bundle:
         arrays = {**pack_strings("words", self.words), "phrases": self.phrases.rows}
-        meta = {"attr": self.attr, "partners": list(self.phrases.partners)}
+        meta = {"attr": self.attr, "partners": list(self.phrases.partners), **self.rules.meta}
         if self.stop_words is not None:
             meta["stop_words"] = sorted(self.stop_words)
         return Bundle(KIND, meta, arrays)
@@ -212,7 +230,25 @@ class Vocabulary:
             raise bundle.damaged("its words are missing or repeated, or its attr is unknown")
         partners = bundle.optional("partners", list, [])
         rows = bundle.array("phrases", np.int32, (None, 3), -1 - len(partners), len(words) - 1)
-        return cls(words, attr, PhraseTable(rows, partners), bundle.optional("stop_words", list))
+        stop_words, rules = bundle.optional("stop_words", list), WordRules.read(bundle)
+        return cls(words, attr, PhraseTable(rows, partners), stop_words, rules)
+
+
+def _partner_codes(partners: Sequence[str]) -> dict[str, int]:
+    return {word: -2 - index for index, word in enumerate(partners)}
+
+
+def _usual_spellings(store: TokenStore, keys: list[str]) -> list[str]:
+    """For each key, the commonest of the lower-case spellings that fold to it."""
+    rules, uses = store.rules, {key: Counter({key: 0}) for key in keys}
+    for shard in store.shards if rules.version > 1 else ():
+        counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms)).tolist()
+        forms = zip(shard.forms.tolist(), shard.keys.take(shard.form_keys), counts, strict=True)
+        for text, key, count in forms:
+            if key in uses and rules.fold(text) == key:
+                # Capitals hide the differences, as in "STRASSE".
+                uses[key][tidy(text, rules.lang)] += 0 if text.isupper() else count
+    return [uses[key].most_common(1)[0][0] for key in keys]
 
 
 def _count_words(
@@ -220,6 +256,7 @@ def _count_words(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The candidate words, their occurrences, and the number of documents that hold each."""
     index: dict[str, int] = {}
+    counts_as_word = is_word if store.rules.version == 1 else word_rules.is_word
     totals = np.zeros((2, 0), np.int64)
     for shard in store.shards:
         if len(index) > _MAX_CANDIDATES:
@@ -230,7 +267,7 @@ def _count_words(
         local = [
             i
             for i, key in enumerate(keys)
-            if key in index or (key not in stop_words and is_word(key))
+            if key in index or (key not in stop_words and counts_as_word(key))
         ]
         rows = [index.setdefault(keys[i], len(index)) for i in local]
         totals = np.pad(totals, ((0, 0), (0, len(index) - totals.shape[1])))

@@ -7,13 +7,13 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 
 from spacy.tokens import Doc
 from thinc.api import get_current_ops
 
-from .reader import BatchReader
+from .reader import BatchReader, TextBatch
 from .shard import Piece
 
 # Elsewhere forking is unsafe, and plain spawning would run the user's script again.
@@ -25,7 +25,7 @@ _reader: BatchReader
 
 
 def read_batches(
-    reader: BatchReader, batches: Iterable[tuple[Sequence[str | Doc], str]], workers: int
+    reader: BatchReader, batches: Iterable[TextBatch], workers: int
 ) -> Iterator[Piece]:
     on_gpu = reader.components and get_current_ops().device_type == "gpu"
     if on_gpu or multiprocessing.current_process().daemon:
@@ -33,16 +33,16 @@ def read_batches(
     pool: Executor | None = None
     pending: deque[Future[Piece]] = deque()
     try:
-        for number, (batch, digest) in enumerate(batches):
+        for number, batch in enumerate(batches):
             # Sending a Doc to another process costs more than reading it here.
             local = workers == 1 or number < LOCAL_BATCHES
-            if local or any(isinstance(item, Doc) for item in batch):
+            if local or any(isinstance(item, Doc) for item in batch.items):
                 while pending:
                     yield pending.popleft().result()
-                yield reader(batch, digest)
+                yield reader(batch)
                 continue
             pool = pool or _start_pool(reader, workers)
-            pending.append(pool.submit(_read, batch, digest))
+            pending.append(pool.submit(_read, batch))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
@@ -60,7 +60,7 @@ def _start_pool(reader: BatchReader, workers: int) -> Executor:
         return ProcessPoolExecutor(workers, context, _start_worker, (reader, os.getpid()))
     from joblib.externals import loky
 
-    portable = BatchReader(reader.nlp, reader.attr, reader.components)
+    portable = BatchReader(reader.nlp, reader.attr, reader.components, reader.rules)
     return loky.ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(portable, os.getpid())
     )
@@ -84,5 +84,5 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _read(batch: Sequence[str | Doc], digest: str) -> Piece:
-    return _reader(batch, digest)
+def _read(batch: TextBatch) -> Piece:
+    return _reader(batch)

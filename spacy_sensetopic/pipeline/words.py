@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from spacy.tokens import Doc
 
 from ..corpus import TokenStore, Vocabulary, tokenize
+from ..corpus.advice import warn_of_language, warn_of_markup
 from ..corpus.duplicates import settle_copies
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def read_words(
             components=job.components,
             folder=job._folder("tokens") if job.store is None else job.store,
             workers=settings.workers,
+            rules=None if base is None else base.rules,
         )
     elif (store := texts).attr != attr:
         raise ValueError(
@@ -39,5 +41,9 @@ def read_words(
             f"metadata has {len(job.metadata):,} rows for {len(store):,} documents. Give one "
             "(id, label, date) row for each document, in order."
         )
+    store = store if base is None else store.under(base.rules)
+    warn_of_language(store, job.nlp.lang or "xx")
+    if store.rules.version > 1:
+        warn_of_markup(store)
     store, rows = settle_copies(store, job.metadata, settings.distinct)
     return store, rows, Vocabulary.build(store, settings.vocabulary(job.nlp, base), base=base)

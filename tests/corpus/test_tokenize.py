@@ -15,6 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from gensim_ext import ModelFileError
+from gensim_ext.corpus.words import FORMAT_1_RULES
 from spacy_sensetopic.corpus import TokenStore, chunks, reader, store, tokenize, tokenizing, workers
 
 TEXTS = [
@@ -43,9 +44,9 @@ def tokenised(monkeypatch):
     """The texts that reach the tokenizer."""
     seen, original = [], reader.BatchReader.__call__
 
-    def spy(self, batch, digest):
-        seen.extend(batch)
-        return original(self, batch, digest)
+    def spy(self, batch):
+        seen.extend(batch.items)
+        return original(self, batch)
 
     monkeypatch.setattr(reader.BatchReader, "__call__", spy)
     return seen
@@ -56,6 +57,7 @@ def assert_holds(tokens, texts, nlp):
     assert [tokens.words(d)[0] for d in range(len(tokens))] == [[t.text for t in d] for d in docs]
     assert [tokens.text(d) for d in range(len(tokens))] == list(texts)
     counts, spread = Counter(), Counter()
+    tokens = tokens.under(FORMAT_1_RULES)  # Its keys are spaCy's own lower-case forms.
     for shard in tokens.shards:
         counts.update(dict(zip(shard.keys.tolist(), shard.counts.tolist(), strict=True)))
         spread.update(dict(zip(shard.keys.tolist(), shard.document_counts.tolist(), strict=True)))
@@ -68,7 +70,7 @@ def test_a_generator_is_read_once_into_spacys_tokens(nlp):
 
 
 def test_any_text_gets_spacys_tokens(nlp):
-    read = reader.BatchReader(nlp, "LOWER", [])
+    read = reader.BatchReader(nlp, "LOWER", [], FORMAT_1_RULES)
     parts = ["a", "e.g", "n't", "do", "Mr", "-", ".", ",", ":", ")", "(", "'", " ", " ", "\n", "8"]
 
     def spacys_tokens(text):
@@ -79,7 +81,7 @@ def test_any_text_gets_spacys_tokens(nlp):
     @settings(max_examples=300, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.lists(st.sampled_from(parts), max_size=14).map("".join), min_size=1))
     def check(texts):
-        piece = read(texts, "")
+        piece = read(reader.TextBatch(texts, ""))
         found = [(piece.forms[token >> 1][0], bool(token & 1)) for token in piece.tokens.tolist()]
         expected = [spacys_tokens(text) for text in texts]
         assert found == [token for tokens in expected for token in tokens]
@@ -234,6 +236,28 @@ def test_earlier_merges_apply():
 def test_bad_input_is_named(nlp, texts, error, message):
     with pytest.raises(error, match=message):
         tokenize(texts, nlp)
+
+
+@pytest.mark.parametrize("text", ["!" * 20_000, "a" * 200_000, "word " * 2_100_000], ids=len)
+def test_a_document_past_a_limit_is_refused_unread(nlp, tokenised, text):
+    with pytest.raises(ValueError, match=r"Document 1: .*limit") as caught:
+        tokenize(["fine", text], nlp)
+    assert caught.value.document == 1 and not tokenised
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_document_that_the_tokenizer_refuses_is_named(small_shards, count):
+    nlp = spacy.blank("xx")
+
+    def fussy(text):
+        if "river5" in text and "33" in text:
+            raise Exception("Tokenization error: Input is too long")
+        return Doc(nlp.vocab, text.split())
+
+    nlp.tokenizer = fussy
+    with pytest.raises(ValueError, match=r"Document 38: .*Input is too long.*Split it") as caught:
+        tokenize(TEXTS, nlp, workers=count)
+    assert caught.value.document == 38
 
 
 def test_missing_lemmas_are_an_error(nlp):
