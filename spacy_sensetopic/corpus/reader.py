@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 
 from gensim_ext.corpus.words import WordRules
 
+from ..readers.limits import size_problem
 from .chunks import ChunkTokenizer
 from .keys import form_hashes, read_table, source_of, with_keys
 from .shard import Piece
@@ -47,6 +48,12 @@ class DocumentError(ValueError):
 
     def __str__(self) -> str:
         return f"Document {self.document}: {self.problem}."
+
+
+def check_length(text: str, number: int) -> None:
+    """Refuse a text that would take the tokenizer minutes, or the models all memory."""
+    if problem := size_problem(text):
+        raise DocumentError(number, problem)
 
 
 class TextBatch(NamedTuple):
@@ -92,7 +99,7 @@ class BatchReader:
         lengths = np.zeros(len(batch), np.int64)
         if not filled:
             return Piece(np.zeros(0, np.uint32), lengths, [], digest)
-        docs = self._docs({first + index: batch[index] for index in filled})
+        docs = self.docs({first + index: batch[index] for index in filled})
         table, offsets = read_table(docs, [SPACY, ORTH], self.attr)
         _, places, forms = np.unique(form_hashes(table), return_index=True, return_inverse=True)
         owners = np.searchsorted(offsets[1:], places, side="right").tolist()
@@ -104,7 +111,7 @@ class BatchReader:
         lengths[filled] = np.diff(offsets)
         return Piece(tokens, lengths, spellings, digest)
 
-    def _docs(self, items: dict[int, str | Doc]) -> list[Doc]:
+    def docs(self, items: dict[int, str | Doc]) -> list[Doc]:
         """The Docs of `items`, which are keyed by their position in the corpus."""
         raw = {n: self._bare(n, item) for n, item in items.items() if not self._is_ready(item)}
         processed = run_components(self.nlp, self.components, raw.values())
@@ -118,6 +125,7 @@ class BatchReader:
     def _bare(self, number: int, item: str | Doc) -> Doc:
         if isinstance(item, Doc):  # Components write on a Doc, so the user's own is copied.
             return Doc(self.nlp.vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
+        check_length(item, number)
         try:
             # spaCy's limit on length guards trained components, so it applies only with some.
             return self.nlp.make_doc(item) if self.components else self.nlp.tokenizer(item)

@@ -12,9 +12,8 @@ from spacy.tokens import Doc
 from gensim_ext import check_choice, progress, resolve_workers
 from gensim_ext.corpus.words import WordRules
 
-from ..readers.limits import size_problem
 from .keys import ATTRS
-from .reader import BatchReader, DocumentError, TextBatch, needed_components
+from .reader import BatchReader, TextBatch, check_length, needed_components
 from .store import StoreWriter, TokenStore
 from .workers import read_batches
 
@@ -44,7 +43,7 @@ def tokenize(
     rules: what counts as a word; by default the rules for the language of `nlp`.
     """
     check_choice("attr", attr, tuple(ATTRS))
-    _check_texts(texts)
+    check_texts(texts)
     names = needed_components(nlp, nlp.pipe_names if components is None else components, attr)
     rules = rules or WordRules(nlp.lang or "xx")
     reader = BatchReader(nlp, attr, names, rules)
@@ -62,7 +61,8 @@ def tokenize(
     return writer.finish()
 
 
-def _check_texts(texts: object) -> None:
+def check_texts(texts: object) -> None:
+    """Refuse one text, or a table, where many texts are expected."""
     if isinstance(texts, str | bytes | Doc | os.PathLike):
         remedy = "Put one document in a list, or pass the lines of a file."
     elif isinstance(texts, Mapping) or hasattr(texts, "columns"):
@@ -99,6 +99,7 @@ def _batches(texts: Iterable[str | Doc], size: int) -> Iterator[TextBatch]:
 
 
 def _content(item: object, number: int) -> bytes:
+    """The bytes that identify a document, or an error that says why it is none."""
     if isinstance(item, Doc):
         return item.to_array([ORTH, LEMMA, SPACY]).tobytes()
     if not isinstance(item, str):
@@ -111,8 +112,7 @@ def _content(item: object, number: int) -> bytes:
             f"Document {number} is a {type(item).__name__} ({item!r:.60}), but must be a string "
             f"or a Doc. {remedy}"
         )
-    if problem := size_problem(item):
-        raise DocumentError(number, problem)
+    check_length(item, number)
     try:
         return item.encode()
     except UnicodeEncodeError as error:

@@ -12,7 +12,7 @@ from spacy.tokens import Doc, Token
 
 from gensim_ext import EncodedCorpus, require_memory
 
-from ..corpus.keys import read_table
+from ..corpus.advice import MARKUP_WARNING
 from .blocks import COLUMNS, FORMAT, Block, write_block
 from .encoders import encode_docs
 from .extensions import serve_vectors
@@ -30,7 +30,13 @@ _DEFAULT_SUBSTITUTES = 10
 class Batch(NamedTuple):
     corpus: EncodedCorpus  # An id for every token.
     tokens: np.ndarray  # uint64 (N, 3), as blocks.COLUMNS
-    phrase_starts: np.ndarray
+    keys: np.ndarray  # uint64 (N,), the hash of each token's key
+    tails: np.ndarray  # The later tokens of phrases and terms, in order. Their id is -1.
+
+    def heads(self) -> np.ndarray:
+        """For each of `tails`, the first token of its phrase or term."""
+        opens = np.diff(self.tails, prepend=-2) > 1
+        return np.maximum.accumulate(np.where(opens, self.tails - 1, 0))
 
 
 def batches(docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
@@ -47,15 +53,12 @@ def batches(docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
 
 
 def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
-    vocabulary = model.vocabulary
-    table, offsets = read_table(docs, COLUMNS, vocabulary.attr)
-    if len({id(doc.vocab) for doc in docs}) > 1:
-        pairs = zip(docs, np.split(table[:, -1], offsets[1:-1]), strict=True)
-        ids = np.concatenate([vocabulary.lookup(keys, doc.vocab.strings) for doc, keys in pairs])
-    else:
-        ids = vocabulary.lookup(table[:, -1], docs[0].vocab.strings)
-    starts = vocabulary.phrases.join(ids, offsets)
-    return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table[:, :-1]), starts)
+    table, offsets, keys, ids, tails, has_markup = model.vocabulary.read(docs, COLUMNS)
+    if has_markup:
+        warnings.warn(MARKUP_WARNING, stacklevel=2)
+    starts = model.vocabulary.phrases.join(ids, offsets)
+    tails = np.union1d(tails, starts + 1) if len(starts) else tails
+    return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table), keys, tails)
 
 
 def annotate(
@@ -71,7 +74,7 @@ def make_blocks(
     model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], fields: frozenset[str]
 ) -> list[Block]:
     """Each Doc's block, with these fields. A model that no field needs is not run."""
-    corpus, tokens, starts = read_ids(model, docs)
+    corpus, tokens, _, tails = batch = read_ids(model, docs)
     ids = corpus.tokens
     require_memory(
         len(ids) * 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics),
@@ -84,12 +87,13 @@ def make_blocks(
     whole = {name: get(outputs) for name, get in DOCUMENT_FIELDS.items() if name in fields}
     # Only a phrase's first token has its id. No attribute reads this, so no Doc stores it.
     unjoined = {"ids": ids.copy()} if "ids" in fields else {}
-    if len(starts):
-        # Both tokens of a phrase have its values, and share its weight in a Bag of Senses.
+    if len(tails):
+        # All tokens of a phrase or a term have its values, and share its weight in a Bag of Senses.
+        heads = batch.heads()
         if "bag_weights" in rows:
-            rows["bag_weights"][starts] /= 2
+            rows["bag_weights"][heads] /= 1 + np.bincount(heads)[heads]
         for array in (ids, *rows.values()):
-            array[starts + 1] = array[starts]
+            array[tails] = array[heads]
     rows |= {"tokens": tokens, **unjoined}
     words, offsets = model.words[ids].tolist(), corpus.offsets.tolist()
     blocks = []
@@ -130,8 +134,10 @@ def rank_substitutes(
 ) -> list[tuple[str, float]]:
     if isinstance(candidates, str):
         raise TypeError(f"candidates is the string {candidates!r}. Pass a list of words.")
-    corpus, _, starts = read_ids(model, [token.doc])
-    position = token.i - (token.i - 1 in starts)  # A phrase stands at its first token.
+    corpus, _, _, tails = read_ids(model, [token.doc])
+    position = token.i
+    while position in tails:  # A phrase or a term stands at its first token.
+        position -= 1
     inputs = None if encoder is None else encode_docs(encoder, [token.doc])
     if candidates is None:
         topn = _DEFAULT_SUBSTITUTES if topn is None else topn

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from ..corpus.reader import BatchReader, needed_components
-from ..corpus.tokenizing import _check_texts
+from ..corpus.tokenizing import check_texts
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
 
@@ -29,14 +29,15 @@ class ComponentState:
 
     def _docs(self, texts: Iterable[str | Doc]) -> Iterator[Doc]:
         """The texts as this component would meet them, a few at a time. Docs are not changed."""
-        _check_texts(texts)
+        check_texts(texts)
         (model, encoder), nlp = self._fitted(), self._nlp
         attr = model.vocabulary.attr
         names = [name for name, _ in takewhile(lambda item: item[1] is not self, nlp.pipeline)]
         if not getattr(encoder, "needs_pipeline", False):
             names = needed_components(nlp, names, attr)
-        reader, checked = BatchReader(nlp, attr, names), starmap(_text, enumerate(texts))
-        return chain.from_iterable(map(reader._docs, minibatch(checked, _BATCH_DOCUMENTS)))
+        reader = BatchReader(nlp, attr, names, model.vocabulary.rules)
+        groups = minibatch(enumerate(starmap(_text, enumerate(texts))), _BATCH_DOCUMENTS)
+        return chain.from_iterable(reader.docs(dict(group)) for group in groups)
 
     def _fitted(self) -> tuple[FittedModel, Encoder | None]:
         state = self._state
