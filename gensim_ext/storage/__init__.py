@@ -1,5 +1,1 @@
-"""Saved models, checkpoints and atomic writes."""
-
-from .bundle import FORMAT_VERSION, MANIFEST, Bundle, ModelFileError, StrPath, check_target
-
-__all__ = ["FORMAT_VERSION", "MANIFEST", "Bundle", "ModelFileError", "StrPath", "check_target"]
+"""Saved models, checkpoints, atomic writes and temporary folders."""

@@ -1,6 +1,7 @@
 """Files and folders that appear whole or not at all."""
 
 import ctypes
+import errno
 import os
 import shutil
 import sys
@@ -10,13 +11,29 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A stream whose bytes replace the file `path` if the block succeeds."""
-    temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part")
+def naming_a_full_disk(path: Path) -> Iterator[None]:
+    """A failed write says that no space is left, but not where."""
     try:
-        with temporary.open("xb") as stream:
+        yield
+    except OSError as error:
+        if error.errno in DISK_FULL:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+
+
+@contextmanager
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[IO[bytes]]:
+    """A stream whose bytes replace the file `path` if the block succeeds.
+
+    They wait beside it, or in the folder `scratch`, which must be on the same file system.
+    """
+    temporary = (scratch or path.parent) / f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part"
+    try:
+        with naming_a_full_disk(path), temporary.open("xb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -41,7 +58,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(leftover, ignore_errors=True)
     new.mkdir(parents=True)
     try:
-        yield new
+        with naming_a_full_disk(path):
+            yield new
         for item in [*new.rglob("*"), new]:
             sync(item)
         if not path.exists():

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -119,7 +120,8 @@ class Bundle:
         try:
             for name, array in files.items():
                 with replacing(folder / name) as file:
-                    np.save(file, array, allow_pickle=False)
+                    # Given a real file, NumPy reports a full disk only as a short write.
+                    np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
             with replacing(folder / MANIFEST) as file:
                 file.write(_dump(manifest))
         except OSError:

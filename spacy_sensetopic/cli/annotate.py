@@ -11,6 +11,7 @@ import typer
 from ..readers import ReadOptions, Record
 from ..writers import check_output_file, output_format, write_rows
 from .cluster import Actors, RayAddress, join_cluster
+from .kept_columns import KeptColumns
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, print_json, say
 from .pipelines import load_model, use_device
@@ -28,14 +29,22 @@ def annotate(
     output: Annotated[
         Path,
         typer.Option(
-            "--output", "-o", metavar="FILE", help=".jsonl, .csv, .parquet, .spacy, or - to print."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help=".jsonl, .csv, .xlsx, .parquet, .spacy, or - to print.",
         ),
     ],
     kind: Annotated[
         str | None,
-        typer.Option("--output-format", metavar="FORMAT", help="jsonl, csv, parquet or docbin."),
+        typer.Option(
+            "--output-format", metavar="FORMAT", help="jsonl, csv, xlsx, parquet or docbin."
+        ),
     ] = None,
     text: Annotated[bool, typer.Option(help="Repeat each document's text in its row.")] = True,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Repeat the input's other columns too.")
+    ] = False,
     vectors: Annotated[
         bool, typer.Option("--vectors", help="Add each document's sense and context vectors.")
     ] = False,
@@ -55,23 +64,28 @@ def annotate(
 
     Examples:
       sensetopic annotate model reviews.xlsx --output topics.csv
+      sensetopic annotate model reviews.xlsx --keep-columns --output results.xlsx
       sensetopic annotate model 'logs/*.jsonl.gz' --vectors --no-text --output topics.parquet
       echo "Apollo 11 landed on the Moon." | sensetopic annotate model - --output -
     """
     kind = output_format(output, kind)
     check_output_file(output)
     on_ray = join_cluster(ray, actors)
-    documents = Documents(inputs, reading)
+    kept = KeptColumns(numbers=kind == "xlsx")
+    documents = Documents(inputs, reading, kept.add, keep=keep_columns)
+    records = kept.aligned(documents)
     check_output_file(output, documents.reader.paths)
     use_device("cpu" if on_ray else device)
-    nlp, pipe = load_model(folder, component)
+    nlp, pipe = load_model(folder, component, "cpu" if on_ray else device)
     if on_ray:
         from .ray_data import Task, write_on_ray
 
         task = Task(component=pipe.name, kind=kind, text=text, vectors=vectors, device=device)
-        write_on_ray(nlp, documents, task, actors, output)
+        write_on_ray(nlp, records, task, actors, output)
     else:
-        _write(Annotator(nlp, pipe, text=text, vectors=vectors), documents, output, kind)
+        _write(
+            Annotator(nlp, pipe, text=text, vectors=vectors), records, len(documents), output, kind
+        )
     if str(output) == "-":
         return
     if as_json:
@@ -81,10 +95,12 @@ def annotate(
         say(f"Wrote {count(len(documents), 'document')} to {output}")
 
 
-def _write(annotator: Annotator, documents: Documents, output: Path, kind: str) -> None:
+def _write(
+    annotator: Annotator, given: Iterable[Record], total: int, output: Path, kind: str
+) -> None:
     from gensim_ext import progress
 
-    with progress(documents, description="Annotating", unit="doc") as records:
+    with progress(given, total=total, description="Annotating", unit="doc") as records:
         if kind == "docbin":
             from ..writers.docbin import write_docbin
 

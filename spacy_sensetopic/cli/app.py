@@ -15,6 +15,9 @@ from typing import Annotated, Any
 
 import typer
 
+from gensim_ext.storage.scratch import clear_abandoned
+
+from .failures import describe
 from .options import expand_groups
 from .output import note
 
@@ -93,6 +96,7 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         try:
             with _plain_messages(), _stop_on_sigterm():
+                clear_abandoned()
                 command(**arguments)
                 sys.stdout.flush()
         except BrokenPipeError:
@@ -102,21 +106,15 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             note("Interrupted.")
             raise typer.Exit(130) from None
-        except (ValueError, OSError, MemoryError, ImportError) as error:
+        except (typer.Exit, typer.Abort, typer.BadParameter):
+            raise
+        except Exception as error:
             if os.environ.get("SENSETOPIC_DEBUG"):
                 raise
-            note(f"Error: {_describe(error)}")
+            note(f"Error: {describe(error)}")
             raise typer.Exit(1) from None
 
     return run
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    if isinstance(error, MemoryError) and not str(error):
-        return "out of memory. Use fewer topics, a smaller --max-vocab or less text."
-    return str(error).strip()
 
 
 class _Handler(logging.Handler):

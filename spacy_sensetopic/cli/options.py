@@ -79,9 +79,12 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "format": _option("FORMAT", "text, csv, tsv, xlsx, json, jsonl, parquet or docbin."),
         "split": _option("line|paragraph|file", "What one document is, in plain text."),
         "encoding": _option("NAME", "Such as utf-8 or cp1251."),
-        "delimiter": _option("CHAR", "What separates cells, such as ';' or tab."),
+        "delimiter": _option("CHAR", "What separates cells, such as ';' or tab; or none."),
+        "quote": _option("CHAR", 'The mark around a cell, or none.  [default: "]'),
         "header_row": _option("N", "The header's row, from 1; 0 if there is none.", min=0),
+        "header_rows": _option("N", "How many rows the header has.", min=1),
         "sheet": _option("NAME", "The worksheet, or the key of a list in JSON."),
+        "keep_html": typer.Option("--keep-html", help="Leave HTML tags and entities in the text."),
         "skip_bad_rows": typer.Option("--skip-bad-rows", help="Leave out broken rows and go on."),
     },
 }
@@ -96,6 +99,14 @@ def setting_value(text: str) -> Any:
         except ValueError:
             continue
     return text
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """The key and value of `--set KEY=VALUE`."""
+    key, equals, text = setting.partition("=")
+    if not equals or not key.strip():
+        raise ValueError(f"--set is {setting!r}; expected KEY=VALUE.")
+    return key.strip(), setting_value(text)
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gensim_ext.runtime.devices import check_device
 
 from ..readers import Reader, ReadOptions
-from .options import ModelOptions, setting_value
+from .options import ModelOptions, parse_setting
 from .reading import Documents, Texts
 
 if TYPE_CHECKING:
@@ -94,14 +94,15 @@ def tokenize_for(
     from ..corpus import tokenize
 
     earlier = nlp.pipe_names[: nlp.pipe_names.index(pipe.name)]
-    return tokenize(
-        Texts(documents, nlp),
-        nlp,
-        attr=attr,
-        components=[name for name in earlier if nlp.get_pipe_meta(name).factory != FACTORY],
-        folder=folder,
-        workers=pipe.settings.workers,
-    )
+    with documents.naming_the_place():
+        return tokenize(
+            Texts(documents, nlp),
+            nlp,
+            attr=attr,
+            components=[name for name in earlier if nlp.get_pipe_meta(name).factory != FACTORY],
+            folder=folder,
+            workers=pipe.settings.workers,
+        )
 
 
 def _base(options: ModelOptions) -> Language:
@@ -181,9 +182,9 @@ def _stop_words(path: Path) -> list[str]:
 
 
 def _apply(setting: str, config: dict[str, Any], known: list[str]) -> None:
-    name, equals, text = setting.partition("=")
-    *parents, last = keys = name.strip().split(".")
-    if not equals or keys[0] not in known:
+    name, value = parse_setting(setting)
+    *parents, last = keys = name.split(".")
+    if keys[0] not in known:
         raise ValueError(
             f"--set is {setting!r}; expected KEY=VALUE, where KEY is or starts with one of "
             f"{', '.join(known)}."
@@ -192,4 +193,4 @@ def _apply(setting: str, config: dict[str, Any], known: list[str]) -> None:
         if not isinstance(config.get(parent), dict):
             config[parent] = {}
         config = config[parent]
-    config[last] = setting_value(text)
+    config[last] = value

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ..readers import ReadOptions, Record
+from ..readers import InputError, Reader, ReadOptions, Record
 from ..writers import check_output_file, output_format, write_rows
 from .options import AsJson
 from .output import count, print_json, say
@@ -23,6 +23,7 @@ _LISTS = re.compile(
     re.IGNORECASE,
 )
 _MIN_WORDS = 20
+_FIELDS = ("id", "label", "date", "text")
 
 
 def prepare(
@@ -54,10 +55,10 @@ def prepare(
         check_output_file(output)
         documents = list(wikipedia_sample())
     else:
-        documents = Documents(inputs, reading)
+        documents = Documents(inputs, reading, leave_out=output if _is_prepared(output) else None)
         documents.require_text()
         check_output_file(output, documents.reader.paths)
-    rows = ({"id": r.id, "label": r.label, "date": r.date, "text": r.text} for r in documents)
+    rows = ({name: getattr(record, name) for name in _FIELDS} for record in documents)
     write_rows(iter(lambda: list(islice(rows, 256)), []), output, kind)
     if str(output) == "-":
         return
@@ -65,6 +66,15 @@ def prepare(
         print_json({"output": str(output), "documents": len(documents)})
     else:
         say(f"Wrote {count(len(documents), 'document')} to {output}")
+
+
+def _is_prepared(path: Path) -> bool:
+    """Whether `path` has the very columns that this command writes, as after an earlier run."""
+    try:
+        first = next(iter(reader := Reader(path)), None) if path.is_file() else None
+    except InputError:
+        return False
+    return first is not None and reader.explain()[first.source].get("columns") == ", ".join(_FIELDS)
 
 
 def wikipedia_sample() -> Iterator[Record]:

@@ -5,9 +5,13 @@ from __future__ import annotations
 import hashlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..readers import InputError, Reader, ReadOptions, Record
+from .docs import as_input
 from .output import count, note
 
 if TYPE_CHECKING:
@@ -27,10 +31,11 @@ class Documents:
         each: Callable[[Record], None] | None = None,
         *,
         keep: Sequence[str] | bool = False,
+        leave_out: Path | None = None,
     ) -> None:
         from gensim_ext import progress
 
-        self.reader = reader = Reader(inputs, options, keep=keep)
+        self.reader = reader = Reader(inputs, options, keep=keep, leave_out=leave_out)
         self.total = self.empty = self.characters = 0
         digest = hashlib.sha256()
         with progress(total=reader.size, description="Reading", unit="B", unit_scale=True) as bar:
@@ -68,6 +73,18 @@ class Documents:
                 f"The input changed while it was read: it had {count(self.total, 'document')} at "
                 "first. Run the command again when nothing is writing to it."
             )
+
+    @contextmanager
+    def naming_the_place(self) -> Iterator[None]:
+        """Give the file and line to an error that knows a document only by its position."""
+        try:
+            yield
+        except ValueError as error:
+            if (position := getattr(error, "document", None)) is None:
+                raise
+            record = next(islice(self.reader, position, None))
+            problem = str(getattr(error, "problem", error)).rstrip(".")
+            raise InputError(f"{record.source}, line {record.line}: {problem}.") from error
 
     def require_text(self) -> None:
         if self.empty == self.total:
@@ -117,12 +134,3 @@ class Texts:
 
     def __iter__(self) -> Iterator[str | Doc]:
         return (as_input(record, self._nlp) for record in self._documents)
-
-
-def as_input(record: Record, nlp: Language) -> str | Doc:
-    """The text; or a DocBin's Doc, with its tokens and annotations, in `nlp`'s vocabulary."""
-    if record.doc is None or record.doc.text.strip() != record.text:
-        return record.text
-    from spacy.tokens import Doc
-
-    return Doc(nlp.vocab).from_bytes(record.doc.to_bytes())

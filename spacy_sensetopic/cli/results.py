@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from ..readers import Record
-from .reading import as_input
+from .docs import annotated, as_doc
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -46,17 +46,13 @@ class Annotator:
     def rows(self, records: Sequence[Record]) -> list[dict[str, Any]]:
         """One row of plain values for each record, in order. docs/cli.md lists the fields."""
         with self.zone():
-            results = self._pipe.results(self._inputs(records), vectors=self._vectors)
+            docs = [as_doc(record, self._nlp) for record in records]
+            results = self._pipe.results(docs, vectors=self._vectors)
             return list(map(self._row, records, results))
 
     def docs(self, records: Sequence[Record]) -> list[Doc]:
         """One Doc for each record, with its id, label and date in `user_data`."""
-        docs = list(self._nlp.pipe(self._inputs(records)))
-        for record, doc in zip(records, docs, strict=True):
-            for name in ("id", "label", "date"):
-                if (value := getattr(record, name)) is not None:
-                    doc.user_data[name] = value
-        return docs
+        return annotated(records, self._nlp)
 
     def zone(self) -> AbstractContextManager[Any]:
         """A block whose Docs must not outlive it.
@@ -70,15 +66,6 @@ class Annotator:
     def _row(self, record: Record, result: dict[str, Any]) -> dict[str, Any]:
         row = {name: getattr(record, name) for name in ("id", "label", "date", "source", "line")}
         if self._text:
-            row["text"] = record.text
-        return row | result
-
-    def _inputs(self, records: Sequence[Record]) -> list[str | Doc]:
-        for record in records:
-            if len(record.text) > self._nlp.max_length:
-                raise ValueError(
-                    f"{record.source}, line {record.line}: the document has {len(record.text):,} "
-                    f"characters, and this pipeline takes {self._nlp.max_length:,}. Split it, for "
-                    "example with --split paragraph."
-                )
-        return [as_input(record, self._nlp) for record in records]
+            # Offsets count in a DocBin's own text, whatever its line ends and accents.
+            row["text"] = record.text if record.doc is None else record.doc.text
+        return row | record.columns | result

@@ -69,12 +69,13 @@ def train(
             note(f"Resuming from the checkpoint in {destination.checkpoints}")
         note(f"Training on {count(len(documents), 'document')}")
         try:
-            pipe.fit(
-                Texts(documents, nlp),
-                checkpoint=folder if checkpoint else None,
-                store=model.store,
-                metadata=metadata if metadata.has_values else None,
-            )
+            with documents.naming_the_place():
+                pipe.fit(
+                    Texts(documents, nlp),
+                    checkpoint=folder if checkpoint else None,
+                    store=model.store,
+                    metadata=metadata if metadata.has_values else None,
+                )
         except KeyboardInterrupt:
             if checkpoint:
                 note("Run the same command again to resume.")

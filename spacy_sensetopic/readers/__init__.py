@@ -1,6 +1,8 @@
 """Stream documents from text, CSV, TSV, xlsx, JSON, JSON Lines, Parquet and DocBin files."""
 
-from .reader import Reader
-from .records import InputError, ReadOptions, Record, as_string
+from gensim_ext.corpus.markup import strip_html
 
-__all__ = ["InputError", "ReadOptions", "Reader", "Record", "as_string"]
+from .reader import Reader
+from .records import InputError, ReadOptions, Record
+
+__all__ = ["InputError", "ReadOptions", "Reader", "Record", "strip_html"]

@@ -1,84 +1,144 @@
-"""Parquet and spaCy's DocBin."""
+"""Excel workbooks, Parquet and spaCy's DocBin."""
 
-from __future__ import annotations
-
+import warnings
+import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
-from .records import InputError, Row
-from .sources import InputFile
+from .files import InputFile
+from .header import SAMPLE_ROWS, find_header, is_blank
+from .names import key, rank
+from .records import InputError, ReadOptions, Row, Table
 
 
-class ParquetTable:
-    def __init__(self, source: InputFile) -> None:
-        self.source = source
-
-    def __iter__(self) -> Iterator[Row]:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        number = 0
-        with self.source.open() as stream:
-            try:
-                file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-                for batch in file.iter_batches(256, use_threads=False):
-                    table = pa.Table.from_batches([batch])
-                    while any(pa.types.is_struct(field.type) for field in table.schema):
-                        table = table.flatten()
-                    columns = [_values(column) for column in table.columns]
-                    for cells in zip(*columns, strict=True):
-                        number += 1
-                        yield Row(number, dict(zip(table.column_names, cells, strict=True)))
-            except (pa.ArrowException, OSError) as error:
-                raise InputError(
-                    f"{self.source.name} is not a readable Parquet file ({error}). Export it again."
-                ) from None
+@contextmanager
+def _readable(source: InputFile, what: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # The libraries let through whatever their parsers raise.
+        raise InputError(f"{source.name} is not a readable {what} ({error}). {remedy}") from None
 
 
-def _values(column: Any) -> list[Any]:
+def open_workbook(source: InputFile, options: ReadOptions) -> Table:
+    with _workbook(source) as book:
+        titles = [sheet.title for sheet in book.worksheets]
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        if asked := options.sheet:
+            sheets = [
+                sheet for sheet in book.worksheets if sheet.title.casefold() == asked.casefold()
+            ]
+            sheets = sheets or [s for i, s in enumerate(book.worksheets, 1) if str(i) == asked]
+        samples = {s.title: list(islice(_grid(s, source), SAMPLE_ROWS)) for s in sheets}
+    headers = {title: find_header(rows, source, options) for title, rows in samples.items() if rows}
+    chosen = [t for t in headers if len(headers) == 1 or _has_text(headers[t].cells, options)]
+    if len(chosen) != 1:
+        raise InputError(
+            f"Cannot tell which sheet of {source.name} holds the text; it has "
+            f"{', '.join(map(repr, titles))}. Choose one that is not empty with --sheet NAME."
+        )
+    source.note("sheet", repr(chosen[0]), "--sheet", asked)
+    if len(headers) > 1:
+        source.warn("sheet", f"only the sheet {chosen[0]!r} is read; --sheet picks another.")
+    headers[chosen[0]].explain(source, options)
+
+    def rows() -> Iterator[Row]:
+        with _workbook(source) as book:
+            yield from headers[chosen[0]].rows(_grid(book[chosen[0]], source), source)
+
+    return rows
+
+
+@contextmanager
+def _workbook(source: InputFile, values: bool = True) -> Iterator[Any]:
+    import openpyxl
+
+    remedy = "Save it again as xlsx or CSV; if it is a zip archive, unpack it and pass the folder."
+    with source.open() as stream, _readable(source, "xlsx workbook", remedy):
+        source.check_unpacked(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
+        with warnings.catch_warnings(action="ignore"):  # They concern styles and drawings.
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=values)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some programs record a wrong size, and rows would be lost.
+        yield book
+
+
+def _grid(sheet: Any, source: InputFile) -> Iterator[Row]:
+    from openpyxl.cell.read_only import EMPTY_CELL
+    from openpyxl.utils.escape import unescape
+
+    def as_typed() -> Iterator[tuple[int, Any]]:
+        with _workbook(source, values=False) as book:
+            yield from enumerate(book[sheet.title].values, 1)
+
+    typed = as_typed()
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        values = [None if cell.data_type == "e" else cell.value for cell in cells]  # e is #N/A
+        # Scripts save a text such as "=) great" as a formula, and no value with it.
+        gaps = [i for i, c in enumerate(cells) if c.value is None and c.data_type == "n"]
+        if gaps := [i for i in gaps if cells[i] is not EMPTY_CELL]:
+            formulas = next(row for other, row in typed if other == number)
+            for i in filter(formulas.__getitem__, gaps):
+                values[i] = formulas[i]
+                source.warn("formulas", f"row {number}: a formula has no saved value, so is text.")
+        if not is_blank(values):  # Excel stores a carriage return as _x000D_.
+            yield Row(number, [unescape(v) if isinstance(v, str) else v for v in values])
+
+
+def _has_text(names: list[str], options: ReadOptions) -> bool:
+    if options.text_column:
+        return key(options.text_column) in map(key, names)
+    # A cover sheet headed "Notes" or "Description" is not the table.
+    several = sum(map(bool, names)) > 1
+    return any(
+        rank(name, "text") is not None and (several or key(name) == "text") for name in names
+    )
+
+
+def parquet_rows(source: InputFile, options: ReadOptions) -> Iterator[Row]:
     import pyarrow as pa
+    import pyarrow.parquet as pq
 
-    kind = column.type
-    if pa.types.is_timestamp(kind) and kind.unit == "ns":
-        # Python's datetime stops at microseconds.
-        column = column.cast(pa.timestamp("us", kind.tz), safe=False)
-    elif pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
-        # Older writers do not mark their strings as text.
-        try:
-            column = column.cast(pa.large_string())
-        except pa.ArrowInvalid:
-            return list(column.to_pylist())
-    elif pa.types.is_nested(kind) and not pa.types.is_string(getattr(kind, "value_type", kind)):
-        # Embeddings are slow to convert, and can play no part.
-        return [[]] * len(column)
-    return list(column.to_pylist())
+    def cells() -> Iterator[dict[str, Any]]:
+        for batch in file.iter_batches(64, use_threads=False):
+            table = pa.Table.from_batches([batch])
+            while any(map(pa.types.is_struct, table.schema.types)):
+                table = table.flatten()
+            # As text, since Python's dates stop at microseconds and at the year 9999.
+            columns = [c.cast(pa.string()) if pa.types.is_temporal(c.type) else c for c in table]
+            yield from pa.table(columns, table.column_names).to_pylist()
+
+    with source.open() as stream, _readable(source, "Parquet file", "Export it again."):
+        file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        source.check_unpacked(sum(group.total_byte_size for group in groups))
+        yield from (Row(number, row) for number, row in enumerate(cells(), 1))
 
 
-class DocBinTable:
+def docbin_rows(source: InputFile, options: ReadOptions) -> Iterator[Row]:
     """Each Doc as a row: its text, its top category and the plain fields of its user data."""
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
 
-    def __init__(self, source: InputFile) -> None:
-        self.source = source
-
-    def __iter__(self) -> Iterator[Row]:
-        from spacy.tokens import DocBin
-        from spacy.vocab import Vocab
-
-        with self.source.open() as stream:
-            data = stream.read()
-        try:
-            for number, doc in enumerate(DocBin().from_bytes(data).get_docs(Vocab()), 1):
-                cells: dict[str, Any] = {"text": doc.text}
-                if doc.cats and max(doc.cats.values()) > 0.5:
-                    cells["label"] = max(doc.cats, key=doc.cats.__getitem__)
-                for name, value in doc.user_data.items():
-                    if isinstance(name, tuple) and name[2:] == (None, None):
-                        name = name[1]  # a Doc's custom attribute
-                    if isinstance(name, str) and isinstance(value, str | int | float):
-                        cells.setdefault(name, value)
-                yield Row(number, cells, doc=doc)
-        except (ValueError, KeyError, TypeError, IndexError) as error:
-            raise InputError(
-                f"{self.source.name} is not a readable DocBin ({error}). Save it again with "
-                "DocBin.to_disk."
-            ) from None
+    data = b"".join(source.blocks())
+    with _readable(source, "DocBin", "Save it again with DocBin.to_disk."):
+        unpacker, size = zlib.decompressobj(), 0
+        for start in range(0, len(data), 1 << 14):
+            size += len(unpacker.decompress(data[start : start + (1 << 14)]))
+            source.check_unpacked(size)
+        for number, doc in enumerate(DocBin().from_bytes(data).get_docs(Vocab()), 1):
+            cells: dict[str, Any] = {"text": doc.text}
+            if doc.cats and max(doc.cats.values()) > 0.5:
+                cells["label"] = max(doc.cats, key=doc.cats.__getitem__)
+            for name, value in doc.user_data.items():
+                if isinstance(name, tuple) and name[2:] == (None, None):
+                    name = name[1]  # a Doc's custom attribute
+                if isinstance(name, str) and isinstance(value, str | int | float):
+                    cells.setdefault(name, value)
+                elif source.within and "sense_topics:" in str(name):
+                    cells[str(name)] = None  # By this, our own results are known.
+            yield Row(number, cells, doc=doc)

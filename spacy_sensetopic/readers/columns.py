@@ -1,20 +1,23 @@
 """Choose a table's text, id, label and date columns, and turn its rows into records."""
 
-from __future__ import annotations
-
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from . import dates
-from .header import SAMPLE_ROWS
-from .names import key, rank
-from .records import InputError, ReadOptions, Record, Row, as_string, shorten
-from .sources import InputFile
+from gensim_ext.corpus.markup import strip_html
 
+from .dates import MISSING, find_order, parse_date, read_dates
+from .files import InputFile
+from .header import SAMPLE_ROWS
+from .limits import size_problem
+from .names import key, rank
+from .records import UNREADABLE, InputError, ReadOptions, Record, Row, Table, as_string, shorten
+
+_ROLES = ("id", "label", "date")
 # Scripts without spaces have about one word in two characters.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3400-\u9fff]*[^\W\d_]\S*")
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]\S*")
 
 
 class BrokenRow(ValueError):
@@ -22,193 +25,213 @@ class BrokenRow(ValueError):
 
 
 class Columns:
-    def __init__(self, table: Iterable[Row], source: InputFile, options: ReadOptions) -> None:
-        self.source, self.options = source, options
-        self.values: dict[str, list[Any]] = {}
-        spellings: dict[str, str] = {}
-        for row in islice((row for row in table if not row.problem), SAMPLE_ROWS):
-            for name, value in row.cells.items():
-                # JSON records may spell one field in several ways.
-                first = spellings.setdefault(key(name), name)
-                column = self.values.setdefault(name if first in row.cells else first, [])
-                if as_string(value):
-                    column.append(value)
-        self.text = self.id = self.label = self.date = None
-        self.order = options.date_format
-        if not self.values:
-            return
-        source.notes["columns"] = ", ".join(self.values)
-        self.text = self._given("text", options.text_column) or self._find_text()
-        self.id = self._choose("id", options.id_column)
-        self.label = self._choose("label", options.label_column)
-        self.date = self._choose("date", options.date_column)
-        if self.date is not None and self.order is None:
-            self._settle_order(table, self.date)
-        self.values = {}
+    """`names` holds the column of each role that has one."""
+
+    def __init__(
+        self, table: Table, source: InputFile, options: ReadOptions, keep: Sequence[str] | bool
+    ) -> None:
+        self._source, self._options, self._keep_all = source, options, keep is True
+        self._order = options.date_format
+        self._given = {role: getattr(options, f"{role}_column") for role in ("text", *_ROLES)}
+        roles = [role for role in _ROLES if (self._given[role] or "").casefold() != "none"]
+        self.names: dict[str, str] = {}
+        values: dict[str, list[str]] = {}
+        if source.kind == "text":
+            self.names = {role: role for role in ("text", *roles)}
+            for role in filter(self._given.get, roles):
+                source.warn(role, f"plain text has no columns, so --{role}-column is unused.")
+        elif values := _sample(table):
+            source.notes["columns"] = ", ".join(values)
+            for role in ("text", *roles):
+                self._choose(role, values)
+            if "date" in self.names and not self._order:
+                self._settle_order(table, values[self.names["date"]])
+        # The fields of a record stand in for columns that the file lacks.
+        self._kept = {
+            name: self._find(name, values, optional=name.casefold() in (*_ROLES, "source"))
+            for name in (() if isinstance(keep, bool) else keep)
+        }
 
     def record(self, row: Row) -> Record:
         if row.problem:
             raise BrokenRow(row.problem)
-        text = _cell(row, self.text, required=True)
-        if isinstance(text, list | bytes):
-            raise BrokenRow(f"{self.text!r} holds {shorten(text)}, expected a string")
+        source, names = self._source, self.names
+        if (value := _cell(row, names["text"], self)) is self:
+            raise BrokenRow(f"no {names['text']!r} field; it has {', '.join(row.cells) or 'none'}")
+        if isinstance(value, list) and not all(isinstance(token, str) for token in value):
+            raise BrokenRow(f"{names['text']!r} holds {shorten(value)}, expected a string")
+        text = self._readable(" ".join(value) if isinstance(value, list) else value, "text")
+        doc = row.doc if names["text"] == "text" else None
+        if doc is None and not self._options.keep_html and (shown := strip_html(text)) != text:
+            source.warn("html", "HTML tags and entities are cleaned; --keep-html leaves them.")
+            text = as_string(shown)
+        if problem := size_problem(text):
+            raise BrokenRow(problem)
+        found = {role: self._value(row, names[role], role) for role in _ROLES if role in names}
+        kept: dict[str, Any] = {
+            asked: found.get("date")
+            if name == names.get("date")
+            else self._value(row, name)
+            if name
+            else {**found, "source": source.name}.get(asked.casefold())
+            for asked, name in self._kept.items()
+        }
+        for name, value in row.cells.items() if self._keep_all else ():
+            if key(name) != key(names["text"]) and names.get(key(name)) != name:
+                plain = (
+                    isinstance(value, int | float) and abs(value) < 1e15 and math.isfinite(value)
+                )
+                kept[name] = value if plain else self._value(row, name)
+        return Record(text, *map(found.get, _ROLES), source.name, row.line, doc, kept)
+
+    def _value(self, row: Row, name: str, role: str = "") -> str | None:
+        """A bad cell breaks its row only if the user asked for its column."""
         try:
-            date = dates.parse_date(_cell(row, self.date), self.order)
+            text = self._readable(_cell(row, name), name)
+            return parse_date(text, self._order) if role == "date" else text or None
         except ValueError as error:
+            hint = ". --date-format sets the form of dates" * (role == "date")
+            if self._given.get(role):
+                raise BrokenRow(f"{error}{hint}") from None
+            self._source.warn(
+                f"bad {role}",
+                f"{self._source.place(row.line)}: {error}{hint}. Such values of {name!r} are left "
+                "empty.",
+            )
+            return None
+
+    def _readable(self, value: Any, name: str) -> str:
+        if UNREADABLE in (text := as_string(value)):
             raise BrokenRow(
-                f"in the column {self.date!r}, {error}. --date-format sets the form, and "
-                "--date-column none ignores dates"
-            ) from None
-        return Record(
-            as_string(text),
-            as_string(_cell(row, self.id)) or None,
-            as_string(_cell(row, self.label)) or None,
-            date,
-            self.source.name,
-            row.line,
-            row.doc,
-        )
-
-    def _given(self, role: str, given: str | None) -> str | None:
-        if given is None:
-            return None
-        names = list(self.values)
-        found = [name for name in names if name == given]
-        found = found or [name for name in names if key(name) and key(name) == key(given)]
-        found = found or [name for i, name in enumerate(names, 1) if str(i) == given]
-        if len(found) != 1:
-            raise InputError(
-                f"--{role}-column is {given!r}, but the columns of {self.source.name} are:"
-                f"{self._listing()}"
+                f"the {name} has bytes that are not valid {self._source.encoding}. Save the whole "
+                "file as UTF-8, or name its encoding with --encoding"
             )
-        self.source.notes[f"{role} column"] = f"{found[0]!r} (--{role}-column)"
-        return found[0]
+        return text
 
-    def _find_text(self) -> str:
-        words = {name: _mean_words(values) for name, values in self.values.items()}
-        # A second column headed "text" is called "text (2)".
-        exact = [name for name in words if key(re.sub(r" \(\d+\)$", "", name)) == "text"]
-        named = [name for name in words if rank(name, "text") is not None and words[name] > 0]
-        unclaimed = [
-            name
-            for name in words
-            if all(rank(name, role) is None for role in ("id", "label", "date"))
-        ]
-        prose = [name for name in unclaimed if words[name] >= 3]
-        if exact:
-            found, reason = exact, "by its name"
-        elif named:
-            # A name can mislead: a short "notes" beside a long "story".
-            longest = max(words[name] for name in named)
-            rivals = [name for name in prose if name not in named and words[name] > 2 * longest]
-            found = [name for name in named if words[name] >= min(2, longest)] + rivals
-            reason = "by its name"
-        elif prose:
-            found, reason = prose, "the only column of sentences"
+    def _find(
+        self,
+        given: str,
+        values: dict[str, list[str]],
+        optional: bool = False,
+        flag: str = "The column",
+    ) -> str:
+        found = [name for name in values if name == given]
+        found = found or [name for name in values if key(name) == key(given) != ""]
+        found = found or [name for i, name in enumerate(values, 1) if str(i) == given]
+        if len(found) != 1 and not optional:
+            raise InputError(f"{flag} is {given!r}, but {self._source.name} has:{_listing(values)}")
+        return found[0] if found else ""
+
+    def _choose(self, role: str, values: dict[str, list[str]]) -> None:
+        flag = f"--{role}-column"
+        if given := self._given[role]:
+            found, reason = [self._find(given, values, flag=flag)], flag
+        elif role == "text":
+            found, reason = _text_columns(values)
+            if len(found) != 1:
+                raise InputError(
+                    f"Cannot tell which column of {self._source.name} holds the text: "
+                    + (f"it could be {' or '.join(map(repr, found))}" if found else "none does")
+                    + f". Choose one with {flag} NAME. The columns are:{_listing(values)}"
+                )
         else:
-            # A column whose few values repeat holds categories.
-            found = [n for n in unclaimed if words[n] > 0 and not _repeats(self.values[n])]
-            reason = "the only column of words"
-        if len(found) != 1:
-            what = f"it could be {' or '.join(map(repr, found))}" if found else "none holds text"
-            raise InputError(
-                f"Cannot tell which column of {self.source.name} holds the text: {what}. Choose "
-                f"one with --text-column NAME. The columns are:{self._listing()}"
-            )
-        self.source.notes["text column"] = f"{found[0]!r} ({reason})"
-        return found[0]
-
-    def _choose(self, role: str, given: str | None) -> str | None:
-        if given is not None and given.casefold() == "none":
-            return None
-        if given is not None:
-            return self._given(role, given)
-        taken = (self.text, self.id, self.label)
-        names = [name for name in self.values if name not in taken and rank(name, role) is not None]
-        names.sort(key=lambda name: rank(name, role) or 0)
-        fitting = [name for name in names if self._fits(role, name)]
-        if not fitting:
-            if role == "date" and names and not key(names[0]).endswith("time"):
-                self.source.warnings.append(
-                    f"the column {names[0]!r} does not hold dates in a known form, and is left "
-                    "out. To use it, pass --date-column and --date-format."
+            named = [
+                n for n in values if n not in self.names.values() and rank(n, role) is not None
+            ]
+            named.sort(key=lambda name: rank(name, role) or 0)
+            found = [name for name in named if self._fits(role, name, values[name])]
+            reason = "by its name" + (f"; {flag} could pick {found[1]!r}" if found[1:] else "")
+            if role == "date" and named and not found and not key(named[0]).endswith("time"):
+                self._source.warn(
+                    "date",
+                    f"the column {named[0]!r} does not hold dates in a known form, and is left "
+                    f"out. To use it, pass {flag} and --date-format.",
                 )
-            return None
-        others = f"; --{role}-column could pick {fitting[1]!r}" if fitting[1:] else ""
-        self.source.notes[f"{role} column"] = f"{fitting[0]!r} (by its name{others})"
-        return fitting[0]
+        if found:
+            self.names[role] = found[0]
+            self._source.notes[f"{role} column"] = f"{found[0]!r} ({reason})"
 
-    def _fits(self, role: str, name: str) -> bool:
-        values = self.values[name]
-        if role == "id":
-            # "product_id" repeats, so it does not name the document.
-            return key(name) == "id" or len(set(map(as_string, values))) == len(values) > 0
-        if role == "date" and key(name).endswith("time"):
-            # As in "response_time", whose numbers can look like years.
-            return all(len(as_string(v)) > 5 and _is_date(v, self.order) for v in values)
-        if role == "date":
-            return 2 * sum(_is_date(value, self.order) for value in values) >= len(values)
-        return True
+    def _fits(self, role: str, name: str, values: list[str]) -> bool:
+        if role == "id":  # "product_id" repeats, so it does not name the document.
+            return key(name) == "id" or len(set(values)) == len(values) > 0
+        if role == "label":
+            return True
+        dates = [v for v in values if v.casefold() in MISSING or read_dates(v, self._order)]
+        if key(name).endswith("time"):  # As in "response_time", whose numbers can look like years.
+            dates = [value for value in dates if len(value) > 5]
+        return 2 * len(dates) >= len(values)
 
-    def _settle_order(self, table: Iterable[Row], name: str) -> None:
-        if self.values[name] and not any(map(dates.needs_order, self.values[name])):
+    def _settle_order(self, table: Table, sample: list[str]) -> None:
+        if sample and all(None in read_dates(text, None) for text in sample):
             return
-        if found := dates.find_order(row.cells.get(name) for row in table):
-            self.order = found[0]
-            self.source.notes["date order"] = f"{found[0]} (shown by {found[1]!r})"
-            return
-        for row in table:
-            try:
-                dates.parse_date(row.cells.get(name), None)
-            except dates.AmbiguousDate as error:
+        name = self.names["date"]
+        self._order = find_order(as_string(_cell(row, name)) for row in table())
+        if self._order:
+            self._source.notes["date order"] = f"{self._order} (the dates allow no other)"
+        for row in () if self._order else table():
+            text = as_string(_cell(row, name))
+            if len(readings := sorted(set(read_dates(text, None).values()))) > 1:
                 message = (
-                    f"at line {row.line}, the date {error}, and no other date shows the order. "
-                    "Pass --date-format dmy or --date-format mdy"
+                    f"at line {row.line}, the date {text!r} can be {' or '.join(readings)}, and no "
+                    "other date shows the order. Pass --date-format dmy, mdy or ymd"
                 )
-                if self.options.date_column:
-                    raise InputError(f"{self.source.name}: {message}.") from None
-                self.source.warnings.append(f"{message}; without that, dates are left out.")
-                self.source.notes["date column"] = f"none: {name!r} needs --date-format"
-                self.date = None
+                if self._given["date"]:
+                    raise InputError(f"{self._source.name}: {message}.")
+                self._source.warn("date", f"{message}; without that, dates are left out.")
+                self._source.notes["date column"] = f"none: {name!r} needs --date-format"
+                del self.names["date"]
                 return
-            except ValueError:
-                continue  # reported with its row, when the table is read
-
-    def _listing(self) -> str:
-        return "".join(
-            f"\n  {position}. {name}"
-            + (f", such as {shorten(as_string(values[0]))}" if values else ", empty")
-            for position, (name, values) in enumerate(self.values.items(), 1)
-        )
 
 
-def _cell(row: Row, name: str | None, required: bool = False) -> Any:
-    if name is None or name in row.cells:
-        return None if name is None else row.cells[name]
-    for other, value in row.cells.items():
-        if key(other) == key(name):
-            return value
-    if required:
-        raise BrokenRow(f"no {name!r} field; it has {', '.join(map(repr, row.cells)) or 'none'}")
-    return None
+def _sample(table: Table) -> dict[str, list[str]]:
+    """Each column's first values that are not empty."""
+    values: dict[str, list[str]] = {}
+    spellings: dict[str, str] = {}  # JSON records may spell one field in several ways.
+    for row in islice((row for row in table() if not row.problem), SAMPLE_ROWS):
+        for name, value in row.cells.items():
+            first = spellings.setdefault(key(name), name)
+            column = values.setdefault(name if first in row.cells else first, [])
+            if text := as_string(value)[:1000]:
+                column.append(f"[{text}]" if isinstance(value, list) else text)
+    return values
 
 
-def _repeats(values: list[Any]) -> bool:
-    return len(set(map(as_string, values))) < 0.7 * len(values)
+def _text_columns(values: dict[str, list[str]]) -> tuple[list[str], str]:
+    """The columns that could hold the text, and why."""
+    # A second column headed "text" is called "text (2)".
+    if exact := [name for name in values if key(re.sub(r" \(\d+\)$", "", name)) == "text"]:
+        return exact, "by its name"
+    words = {name: _mean_words(column) for name, column in values.items()}
+    free = [n for n in values if words[n] and all(rank(n, role) is None for role in _ROLES)]
+    prose = [name for name in free if words[name] >= 3]
+    # A list beside sentences holds tags, and otherwise tokens.
+    prose = [n for n in prose if not all(v[0] + v[-1] == "[]" for v in values[n])] or prose
+    if named := [name for name in values if words[name] and rank(name, "text") is not None]:
+        # A name can mislead: a short "notes" beside a long "story".
+        longest = max(words[name] for name in named)
+        rivals = [name for name in prose if name not in named and words[name] > 2 * longest]
+        return [name for name in named if words[name] >= min(2, longest)] + rivals, "by its name"
+    # A column whose few values repeat holds categories.
+    varied = [name for name in free if len(set(values[name])) >= 0.7 * len(values[name])]
+    return prose or varied, f"the only column of {'sentences' if prose else 'words'}"
 
 
-def _mean_words(values: list[Any]) -> float:
-    texts = [value for value in values if isinstance(value, str) and not dates.is_missing(value)]
-    if not texts or all(_is_date(text, None) for text in texts[:5]):
+def _mean_words(values: list[str]) -> float:
+    texts = [text for text in values if text.casefold() not in MISSING]
+    if all(read_dates(text, None) for text in texts[:5]):
         return 0.0
-    return sum(len(_WORD.findall(text[:1000])) for text in texts) / len(texts)
+    return sum(len(_WORD.findall(text)) for text in texts) / len(texts)
 
 
-def _is_date(value: Any, order: str | None) -> bool:
-    if isinstance(value, str) and len(value) > 50:
-        return False
-    try:
-        dates.parse_date(value, order)
-    except ValueError as error:
-        return isinstance(error, dates.AmbiguousDate)
-    return True
+def _cell(row: Row, name: str, default: Any = None) -> Any:
+    if name in row.cells:
+        return row.cells[name]
+    return next((value for other, value in row.cells.items() if key(other) == key(name)), default)
+
+
+def _listing(values: dict[str, list[str]]) -> str:
+    examples = (
+        f"such as {shorten(column[0])}" if column else "empty" for column in values.values()
+    )
+    rows = enumerate(zip(values, examples, strict=True), 1)
+    return "".join(f"\n  {i}. {name}, {example}" for i, (name, example) in rows) or " no columns."

@@ -1,100 +1,84 @@
 """Tell a file's format, and open it as a table of rows."""
 
-from __future__ import annotations
+import re
+from functools import partial
+from itertools import islice
 
-from collections.abc import Iterable
+from .binary import docbin_rows, open_workbook, parquet_rows
+from .delimited import named_delimiters, open_delimited
+from .files import InputFile
+from .json_files import json_kind, json_lines_rows, json_rows
+from .records import UNREADABLE, InputError, ReadOptions, Table
+from .text import open_text
 
-from .binary import DocBinTable, ParquetTable
-from .delimited import DelimitedTable, starts_like_table
-from .encoding import detect_encoding
-from .excel import ExcelTable
-from .json_files import JsonLinesTable, JsonTable, is_one_value_a_line, starts_like_json
-from .records import InputError, ReadOptions, Row
-from .sources import InputFile
-from .text import TextTable
-
-_BY_SUFFIX = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".xlsx": "xlsx",
-    ".xlsm": "xlsx",
-    ".json": "json",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".spacy": "docbin",
-}
+_BY_SUFFIX = {name: name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")}
+_BY_SUFFIX |= {"tab": "tsv", "xlsm": "xlsx", "ndjson": "jsonl", "pq": "parquet", "spacy": "docbin"}
+_BY_CONTENT = {b"PK\x03\x04": "xlsx", b"PAR1\x15": "parquet", b"x\x9c": "docbin"}
 _REMEDIES = {
-    ".xls .xlsb .ods .numbers": "Save it as xlsx or CSV.",
-    ".pdf .doc .docx .odt .rtf .pptx .epub": "Save or export it as plain text.",
-    ".html .htm .xml": "Extract its text, or pass --format text to read it with its tags.",
-    ".zip .tar .tgz .7z .rar .zst": "Unpack it and pass the folder.",
+    "xls xlsb ods numbers": "Save it as xlsx or CSV.",
+    "pdf doc docx odt rtf pptx epub": "Save or export it as plain text.",
+    "html htm xml": "Pass --format text --split file to read its text.",
+    "zip tar tgz 7z rar zst": "Unpack it and pass the folder.",
 }
+# The columns and first lines of what our own commands write.
+_RESULTS = re.compile(
+    r"topic_share topic_words|effect .*q_value|sense_topics:|^model edits$"
+    r"|^(rename|merge|hide|teach)_(topic|theme|sense)"
+)
+_VECTORS = re.compile(r"\d+ \d+\n\S+( -?\d\.\d[\de.-]*){2}")
 
 
 class UnsupportedFile(InputError):
-    """Not a format that holds documents. In a folder, such a file is left out with a warning."""
+    """Not a file of documents. In a folder, it is left out with a warning."""
 
 
-def open_table(source: InputFile, options: ReadOptions) -> Iterable[Row]:
-    """The rows of `source`, which can be iterated any number of times."""
-    kind, reason = _find_format(source, options)
-    source.notes = {"format": f"{kind} ({reason})", **source.notes}
-    if kind == "text":
-        return TextTable(source, options)
-    if kind in ("csv", "tsv"):
-        return DelimitedTable(source, options, "\t" if kind == "tsv" else ",")
-    if kind == "xlsx":
-        return ExcelTable(source, options)
-    if kind == "json":
-        return JsonTable(source, options)
-    if kind == "jsonl":
-        return JsonLinesTable(source)
-    return ParquetTable(source) if kind == "parquet" else DocBinTable(source)
+def open_table(source: InputFile, options: ReadOptions) -> Table:
+    source.notes["format"] = ""  # It is shown first.
+    source.kind, reason = _find_format(source, options)
+    source.notes["format"] = f"{source.kind} ({reason})"
+    rows = {"json": json_rows, "jsonl": json_lines_rows, "parquet": parquet_rows}
+    if source.kind == "text":
+        return open_text(source, options)
+    read = (rows | {"docbin": docbin_rows}).get(source.kind)
+    opener = open_workbook if source.kind == "xlsx" else open_delimited
+    table = partial(read, source, options) if read else opener(source, options)
+    if source.within and any(_RESULTS.search(" ".join(row.cells)) for row in islice(table(), 1)):
+        raise UnsupportedFile("It holds sensetopic's own results. To read it, name it.")
+    return table
 
 
 def _find_format(source: InputFile, options: ReadOptions) -> tuple[str, str]:
-    kind = options.format or _BY_SUFFIX.get(source.suffix)
-    reason = "--format" if options.format else "by its extension"
-    if not options.format:
+    kind, reason = options.format, "--format"
+    if not kind:
+        suffix = re.sub(
+            r"^[^.]*$|.*?\.(\w+)(\.(gz|gzip|bz2|bzip2|xz))?$", r"\1", source.name.lower()
+        )
         for suffixes, remedy in _REMEDIES.items():
-            if source.suffix in suffixes.split():
-                raise UnsupportedFile(
-                    f"{source.name}: {source.suffix} files are not read. {remedy}"
-                )
+            if suffix in suffixes.split():
+                raise UnsupportedFile(f"{source.name}: .{suffix} files are not read. {remedy}")
         with source.open() as stream:
-            head = stream.read(8)
-        for magic, found in [
-            (b"PK\x03\x04", "xlsx"),
-            (b"PAR1\x15", "parquet"),
-            (b"x\x9c", "docbin"),
-        ]:
-            if head.startswith(magic) and kind != found:
-                kind, reason = found, "by its content"
-    if kind in ("xlsx", "parquet", "docbin"):
-        return kind, reason
-    source.encoding = detect_encoding(source, options.encoding)
-    if source.encoding is None:
+            start = stream.read(8)
+        found = next((k for magic, k in _BY_CONTENT.items() if start.startswith(magic)), None)
+        kind = found or _BY_SUFFIX.get(suffix)
+        reason = "by its extension" if kind and kind == _BY_SUFFIX.get(suffix) else "by its content"
+    if kind in _BY_CONTENT.values():
+        return str(kind), reason
+    source.find_encoding(options.encoding)
+    with source.open_text() as stream:
+        head = stream.read(1 << 20).lstrip()
+    if source.within and _VECTORS.match(head):
+        raise UnsupportedFile("It holds word vectors.")
+    if UNREADABLE in head and "\0" in head:
         raise UnsupportedFile(
             f"{source.name} is not text, CSV, TSV, xlsx, JSON, JSON Lines, Parquet or a DocBin. "
             "Convert it to one of those; if it is text, name its encoding with --encoding."
         )
-    if kind is None:
-        kind, reason = _sniff(source, options), "by its content"
-    if kind in ("json", "jsonl") and not options.format:
-        found = "jsonl" if is_one_value_a_line(source, usual=kind == "jsonl") else "json"
+    if options.format or kind in ("csv", "tsv") or (options.split and not kind):
+        return kind or "text", reason
+    if found := json_kind(head, kind):
         return found, reason if found == kind else "by its content"
-    return kind, reason
-
-
-def _sniff(source: InputFile, options: ReadOptions) -> str:
-    if options.split or (source.within and not options.text_column):
-        return "text"
-    with source.open_text() as stream:
-        head = stream.read(10_000)
-    if starts_like_json(head):
-        return "json"
-    asks_for_table = options.text_column or options.delimiter or options.header_row is not None
-    return starts_like_table(head) or ("csv" if asks_for_table and not source.within else "text")
+    # In a folder, these flags may be meant for other files.
+    asked = options.text_column or options.delimiter or options.header_row is not None
+    first, _, rest = head.partition("\n")
+    headed = first.startswith("sep=") or any(d in rest for d in named_delimiters([first], options))
+    return "csv" if headed or (asked and not source.within) else "text", reason

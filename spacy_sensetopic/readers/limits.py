@@ -9,6 +9,13 @@ MAX_DOCUMENT_CHARACTERS = 10_000_000
 MAX_RUN_SIGNS = 1_000
 # Longer than any address that a browser takes. Scripts that have no spaces are not counted.
 MAX_RUN_CHARACTERS = 100_000
+# One line of a file may spell its document with six-character escapes.
+MAX_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS
+# Exports nest a dozen brackets at most, and Python's own stack ends at about a thousand.
+MAX_NESTING = 100
+# Text packs to between a third and a fiftieth. A small file is free to pack better.
+MAX_PACKING = 200
+FREE_UNPACKED_BYTES = 250_000_000
 
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _LONG_RUN = re.compile(rf"(?<![^\s{_UNSPACED}])[^\s{_UNSPACED}]{{{MAX_RUN_SIGNS + 1},}}")

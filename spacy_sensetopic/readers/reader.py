@@ -1,26 +1,23 @@
 """The one way in: any inputs to a stream of records."""
 
-from __future__ import annotations
-
 import logging
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+from gensim_ext.storage.scratch import ScratchFolder
 
 from .columns import BrokenRow, Columns
+from .files import InputFile
 from .formats import UnsupportedFile, open_table
-from .names import key
-from .records import InputError, ReadOptions, Record, Row, as_string
-from .sources import InputFile, find_sources
-from .text import TextTable
+from .records import InputError, ReadOptions, Record, Table
+from .sources import find_sources
 
 logger = logging.getLogger(__name__)
 
-_MAX_WARNINGS = 5
+_MAX_WARNINGS = 5  # of one kind, since a folder may hold thousands of files
 _MAX_PROBLEMS = 100
 
 
@@ -30,6 +27,10 @@ class Reader:
     Each iteration streams the inputs again. What had to be guessed is logged as a warning, once.
     A broken row raises `InputError`, unless `options.skip_bad_rows` is set: then `skipped` counts
     such rows, and `problems` describes the first hundred.
+
+    `keep` names the columns that each record's `columns` is to hold, as text; True keeps all the
+    other columns, and leaves numbers as numbers. `column_names` says which columns gave the text,
+    id, label and date. `leave_out` is a file that is not read if it lies in an input folder.
     """
 
     def __init__(
@@ -38,30 +39,29 @@ class Reader:
         options: ReadOptions | None = None,
         *,
         keep: Sequence[str] | bool = False,
+        leave_out: Path | None = None,
     ) -> None:
-        self.keep = keep
-        self.column_names: dict[str, str] = {}
-        self.options = options or ReadOptions()
+        self.options, self.keep = options or ReadOptions(), keep
         self.skipped = 0
         self.problems: list[str] = []
         self.warnings: list[str] = []
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self.column_names: dict[str, str] = {}
         given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        self._sources = find_sources(given, self._scratch_folder)
-        self._sizes = [source.path.stat().st_size for source in self._sources]
-        self._opened: dict[int, tuple[Iterable[Row], Columns | None] | None] = {}
-        self._kinds: Counter[str] = Counter()
+        self._sources = find_sources(given, lambda: self._scratch.path)
+        if leave_out is not None:
+            self._sources = [
+                s for s in self._sources if not (s.within and leave_out.samefile(s.path))
+            ]
+        self.size = sum(source.path.stat().st_size for source in self._sources)  # bytes, as stored
+        self._opened: dict[Path, tuple[Table, Columns] | None] = {}
+        self._warned: Counter[str | tuple[str, str]] = Counter()
         self._done = 0
         self._current: InputFile | None = None
 
     @property
     def paths(self) -> list[Path]:
-        return [source.path for source in self._sources]
-
-    @property
-    def size(self) -> int:
-        """The inputs' bytes, as stored."""
-        return sum(self._sizes)
+        """The files, without those that a pass has left out."""
+        return [source.path for source in self._sources if self._opened.get(source.path, True)]
 
     @property
     def position(self) -> int:
@@ -74,92 +74,53 @@ class Reader:
 
     def __iter__(self) -> Iterator[Record]:
         self.skipped, self.problems, self._done = 0, [], 0
-        for index, source in enumerate(self._sources):
+        for source in self._sources:
             self._current = source
-            if index not in self._opened:
-                self._opened[index] = self._open(source)
-            if opened := self._opened[index]:
-                known = len(source.warnings)
+            if source.path not in self._opened:
+                self._opened[source.path] = self._open(source)
+            self._pass_on_warnings(source)
+            if opened := self._opened[source.path]:
                 yield from self._records(source, *opened)
-                self._pass_on(source.warnings[known:], source)
-            self._done += self._sizes[index]
-        self._current = None
+            self._pass_on_warnings(source)
+            self._done += source.path.stat().st_size
 
-    def _open(self, source: InputFile) -> tuple[Iterable[Row], Columns | None] | None:
+    def _open(self, source: InputFile) -> tuple[Table, Columns] | None:
         try:
             table = open_table(source, self.options)
         except UnsupportedFile as error:
             if source.within is None:
                 raise
             source.notes = {"format": "not one that holds documents, so the file is left out"}
-            self._warn("unsupported", f"Left out: {error}")
+            source.warnings = {"unsupported": f"left out. {error}"}
             return None
-        columns = None if isinstance(table, TextTable) else Columns(table, source, self.options)
-        self._pass_on(source.warnings, source)
-        for role in ("text", "id", "label", "date"):
-            if name := getattr(columns, role, None):
-                self.column_names.setdefault(role, name)
+        columns = Columns(table, source, self.options, self.keep)
+        if source.kind != "text":
+            self.column_names = columns.names | self.column_names
         return table, columns
 
-    def _records(
-        self, source: InputFile, table: Iterable[Row], columns: Columns | None
-    ) -> Iterator[Record]:
-        unit = "row" if source.encoding is None else "line"
-        for row in table:
+    def _records(self, source: InputFile, table: Table, columns: Columns) -> Iterator[Record]:
+        for row in table():
             try:
-                record = columns.record(row) if columns else self._text_record(row, source)
-                yield replace(record, columns=self._kept(record, row, columns))
+                yield columns.record(row)
             except BrokenRow as error:
-                problem = f"{source.name}, {unit} {row.line}: {error}."
+                problem = f"{source.name}, {source.place(row.line)}: {error}."
                 if not self.options.skip_bad_rows:
                     raise InputError(
                         f"{problem}\nCorrect it, or pass --skip-bad-rows to leave such rows out."
                     ) from None
                 self.skipped += 1
-                if len(self.problems) < _MAX_PROBLEMS:
-                    self.problems.append(problem)
+                self.problems += [problem] * (len(self.problems) < _MAX_PROBLEMS)
 
-    def _kept(self, record: Record, row: Row, columns: Columns | None) -> dict[str, Any]:
-        if isinstance(self.keep, bool):
-            return {}
-        cells = {role: getattr(record, role) for role in ("id", "label", "date", "source")}
-        cells |= {key(name): as_string(value) or None for name, value in row.cells.items()}
-        if columns and columns.date:
-            cells[key(columns.date)] = record.date
-        if missing := [name for name in self.keep if key(name) not in cells]:
-            raise InputError(
-                f"{record.source} has no column {missing[0]!r}; it has {', '.join(row.cells)}."
-            )
-        return {name: cells[key(name)] for name in self.keep}
+    def _pass_on_warnings(self, source: InputFile) -> None:
+        for subject, message in source.warnings.items():
+            if not self._warned[source.name, subject]:
+                self._warned.update([subject, (source.name, subject)])
+                if self._warned[subject] == _MAX_WARNINGS:
+                    message += " (Further warnings like this are not shown.)"
+                if self._warned[subject] <= _MAX_WARNINGS:
+                    self.warnings.append(f"{source.name}: {message}")
+                    logger.warning("%s", self.warnings[-1])
 
-    def _text_record(self, row: Row, source: InputFile) -> Record:
-        if row.problem:
-            raise BrokenRow(row.problem)
-
-        def cell(name: str, given: str | None) -> str | None:
-            return None if given and given.casefold() == "none" else row.cells.get(name)
-
-        return Record(
-            as_string(row.cells["text"]),
-            cell("id", self.options.id_column),
-            cell("label", self.options.label_column),
-            source=source.name,
-            line=row.line,
-        )
-
-    def _pass_on(self, warnings: list[str], source: InputFile) -> None:
-        for warning in warnings:
-            self._warn(warning[-20:], f"{source.name}: {warning}")
-
-    def _warn(self, kind: str, message: str) -> None:
-        # A folder may hold thousands of files of one kind.
-        self._kinds[kind] += 1
-        if self._kinds[kind] == _MAX_WARNINGS:
-            message += " (Further warnings like this are not shown.)"
-        if self._kinds[kind] <= _MAX_WARNINGS:
-            self.warnings.append(message)
-            logger.warning("%s", message)
-
-    def _scratch_folder(self) -> Path:
-        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="sensetopic-")
-        return Path(self._scratch.name)
+    @cached_property
+    def _scratch(self) -> ScratchFolder:
+        return ScratchFolder()

@@ -5,15 +5,27 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-FORMATS = ("text", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "docbin")
-SPLITS = ("line", "paragraph", "file")
+# Bytes that cannot be decoded become this noncharacter, so that they cost only their own cell.
+UNREADABLE, MARK_UNREADABLE = "\ufdd0", "sensetopic-mark"
+codecs.register_error(MARK_UNREADABLE, lambda error: (UNREADABLE, error.end))  # type: ignore[attr-defined]
 
+_FORMATS = "text, csv, tsv, xlsx, json, jsonl, parquet, docbin"
+_FORMS = {
+    "format": (_FORMATS.replace(", ", "|"), f"one of {_FORMATS}"),
+    "split": ("line|paragraph|file", "one of line, paragraph, file"),
+    "delimiter": ('[^"\r\n]|none', "one character, such as ';', or tab, or none"),
+    "quote": (r"[^\w\s,;|\\]|none", 'a quotation mark, such as "\'", or none'),
+    "header_row": (r"\d+", "a row number, or 0 for no header"),
+    "header_rows": (r"[1-9]\d*", "the number of rows in the header"),
+    "date_format": ("dmy|mdy|ymd|.*%.*", "dmy, mdy, ymd or a strptime pattern such as '%d/%m/%Y'"),
+}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -26,8 +38,8 @@ class Record:
     """One document.
 
     `date` is ISO 8601, as precise as its source: "2019", "2019-03", "2019-03-07" or
-    "2019-03-07T12:30:00+01:00". `line` counts from 1, and is the row number in formats without
-    lines. `doc` holds the tokens and annotations of a document that came from a DocBin.
+    "2019-03-07T12:30:00+01:00". `line` counts from 1, and is the row number in JSON, xlsx and the
+    like. `doc` holds the tokens and annotations of a document that came from a DocBin.
     `columns` holds the cells that the reader was asked to keep: text, numbers, booleans or None.
     """
 
@@ -61,77 +73,64 @@ class ReadOptions:
     date_column: str | None = None
     date_format: str | None = None
     skip_bad_rows: bool = False
+    quote: str | None = None
+    header_rows: int | None = None
+    keep_html: bool = False
 
     def __post_init__(self) -> None:
         for name, given in list(vars(self).items()):
-            if given == "":  # as from a script's unset variable
+            if name == "delimiter" and given in ("tab", "\\t"):
+                object.__setattr__(self, name, "\t")
+            elif given == "":  # as from a script's unset variable
                 object.__setattr__(self, name, None)
-        for flag, value, allowed in [
-            ("--format", self.format, FORMATS),
-            ("--split", self.split, SPLITS),
-        ]:
-            if value is not None and value not in allowed:
-                raise InputError(f"{flag} is {value!r}; expected one of {', '.join(allowed)}.")
-        if self.delimiter in ("tab", "\\t"):
-            object.__setattr__(self, "delimiter", "\t")
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+        for name, (pattern, expected) in _FORMS.items():
+            value = getattr(self, name)
+            if value is not None and not re.fullmatch(pattern, str(value)):
+                raise InputError(f"--{name.replace('_', '-')} is {value!r}; expected {expected}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
             raise InputError(
-                f"--delimiter is {self.delimiter!r}; expected one character, such as ';', or 'tab'."
-            )
-        if self.header_row is not None and self.header_row < 0:
-            raise InputError(
-                f"--header-row is {self.header_row}; expected a row number, or 0 for no header."
-            )
-        if self.date_format not in (None, "dmy", "mdy", "ymd") and "%" not in str(self.date_format):
-            raise InputError(
-                f"--date-format is {self.date_format!r}; expected dmy, mdy, ymd or a strptime "
-                "pattern such as '%d/%m/%Y'."
-            )
-        if self.encoding is not None:
-            try:
-                codecs.lookup(self.encoding)
-                "".encode(self.encoding)
-            except LookupError:
-                raise InputError(
-                    f"--encoding is {self.encoding!r}; expected a name such as utf-8, utf-16, "
-                    "cp1252 or cp1251."
-                ) from None
+                f"--encoding is {self.encoding!r}; expected a name such as utf-8 or cp1252."
+            ) from None
 
 
 class Row(NamedTuple):
-    """A table row before its columns are chosen. `problem` says why it is broken, if it is."""
+    """`cells` is a list in a grid, and by column name in a table. `problem` says what is broken."""
 
     line: int
-    cells: dict[str, Any]
+    cells: Any
     problem: str | None = None
     doc: Doc | None = None
 
 
+# A file's rows, from the first, each time that it is called.
+Table = Callable[[], Iterator[Row]]
+
+
 def clean(text: str) -> str:
     """Spell a text one way, however it was saved: composed accents, \\n, no outer spaces."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\0", "")  # the padding of fixed-width exports
+    # NULs pad fixed-width exports, and old DOS programs end a file with Ctrl-Z.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
     if not text.isascii():
         # Half an emoji, as a service leaves when it cuts a JSON string, cannot be encoded.
-        text = _SURROGATE.sub("\ufffd", text.replace("\ufeff", ""))
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text.replace("\ufeff", "")))
     return text.strip()
 
 
 def as_string(value: Any) -> str:
     """A cell as a person sees it: 5.0 is "5", and a missing value is empty."""
+    if isinstance(value, bytes):  # Older Parquet writers do not mark their strings as text.
+        value = value.decode("utf-8", MARK_UNREADABLE)
     if isinstance(value, str):
         return clean(value)
     if value is None or value != value:
         return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
     if isinstance(value, list):
         return ", ".join(map(as_string, value))
-    return str(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else clean(str(value))
 
 
 def shorten(value: Any, limit: int = 60) -> str:

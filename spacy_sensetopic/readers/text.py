@@ -1,66 +1,45 @@
 """Plain text: a document a line, a paragraph or a file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice
 
-from .encoding import damage
-from .records import ReadOptions, Row
-from .sources import InputFile
+from .files import InputFile
+from .limits import MAX_DOCUMENT_CHARACTERS
+from .records import ReadOptions, Row, Table
 
 
-class TextTable:
-    def __init__(self, source: InputFile, options: ReadOptions) -> None:
-        self.source = source
-        if options.split:
-            self.split, reason = options.split, "--split"
-        elif source.within:
-            self.split, reason = "file", "the default in a folder; --split changes this"
-        else:
-            self.split, reason = "line", "the default for a named file; --split changes this"
-            if self._is_wrapped():
-                source.warnings.append(
-                    "each line is read as a document, but the lines look like wrapped prose. "
-                    "Consider --split paragraph or --split file."
-                )
-        for role in ("id", "label", "date"):
-            if (getattr(options, f"{role}_column") or "none").casefold() != "none":
-                source.warn(f"read as plain text, which has no columns: --{role}-column is unused.")
-        source.notes["document"] = f"each {self.split} ({reason})"
+def open_text(source: InputFile, options: ReadOptions) -> Table:
+    split = options.split or ("file" if source.within else "line")
+    source.note("document", f"each {split}", "--split", options.split)
+    lines = [] if options.split else [line.strip() for line in islice(source.lines(), 100)]
+    full = list(filter(None, lines))
+    unfinished = sum(55 <= len(line) <= 82 and line[-1] not in ".!?" for line in full)
+    if split == "line" and 10 <= len(full) < min(len(lines), 2 * unfinished):
+        source.warn(
+            "split", "its lines look like wrapped prose. Consider --split paragraph or file."
+        )
+    elif split == "file" and len(full) == 100 > 2 * unfinished:
+        source.warn("split", "it is one document, but may hold one a line. Consider --split line.")
+    return partial(_rows, source, split)
 
-    def __iter__(self) -> Iterator[Row]:
-        cells, within = {}, self.source.within
-        if self.split == "file":
-            cells["id"] = within.as_posix() if within else self.source.name
-        if within and within.parent.name:
-            cells["label"] = within.parent.as_posix()
-        for start, lines in self._documents():
-            broken = ((start + i, damage(line, self.source)) for i, line in enumerate(lines))
-            number, problem = next((found for found in broken if found[1]), (start, None))
-            # Old DOS programs end a file with Ctrl-Z.
-            yield Row(number, {"text": "".join(lines).rstrip("\x1a"), **cells}, problem)
 
-    def _documents(self) -> Iterator[tuple[int, list[str]]]:
-        with self.source.open_text() as stream:
-            if self.split == "file":
-                yield 1, list(stream)
-                return
-            start, lines = 0, []
-            for number, line in enumerate(stream, 1):
-                filled = bool(line.strip().strip("\ufeff\x1a"))
-                if filled:
-                    lines.append(line)
-                    start = start or number
-                if lines and (self.split == "line" or not filled):
-                    yield start, lines
-                    start, lines = 0, []
-            if lines:
-                yield start, lines
+def _rows(source: InputFile, split: str) -> Iterator[Row]:
+    def document(item: tuple[int, str]) -> int:
+        """A number that the lines of one document share; 0 between documents."""
+        return bool(item[1].strip().strip("\ufeff\x1a")) * (item[0] if split == "line" else 1)
 
-    def _is_wrapped(self) -> bool:
-        with self.source.open_text() as stream:
-            lines = [line.strip() for line in islice(stream, 300)]
-        full = [line for line in lines if line]
-        unfinished = sum(55 <= len(line) <= 82 and line[-1] not in ".!?" for line in full)
-        return len(full) >= 10 and len(full) < len(lines) and unfinished > len(full) / 2
+    cells, within = {}, source.within
+    if split == "file":
+        cells["id"] = within.as_posix() if within else source.name
+    if within and within.parent.name:
+        cells["label"] = within.parent.as_posix()
+    lines = enumerate(source.lines(), 1)
+    for filled, group in [(1, lines)] if split == "file" else groupby(lines, document):
+        start, text = 0, ""
+        for number, line in group if filled else ():
+            start, text = start or number, text + line
+            if len(text) > MAX_DOCUMENT_CHARACTERS:
+                break  # That is enough to be refused.
+        if filled:
+            yield Row(start or 1, {"text": text, **cells})

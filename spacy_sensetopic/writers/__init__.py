@@ -2,7 +2,7 @@
 
 from gensim_ext.storage.atomic import atomic_folder
 
-from .atomic import atomic_file, check_output_file, check_writable
+from .atomic import atomic_file, check_output_file, check_writable, scratch_beside
 from .tables import OUTPUT_FORMATS, output_format, write_rows
 
 __all__ = [
@@ -12,5 +12,6 @@ __all__ = [
     "check_output_file",
     "check_writable",
     "output_format",
+    "scratch_beside",
     "write_rows",
 ]

@@ -16,7 +16,7 @@ from typing import IO, Any
 import srsly
 from spacy.tokens import Doc, DocBin
 
-from .atomic import atomic_file
+from .atomic import atomic_file, scratch_beside
 
 _BIN_32, _ARRAY_32, _MAP_16 = b"\xc6", b"\xdd", b"\xde"
 _MAX_FIELD_BYTES = 2**32 - 1
@@ -33,8 +33,7 @@ def write_docbin_fields(batches: Iterable[dict[str, Any]], path: Path) -> None:
     with atomic_file(path) as file, ExitStack() as stack:
         empty = docbin_fields([])
         fixed = {name: empty.pop(name) for name in ("version", "attrs")}
-        # Beside the output, since the system's temporary folder may be small or held in memory.
-        folder = Path(file.name).parent if str(file.name).endswith(".part") else None
+        folder = stack.enter_context(scratch_beside(path))
         spools = {name: stack.enter_context(tempfile.TemporaryFile(dir=folder)) for name in empty}
         sizes: Counter[str] = Counter()
         strings: set[str] = set()

@@ -1,7 +1,6 @@
 """Vectors in word2vec's text or binary format."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from shutil import copyfileobj
@@ -9,7 +8,7 @@ from shutil import copyfileobj
 import numpy as np
 from gensim.models import KeyedVectors
 
-from .atomic import atomic_file
+from .atomic import atomic_file, scratch_beside
 
 
 def write_word2vec(keys: Sequence[str], vectors: np.ndarray, path: Path, *, binary: bool) -> None:
@@ -25,7 +24,7 @@ def write_word2vec(keys: Sequence[str], vectors: np.ndarray, path: Path, *, bina
     table.add_vectors(names, vectors)
     for position, name in enumerate(names):
         table.set_vecattr(name, "count", len(names) - position)  # Gensim writes in this order.
-    with tempfile.TemporaryDirectory() as folder, atomic_file(path) as file:
+    with atomic_file(path) as file, scratch_beside(path) as folder:
         # Gensim takes only a file name, and compresses by its extension.
         saved = Path(folder, "vectors" + path.suffix)
         table.save_word2vec_format(str(saved), binary=binary)

@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_sensetopic.readers import Reader, ReadOptions
+from spacy_sensetopic.readers import InputError, Reader, ReadOptions
 
 HEADER = ["id", "label", "date", "text"]
 ROWS = [
@@ -156,9 +156,12 @@ def test_a_text_saved_as_a_formula_is_not_lost(tmp_path, caplog):
     assert [row[3] for row in rows] == ["=) great", ""] and "no saved value" in caplog.text
 
 
-@pytest.mark.parametrize("text", ["Привет мир", "这个手机很好用，电池也不错。" * 30])
-def test_unmarked_utf_16_in_other_scripts(tmp_path, text):
-    assert read(tmp_path, "a.txt", f"{text}\n".encode("utf-16-le"))[0][3] == text
+def test_unmarked_utf_16_in_other_scripts(tmp_path):
+    assert read(tmp_path, "a.txt", "Привет мир\n".encode("utf-16-le"))[0][3] == "Привет мир"
+    text = "这个手机很好用，电池也不错。" * 30  # It has none of the zero bytes that show UTF-16.
+    with pytest.raises(InputError, match="--encoding"):
+        read(tmp_path, "a.txt", f"{text}\n".encode("utf-16-le"))
+    assert read(tmp_path, "a.txt", text.encode("utf-16-le"), encoding="utf-16")[0][3] == text
 
 
 def test_quotation_marks_in_unquoted_tsv_swallow_no_rows(tmp_path):
@@ -182,8 +185,8 @@ def test_a_legacy_byte_after_a_megabyte_of_ascii(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1252", "Zoë paid £5"),
-        ("cp1252", "Crème brûlée à la carte"),
+        ("cp1252", "I didn’t like it – the “new” model costs £40."),
+        ("cp1252", "Très bon produit, livré à temps, je suis ravi de cet achat."),
         ("cp1252", "Die Größe der Tür ist schön, aber das Öl fehlt"),
         ("cp1250", "Zażółć gęślą jaźń, bardzo dobry produkt, dziękuję"),
         ("cp1251", "Очень хороший товар, спасибо продавцу"),

@@ -1,0 +1,131 @@
+"""One input file: its bytes, unpacked, and its lines, decoded."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from .limits import FREE_UNPACKED_BYTES, MAX_LINE_CHARACTERS, MAX_PACKING
+from .records import MARK_UNREADABLE, InputError
+
+# By content, since browsers rename files.
+_PACKERS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2,
+    rb"\xfd7zXZ": lzma,
+}
+_UNICODE = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# What Windows and spreadsheets save. Rarer code pages would often be mistaken for these.
+_ENCODINGS = [*_UNICODE, "utf-8", *(f"cp{number}" for number in range(1250, 1258)), "mac-roman"]
+_ENCODINGS += ["koi8-r", "cp874", "gb18030", "big5", "cp932", "euc-jp", "cp949"]
+_PLAIN = bytes(range(9, 128))  # ASCII text says nothing about an encoding.
+_EVIDENCE_BYTES = 100_000
+
+
+@dataclass
+class InputFile:
+    """`within` is the file's path inside a folder that the user named.
+
+    `notes` says how it is read and why, and `warnings` what was guessed or lost, by subject.
+    """
+
+    path: Path
+    name: str
+    within: Path | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+    warnings: dict[str, str] = field(default_factory=dict)
+    kind: str = ""
+    encoding: str = "utf-8"
+    _raw: IO[bytes] | None = None
+
+    @property
+    def position(self) -> int:
+        """How many bytes of the stored file the current pass has read."""
+        return self._raw.tell() if self._raw and not self._raw.closed else 0
+
+    def place(self, line: int) -> str:
+        return f"{'line' if self.kind in ('text', 'csv', 'tsv', 'jsonl') else 'row'} {line}"
+
+    def note(self, subject: str, choice: object, flag: str, given: object) -> None:
+        self.notes[subject] = f"{choice} ({flag}{' changes this' * (given is None)})"
+
+    def warn(self, subject: str, message: str) -> None:
+        self.warnings.setdefault(subject, message)
+
+    def check_unpacked(self, size: int, stored: int | None = None) -> None:
+        if size > max(FREE_UNPACKED_BYTES, MAX_PACKING * (stored or self.path.stat().st_size)):
+            raise InputError(
+                f"{self.name} unpacks to more than {FREE_UNPACKED_BYTES:,} bytes and {MAX_PACKING} "
+                "times its size, which is the limit. If it is sound, save it without compression."
+            )
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self.path.open("rb") as raw:
+            self._raw, head = raw, raw.peek(10)
+            packer = next((p for magic, p in _PACKERS.items() if re.match(magic, head)), None)
+            if packer:
+                self.notes["compression"] = {bz2: "bzip2", lzma: "xz"}.get(packer, "gzip")
+            try:
+                with packer.open(raw) if packer else nullcontext(raw) as stream:
+                    yield stream
+            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+                if not packer:
+                    raise
+                raise InputError(
+                    f"{self.name} is a damaged or incomplete {self.notes['compression']} file "
+                    f"({error}). Copy or compress it again."
+                ) from None
+
+    def blocks(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            while block := stream.read(1 << 20):
+                self.check_unpacked(stream.tell(), self.position)
+                yield block + stream.readline(1 << 20)
+
+    def find_encoding(self, given: str | None) -> None:
+        import chardet
+
+        evidence = b""
+        for block in self.blocks():
+            if len(evidence) < _EVIDENCE_BYTES and block.translate(None, _PLAIN):
+                evidence += b"".join(x for x in io.BytesIO(block) if x.translate(None, _PLAIN))
+        found = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)
+        self.encoding = found["encoding"] or "utf-8"
+        # A byte-order mark is certain, and --encoding may be meant for a folder's other files.
+        if given and self.encoding not in _UNICODE:
+            self.encoding = "utf-16-le" if re.fullmatch("(?i)utf.?16", given) else given
+        self.note("encoding", self.encoding, "--encoding", given)
+        if not given and not self.encoding.startswith("utf"):
+            self.warn(
+                "encoding",
+                f"not UTF-8, so read as {self.encoding}. If letters look wrong in `sensetopic "
+                "inspect`, name the encoding with --encoding.",
+            )
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        with (
+            self.open() as stream,
+            io.TextIOWrapper(stream, self.encoding, MARK_UNREADABLE) as text,
+        ):
+            yield text
+
+    def lines(self) -> Iterator[str]:
+        with self.open_text() as stream:
+            for number, line in enumerate(
+                iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1
+            ):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{self.name}, line {number}: the line reaches {MAX_LINE_CHARACTERS:,} "
+                        "characters, which is the limit. Split it into shorter documents."
+                    )
+                yield line
