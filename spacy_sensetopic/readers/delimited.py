@@ -74,14 +74,11 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     if sample and not given and _is_prose(head, sample, header, dialect.delimiter, source):
         dialect = replace(dialect, delimiter=_NONE)
         header = find_header(list(islice(grid(head, dialect), SAMPLE_ROWS)), source, options)
-    if not options.quote and found and found.quotechar == "'":
-        edge = re.escape(dialect.delimiter)
-        cells = re.findall(rf"(?m)(?:^|{edge})'((?:[^']|'')*+)'(?=$|{edge})", text)
-        if len(cells) >= max(1, len(sample) - 1) or re.search(f"{edge}|\n|''", "".join(cells)):
-            raise InputError(
-                f"{source.name} has cells between apostrophes. If those are quotation marks, pass "
-                "--quote \"'\"; if they are text, pass --quote '\"'."
-            )
+    if not options.quote and _has_single_quotes(text, dialect.delimiter, len(sample)):
+        raise InputError(
+            f"{source.name} has cells between apostrophes. If those are quotation marks, pass "
+            "--quote \"'\"; if they are text, pass --quote '\"'."
+        )
     shown = {**_DELIMITERS, _NONE: "none"}.get(dialect.delimiter, repr(dialect.delimiter))
     source.note("delimiter", shown, "--delimiter", options.delimiter)
     header.explain(source, options)
@@ -120,6 +117,15 @@ def _is_prose(
             f"pass --delimiter {delimiter!r}; if each line is one text, pass --delimiter none."
         )
     return True
+
+
+def _has_single_quotes(text: str, delimiter: str, rows: int) -> bool:
+    """Whether apostrophes enclose a cell in each row, or a cell that would need quotation marks."""
+    edge = re.escape(delimiter)
+    quoted = rf"""(?m)(?:^|{edge}) ?(?:"(?:[^"]|"")*+"|'((?:[^']|'')++)'(?=$|{edge}))"""
+    cells = list(filter(None, re.findall(quoted, text)))
+    marks = "[,;|\t]" if delimiter == _NONE else edge
+    return len(cells) >= max(1, rows - 1) or bool(re.search(f"{marks}|\n|''", " ".join(cells)))
 
 
 def _parse(lines: Iterable[str], dialect: _Dialect, width: int, source: InputFile) -> Iterator[Row]:

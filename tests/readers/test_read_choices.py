@@ -14,17 +14,6 @@ import pytest
 from spacy_sensetopic.readers import InputError, Reader, ReadOptions
 
 
-@pytest.fixture
-def reader(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def make(name, content, **options):
-        write(tmp_path / name, content)
-        return Reader(name, ReadOptions(**options))
-
-    return make
-
-
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)

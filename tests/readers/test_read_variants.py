@@ -185,6 +185,7 @@ def test_a_legacy_byte_after_a_megabyte_of_ascii(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
+        ("cp1252", "Crème brûlée à la carte"),
         ("cp1252", "I didn’t like it – the “new” model costs £40."),
         ("cp1252", "Très bon produit, livré à temps, je suis ravi de cet achat."),
         ("cp1252", "Die Größe der Tür ist schön, aber das Öl fehlt"),
