@@ -123,7 +123,7 @@ def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | 
         recurs = any(not is_known(c) and v.count(c) >= max(1, len(v) // 20) for c, v in columns)
         named = known > numbers - (i == 0) and known > recurs
         if (named and known > 1) or ((order == 0 or apart) and (named or contrast)):
-            scores[i] = (known * named, contrast, apart, -i)
+            scores[i] = (known * named, contrast > named, apart, -i)
         elif order == 0 and not recurs and all(map(_is_name, cells)):
             scores[i] = (0, False, False, -i)
     best = max(scores, key=scores.__getitem__, default=None)

@@ -7,6 +7,8 @@ MAX_DOCUMENT_CHARACTERS = 10_000_000
 # spaCy strips one sign at a time from the ends of a run, and searches the rest again each time:
 # 1,000 exclamation marks take a tenth of a second, and 20,000 take most of a minute.
 MAX_RUN_SIGNS = 1_000
+# So a long run may have fewer signs at its ends: their number times its length, about a second.
+MAX_RUN_WORK = 2_000_000
 # Longer than any address that a browser takes. Scripts that have no spaces are not counted.
 MAX_RUN_CHARACTERS = 100_000
 # One line of a file may spell its document with six-character escapes.
@@ -20,6 +22,7 @@ FREE_UNPACKED_BYTES = 250_000_000
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _LONG_RUN = re.compile(rf"(?<![^\s{_UNSPACED}])[^\s{_UNSPACED}]{{{MAX_RUN_SIGNS + 1},}}")
 _SIGNS = re.compile(rf"(?<![^\w\s])(?<!_)(?:[^\w\s]|_){{{MAX_RUN_SIGNS + 1},}}")
+_WORD_PART = re.compile(r"[^\W_]{4}(?:.*[^\W_]{4})?")  # Longer than affixes such as 's or US$.
 
 
 def size_problem(text: str) -> str | None:
@@ -30,11 +33,14 @@ def size_problem(text: str) -> str | None:
             "limit. Split it into shorter documents"
         )
     for run in _LONG_RUN.findall(text) if len(text) > MAX_RUN_SIGNS else ():
-        signs = _SIGNS.search(run)
-        if signs or len(run) > MAX_RUN_CHARACTERS:
-            found, limit = (signs.group(), MAX_RUN_SIGNS) if signs else (run, MAX_RUN_CHARACTERS)
+        ends = len(re.findall(r"[\W_]", _WORD_PART.sub("", run)))
+        if signs := _SIGNS.search(run):
+            run, what, limit = signs.group(), "signs", MAX_RUN_SIGNS
+        else:
+            what, limit = "characters", min(MAX_RUN_CHARACTERS, MAX_RUN_WORK // max(1, ends))
+        if len(run) > limit:
             return (
-                f"{len(found):,} {'signs' if signs else 'characters'} follow each other without a "
-                f"space ({found[:20]!r}...), and the limit is {limit:,}. Shorten or remove them"
+                f"{len(run):,} {what} follow each other without a space ({run[:20]!r}...), and "
+                f"the limit for such a run is {limit:,}. Shorten or remove them"
             )
     return None

@@ -52,7 +52,6 @@ class Reader:
             self._sources = [
                 s for s in self._sources if not (s.within and leave_out.samefile(s.path))
             ]
-        self.size = sum(source.path.stat().st_size for source in self._sources)  # bytes, as stored
         self._opened: dict[Path, tuple[Table, Columns] | None] = {}
         self._warned: Counter[str | tuple[str, str]] = Counter()
         self._done = 0
@@ -62,6 +61,11 @@ class Reader:
     def paths(self) -> list[Path]:
         """The files, without those that a pass has left out."""
         return [source.path for source in self._sources if self._opened.get(source.path, True)]
+
+    @property
+    def size(self) -> int:
+        """The inputs' bytes, as stored."""
+        return sum(source.path.stat().st_size for source in self._sources)
 
     @property
     def position(self) -> int:

@@ -1,5 +1,6 @@
 """Result rows as an Excel workbook, in which text stays text and never becomes a formula."""
 
+import io
 import logging
 import math
 from collections.abc import Iterable
@@ -17,8 +18,9 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 
 def write_xlsx(rows: Iterable[dict[str, Any]], stream: IO[bytes], scratch: Path) -> None:
     """Write flat rows that all have the same fields. They wait in `scratch`, not in memory."""
+    packed = io.BytesIO()  # A zip file that has failed to write complains again when collected.
     book = xlsxwriter.Workbook(
-        stream, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
+        packed, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
     )
     sheet, rest = book.add_worksheet("Results"), iter(rows)
     first = next(rest, {})
@@ -45,6 +47,7 @@ def write_xlsx(rows: Iterable[dict[str, Any]], stream: IO[bytes], scratch: Path)
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None  # The system's own error, such as a full disk.
+    stream.write(packed.getbuffer())
     if cut:
         logger.warning(
             f"A cell holds {_MAX_CHARACTERS:,} characters, so {len(cut):,} longer ones are cut "

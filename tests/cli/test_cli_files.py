@@ -81,7 +81,7 @@ def test_other_components_add_to_a_docbins_annotations_but_replace_none():
 
 def test_annotate_keeps_the_other_columns_in_every_format(model_dir, tmp_path):
     header = ["Stars", "Zip, code", "line", "=Note", "text"]
-    rows = [["5", "00123", "north", "=1+1", f"={RIVER}"], ["4", "10115", "", "<r>\x1b</r>", RIVER]]
+    rows = [["5", "00123", "\x1b", "=1+1", f"={RIVER}"], ["4", "10115", "", "<r>&</r>", RIVER]]
     with (tmp_path / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
     (tmp_path / "b.jsonl").write_text(json.dumps({"text": RIVER, "price": 2.5, "Stars": 3}))
@@ -94,8 +94,8 @@ def test_annotate_keeps_the_other_columns_in_every_format(model_dir, tmp_path):
         "text": [f"={RIVER}", RIVER, RIVER],
         "Stars": ["5", "4", "3"],
         "Zip, code": ["00123", "10115", None],
-        "input_line": ["north", None, None],
-        "=Note": ["=1+1", "<r>\x1b</r>", None],
+        "input_line": ["\x1b", None, None],
+        "=Note": ["=1+1", "<r>&</r>", None],
         "price": [None, None, 2.5],
     }
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
@@ -107,7 +107,7 @@ def test_annotate_keeps_the_other_columns_in_every_format(model_dir, tmp_path):
     columns = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_cols())
     sheet = {column[0].value: [cell.value for cell in column[1:]] for column in columns}
     # A workbook spells a control character so, and Excel reads it back.
-    expected |= {"Stars": [5, 4, 3], "=Note": ["=1+1", "<r>_x001B_</r>", None]}
+    expected |= {"Stars": [5, 4, 3], "input_line": ["_x001B_", None, None]}
     assert {name: sheet[name] for name in expected} == expected
     assert sheet["topic_1"] == [row["topics"][1] for row in lines]
     assert all(cell.data_type != "f" for column in columns for cell in column)

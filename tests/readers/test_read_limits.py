@@ -30,10 +30,11 @@ def test_oversized_inputs_are_refused_under_a_memory_cap(tmp_path):
     packed = gzip.compress(megabyte)  # Gzip members may follow each other.
     cases = {
         "line.txt": (b"short\n" + megabyte * 30, ", line 2: the document has more than 10,000,000"),
-        "cell.csv.gz": (gzip.compress(b"text\n") + packed * 200, ", line 2: the line reaches"),
+        "cell.csv.gz": (gzip.compress(b"text\n") + packed * 100, ", line 2: the line reaches"),
         "huge.txt.gz": (packed * 2000, " unpacks to more than 250,000,000 bytes"),
         "signs.txt": (b"one\ntwo " + b"?!" * 10_000, ", line 2: 20,000 signs"),
         "run.txt": (b"ab" * 60_000, ", line 1: 120,000 characters"),
+        "ends.txt": (b"a" * 20_000 + b"'s" * 200, ", line 1: 20,400 characters"),
         "deep.json": (b"[\n" + b'{"a":' * 5000, ", line 2: not valid JSON (brackets are nested"),
         "deep.jsonl": (b'"a"\n{"text":"b","label":%s}' % (b"[" * 200 + b"]" * 200), ", line 2: "),
     }
@@ -56,7 +57,7 @@ def test_what_is_just_inside_the_limits_is_read(reader):
     lines = [
         "=" * limits.MAX_RUN_SIGNS,
         "天气很好，" * 30_000,
-        "https://example.org/" + "a/" * 9000,
+        "https://example.org/" + "page/" * 9000,
     ]
     assert [record.text for record in reader("a.txt", "\n".join(lines))] == lines
     nested = json.loads("[" * (limits.MAX_NESTING - 1) + "]" * (limits.MAX_NESTING - 1))
