@@ -3,12 +3,16 @@
 import os
 import tempfile
 from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from gensim_ext import EncodedCorpus
 
+from .fillers import FillerIds, choose_fillers
 from .sentences import Example, sentence_around
+from .shard import TokenShard
 from .store import TokenStore
 from .vocabulary import Vocabulary
 
@@ -17,11 +21,15 @@ class TrainingCorpus:
     """`corpus` holds the known tokens only, with one document for each of the store's.
 
     `positions` (uint32) gives each of those tokens' place in its shard, which leads back to the
-    text. Past one shard, both are memory-mapped from temporary files.
+    text. Past one shard, both are memory-mapped from temporary files. `fillers` are those of
+    an earlier model; by default the store's own are chosen.
     """
 
-    def __init__(self, store: TokenStore, vocabulary: Vocabulary) -> None:
-        self.store = store
+    def __init__(
+        self, store: TokenStore, vocabulary: Vocabulary, fillers: Sequence[str] | None = None
+    ) -> None:
+        self._fillers = fillers
+        self.store = store = store.under(vocabulary.rules)
         self.vocabulary = vocabulary
         key_ids = [vocabulary.ids(shard.keys.tolist()) for shard in store.shards]
         capacity = sum(
@@ -32,8 +40,7 @@ class TrainingCorpus:
         offsets = np.zeros(len(store) + 1, np.int64)
         self._first_tokens = [0]
         for shard, ids, first in zip(store.shards, key_ids, store.first_documents, strict=False):
-            encoded = np.repeat(ids[shard.form_keys], 2)[shard.tokens]
-            vocabulary.phrases.join(encoded, shard.offsets)
+            encoded = vocabulary.encode(shard)
             known = np.flatnonzero(encoded >= 0)
             start, end = self._first_tokens[-1], self._first_tokens[-1] + len(known)
             tokens[start:end], positions[start:end] = encoded[known], known
@@ -42,6 +49,36 @@ class TrainingCorpus:
         self._key_ids = key_ids
         self.corpus = EncodedCorpus(tokens[: offsets[-1]], offsets)
         self.positions = np.asarray(positions[: offsets[-1]])
+
+    @cached_property
+    def fillers(self) -> Sequence[str]:
+        """The frequent tokens that are not words of the vocabulary."""
+        return choose_fillers(self._other_tokens()) if self._fillers is None else self._fillers
+
+    @cached_property
+    def text(self) -> EncodedCorpus:
+        """Every token: a word's id, a filler's from `len(vocabulary)` up, or -1."""
+        filler_ids = FillerIds(self.fillers, len(self.vocabulary))
+        tokens, offsets = self._allocate(self.store.num_tokens, np.int32), [np.zeros(1, np.int64)]
+        for number, shard in enumerate(self.store.shards):
+            ids, forms = np.full(len(shard.forms), -1, np.int32), self._other_forms(number, shard)
+            ids[forms] = [filler_ids(form) for form in shard.forms.take(forms)]
+            start, known = offsets[-1][-1], slice(*self._first_tokens[number : number + 2])
+            part = tokens[start : start + len(shard.tokens)]
+            part[:] = ids[shard.tokens >> 1]
+            part[self.positions[known]] = self.corpus.tokens[known]
+            offsets.append(start + shard.offsets)
+            offsets[-2] = offsets[-2][:-1]
+        return EncodedCorpus(tokens, np.concatenate(offsets))
+
+    def _other_forms(self, number: int, shard: TokenShard) -> np.ndarray:
+        return np.flatnonzero(self._key_ids[number][shard.form_keys] < 0)
+
+    def _other_tokens(self) -> Iterator[tuple[str, int]]:
+        for number, shard in enumerate(self.store.shards):
+            forms = self._other_forms(number, shard)
+            counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms))[forms]
+            yield from zip(shard.forms.take(forms), counts.tolist(), strict=True)
 
     def example(self, index: int) -> Example:
         """The sentence around the corpus's `index`-th token."""
@@ -67,4 +104,6 @@ class TrainingCorpus:
         writable = folder is not None and os.access(folder, os.W_OK)
         # The file has no name, so not even a kill leaves it behind.
         with tempfile.TemporaryFile(dir=folder if writable else None) as file:
+            if hasattr(os, "posix_fallocate"):  # A full disk would kill a writer to the map.
+                os.posix_fallocate(file.fileno(), 0, size * np.dtype(dtype).itemsize)
             return np.memmap(file, dtype, "w+", shape=size)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .encoder import standardize
 from .sample import TrainingSample
 from .settings import JTWSettings
+from .windows import standardize
 
 _RUN = 32
 _NEGATIVE_POWER = 0.75
@@ -22,12 +22,13 @@ class Minibatch(NamedTuple):
 
     words: np.ndarray  # int64 (S, L + 2R)
     documents: np.ndarray  # int64 (S, L + 2R): equal for tokens of one document
-    hidden_pivots: np.ndarray  # bool (S, L): pivots that the encoder must do without
-    hidden_context: np.ndarray  # bool (S, L + 2R): the same for context words
+    near: np.ndarray  # int64 (S, L, any): each pivot's neighbours in order, in the slot recipe
+    dropped: np.ndarray  # bool (S, L + 2R): words that the bags must do without
     noise: np.ndarray  # float32 (S, L, D): ε of Equation 4
     candidates: np.ndarray  # int64 (C,): the words that stand for the softmax's denominator
     log_draws: np.ndarray  # float32 (C,): the log of each one's expected number of draws
     inputs: np.ndarray  # float32 (S, L + 2R, W); W is 0 without a front end
+    shown: int  # The leading runs, whose pivots the encoder sees. The others' are hidden.
 
 
 @dataclass
@@ -71,13 +72,17 @@ class BatchSource:
             inputs = standardize(self.data.inputs[places], self.input_mean)
         # Over a front end every token has a pivot vector, so there is nothing to rehearse.
         dropout = settings.pivot_dropout if self.data.inputs is None else 0.0
+        near = np.zeros((runs, length, 0))
+        if self.data.near is not None:
+            near = self.data.near[places[:, settings.reach : -settings.reach]]
         return Minibatch(
             np.asarray(corpus.tokens[places], np.int64),
             documents,
-            rng.random((runs, length)) < dropout,
+            near.astype(np.int64),
             rng.random(places.shape) < settings.context_dropout,
             rng.standard_normal((runs, length, settings.vector_size), np.float32),
             candidates,
             log_draws.astype(np.float32),
             inputs,
+            int((1 - dropout) * runs + rng.random()),
         )

@@ -34,16 +34,17 @@ class TrainingState:
 
 
 class Checkpoint:
-    """The latest state of one run of `steps`."""
+    """The latest state of one run of `steps`, over the front end that `encoder` identifies."""
 
-    def __init__(self, folder: Path, run: str, steps: int) -> None:
+    def __init__(self, folder: Path, run: str, steps: int, encoder: Any = None) -> None:
         self._folder = CheckpointFolder(folder, KIND, run, ("step", "steps"))
         self.steps, self._saved_at = steps, time.monotonic()
+        self._encoder = encoder
 
     def load(self, shapes: dict[str, tuple[int, ...]]) -> TrainingState | None:
-        """Return the saved state, or None if nothing is saved yet."""
+        """Return the saved state, or None if there is none or another encoder made it."""
         bundle = self._folder.load()
-        if bundle is None:
+        if bundle is None or bundle.meta.get("encoder") != self._encoder:
             return None
         return TrainingState(
             {name: bundle.array(name, np.float32, shape) for name, shape in shapes.items()},
@@ -60,7 +61,9 @@ class Checkpoint:
     def save(self, state: TrainingState) -> None:
         """Replace the saved state, atomically."""
         meta = {"step": state.step, "history": state.history, "pending": state.pending}
-        bundle = Bundle(KIND, {"steps": self.steps, **meta}, dict(state.weights))
+        bundle = Bundle(
+            KIND, {"steps": self.steps, "encoder": self._encoder, **meta}, dict(state.weights)
+        )
         bundle.add("optimizer", Bundle(KIND, {}, state.optimizer))
         self._folder.save(bundle.meta, bundle.arrays)
         self._saved_at = time.monotonic()

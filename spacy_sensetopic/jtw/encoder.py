@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus
-
 from .kernels import (
     LOG_SIGMA_LIMIT,
+    LOG_WEIGHT_LIMIT,
+    add_to_columns,
     dense,
-    find_gaps,
+    gather_neighbours,
     normalize_rows,
     pool_windows,
     subtract_maxima,
 )
 from .lanes import padded
-from .parameters import Weights, unit
+from .parameters import Weights
+from .settings import JTWSettings
+from .windows import FILLER_PIVOT, Windows
 
 # Tokens whose intermediate rows stay in the processor's cache together.
 _BLOCK = 512
+_LAYERS = ("hidden", "topic", "topic_hidden", "slot_hidden", "slot_output", "slot_linear")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,118 +33,111 @@ class Encoding:
         mean: (N, D), the contextual vector μ.
         sigma: (N, D), the standard deviation σ.
         topics: (N, K), the topic distribution ζ at the mean (Equation 6).
+        slot: (N, D), the mean with the word itself hidden. Only the slot recipe has it.
+        inputs: over a front end, the vectors that it gave.
     """
 
     mean: np.ndarray
     sigma: np.ndarray
     topics: np.ndarray
+    slot: np.ndarray | None = None
+    inputs: np.ndarray | None = None
 
+    @classmethod
+    def empty(cls, count: int, weights: Weights) -> "Encoding":
+        """Return room for `count` tokens of the model with these `weights`."""
+        size, topics = len(weights["topic"]) - 1, weights["topic"].shape[1]
+        widths = (size, size, topics, size) if "neighbours" in weights else (size, size, topics)
+        return cls(*(np.empty((count, width), np.float32) for width in widths))
 
-class Windows(NamedTuple):
-    """Tokens and their neighbours, as rows of the pivot and context tables.
-
-    Attributes:
-        known: the context row of each known token, documents end to end.
-        pivots: (N,), each token's pivot row, or -1 for none.
-        gaps: (N, 4). With a, b, c, d = gaps[i], token i has `known[a:b]` before it in its
-            document and `known[c:d]` after it.
-        tables: over a front end, this batch's own "pivot" and "context" tables.
-    """
-
-    known: np.ndarray
-    pivots: np.ndarray
-    gaps: np.ndarray
-    tables: Weights | None
-
-
-def standardize(inputs: np.ndarray, input_mean: np.ndarray) -> np.ndarray:
-    """Centre a front end's vectors by direction: those of a transformer share a narrow cone."""
-    return unit(unit(np.asarray(inputs, np.float32)) - input_mean)
-
-
-def bag_order(corpus: EncodedCorpus) -> np.ndarray:
-    """Return a shuffle within each document that depends on the document's length alone.
-
-    A bag lists its words by id, so its neighbours mean nothing. After this shuffle a window is a
-    sample of the rest of the document.
-    """
-    lengths = np.diff(corpus.offsets)
-    place = np.arange(len(corpus.tokens)) - np.repeat(corpus.offsets[:-1], lengths)
-    key = (place + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.lexsort((key, np.repeat(np.arange(len(corpus)), lengths)))
-
-
-def find_windows(weights: Weights, batch: EncodedCorpus, inputs: np.ndarray | None) -> Windows:
-    """Return each token's window, over the word tables or over projected front-end vectors."""
-    order = slice(None) if batch.ordered else bag_order(batch)
-    tokens, gaps = np.array(batch.tokens[order]), np.empty((len(batch.tokens), 4), np.int64)
-    find_gaps(tokens, np.array(batch.offsets), gaps)
-    if not batch.ordered:
-        gaps[order] = gaps.copy()
-    if inputs is None:
-        return Windows(tokens[tokens >= 0], np.array(batch.tokens), gaps, None)
-
-    size = weights["pivot_map"].shape[1]
-    pivot = np.empty((len(tokens), size), np.float32)
-    context = np.zeros((len(tokens), size + 1), np.float32)
-    # BLAS rounds differently for matrices of different heights, so each document goes alone.
-    for start, stop in pairwise(batch.offsets):
-        vectors = standardize(inputs[start:stop], weights["input_mean"])
-        pivot[start:stop] = vectors @ weights["pivot_map"]
-        context[start:stop, :size] = vectors @ weights["context_map"]
-    rows = np.arange(len(tokens), dtype=np.int32)
-    return Windows(rows[order][tokens >= 0], rows, gaps, {"pivot": pivot, "context": context})
+    def arrays(self) -> list[np.ndarray]:
+        """Return the encoder's own outputs, in the order above."""
+        return [self.mean, self.sigma, self.topics, *([] if self.slot is None else [self.slot])]
 
 
 class CPUEncoder:
     """The encoder's arrays, laid out for the kernels. Threads may share one."""
 
-    def __init__(self, weights: Weights) -> None:
-        self._size, self._num_topics = len(weights["topic"]) - 1, weights["topic"].shape[1]
+    def __init__(self, weights: Weights, settings: JTWSettings) -> None:
+        self._weights, self._settings = weights, settings
         self._tables = _lay_out(weights) if "pivot" in weights else ()
-        self._constants = weights["distance"], weights["gains"]
-        self._hidden, self._topic = padded(weights["hidden"]), padded(weights["topic"])
-        self._correction, self._log_sigma = map(padded, np.hsplit(weights["posterior"], 2))
+        self._layers = {name: padded(weights[name]) for name in _LAYERS if name in weights}
+        correction, log_sigma = np.hsplit(weights["posterior"], [-settings.vector_size])
+        self._layers |= {"correction": padded(correction), "log_sigma": padded(log_sigma)}
 
     def __call__(self, windows: Windows) -> Encoding:
         """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
-        count, size, num_topics = len(windows.pivots), self._size, self._num_topics
-        mean, sigma, topics = (np.empty((count, n), np.float32) for n in (size, size, num_topics))
-        layers = self._hidden, self._log_sigma, self._topic
-        rooms = [np.empty((min(count, _BLOCK), layer.shape[1]), np.float32) for layer in layers]
-        for rows, vectors in self._pooled_blocks(windows):
-            units, log_sigma, logits = (room[: len(vectors)] for room in rooms)
-            dense(self._hidden, vectors, False, 0.0, np.inf, units)
-            dense(self._correction, units, True, -np.inf, np.inf, vectors)
-            dense(self._log_sigma, units, False, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT, log_sigma)
-            dense(self._topic, vectors, False, -np.inf, np.inf, logits)
+        found, recipe = Encoding.empty(len(windows.pivots), self._weights), self._settings.recipe
+        size, num_topics = self._settings.vector_size, found.topics.shape[1]
+        for rows, vectors, hidden in self._pooled_blocks(windows):
+            units = self._apply("hidden", vectors, 0.0)
+            if found.slot is None:
+                dense(self._layers["correction"], units, recipe == "bag", -np.inf, np.inf, vectors)
+            else:
+                found.slot[rows] = hidden[:, :size]
+            found.mean[rows] = vectors[:, :size]
+            log_sigma = self._apply("log_sigma", units, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
+            found.sigma[rows] = np.exp(log_sigma, out=log_sigma)[:, :size]
+            if recipe == "paper":
+                vectors = self._apply("topic_hidden", vectors, 0.0)
+            logits = self._apply("topic", vectors)
             subtract_maxima(logits, num_topics)
-            mean[rows] = vectors[:, :size]
-            sigma[rows] = np.exp(log_sigma, out=log_sigma)[:, :size]
-            topics[rows] = np.exp(logits, out=logits)[:, :num_topics]
-            normalize_rows(topics[rows])
-        return Encoding(mean, sigma, topics)
+            found.topics[rows] = np.exp(logits, out=logits)[:, :num_topics]
+            normalize_rows(found.topics[rows])
+        return found
 
     def pool(self, windows: Windows) -> np.ndarray:
-        """Return the linear path (N, D): the mean before the hidden layer corrects it."""
-        pooled = np.empty((len(windows.pivots), self._size), np.float32)
-        for rows, vectors in self._pooled_blocks(windows):
-            pooled[rows] = vectors[:, : self._size]
+        """Return (N, D), what the layers that give σ and ζ start from."""
+        size = self._settings.vector_size
+        pooled = np.empty((len(windows.pivots), size), np.float32)
+        for rows, vectors, _ in self._pooled_blocks(windows):
+            pooled[rows] = vectors[:, :size]
         return pooled
 
-    def _pooled_blocks(self, windows: Windows) -> Iterator[tuple[slice, np.ndarray]]:
+    def _apply(
+        self, name: str, rows: np.ndarray, low: float = -np.inf, high: float = np.inf
+    ) -> np.ndarray:
+        out = np.empty((len(rows), self._layers[name].shape[1]), np.float32)
+        dense(self._layers[name], rows, False, low, high, out)
+        return out
+
+    def _pooled_blocks(self, windows: Windows) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """Yield some rows, and their pooled vectors with the word shown and with it hidden."""
+        settings, weights = self._settings, self._weights
         tables = self._tables if windows.tables is None else _lay_out(windows.tables)
-        count, neighbours = len(windows.pivots), 2 * len(self._constants[0])
-        rooms = np.empty(neighbours, np.int32), np.empty((2, neighbours), np.float32)
-        block = np.empty((min(count, _BLOCK), tables[0].shape[1]), np.float32)
+        rule = weights["distance"], weights["gains"], settings.bag_size, settings.recipe == "paper"
+        count, width = len(windows.pivots), tables[0].shape[1]
+        shown = np.empty((min(count, _BLOCK), width), np.float32)
+        hidden = inputs = shown[:0]
+        if windows.near is not None:
+            hidden = np.empty_like(shown)
+            inputs = np.empty((len(shown), max(width, len(weights["slot_hidden"]))), np.float32)
         for start in range(0, count, _BLOCK):
-            rows, out = slice(start, start + _BLOCK), block[: count - start]
-            tokens = windows.known, windows.pivots[rows], windows.gaps[rows]
-            pool_windows(*tokens, *tables, *self._constants, *rooms, out)
-            yield rows, out
+            rows = slice(start, start + _BLOCK)
+            pivots, outputs = (
+                windows.pivots[rows],
+                (shown[: count - start], hidden[: count - start]),
+            )
+            pool_windows(
+                windows.known, pivots, windows.gaps[rows], *tables, *rule, *outputs, inputs
+            )
+            if windows.near is not None:
+                slotted = np.flatnonzero(pivots != FILLER_PIVOT)
+                values = self._slots(windows.near[rows][slotted], inputs[: len(slotted)])
+                for out in outputs:
+                    add_to_columns(values, slotted, settings.bag_size, settings.vector_size, out)
+            yield rows, *outputs
+
+    def _slots(self, near: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        """The slot network, on `inputs` whose leading columns hold the bags."""
+        table, size = self._weights["neighbours"], self._settings.vector_size
+        gather_neighbours(table, near.astype(np.int32, copy=False), size, inputs)
+        values, units = self._apply("slot_linear", inputs), self._apply("slot_hidden", inputs, 0.0)
+        dense(self._layers["slot_output"], units, True, -np.inf, np.inf, values)
+        return values
 
 
 def _lay_out(tables: Weights) -> tuple[np.ndarray, ...]:
     context = tables["context"]
-    return padded(tables["pivot"]), padded(context[:, :-1]), context[:, -1].copy()
+    weights = np.exp(np.minimum(context[:, -1], np.float32(LOG_WEIGHT_LIMIT)))
+    return padded(tables["pivot"]), padded(context[:, :-1]), weights

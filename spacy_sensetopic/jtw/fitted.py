@@ -1,6 +1,7 @@
 """What a trained JTW model answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +13,21 @@ from gensim.models.basemodel import BaseTopicModel
 from scipy.special import softmax
 
 from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
+from gensim_ext.runtime.devices import gpu_optional, usable_device
 
-from .encoder import CPUEncoder, Encoding, Windows, find_windows
+from .devices import resolve_device
+from .encoder import CPUEncoder, Encoding
 from .parameters import Weights
 from .sample import check_inputs
 from .settings import JTWSettings
 from .similarity import cosine, gaussian_kl
 from .statistics import WordStatistics
-from .substitutes import score_substitutes
+from .substitutes import score_in_slot
+from .text import TokenIds
+from .windows import Windows, find_windows
+
+# Tokens whose windows are in memory at once, when only some of them are encoded.
+_WINDOW_TOKENS = 1 << 20
 
 
 class FittedJTW(BaseTopicModel):
@@ -28,6 +36,7 @@ class FittedJTW(BaseTopicModel):
     settings: JTWSettings
     id2word: Dictionary
     device: str
+    fillers: Sequence[str] = ()
     _weights: Weights
     _statistics: WordStatistics
 
@@ -66,31 +75,87 @@ class FittedJTW(BaseTopicModel):
         """(V, K): each word's ζ, averaged over its occurrences (Section 5.5)."""
         return frozen(self._statistics.topics)
 
-    @cached_property
-    def _encoder(self) -> Callable[[Windows], Encoding]:
-        if self.device == "cpu":
-            return CPUEncoder(self._weights)
-        from .torch_encoder import TorchEncoder
+    @property
+    def pivot_vectors(self) -> np.ndarray:
+        """(V, D): what a word itself adds to its tokens' means. The rest is their context."""
+        return self._weights["gains"][0] * self._weights["pivot"]
 
-        return TorchEncoder(self._weights, self.device)
+    @property
+    def output_vectors(self) -> np.ndarray:
+        """(V, D): the decoder's rows (Equation 5). A word's logit is its row · z + its bias."""
+        return frozen(self._weights["output"][:, :-1])
+
+    @property
+    def output_bias(self) -> np.ndarray:
+        """(V,): the decoder's bias for each word."""
+        return frozen(self._weights["output"][:, -1])
+
+    @cached_property
+    def token_ids(self) -> TokenIds:
+        """The ids that `read` gives: the words', and after them the fillers'."""
+        return TokenIds([self.id2word[index] for index in range(self.num_terms)], self.fillers)
+
+    @cached_property
+    def _encoders(self) -> dict[str, Callable[[Windows], Encoding]]:
+        return {}
+
+    def _encode(self, windows: Windows) -> Encoding:
+        device, encoders = usable_device(self.device), self._encoders
+        if device not in encoders and device == "cpu":
+            encoders[device] = CPUEncoder(self._weights, self.settings)
+        elif device not in encoders:
+            from .torch_encoder import TorchEncoder
+
+            encoders[device] = TorchEncoder(self._weights, self.settings, device)
+        return encoders[device](windows)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_encoder"}
+        return {k: value for k, value in vars(self).items() if k not in ("_encoders", "token_ids")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, device=resolve_device(gpu_optional(state["device"])))
+
+    def read(self, batch: Any) -> EncodedCorpus:
+        """Return an id for every token: a word's, a filler's from `num_terms` up, or -1."""
+        if isinstance(batch, EncodedCorpus):
+            batch.check_ids(self.num_terms + len(self.fillers))
+            return batch
+        return encode_documents(batch, self.token_ids, self.num_terms)
 
     def encode(self, batch: Any, inputs: Any = None) -> Encoding:
         """Return the posterior of every token, documents end to end.
 
         Args:
-            batch: documents, as token lists, id lists or an `EncodedCorpus`. An unknown token gets
-                its row from its neighbours.
+            batch: documents, as token lists, id lists or an `EncodedCorpus`. Give all their tokens,
+                stop words and punctuation too. An unknown token gets its row from its neighbours.
             inputs: over a front end, its vectors (tokens, input_width).
         """
-        return self._encoder(self._windows(self._documents(batch), inputs))
+        found = self._encode(self._windows(self.read(batch), inputs))
+        return found if inputs is None else replace(found, inputs=np.asarray(inputs, np.float32))
+
+    def encode_at(self, batch: Any, positions: Any) -> Encoding:
+        """Return the rows `positions` of `encode(batch)`, at the cost of those alone."""
+        text, positions = self.read(batch), np.asarray(positions, np.int64)
+        if len(positions):
+            for end in (positions.min(), positions.max()):
+                check_int("A position", end, 0, len(text.tokens) - 1)
+        found = Encoding.empty(len(positions), self._weights)
+        for first, last in text.batch_bounds(_WINDOW_TOKENS):
+            start, stop = text.offsets[[first, last]]
+            rows = np.flatnonzero((positions >= start) & (positions < stop))
+            if len(rows):
+                windows = self._windows(text.slice(first, last), None)
+                part = self._encode(windows.take(positions[rows] - start))
+                for output, values in zip(found.arrays(), part.arrays(), strict=True):
+                    output[rows] = values
+        return found
 
     def sentence_topics(self, tokens: Any, inputs: Any = None) -> np.ndarray:
         """Return a sentence's topic distribution (K,): the mean ζ of its known tokens."""
-        batch = self._documents([tokens])
-        topics = self.encode(batch, inputs).topics[batch.tokens >= 0]
+        batch = self.read([tokens])
+        topics = self.encode(batch, inputs).topics[
+            (batch.tokens >= 0) & (batch.tokens < self.num_terms)
+        ]
         if len(topics) == 0:
             return np.full(self.num_topics, 1 / self.num_topics, np.float32)
         return topics.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -135,16 +200,20 @@ class FittedJTW(BaseTopicModel):
             topn: how many to return; None for all.
             inputs: over a front end, its vectors (tokens, input_width).
         """
-        batch = self._documents([tokens])
+        batch = self.read([tokens])
         count = len(batch.tokens)
         position = check_int("position", position, -count, count - 1) % count
         ids = np.arange(self.num_terms)
         if candidates is not None:
-            ids = np.unique(self._documents([candidates]).tokens)
-        ids = ids[(ids >= 0) & (ids != batch.tokens[position])]
+            ids = np.unique(self.read([candidates]).tokens)
+        ids = ids[(ids >= 0) & (ids < self.num_terms) & (ids != batch.tokens[position])]
         topn = len(ids) if topn is None else check_int("topn", topn, 0)
-        windows = self._windows(batch, inputs)
-        scores = score_substitutes(self._encoder, self.word_means, windows, position, ids)
+        window = self._windows(batch, inputs).take(slice(position, position + 1))
+        found = self._encode(window._replace(pivots=np.maximum(window.pivots, -1)))
+        if found.slot is None:
+            scores = cosine(self.word_means[ids], found.mean)
+        else:
+            scores = score_in_slot(self._weights, found.slot[0], window.pivots[0], ids)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
 
@@ -174,11 +243,6 @@ class FittedJTW(BaseTopicModel):
         beta = self._weights["beta"]
         logits = beta[:, :-1][:, topics].T + self.settings.topic_bias * beta[:, -1].astype(float)
         return np.ascontiguousarray(softmax(logits, axis=1), np.float32)
-
-    def _documents(self, corpus: Any) -> EncodedCorpus:
-        batch = encode_documents(corpus, self.id2word.token2id, self.num_terms)
-        batch.check_ids(self.num_terms)  # The caller may have grown `id2word`.
-        return batch
 
     def _require_inputs(self, inputs: Any) -> None:
         if inputs is None and self.input_width is not None:

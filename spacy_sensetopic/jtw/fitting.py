@@ -1,24 +1,26 @@
 """The stages of a fit or an update, from a validated corpus to arrays."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from gensim_ext import ClusterRequest, EncodedCorpus, require_memory
+from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.checkpoints import fingerprint
 
-from . import warm
+from . import warm, warm_slots
 from .batches import BatchSource
 from .checkpoint import Checkpoint, TrainingState
 from .history import warn_of_collapse
-from .parameters import WORD_TABLES, Weights, random_weights, shapes, unit
+from .parameters import Sizes, Weights, random_weights, shapes
 from .sample import InputSource, TrainingSample, draw_sample
 from .settings import JTWSettings
 
 # The warm start and the word vectors read at most this many tokens; the heads need fewer.
 SAMPLE_TOKENS = 12_000_000
-_HEAD_TOKENS = 500_000
+_HEAD_BATCHES, _HEAD_BATCH = 128, 4096
 
 
 @dataclass(frozen=True)
@@ -30,34 +32,41 @@ class Run:
     workers: int
     device: str
     counts: np.ndarray  # (V,) occurrences of each word, earlier training included
-    stream: TrainingSample  # What minibatches are drawn from: the whole corpus, where it can be.
-    sample: TrainingSample  # What the closed-form stages read, in memory.
+    stream: TrainingSample  # What minibatches are drawn from.
+    sample: TrainingSample  # What the closed-form stages read.
+    steps: int  # The minibatches that the settings ask for.
+    num_fillers: int = 0
     cluster: ClusterRequest | None = None  # Where the ELBO steps run, if not in this process.
+    encoder: str | None = None  # The identity of the front end.
 
     @property
     def width(self) -> int | None:
         """The width of the front end's vectors, if there is one."""
         return None if self.sample.inputs is None else self.sample.inputs.shape[1]
 
-    @property
-    def steps(self) -> int:
-        """The number of minibatches that the settings ask for."""
-        return self.settings.steps(len(self.stream.corpus.tokens))
+    def sizes(self, num_topics: int) -> Sizes:
+        return Sizes(len(self.counts), num_topics, self.width, self.num_fillers)
 
 
 def draw_data(
-    corpus: EncodedCorpus,
+    text: EncodedCorpus,
+    counts: np.ndarray,
+    num_fillers: int,
     settings: JTWSettings,
     seed: int,
     inputs: InputSource | None,
     width: int | None = None,
-) -> tuple[TrainingSample, TrainingSample]:
-    """Return a run's `stream` and `sample`. With `inputs`, `corpus` keeps its unknown tokens."""
+) -> tuple[TrainingSample, TrainingSample, int]:
+    """Return a run's `stream`, `sample` and `steps`, for a text whose words have these `counts`."""
+    draw = partial(draw_sample, text, len(counts), seed=seed)
     if inputs is not None:
-        sample = draw_sample(corpus, settings.encoder_tokens, seed, inputs, width)
-        return sample, sample
-    sample = draw_sample(corpus, SAMPLE_TOKENS, seed)
-    return (TrainingSample(corpus) if corpus.ordered else sample), sample
+        sample = draw(settings.encoder_tokens, inputs=inputs, width=width)
+        return sample, sample, settings.steps(len(sample.corpus.tokens))
+    draw = partial(draw, num_fillers=num_fillers if settings.recipe == "slot" else None)
+    sample, tokens = draw(SAMPLE_TOKENS), int(counts.sum())
+    steps = settings.steps(tokens)
+    read = min(tokens, (steps - 1) * settings.batch_size)
+    return (draw(read) if read > SAMPLE_TOKENS else sample), sample, steps
 
 
 def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
@@ -75,8 +84,7 @@ def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
 def initial_weights(run: Run, topic_counts: np.ndarray, topics: np.ndarray | None) -> Weights:
     """Return the random or the warm start, given HCT's counts and global vectors, both (V, K)."""
     settings, inputs = run.settings, run.sample.inputs
-    num_terms, num_topics = topic_counts.shape
-    weights = random_weights(settings, num_terms, num_topics, run.width, run.seed)
+    weights = random_weights(settings, run.sizes(topic_counts.shape[1]), run.seed)
     if inputs is not None:
         weights["input_mean"] = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
     if settings.init == "random":
@@ -85,12 +93,14 @@ def initial_weights(run: Run, topic_counts: np.ndarray, topics: np.ndarray | Non
         assert topics is not None
         vectors = warm.word_vectors(run.sample, topics, settings, run.seed, run.workers)
         weights |= warm.word_rows(vectors, run.counts, topics)
-        heads = draw_sample(run.sample.corpus, _HEAD_TOKENS, run.seed)
     else:
         weights |= warm.input_maps(run.sample, weights["input_mean"], settings.vector_size)
-        heads = run.sample
+    weights["gains"][:] = warm.BAG_GAINS
+    if settings.recipe == "slot":
+        warm_slots.start_slots(weights, run.sample, settings, run.seed)
     weights["beta"] = warm.topic_rows(topic_counts, run.counts)
-    warm.start_heads(weights, heads, topic_counts)
+    parts = run.sample.batches(_HEAD_BATCH)
+    warm.start_heads(weights, parts[:: 1 + len(parts) // _HEAD_BATCHES], topic_counts, settings)
     return weights
 
 
@@ -103,10 +113,11 @@ def grown_weights(
     if run.width is None:
         vectors = warm.fold_in(unit(weights["pivot"]), run.sample, run.counts, run.settings.window)
         rows |= warm.word_rows(vectors, run.counts, topics)
-    grown = dict(weights)
-    for name in set(WORD_TABLES) & set(weights):
-        grown[name] = np.vstack([weights[name], rows[name][old:]])
-    return grown
+    rows = {name: table[old:] for name, table in rows.items()}
+    if run.settings.recipe == "slot":
+        slots = warm_slots.fold_in_slots(weights, rows["pivot"])
+        rows["output"][:, :-1], rows["neighbours"] = slots["output"], slots["neighbours"]
+    return weights | {name: np.vstack([weights[name], table]) for name, table in rows.items()}
 
 
 def descend(
@@ -145,11 +156,12 @@ def fit(
     """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
     checkpoint = state = None
     if folder is not None:
-        corpus, width = run.sample.corpus, run.width
-        description = [asdict(run.settings), run.seed, width]
-        name = fingerprint(description, corpus.tokens, corpus.offsets, run.counts, topic_counts)
-        checkpoint = Checkpoint(folder, name, run.steps)
-        state = checkpoint.load(shapes(run.settings, len(run.counts), topic_counts.shape[1], width))
+        corpus = run.sample.corpus
+        description = [asdict(run.settings), run.seed]
+        arrays = [corpus.tokens, corpus.offsets, run.counts, topic_counts, run.sample.near]
+        name = fingerprint(description, *(array for array in arrays if array is not None))
+        checkpoint = Checkpoint(folder, name, run.steps, [run.encoder, run.width])
+        state = checkpoint.load(shapes(run.settings, run.sizes(topic_counts.shape[1])))
     if state is None:
         state = TrainingState(initial_weights(run, topic_counts, topics))
         if checkpoint is not None:

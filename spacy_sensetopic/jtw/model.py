@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -15,21 +16,23 @@ from gensim_ext import (
     EncodedCorpus,
     HCTModel,
     check_int,
-    encode_corpus,
-    encode_documents,
     make_dictionary,
     resolve_workers,
 )
+from gensim_ext.runtime.devices import gpu_optional
 
 from . import fitting
 from .checkpoint import TrainingState
 from .devices import resolve_device
+from .encoder import Encoding
 from .fitted import FittedJTW
 from .history import TERMS, History
-from .parameters import Weights, shapes
-from .sample import InputSource
+from .parameters import Sizes, Weights, shapes
+from .sample import InputSource, TrainingSample
 from .settings import MAX_TOPICS, JTWSettings
 from .statistics import WordStatistics, average_words
+from .text import read_training_text
+from .windows import find_windows
 
 _KIND = "jtw"
 _DEFAULT_TOPICS = 50
@@ -41,12 +44,14 @@ class JTWModel(FittedJTW):
     """The joint topic and word-embedding model of Zhu, He and Zhou.
 
     Args:
-        corpus: token lists, id lists, bags of words or an `EncodedCorpus`. It is read once.
+        corpus: token lists, id lists, bags of words or an `EncodedCorpus`. It is read once. Give
+            every token: those outside the vocabulary are read as its words' neighbours.
         num_topics: K. The default is `hct`'s, or else 50.
         id2word: a Dictionary or {id: word}. The default is `hct`'s, or the corpus's own words.
         hct: the `HCTModel` whose topics start and number ours. Without it a warm start fits one.
         inputs: to train over a pretrained encoder, a function such that `inputs(first, end)` has
             a vector for each token of documents `first` to `end`, unknown tokens included.
+        fillers: for an `EncodedCorpus`, the tokens that its ids past the vocabulary stand for.
         random_state: one seed gives one model on a device and machine.
         workers: threads; None is every core.
         device: "auto", "cpu" or "cuda".
@@ -69,6 +74,7 @@ class JTWModel(FittedJTW):
         *,
         hct: HCTModel | None = None,
         inputs: InputSource | None = None,
+        fillers: Sequence[str] | None = None,
         random_state: int = 0,
         workers: int | None = None,
         device: str = "auto",
@@ -85,26 +91,30 @@ class JTWModel(FittedJTW):
         num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
         if id2word is None and hct is not None:
             id2word = hct.id2word
-        encoded, self.id2word = _read(corpus, id2word, inputs, grow=False)
+        text, self.id2word, self.fillers = read_training_text(
+            corpus, id2word, fillers, inputs, False
+        )
+        self.settings = _settings_for(settings, text.ordered and inputs is None)
         _check_partner(hct, self.id2word, num_topics)
         fitting.check_size(self.settings, len(self.id2word), num_topics)
 
         folder = None if checkpoint is None else Path(checkpoint)
         if hct is None and self.settings.init == "warm":
+            words = np.where(text.tokens < len(self.id2word), text.tokens, np.int32(-1))
             hct = HCTModel(
-                encoded,
+                EncodedCorpus(words, text.offsets, text.ordered),
                 num_topics,
                 self.id2word,
                 window=self.settings.window,
                 random_state=self.random_state,
                 workers=workers,
-                device="cpu" if (self._cluster or self).device == "cpu" else "auto",
+                device=gpu_optional((self._cluster or self).device),
                 distributed=distributed,
                 actors=actors,
                 checkpoint=folder and folder / "hct",
             )
         topic_counts = _topic_counts(hct, len(self.id2word), num_topics)
-        run = self._run(encoded, encoded.word_counts(len(self.id2word)), inputs, self.random_state)
+        run = self._run(text, len(self.id2word), inputs, self.random_state)
         state = fitting.fit(run, topic_counts, _global_vectors(hct), folder and folder / "jtw")
         self.history: History = state.history
         self._counts = run.counts
@@ -130,7 +140,7 @@ class JTWModel(FittedJTW):
             request.plan()  # Too small a cluster is reported at once.
             self._cluster = request
             # The workers have GPUs, but this process may have none.
-            device = "auto" if device == "cuda" else device
+            device = device and gpu_optional(device)
         elif distributed is not None:
             self._cluster = None
         if workers is not None or not hasattr(self, "_workers"):
@@ -138,7 +148,6 @@ class JTWModel(FittedJTW):
             self._workers = workers
         if device is not None or not hasattr(self, "device"):
             self.device = resolve_device(device or "auto")
-            self.__dict__.pop("_encoder", None)
         return self
 
     def update(
@@ -153,7 +162,7 @@ class JTWModel(FittedJTW):
         self._require_inputs(inputs)
         old, words = self.num_terms, self._words()
         id2word = words if hct is None else hct.id2word
-        encoded, dictionary = _read(corpus, id2word, inputs, grow=hct is None)
+        text, dictionary, _ = read_training_text(corpus, id2word, self.fillers, inputs, hct is None)
         _check_partner(hct, dictionary, self.num_topics)
         if list(dictionary.token2id)[:old] != words:
             raise ValueError(
@@ -161,15 +170,14 @@ class JTWModel(FittedJTW):
                 "trained with, after its own update()."
             )
         fitting.check_size(self.settings, len(dictionary), self.num_topics)
-        counts = encoded.word_counts(len(dictionary))
-        counts[:old] += self._counts
-        run = self._run(encoded, counts, inputs, self._next_seed(), self.input_width)
+        run = self._run(text, len(dictionary), inputs, self._next_seed(), self.input_width)
+        run.counts[:old] += self._counts
         topic_counts = _topic_counts(hct, len(dictionary), self.num_topics)
         grown = fitting.grown_weights(self._weights, run, topic_counts, _global_vectors(hct))
         state = fitting.descend(run, TrainingState(grown), run.steps, known_words=old)
 
         draft = copy.copy(self)
-        draft.id2word, draft._counts = dictionary, counts
+        draft.id2word, draft._counts = dictionary, run.counts
         draft.history = self._continued(state.history)
         draft._adopt(state.weights, run, topic_counts)
         draft._statistics = self._statistics.merged(draft._statistics)
@@ -183,8 +191,9 @@ class JTWModel(FittedJTW):
         """
         self._require_inputs(inputs)
         steps = check_int("steps", steps, 1)
-        encoded, _ = _read(corpus, self._words(), inputs, grow=False)
-        run = self._run(encoded, self._counts, inputs, self._next_seed(), self.input_width)
+        text, *_ = read_training_text(corpus, self._words(), self.fillers, inputs, False)
+        run = self._run(text, self.num_terms, inputs, self._next_seed(), self.input_width)
+        run.counts[:] = self._counts
         state = fitting.descend(run, TrainingState(self._weights), steps)
         draft = copy.copy(self)
         draft.history = self._continued(state.history)
@@ -204,27 +213,44 @@ class JTWModel(FittedJTW):
 
     def _run(
         self,
-        corpus: EncodedCorpus,
-        counts: np.ndarray,
+        text: EncodedCorpus,
+        num_terms: int,
         inputs: InputSource | None,
         seed: int,
         width: int | None = None,
     ) -> fitting.Run:
-        data = fitting.draw_data(corpus, self.settings, seed, inputs, width)
-        workers = resolve_workers(self._workers)
-        return fitting.Run(self.settings, seed, workers, self.device, counts, *data, self._cluster)
+        fillers = len(self.fillers)
+        counts = text.word_counts(num_terms + fillers)[:num_terms]
+        if not counts.any():
+            raise ValueError(
+                f"The corpus's {len(text):,} documents are empty or hold no word of the "
+                "vocabulary. Check the tokenisation, and that id2word was built from them."
+            )
+        data = fitting.draw_data(text, counts, fillers, self.settings, seed, inputs, width)
+        place = resolve_workers(self._workers), self.device
+        encoder = getattr(inputs, "identity", None)
+        return fitting.Run(
+            self.settings, seed, *place, counts, *data, fillers, self._cluster, encoder
+        )
 
     def _adopt(self, weights: Weights, run: fitting.Run, topic_counts: np.ndarray) -> None:
+        def encode(part: TrainingSample) -> Encoding:
+            inputs = None if part.inputs is None else part.inputs.astype(np.float32)
+            return self._encode(find_windows(weights, part.corpus, inputs, part.near))
+
         self._weights = weights
-        self.__dict__.pop("_encoder", None)
+        for stale in ("_encoders", "token_ids"):
+            self.__dict__.pop(stale, None)
         workers = run.workers if self.device == "cpu" else 1
-        size = self.vector_size
-        self._statistics = average_words(self.encode, run.sample, topic_counts, size, workers)
+        self._statistics = average_words(
+            encode, run.sample, topic_counts, self.vector_size, workers
+        )
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on. It says nothing of the device."""
         meta = {
             "words": self._words(),
+            "fillers": list(self.fillers),
             "num_topics": self.num_topics,
             "input_width": self.input_width,
             "settings": asdict(self.settings),
@@ -243,8 +269,11 @@ class JTWModel(FittedJTW):
         topics, seed = bundle.value("num_topics", int), bundle.value("random_state", int)
         if not words or {type(word) for word in words} != {str} or len(set(words)) < len(words):
             raise bundle.damaged("its words are not distinct strings")
+        model.fillers = bundle.optional("fillers", list, [])
+        if not all(isinstance(filler, str) for filler in model.fillers):
+            raise bundle.damaged("its fillers are not strings")
         try:
-            model.settings = JTWSettings.of(**settings)
+            model.settings = JTWSettings.of(**{"recipe": "bag"} | settings)  # Format 1's recipe.
             model.random_state = check_int("random_state", seed, 0)
             check_int("num_topics", topics, 1, MAX_TOPICS)
             check_int("input_width", 1 if width is None else width, 1)
@@ -255,9 +284,12 @@ class JTWModel(FittedJTW):
         except (KeyError, TypeError, ValueError) as error:
             raise bundle.damaged(str(error).rstrip(".")) from error
         model.id2word = make_dictionary(words)
+        sizes = Sizes(len(words), topics, width, len(model.fillers))
+        if width is not None and model.settings.recipe == "slot":
+            raise bundle.damaged("its recipe takes no front end")
         model._weights = {
             name: np.array(bundle.array(name, np.float32, shape, -_LARGEST_WEIGHT, _LARGEST_WEIGHT))
-            for name, shape in shapes(model.settings, len(words), topics, width).items()
+            for name, shape in shapes(model.settings, sizes).items()
         }
         model._counts = bundle.array("counts", np.int64, (len(words),), 0)
         model._statistics = WordStatistics(
@@ -278,21 +310,11 @@ class JTWModel(FittedJTW):
         return cls.from_bundle(Bundle.load(fname, _KIND), device=device)
 
 
-def _read(
-    corpus: Any, id2word: Any, inputs: InputSource | None, grow: bool
-) -> tuple[EncodedCorpus, Dictionary]:
-    """Encode a training corpus. Unknown tokens stay only if `inputs` has rows for them."""
-    if inputs is None:
-        return encode_corpus(corpus, id2word, grow=grow)
-    if not callable(inputs):
-        raise TypeError(
-            f"inputs is a {type(inputs).__name__}. Pass a function inputs(first, end) that returns "
-            "the vectors of the tokens of documents first to end, end to end."
-        )
-    if iter(corpus) is corpus:
-        corpus = list(corpus)
-    _, dictionary = encode_corpus(corpus, id2word, grow=grow)
-    return encode_documents(corpus, dictionary.token2id, len(dictionary)), dictionary
+def _settings_for(settings: dict[str, Any], has_neighbours: bool) -> JTWSettings:
+    """A bag of words has no neighbours to read, and a front end has read them already."""
+    if not has_neighbours and settings.get("recipe", "slot") == "slot":
+        settings = settings | {"recipe": "bag"}
+    return JTWSettings.of(**settings)
 
 
 def _check_partner(hct: HCTModel | None, dictionary: Dictionary, num_topics: int) -> None:

@@ -3,7 +3,7 @@
 Shapes: S runs of L pivots with a margin of R tokens, so T = L + 2R tokens a run.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from .batches import Minibatch
 from .kernels import LOG_SIGMA_LIMIT, LOG_WEIGHT_LIMIT, NORM_FLOOR
-from .parameters import FIXED, WORD_TABLES, Weights
+from .parameters import WORD_TABLES, Weights, fixed_arrays
 from .settings import JTWSettings
 
 
@@ -41,23 +41,65 @@ def angle_loss(cosine: Tensor) -> Tensor:
     return -0.5 * ((1 + cosine) / 2).clamp(min=1e-6).log()
 
 
-def pool(pivot: Tensor, context: Tensor, nearness: Tensor, gains: Tensor) -> Tensor:
-    """Add each pivot (S, L, D) to the direction of its weighted window.
+def direction(vectors: Tensor) -> Tensor:
+    """Scale to length 1, with a finite gradient at 0."""
+    return vectors * vectors.square().sum(-1, keepdim=True).clamp(min=NORM_FLOOR**2).rsqrt()
 
-    `context` is (S, T, D + 1), its last column a log weight. `nearness` (S, L, T) is each token's
-    weight by distance, and 0 outside the window.
+
+def pool(
+    pivot: Tensor,
+    context: Tensor,
+    nearness: Tensor,
+    near: Tensor | None,
+    layers: Mapping[str, Tensor],
+    settings: JTWSettings,
+) -> tuple[Tensor, Tensor | None]:
+    """Return the pooled vectors (S, L, D), and in the slot recipe the same with every word hidden.
+
+    `pivot` holds the words of the leading runs, and those of the others are hidden. `context` is
+    (S, T, D + 1), its last column a log weight. `nearness` (S, L, T) is each token's weight by
+    distance, and 0 outside the bag. `near` is the neighbours' vectors side by side, (S, L, any).
     """
-    vectors, log_weights = context.split([pivot.shape[-1], 1], -1)
-    scores = log_weights.mT + gains[2] * (pivot @ vectors.mT)
-    total = (nearness * scores.clamp(max=LOG_WEIGHT_LIMIT).exp()) @ vectors
-    length = total.square().sum(-1, keepdim=True).clamp(min=NORM_FLOOR**2).sqrt()
-    return gains[0] * pivot + total * (gains[1] / length)
+    gains, size, shown = layers["gains"], settings.bag_size, len(pivot)
+    vectors, log_weights = context.split([settings.vector_size, 1], -1)
+    own = F.pad(gains[0] * pivot, (0, 0, 0, 0, 0, len(context) - shown))
+    if settings.recipe == "paper":
+        return own + nearness @ vectors, None
+    shares = nearness * log_weights.mT.clamp(max=LOG_WEIGHT_LIMIT).exp()
+    attention = (gains[2] * (pivot @ vectors[:shown].mT)).clamp(max=LOG_WEIGHT_LIMIT).exp()
+    attended = direction((shares[:shown] * attention) @ vectors[:shown, :, :size])
+    if near is None:
+        return own + gains[1] * torch.cat(
+            [attended, direction(shares[shown:] @ vectors[shown:])]
+        ), None
+    bag = direction(shares @ vectors)
+    slot, unaided = slot_network(bag, near, layers), gains[1] * direction(bag[..., :size])
+    pooled = torch.cat([torch.cat([gains[1] * attended, unaided[shown:]]), slot], -1)
+    return own + pooled, torch.cat([unaided, slot], -1)
 
 
-def posterior(pooled: Tensor, hidden: Tensor, output: Tensor) -> tuple[Tensor, Tensor]:
-    """Return μ and log σ (Section 3.2): a linear path plus a perceptron with one hidden layer."""
-    correction, log_sigma = affine(output, affine(hidden, pooled).relu()).chunk(2, -1)
-    return pooled + correction, log_sigma.clamp(-LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
+def slot_network(bag: Tensor, near: Tensor, layers: Mapping[str, Tensor]) -> Tensor:
+    """What the neighbours, in order, and the bag say of the word that stands between them."""
+    units = affine(layers["slot_hidden"], torch.cat([bag, near], -1)).relu()
+    return affine(layers["slot_output"], units) + affine(layers["slot_linear"], bag)
+
+
+def posterior(pooled: Tensor, layers: Mapping[str, Tensor], recipe: str) -> tuple[Tensor, Tensor]:
+    """Return μ and log σ (Section 3.2), from a perceptron with one hidden layer.
+
+    It gives the paper's mean, corrects the bag recipe's, and leaves the slot recipe's as it is.
+    """
+    outputs = affine(layers["posterior"], affine(layers["hidden"], pooled).relu())
+    own, log_sigma = outputs.tensor_split([-pooled.shape[-1]], -1)
+    mean = own if recipe == "paper" else pooled + own if recipe == "bag" else pooled
+    return mean, log_sigma.clamp(-LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
+
+
+def topic_mixture(z: Tensor, layers: Mapping[str, Tensor]) -> Tensor:
+    """ζ of Equation 6. The paper's perceptron has a hidden layer, and ours has none."""
+    if "topic_hidden" in layers:
+        z = affine(layers["topic_hidden"], z).relu()
+    return affine(layers["topic"], z).softmax(-1)
 
 
 class JTWNetwork(nn.Module):
@@ -72,8 +114,9 @@ class JTWNetwork(nn.Module):
         super().__init__()
         self.settings = settings
         self.tables, self.layers = nn.ModuleDict(), nn.ParameterDict()
+        frozen = fixed_arrays(settings).union(frozen)
         for name, array in weights.items():
-            tensor, freeze = torch.from_numpy(np.array(array)), name in FIXED or name in frozen
+            tensor, freeze = torch.from_numpy(np.array(array)), name in frozen
             if name in WORD_TABLES:
                 self.tables[name] = nn.Embedding.from_pretrained(tensor, freeze, sparse=True)
             else:
@@ -86,46 +129,55 @@ class JTWNetwork(nn.Module):
         return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
     def forward(self, batch: Minibatch) -> Loss:
-        """Estimate the negative ELBO (Equation 9) with one sample of z for each pivot."""
-        layers, reach = self.layers, self.settings.reach
-        words, documents, hidden_pivots, hidden_context, noise, candidates, log_draws, inputs = (
-            torch.as_tensor(array, device=layers["gains"].device) for array in batch
+        """Estimate the negative ELBO (Equation 9) with one sample of z for each pivot.
+
+        Where the word is hidden, it is all that z must predict: the encoder has read the rest.
+        """
+        layers, settings, reach = dict(self.layers.items()), self.settings, self.settings.reach
+        words, documents, near, dropped, noise, candidates, log_draws, inputs = (
+            torch.as_tensor(array, device=layers["gains"].device) for array in batch[:-1]
         )
         places = torch.arange(words.shape[1], device=words.device)
-        middle = slice(reach, -reach)
+        shown, middle = slice(batch.shown), slice(reach, -reach)
         apart = (places - places[middle, None]).abs()
-        near = (documents[:, None] == documents[:, middle, None]) & (apart <= reach) & (apart > 0)
-        window = near & (apart <= self.settings.window)
+        bag = (documents[:, None] == documents[:, middle, None]) & ((apart <= reach) & (apart > 0))
+        window = bag[shown] & (apart <= settings.window)
 
         if "pivot" in self.tables:
-            pivot = self.tables["pivot"](words[:, middle]) * ~hidden_pivots[..., None]
-            context = self.tables["context"](words)
-            # A repeat of the pivot says nothing about its sense, and would give a hidden one away.
-            near = near & (words[:, None] != words[:, middle, None])
+            pivot, context = (
+                self.tables["pivot"](words[shown, middle]),
+                self.tables["context"](words),
+            )
+            if settings.recipe != "paper":
+                # A repeat of the pivot says nothing about its sense, and gives a hidden one away.
+                bag = bag & (words[:, None] != words[:, middle, None])
         else:
             pivot = inputs[:, middle] @ layers["pivot_map"]
             context = F.pad(inputs @ layers["context_map"], (0, 1))
-        nearness = layers["distance"][apart.clamp(max=reach)] * (near & ~hidden_context[:, None])
-        pooled = pool(pivot, context, nearness, layers["gains"])
-        mean, log_sigma = posterior(pooled, layers["hidden"], layers["posterior"])
+        nearness = layers["distance"][apart.clamp(max=reach)] * (bag & ~dropped[:, None])
+        beside = self.tables["neighbours"](near).flatten(2) if "neighbours" in self.tables else None
+        pooled, _ = pool(pivot, context, nearness, beside, layers, settings)
+        mean, log_sigma = posterior(pooled, layers, settings.recipe)
         z = mean + log_sigma.exp() * noise  # Equation 4.
-        zeta = affine(layers["topic"], z).softmax(-1)  # Equation 6.
+        zeta = topic_mixture(z[shown], layers)
 
         denominator = candidates, log_draws
-        context_loss = self._word_loss("beta", zeta, words[:, None], *denominator)  # Equation 7.
+        context_loss = self._word_loss(
+            "beta", zeta, words[shown, None], *denominator
+        )  # Equation 7.
         if "pivot" in self.tables:
             pivot_loss = self._word_loss("output", z, words[:, middle, None], *denominator)  # 5.
         else:
             decoded = F.normalize(affine(layers["pivot_decoder"], z), dim=-1)
-            power = self.settings.angle_weight
+            power = settings.angle_weight
             pivot_loss = power * angle_loss((decoded * inputs[:, middle]).sum(-1))
             decoded = F.normalize(affine(layers["context_decoder"], zeta), dim=-1)
-            share = power / (2 * self.settings.window)
+            share = power / (2 * settings.window)
             context_loss = context_loss + share * angle_loss(decoded @ inputs.mT)
 
-        terms = pivot_loss.mean(), (context_loss * window).sum(-1).mean()
+        terms = pivot_loss.mean(), (context_loss * window).sum() / pivot_loss.numel()
         kl = prior_kl(mean, log_sigma).mean()
-        total = terms[0] + terms[1] + self.settings.kl_weight * kl
+        total = terms[0] + terms[1] + settings.kl_weight * kl
         return Loss(total, terms[0].detach(), terms[1].detach(), kl.detach())
 
     def _word_loss(
@@ -137,10 +189,13 @@ class JTWNetwork(nn.Module):
         """
         rows = self.tables[table](torch.cat([candidates, targets.flatten()]))
         rivals, rows = rows.split([len(candidates), targets.numel()])
-        rows = rows.view(len(targets), -1, rows.shape[-1])
+        rows = rows.view(len(targets), targets.shape[1] * targets.shape[2], rows.shape[-1])
         log_total = F.linear(states, rivals[:, :-1], rivals[:, -1] - log_draws).logsumexp(-1, True)
-        states = F.pad(states, (0, 1), value=1.0)
-        logits = states @ rows.mT if table == "beta" else (states * rows).sum(-1, keepdim=True)
+        vectors, bias = rows.split([states.shape[-1], 1], -1)
+        if table == "beta":
+            logits = states @ vectors.mT + bias.mT
+        else:
+            logits = (states * vectors).sum(-1, keepdim=True) + bias
         if self.settings.softmax == "full":
             return log_total - logits
         # The target joins the sampled denominator, which keeps the loss above zero.

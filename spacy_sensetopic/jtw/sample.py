@@ -7,9 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gensim_ext import EncodedCorpus, progress, require_memory
+from gensim_ext.runtime.vectors import unit
 
-from .encoder import bag_order
-from .parameters import unit
+from .parameters import FIRST_FILLER_ROW
+from .settings import NEIGHBOURS
+from .windows import bag_order, neighbour_rows
 
 # inputs(first, end) gives a front end's vector for each token of `corpus.slice(first, end)`.
 InputSource: TypeAlias = Callable[[int, int], np.ndarray]
@@ -19,21 +21,29 @@ _RUN = 2048
 
 @dataclass(frozen=True)
 class TrainingSample:
-    """Known tokens in window order and, over a front end, their unit vectors (N, W) in float16."""
+    """Topic words in window order, and what the encoder reads beside them.
+
+    Attributes:
+        inputs: over a front end, their unit vectors (N, W) in float16.
+        near: in the slot recipe, their neighbours, as in `Windows`.
+    """
 
     corpus: EncodedCorpus
     inputs: np.ndarray | None = None
+    near: np.ndarray | None = None
+
+    def part(self, start: int, stop: int) -> "TrainingSample":
+        """Return tokens `start` to `stop`, sharing this sample's memory."""
+        offsets = self.corpus.offsets
+        inner = offsets[slice(*np.searchsorted(offsets, [start + 1, stop]))]
+        bounds = np.concatenate([[start], inner, [stop]]) - start
+        rows = (None if each is None else each[start:stop] for each in (self.inputs, self.near))
+        return TrainingSample(EncodedCorpus(self.corpus.tokens[start:stop], bounds), *rows)
 
     def batches(self, max_tokens: int) -> list["TrainingSample"]:
-        """Cut into runs of whole documents, which share this sample's memory."""
-        offsets = self.corpus.offsets
-        return [
-            TrainingSample(
-                self.corpus.slice(a, b),
-                None if self.inputs is None else self.inputs[offsets[a] : offsets[b]],
-            )
-            for a, b in self.corpus.batch_bounds(max_tokens)
-        ]
+        """Cut into runs of whole documents."""
+        offsets, bounds = self.corpus.offsets, self.corpus.batch_bounds(max_tokens)
+        return [self.part(offsets[first], offsets[end]) for first, end in bounds]
 
 
 def check_inputs(inputs: Any, tokens: int, width: int | None) -> np.ndarray:
@@ -53,39 +63,55 @@ def check_inputs(inputs: Any, tokens: int, width: int | None) -> np.ndarray:
 
 
 def draw_sample(
-    corpus: EncodedCorpus,
+    text: EncodedCorpus,
+    num_terms: int,
     max_tokens: int,
     seed: int,
+    *,
+    num_fillers: int | None = None,
     inputs: InputSource | None = None,
     width: int | None = None,
 ) -> TrainingSample:
-    """Return random runs of documents, in corpus order, with at most `max_tokens` known tokens."""
-    runs = list(corpus.batch_bounds(max(_RUN, len(corpus.tokens) // 100_000)))
+    """Return random runs of documents, in corpus order, with at most `max_tokens` topic words.
+
+    With `num_fillers`, it keeps their neighbours too.
+    """
+
+    def topic_words(run: EncodedCorpus) -> np.ndarray:
+        return np.flatnonzero((run.tokens >= 0) & (run.tokens < num_terms))
+
+    runs = list(text.batch_bounds(max(_RUN, len(text.tokens) // 100_000)))
     chosen, room = {}, max_tokens
     for index in np.random.default_rng([seed, 2]).permutation(len(runs)):
-        taken = min(room, int(np.count_nonzero(corpus.slice(*runs[index]).tokens >= 0)))
-        if taken:
+        if taken := min(room, len(topic_words(text.slice(*runs[index])))):
             chosen[runs[index]] = taken
         if (room := room - taken) == 0:
             break
 
-    tokens, lengths, vectors, filled = np.empty(max_tokens - room, np.int32), [], None, 0
+    size, lengths, vectors, near, filled = max_tokens - room, [], None, None, 0
+    require_memory(size * (4 + 8 * NEIGHBOURS), "JTW's sample", "Lower epochs or max_steps.")
+    tokens = np.empty(size, np.int32)
+    if num_fillers is not None:
+        kind = np.min_scalar_type(FIRST_FILLER_ROW + num_fillers + num_terms)
+        near = np.empty((size, 2 * NEIGHBOURS), kind)
     description = "Encoder" if inputs else "Sampling"
     for (first, end), taken in progress(sorted(chosen.items()), description=description):
-        run = corpus.slice(first, end)
-        rows = np.flatnonzero(run.tokens >= 0)
-        known = run.known()
+        run, place = text.slice(first, end), slice(filled, filled + taken)
+        rows = topic_words(run)
+        known = EncodedCorpus(run.tokens[rows], np.searchsorted(rows, run.offsets).astype(np.int64))
         rows = (rows if run.ordered else rows[bag_order(known)])[:taken]
-        tokens[filled : filled + taken] = run.tokens[rows]
+        tokens[place] = run.tokens[rows]
         sizes = np.diff(np.minimum(known.offsets, taken))
         lengths.append(sizes[sizes > 0])
+        if near is not None:
+            near[place] = neighbour_rows(run, num_terms, num_fillers or 0)[rows]
         if inputs is not None:
             block = check_inputs(inputs(first, end), len(run.tokens), width)
             if vectors is None:
                 width = block.shape[1]
-                require_memory(len(tokens) * width * 2, "JTW's sample", "Lower encoder_tokens.")
-                vectors = np.empty((len(tokens), width), np.float16)
-            vectors[filled : filled + taken] = unit(block[rows])
+                require_memory(size * width * 2, "JTW's sample", "Lower encoder_tokens.")
+                vectors = np.empty((size, width), np.float16)
+            vectors[place] = unit(block[rows])
         filled += taken
     offsets = np.concatenate([[0], *lengths]).cumsum(dtype=np.int64)
-    return TrainingSample(EncodedCorpus(tokens, offsets), vectors)
+    return TrainingSample(EncodedCorpus(tokens, offsets), vectors, near)

@@ -1,81 +1,112 @@
 """Every choice that shapes a JTW model, validated in one place and saved with the model."""
 
 import math
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
-from gensim_ext import check_choice, check_float, check_int
+from gensim_ext.runtime.settings import CheckedSettings, number, one_of, whole
 
 MAX_TOPICS = 10_000
-# Without `epochs`, training time stops growing with the corpus at this many steps.
-_AUTO_EPOCHS, _AUTO_STEPS = 2, 600
+NEIGHBOURS = 3
+"""Tokens on each side that are read in order. Two and five scored the same on the tuning sets."""
+
+# Each recipe's departures from the defaults of `JTWSettings`.
+_RECIPES: dict[str, dict[str, Any]] = {
+    "slot": {},
+    "bag": {
+        "kl_weight": 0.1,
+        "learning_rate": 0.0005,
+        "word_rate": 0.05,
+        "pivot_dropout": 0.0,
+        "context_dropout": 0.5,
+    },
+    "paper": {
+        "init": "random",
+        "hidden_size": 100,
+        "softmax": "full",
+        "kl_weight": 1.0,
+        "learning_rate": 0.0005,
+        "pivot_dropout": 0.0,
+        "context_dropout": 0.0,
+    },
+}
+# The default budget. A corpus of this many tokens is read once; one a quarter of it, twice.
+_ONE_EPOCH_TOKENS = 3_000_000
+_MOST_EPOCHS = 3  # After more, the model recites a small corpus.
+_MOST_TOKENS = 12_000_000
+# The bag and paper recipes take this many epochs, and the bag learns nothing after these steps.
+_PLAIN_EPOCHS = 2
+_BAG_STEPS = 600
+# The share of z's dimensions that the wide bag keeps to itself. Sharing all of them with the
+# neighbours cost 0.02 of the probe on TWSI and SemCor.
+_BAG_SHARE = 0.36
 
 
 @dataclass(frozen=True, kw_only=True)
-class JTWSettings:
-    """The keyword settings of `JTWModel`; docs/jtw.md describes each."""
+class JTWSettings(CheckedSettings):
+    """The keyword settings of `JTWModel`; docs/jtw.md describes each. `of` applies a recipe."""
 
-    vector_size: int = 100
-    window: int = 5
-    hidden_size: int = 16
-    init: str = "warm"
-    epochs: float | None = None
-    max_steps: int | None = None
-    batch_size: int = 2048
-    softmax: str = "sampled"
-    negatives: int = 256
-    kl_weight: float = 0.1
-    learning_rate: float = 0.0005
-    word_rate: float = 0.05
-    pivot_dropout: float = 0.0
-    context_dropout: float = 0.5
-    angle_weight: float = 200.0
-    encoder_tokens: int = 200_000
-    topic_bias: float = 0.5
+    owner = "JTW"
 
-    def __post_init__(self) -> None:
-        checked: dict[str, Any] = {
-            "vector_size": check_int("vector_size", self.vector_size, 1, 2048),
-            "window": check_int("window", self.window, 1, 500),
-            "hidden_size": check_int("hidden_size", self.hidden_size, 1, 4096),
-            "init": check_choice("init", self.init, ("warm", "random")),
-            "batch_size": check_int("batch_size", self.batch_size, 1, 1 << 20),
-            "softmax": check_choice("softmax", self.softmax, ("sampled", "full")),
-            "negatives": check_int("negatives", self.negatives, 1, 1 << 16),
-            "kl_weight": check_float("kl_weight", self.kl_weight, 0),
-            "learning_rate": check_float("learning_rate", self.learning_rate, 0, 1),
-            "word_rate": check_float("word_rate", self.word_rate, 0, 10),
-            "pivot_dropout": check_float("pivot_dropout", self.pivot_dropout, 0, 1),
-            "context_dropout": check_float("context_dropout", self.context_dropout, 0, 1),
-            "angle_weight": check_float("angle_weight", self.angle_weight, 0, exclusive=True),
-            "encoder_tokens": check_int("encoder_tokens", self.encoder_tokens, 1),
-            "topic_bias": check_float("topic_bias", self.topic_bias, 0, 1),
-        }
-        if self.epochs is not None:
-            checked["epochs"] = check_float("epochs", self.epochs, 0, 1e6)
-        if self.max_steps is not None:
-            checked["max_steps"] = check_int("max_steps", self.max_steps, 0)
-        for name, value in checked.items():  # NumPy scalars become plain numbers, for JSON.
-            object.__setattr__(self, name, value)
+    vector_size: Annotated[int, whole(1, 2048)] = 100
+    window: Annotated[int, whole(1, 500)] = 5
+    hidden_size: Annotated[int, whole(1, 4096)] = 16
+    init: Annotated[str, one_of("warm", "random")] = "warm"
+    epochs: Annotated[float | None, number(0, 1e6)] = None
+    max_steps: Annotated[int | None, whole(0)] = None
+    batch_size: Annotated[int, whole(1, 1 << 20)] = 2048
+    softmax: Annotated[str, one_of("sampled", "full")] = "sampled"
+    negatives: Annotated[int, whole(1, 1 << 16)] = 256
+    kl_weight: Annotated[float, number(0)] = 0.01
+    learning_rate: Annotated[float, number(0, 1)] = 0.004
+    word_rate: Annotated[float, number(0, 10)] = 0.15
+    pivot_dropout: Annotated[float, number(0, 1)] = 0.875
+    context_dropout: Annotated[float, number(0, 1)] = 0.2
+    angle_weight: Annotated[float, number(0, exclusive=True)] = 200.0
+    encoder_tokens: Annotated[int, whole(1)] = 200_000
+    topic_bias: Annotated[float, number(0, 1)] = 0.5
+    recipe: Annotated[str, one_of(*_RECIPES)] = "slot"
+    neighbour_size: Annotated[int, whole(1, 1024)] = 48
+    slot_units: Annotated[int, whole(1, 4096)] = 128
 
     @classmethod
-    def of(cls, **settings: Any) -> "JTWSettings":
-        """Build from keywords, with an error that lists the valid names for a wrong one."""
-        names = [field.name for field in fields(cls)]
-        for name in settings:
-            if name not in names:
-                raise ValueError(f"JTW has no setting {name!r}. Choose from {', '.join(names)}.")
-        return cls(**settings)
+    def of(cls, **settings: Any) -> Self:
+        """Build from keywords, which override the values of their `recipe`."""
+        return super().of(**_RECIPES.get(str(settings.get("recipe")), {}) | settings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.recipe == "paper" and self.init == "warm":
+            raise ValueError(
+                "init is 'warm', but the paper's encoder has no warm start. Leave init out."
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"recipe": "bag"} | state)  # Format 1 had no other.
 
     @property
     def reach(self) -> int:
-        """Known tokens that the encoder reads on each side: 4 × what the decoder predicts."""
-        return 4 * self.window
+        """Topic words that the bag holds on each side. Ours is wider than the decoder's window."""
+        return self.window if self.recipe == "paper" else 4 * self.window
+
+    @property
+    def bag_size(self) -> int:
+        """The leading dimensions of z, which hold the bag. The neighbours decide the others."""
+        if self.recipe != "slot":
+            return self.vector_size
+        return round(_BAG_SHARE * self.vector_size)
 
     def steps(self, tokens: int) -> int:
         """Return the number of minibatches that train on a corpus of so many tokens."""
-        epochs = _AUTO_EPOCHS if self.epochs is None else self.epochs
-        steps = math.ceil(epochs * tokens / self.batch_size)
+        if self.epochs is not None:
+            read = self.epochs * tokens
+        elif self.recipe == "slot":
+            once = max(tokens, math.sqrt(_ONE_EPOCH_TOKENS * tokens))
+            read = min(once, _MOST_EPOCHS * tokens)
+            read = min(read, _MOST_TOKENS) if self.max_steps is None else read
+        else:
+            read = _PLAIN_EPOCHS * tokens
+        steps = math.ceil(read / self.batch_size)
         if self.max_steps is not None:
             return min(steps, self.max_steps)
-        return min(steps, _AUTO_STEPS) if self.epochs is None else steps
+        return min(steps, _BAG_STEPS) if self.epochs is None and self.recipe == "bag" else steps

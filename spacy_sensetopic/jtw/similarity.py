@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .parameters import unit
+from gensim_ext.runtime.vectors import unit
 
 
 def cosine(mean: np.ndarray, other_mean: np.ndarray) -> np.ndarray:

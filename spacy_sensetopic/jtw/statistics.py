@@ -11,7 +11,7 @@ from .encoder import Encoding
 from .kernels import add_rows
 from .sample import TrainingSample
 
-Encode = Callable[[EncodedCorpus, np.ndarray | None], Encoding]
+Encode = Callable[[TrainingSample], Encoding]
 _BATCH = 1 << 13
 
 
@@ -48,7 +48,7 @@ def average_words(
     with thread_runner(workers) as run:
         for start in progress(range(0, len(parts), workers), description="JTW word vectors"):
             group = parts[start : start + workers]
-            encodings = run(encode, [(part.corpus, part.inputs) for part in group])
+            encodings = run(encode, [(part,) for part in group])
             for part, found in zip(group, encodings, strict=True):
                 for total, rows in zip(
                     totals, (found.mean, found.sigma, found.topics), strict=True
@@ -60,7 +60,7 @@ def average_words(
     missing = np.flatnonzero(seen == 0)
     if len(missing) and sample.inputs is None:
         alone = EncodedCorpus(missing.astype(np.int32), np.arange(len(missing) + 1, dtype=np.int64))
-        found = encode(alone, None)
+        found = encode(TrainingSample(alone))
         for table, rows in zip(tables, (found.mean, found.sigma, found.topics), strict=True):
             table[missing] = rows
     elif len(missing):

@@ -3,21 +3,25 @@
 import numpy as np
 import torch
 
-from .encoder import Encoding, Windows
-from .network import affine, pool, posterior
+from .encoder import Encoding
+from .network import pool, posterior, topic_mixture
 from .parameters import Weights
+from .settings import JTWSettings
+from .windows import FILLER_PIVOT, Windows
 
 # Floats of gathered context in memory at once.
 _CHUNK = 1 << 25
+_DECODERS = ("output", "beta", "pivot_decoder", "context_decoder")
 
 
 class TorchEncoder:
     """Keeps the encoder's arrays on a device between calls."""
 
-    def __init__(self, weights: Weights, device: str) -> None:
-        names = ("pivot", "context", "gains", "distance", "hidden", "posterior", "topic")
-        self.device = device
-        self.tensors = {name: self._tensor(weights[name]) for name in names if name in weights}
+    def __init__(self, weights: Weights, settings: JTWSettings, device: str) -> None:
+        self._weights, self._settings, self.device = weights, settings, device
+        self.tensors = {
+            name: self._tensor(array) for name, array in weights.items() if name not in _DECODERS
+        }
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, device=self.device)
@@ -25,30 +29,40 @@ class TorchEncoder:
     @torch.no_grad()
     def __call__(self, windows: Windows) -> Encoding:
         """Return what `CPUEncoder` does, up to rounding."""
-        tensors, count = self.tensors, len(windows.pivots)
-        if windows.tables is None:
-            pivot, context = tensors["pivot"], tensors["context"]
-        else:
-            pivot, context = (self._tensor(windows.tables[name]) for name in ("pivot", "context"))
+        tables = {name: self._tensor(table) for name, table in (windows.tables or {}).items()}
         # The extra entry gives a batch with no known token something to index.
         known = self._tensor(np.append(windows.known, 0).astype(np.int64))
-        steps = torch.arange(len(tensors["distance"]) - 1, device=self.device)
-        by_distance = tensors["distance"][1:].repeat(2)
-        size, num_topics = pivot.shape[1], tensors["topic"].shape[1]
-        outputs = [np.empty((count, width), np.float32) for width in (size, size, num_topics)]
-
-        chunk = max(1, _CHUNK // (len(by_distance) * context.shape[1]))
-        for start in range(0, count, chunk):
+        found = Encoding.empty(len(windows.pivots), self._weights)
+        chunk = max(1, _CHUNK // (2 * self._settings.reach * (self._settings.vector_size + 1)))
+        for start in range(0, len(windows.pivots), chunk):
             rows = slice(start, start + chunk)
-            words = self._tensor(windows.pivots[rows]).long()[:, None]
-            first, before, after, last = self._tensor(windows.gaps[rows]).split(1, dim=1)
-            places = torch.cat([before - 1 - steps, after + steps], dim=1)
-            others = known[places.clamp(0, len(known) - 1)]
-            nearness = by_distance * ((places >= first) & (places < last) & (others != words))
-            own = pivot[words.clamp(min=0)] * (words >= 0)[..., None]
-            pooled = pool(own, context[others], nearness[:, None], tensors["gains"])[:, 0]
-            mean, log_sigma = posterior(pooled, tensors["hidden"], tensors["posterior"])
-            results = mean, log_sigma.exp(), affine(tensors["topic"], mean).softmax(-1)
-            for output, result in zip(outputs, results, strict=True):
-                output[rows] = result.cpu().numpy()
-        return Encoding(*outputs)
+            results = self.on_device(windows.take(rows), known, self.tensors | tables)
+            for output, result in zip(found.arrays(), results, strict=True):
+                output[rows] = result[:, 0].cpu().numpy()
+        return found
+
+    def on_device(
+        self, windows: Windows, known: torch.Tensor, tensors: dict[str, torch.Tensor]
+    ) -> list[torch.Tensor]:
+        """Return the arrays of an `Encoding`, with each token as a run of its own: (N, 1, any)."""
+        settings, steps = self._settings, torch.arange(self._settings.reach, device=self.device)
+        words = self._tensor(windows.pivots).long()[:, None]
+        first, before, after, last = self._tensor(windows.gaps).split(1, dim=1)
+        places = torch.cat([before - 1 - steps, after + steps], dim=1)
+        others, inside = known[places.clamp(0, len(known) - 1)], (places >= first) & (places < last)
+        if settings.recipe != "paper":
+            inside &= others != words
+        nearness = (tensors["distance"][1:].repeat(2) * inside)[:, None]
+        own = tensors["pivot"][words.clamp(min=0)] * (words >= 0)[..., None]
+        near = None
+        if windows.near is not None:
+            near = tensors["neighbours"][self._tensor(windows.near.astype(np.int64))]
+            near = near.flatten(1)[:, None]
+        pooled, hidden = pool(own, tensors["context"][others], nearness, near, tensors, settings)
+        slots = []
+        if hidden is not None:  # A filler has its bag alone.
+            in_bag = torch.arange(settings.vector_size, device=self.device) < settings.bag_size
+            kept = in_bag | (words != FILLER_PIVOT)[..., None]
+            pooled, slots = pooled * kept, [hidden * kept]
+        mean, log_sigma = posterior(pooled, tensors, settings.recipe)
+        return [mean, log_sigma.exp(), topic_mixture(mean, tensors), *slots]

@@ -21,10 +21,12 @@ from .settings import JTWSettings
 logger = logging.getLogger(__name__)
 
 # Each table's step relative to `word_rate`, in proportion to the length of its rows.
-_TABLE_RATES = {"pivot": 0.5, "context": 1.0, "output": 2.0, "beta": 4.0}
+_TABLE_RATES = {"pivot": 0.5, "context": 1.0, "output": 2.0, "beta": 4.0, "neighbours": 3.0}
 _RECORDS = 50
 # A step over fewer logits than this is too short for threads to pay.
-_THREADED_LOGITS = 1 << 21
+_THREADED_LOGITS = 1 << 18
+# Adam's first steps are as large as any, and would undo the warm start.
+_RISING_STEPS = 30
 
 
 class Trainer:
@@ -51,10 +53,11 @@ class Trainer:
         self.module = self.network if wrap is None else wrap(self.network)
         self.steps, self.done = steps, state.step
         self.history, self._pending = list(state.history), list(state.pending)
-        self._optimizer, self._known_words = Optimizer(state.optimizer, device), known_words
+        self._optimizer = Optimizer(state.optimizer, device)
+        self._new_words = len(state.weights["beta"]) - known_words if known_words else None
 
     def step(self, batch: Minibatch) -> None:
-        """Take one step, at a rate that falls linearly to zero over the run."""
+        """Take one step, at a rate that rises briefly and then falls linearly to zero."""
         self.network.zero_grad()
         loss = self.module(batch)
         loss.total.backward()
@@ -64,10 +67,14 @@ class Trainer:
                 f"JTW's loss is {values[0]} at step {self.done}. Lower learning_rate or word_rate."
             )
         settings, left = self.network.settings, 1 - self.done / self.steps
+        left *= min(1, (self.done + 1) / _RISING_STEPS)
         for name, table in self.network.tables.items():
             rate = left * settings.word_rate * _TABLE_RATES[name]
-            first_row = 0 if name == "beta" else self._known_words
-            self._optimizer.step_rows(name, table.get_parameter("weight"), rate, first_row)
+            rows = table.get_parameter("weight")
+            if rows.requires_grad:
+                # New words are the last rows of every table.
+                new = len(rows) if name == "beta" or self._new_words is None else self._new_words
+                self._optimizer.step_rows(name, rows, rate, len(rows) - new)
         for name, layer in self.network.layers.items():
             if layer.requires_grad:
                 self._optimizer.step_layer(

@@ -6,23 +6,30 @@ From a random start the posterior collapses on all but very large corpora.
 import numpy as np
 from scipy.special import rel_entr
 
+from gensim_ext.runtime.vectors import unit, whitening
+
 from .cooccurrence import leading_eigenvectors, ppmi
-from .encoder import CPUEncoder, find_windows, standardize
+from .encoder import CPUEncoder
 from .kernels import add_rows
-from .parameters import Weights, unit
+from .parameters import Weights
 from .sample import TrainingSample
 from .settings import JTWSettings
+from .windows import find_windows, standardize
 
 # A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
 _SIF = 1e-3
-_LEAST_DIVERGENCE = 0.01
-_TOPIC_SHARE, _WHITENING, _VARIANCE_FLOOR = 0.4, 0.75, 0.01
-_GAINS = (6.0, 4.0, 1.0)
-_OUTPUT_SCALE = 2.2
-_SIGMA = 0.4
+_LEAST_DIVERGENCE = 0.01  # So that the most general word still counts a little.
+# These were tuned on CoarseWSD-20's train split and half of MEN.
+_TOPIC_SHARE = 0.4  # Of HCT's global vectors in a word's, beside 1 for its neighbours.
+_WHITENING = 0.75
+_VARIANCE_FLOOR = 0.01
+BAG_GAINS = (6.0, 4.0, 1.0)  # The word, its bag, and the attention to words like it.
+_OUTPUT_SCALE = 2.2  # The decoder's rows, at which the ELBO starts highest.
+_SIGMA = 0.4  # Near where training takes it.
 # The share of the corpus's word distribution that is mixed into each topic's.
 _TOPIC_SMOOTHING = 0.2
-_TOPIC_RIDGE, _TOPIC_SHARPNESS = 0.1, 0.5
+_TOPIC_RIDGE = 0.1  # Keeps the discriminant finite where topics outnumber dimensions.
+_TOPIC_SHARPNESS = 0.5  # Softens it, since a window's words come from several topics.
 _BATCH = 1 << 14
 
 
@@ -80,9 +87,7 @@ def word_vectors(
     shares = _shares(sample.corpus.word_counts(len(topics)))[seen]
     weights = shares / (_SIF + shares)
     mixed = mixed - np.average(mixed, axis=0, weights=weights)
-    variances, axes = np.linalg.eigh(mixed.T * weights @ mixed)
-    relative = np.maximum(variances / max(variances[-1], 1e-12), _VARIANCE_FLOOR)
-    vectors[seen] = unit(mixed @ (axes * relative ** (-_WHITENING / 2)))
+    vectors[seen] = unit(mixed @ whitening(mixed.T * weights @ mixed, _WHITENING, _VARIANCE_FLOOR))
     return vectors
 
 
@@ -115,24 +120,26 @@ def input_maps(sample: TrainingSample, input_mean: np.ndarray, size: int) -> Wei
     return {"pivot_map": directions, "context_map": directions.copy(), "pivot_decoder": decoder}
 
 
-def start_heads(weights: Weights, sample: TrainingSample, topic_counts: np.ndarray) -> None:
+def start_heads(
+    weights: Weights, parts: list[TrainingSample], topic_counts: np.ndarray, settings: JTWSettings
+) -> None:
     """Set the layers above the pooled vector, given the tables or maps below it.
 
     The z-to-ζ layer is the linear discriminant of HCT's topics: each token counts towards a
     topic as its word does.
     """
     num_terms, size = len(topic_counts), len(weights["topic"]) - 1
-    weights["gains"][:] = _GAINS
     weights["posterior"][:] = 0
-    weights["posterior"][-1, size:] = np.log(_SIGMA)
+    weights["posterior"][-1, -size:] = np.log(_SIGMA)
 
-    encoder = CPUEncoder(weights)
+    encoder = CPUEncoder(weights, settings)
     totals, scatter = np.zeros((num_terms, size)), np.zeros((size, size))
-    for part in sample.batches(_BATCH):
-        pooled = encoder.pool(find_windows(weights, part.corpus, part.inputs))
+    counts = np.zeros(num_terms, np.int64)
+    for part in parts:
+        pooled = encoder.pool(find_windows(weights, part.corpus, part.inputs, part.near))
         add_rows(np.array(part.corpus.tokens), pooled, totals)
         scatter += pooled.T @ pooled
-    counts = sample.corpus.word_counts(num_terms)
+        counts += part.corpus.word_counts(num_terms)
     shares = topic_counts / np.maximum(topic_counts.sum(axis=1, keepdims=True), 1e-30)
     masses = shares.T @ counts + 1e-3
     centres = shares.T @ totals / masses[:, None]

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import tempfile
 import threading
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
@@ -12,15 +11,16 @@ from typing import Any
 
 import numpy as np
 import ray
+from gensim_ext.storage.scratch import ScratchFolder
 from ray.train import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, EncodedCorpus, progress
+from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, progress
 
 from ..batches import BatchSource
 from ..checkpoint import SECONDS_BETWEEN_SAVES, Checkpoint, TrainingState, deferred_interrupt
-from ..sample import TrainingSample, draw_sample
+from ..sample import TrainingSample
 from .group import GlooConfig
 from .keeper import CheckpointHolder
 from .replica import ReplicaTask, run_replica
@@ -28,8 +28,6 @@ from .replica import ReplicaTask, run_replica
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
-# Workers get at most this many times the tokens that the steps will read.
-_SPARE = 10
 
 
 def train_on_ray(
@@ -43,7 +41,7 @@ def train_on_ray(
     """Train from `state` up to step `steps`, with each minibatch divided among the workers."""
     with request.reserve() as (placement, _):
         pass  # Ray Train makes its own reservation, but would wait for it without end.
-    parts = divide(_needed(source, steps), placement.actors)
+    parts = divide(source.data, placement.actors)
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     with ExitStack() as stack:
         keeper = ray.remote(num_cpus=0, scheduling_strategy=here)(CheckpointHolder).remote(state)
@@ -68,7 +66,7 @@ def train_on_ray(
                 placement_strategy="SPREAD",
             ),
             run_config=RunConfig(
-                storage_path=stack.enter_context(tempfile.TemporaryDirectory(prefix="jtw-")),
+                storage_path=str(stack.enter_context(ScratchFolder())),
                 failure_config=FailureConfig(
                     max_failures=MAX_RESTARTS,
                     max_preemption_failures=MAX_RESTARTS,
@@ -82,24 +80,9 @@ def train_on_ray(
 
 def divide(data: TrainingSample, parts: int) -> list[TrainingSample]:
     """Cut `data` into runs of equally many tokens, which give each token an equal chance."""
-    corpus, pieces = data.corpus, []
-    bounds = np.linspace(0, len(corpus.tokens), min(parts, len(corpus.tokens)) + 1).astype(np.int64)
-    for start, stop in pairwise(bounds):
-        inner = slice(*np.searchsorted(corpus.offsets, [start + 1, stop]))
-        offsets = np.concatenate([[start], corpus.offsets[inner], [stop]]) - start
-        inputs = None if data.inputs is None else data.inputs[start:stop]
-        pieces.append(
-            TrainingSample(EncodedCorpus(np.asarray(corpus.tokens[start:stop]), offsets), inputs)
-        )
-    return pieces
-
-
-def _needed(source: BatchSource, steps: int) -> TrainingSample:
-    """A short run on a huge corpus needs only a sample of it sent."""
-    data, enough = source.data, _SPARE * steps * source.settings.batch_size
-    if data.inputs is not None or len(data.corpus.tokens) <= enough:
-        return data
-    return draw_sample(data.corpus, enough, source.seed)
+    size = len(data.corpus.tokens)
+    bounds = np.linspace(0, size, min(parts, size) + 1).astype(np.int64)
+    return [data.part(start, stop) for start, stop in pairwise(bounds)]
 
 
 def _in_background(trainer: TorchTrainer) -> Future[Any]:

@@ -20,7 +20,7 @@ _REPORT_STEPS = 10
 
 @dataclass(frozen=True, kw_only=True)
 class ReplicaTask:
-    """`sources` has a reference to each rank's `BatchSource`, and `keeper` is a `Keeper` actor."""
+    """`sources` refers to each rank's `BatchSource`, and `keeper` to a `CheckpointHolder`."""
 
     sources: list[Any]
     keeper: Any

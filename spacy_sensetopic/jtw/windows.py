@@ -1,0 +1,125 @@
+"""What the encoder reads around each token: a wide bag of topic words, and neighbours in order."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gensim_ext import EncodedCorpus, kernel
+from gensim_ext.runtime.vectors import unit
+
+from .parameters import EDGE_ROW, FIRST_FILLER_ROW, UNKNOWN_ROW, Weights
+from .settings import NEIGHBOURS
+
+UNKNOWN_PIVOT, FILLER_PIVOT = -1, -2
+
+
+class Windows(NamedTuple):
+    """Tokens and their neighbours, as rows of the word tables.
+
+    Attributes:
+        known: the context row of each topic word, documents end to end.
+        pivots: (N,), each token's pivot row, or else UNKNOWN_PIVOT or FILLER_PIVOT.
+        gaps: (N, 4). With a, b, c, d = gaps[i], token i has `known[a:b]` before it in its
+            document and `known[c:d]` after it.
+        near: (N, 2 · NEIGHBOURS), the rows of "neighbours" on each side, if the model has them.
+        tables: over a front end, this batch's own "pivot" and "context" tables.
+    """
+
+    known: np.ndarray
+    pivots: np.ndarray
+    gaps: np.ndarray
+    near: np.ndarray | None = None
+    tables: Weights | None = None
+
+    def take(self, rows: Any) -> "Windows":
+        """Return the windows of some of the tokens."""
+        near = None if self.near is None else self.near[rows]
+        return self._replace(pivots=self.pivots[rows], gaps=self.gaps[rows], near=near)
+
+
+@kernel
+def _find_gaps(pivots: np.ndarray, offsets: np.ndarray, gaps: np.ndarray) -> None:
+    seen = 0
+    for document in range(len(offsets) - 1):
+        first = seen
+        for token in range(offsets[document], offsets[document + 1]):
+            gaps[token, 0], gaps[token, 1] = first, seen
+            seen += pivots[token] >= 0
+            gaps[token, 2] = seen
+        for token in range(offsets[document], offsets[document + 1]):
+            gaps[token, 3] = seen
+
+
+@kernel
+def _find_neighbours(rows: np.ndarray, offsets: np.ndarray, near: np.ndarray) -> None:
+    side = near.shape[1] // 2
+    for document in range(len(offsets) - 1):
+        first, end = offsets[document], offsets[document + 1]
+        for token in range(first, end):
+            for column in range(2 * side):
+                place = token + column - side + (column >= side)
+                near[token, column] = rows[place] if first <= place < end else EDGE_ROW
+
+
+def neighbour_rows(text: EncodedCorpus, num_terms: int, num_fillers: int) -> np.ndarray:
+    """Return int32 (tokens, 2 · NEIGHBOURS), left to right. A bag's neighbours are unknown."""
+    near = np.full((len(text.tokens), 2 * NEIGHBOURS), UNKNOWN_ROW, np.int32)
+    if text.ordered:
+        ids = np.asarray(text.tokens)
+        shift = np.where(ids < num_terms, np.int32(num_fillers), np.int32(-num_terms))
+        rows = np.where(ids < 0, UNKNOWN_ROW, ids + shift + FIRST_FILLER_ROW)
+        _find_neighbours(rows, np.array(text.offsets), near)
+    return near
+
+
+def standardize(inputs: np.ndarray, input_mean: np.ndarray) -> np.ndarray:
+    """Centre a front end's vectors by direction: those of a transformer share a narrow cone."""
+    return unit(unit(np.asarray(inputs, np.float32)) - input_mean)
+
+
+def bag_order(corpus: EncodedCorpus) -> np.ndarray:
+    """Return a shuffle within each document that depends on the document's length alone.
+
+    A bag lists its words by id, so its neighbours mean nothing. After this shuffle a window is a
+    sample of the rest of the document.
+    """
+    lengths = np.diff(corpus.offsets)
+    place = np.arange(len(corpus.tokens)) - np.repeat(corpus.offsets[:-1], lengths)
+    key = (place + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.lexsort((key, np.repeat(np.arange(len(corpus)), lengths)))
+
+
+def find_windows(
+    weights: Weights, text: EncodedCorpus, inputs: np.ndarray | None, near: np.ndarray | None = None
+) -> Windows:
+    """Return each token's window, over the word tables or over projected front-end vectors.
+
+    `near` gives the tokens' neighbours, where `text` has lost its fillers.
+    """
+    num_terms = len(weights["beta"])
+    pivots = np.where(text.tokens < num_terms, text.tokens, np.int32(FILLER_PIVOT))
+    order = slice(None) if text.ordered else bag_order(text)
+    shuffled, gaps = pivots[order], np.empty((len(pivots), 4), np.int64)
+    _find_gaps(shuffled, np.array(text.offsets), gaps)
+    if not text.ordered:
+        gaps[order] = gaps.copy()
+    if near is None and "neighbours" in weights:
+        num_fillers = len(weights["neighbours"]) - num_terms - FIRST_FILLER_ROW
+        near = neighbour_rows(text, num_terms, num_fillers)
+    if inputs is None:
+        return Windows(shuffled[shuffled >= 0], pivots, gaps, near)
+
+    size = weights["pivot_map"].shape[1]
+    pivot = np.empty((len(pivots), size), np.float32)
+    context = np.zeros((len(pivots), size + 1), np.float32)
+    # BLAS rounds differently for matrices of different heights, so each document goes alone.
+    for start, stop in pairwise(text.offsets):
+        vectors = standardize(inputs[start:stop], weights["input_mean"])
+        pivot[start:stop] = vectors @ weights["pivot_map"]
+        context[start:stop, :size] = vectors @ weights["context_map"]
+    rows = np.arange(len(pivots), dtype=np.int32)
+    return Windows(
+        rows[order][shuffled >= 0], rows, gaps, None, {"pivot": pivot, "context": context}
+    )
