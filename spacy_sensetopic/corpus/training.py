@@ -9,10 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from gensim_ext import EncodedCorpus
+from gensim_ext.corpus.fillers import FillerIds, choose_fillers
 
-from .fillers import FillerIds, choose_fillers
 from .sentences import Example, sentence_around
-from .shard import TokenShard
 from .store import TokenStore
 from .vocabulary import Vocabulary
 
@@ -39,7 +38,7 @@ class TrainingCorpus:
         tokens, positions = self._allocate(capacity, np.int32), self._allocate(capacity, np.uint32)
         offsets = np.zeros(len(store) + 1, np.int64)
         self._first_tokens = [0]
-        for shard, ids, first in zip(store.shards, key_ids, store.first_documents, strict=False):
+        for shard, first in zip(store.shards, store.first_documents, strict=False):
             encoded = vocabulary.encode(shard)
             known = np.flatnonzero(encoded >= 0)
             start, end = self._first_tokens[-1], self._first_tokens[-1] + len(known)
@@ -61,8 +60,7 @@ class TrainingCorpus:
         filler_ids = FillerIds(self.fillers, len(self.vocabulary))
         tokens, offsets = self._allocate(self.store.num_tokens, np.int32), [np.zeros(1, np.int64)]
         for number, shard in enumerate(self.store.shards):
-            ids, forms = np.full(len(shard.forms), -1, np.int32), self._other_forms(number, shard)
-            ids[forms] = [filler_ids(form) for form in shard.forms.take(forms)]
+            ids = np.array(list(map(filler_ids, shard.forms.tolist())), np.int32)
             start, known = offsets[-1][-1], slice(*self._first_tokens[number : number + 2])
             part = tokens[start : start + len(shard.tokens)]
             part[:] = ids[shard.tokens >> 1]
@@ -71,12 +69,9 @@ class TrainingCorpus:
             offsets[-2] = offsets[-2][:-1]
         return EncodedCorpus(tokens, np.concatenate(offsets))
 
-    def _other_forms(self, number: int, shard: TokenShard) -> np.ndarray:
-        return np.flatnonzero(self._key_ids[number][shard.form_keys] < 0)
-
     def _other_tokens(self) -> Iterator[tuple[str, int]]:
-        for number, shard in enumerate(self.store.shards):
-            forms = self._other_forms(number, shard)
+        for shard, key_ids in zip(self.store.shards, self._key_ids, strict=True):
+            forms = np.flatnonzero(key_ids[shard.form_keys] < 0)
             counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms))[forms]
             yield from zip(shard.forms.take(forms), counts.tolist(), strict=True)
 

@@ -194,13 +194,13 @@ class FittedJTW(BaseTopicModel):
         """Rank replacements for `tokens[position]` as (word, score) pairs, best first.
 
         Args:
-            tokens: one document, as words or ids.
+            tokens: one document, as words, as ids, or as `read` gives it.
             candidates: words to rank instead of the vocabulary. Unknown ones are left out, as is
                 the word itself.
             topn: how many to return; None for all.
             inputs: over a front end, its vectors (tokens, input_width).
         """
-        batch = self.read([tokens])
+        batch = self.read(tokens if isinstance(tokens, EncodedCorpus) else [tokens])
         count = len(batch.tokens)
         position = check_int("position", position, -count, count - 1) % count
         ids = np.arange(self.num_terms)

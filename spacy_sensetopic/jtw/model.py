@@ -312,7 +312,7 @@ class JTWModel(FittedJTW):
 
 def _settings_for(settings: dict[str, Any], has_neighbours: bool) -> JTWSettings:
     """A bag of words has no neighbours to read, and a front end has read them already."""
-    if not has_neighbours and settings.get("recipe", "slot") == "slot":
+    if not has_neighbours and JTWSettings.of(**settings).recipe == "slot":
         settings = settings | {"recipe": "bag"}
     return JTWSettings.of(**settings)
 

@@ -72,6 +72,8 @@ class JTWSettings(CheckedSettings):
     @classmethod
     def of(cls, **settings: Any) -> Self:
         """Build from keywords, which override the values of their `recipe`."""
+        if settings.get("init") == "random":  # Hidden words teach a random start too little.
+            settings.setdefault("recipe", "bag")
         return super().of(**_RECIPES.get(str(settings.get("recipe")), {}) | settings)
 
     def __post_init__(self) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from gensim.corpora import Dictionary
 
 from gensim_ext import EncodedCorpus, encode_corpus, encode_documents, make_dictionary, words_of
+from gensim_ext.corpus.fillers import FillerIds, choose_fillers
 
-from ..corpus.fillers import FillerIds, choose_fillers
 from .sample import InputSource
 
 

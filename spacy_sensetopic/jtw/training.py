@@ -67,7 +67,8 @@ class Trainer:
                 f"JTW's loss is {values[0]} at step {self.done}. Lower learning_rate or word_rate."
             )
         settings, left = self.network.settings, 1 - self.done / self.steps
-        left *= min(1, (self.done + 1) / _RISING_STEPS)
+        if settings.recipe == "slot":
+            left *= min(1, (self.done + 1) / _RISING_STEPS)
         for name, table in self.network.tables.items():
             rate = left * settings.word_rate * _TABLE_RATES[name]
             rows = table.get_parameter("weight")

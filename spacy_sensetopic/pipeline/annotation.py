@@ -82,7 +82,7 @@ def make_blocks(
         "Split the text into shorter documents.",
     )
     _warn_if_unknown(docs, ids)
-    outputs = ModelOutputs(model, encoder, docs, corpus, fields)
+    outputs = ModelOutputs(model, encoder, docs, corpus, fields, tokens[:, -1])
     rows = {name: get(outputs) for name, get in TOKEN_FIELDS.items() if name in fields}
     whole = {name: get(outputs) for name, get in DOCUMENT_FIELDS.items() if name in fields}
     # Only a phrase's first token has its id. No attribute reads this, so no Doc stores it.
@@ -134,14 +134,15 @@ def rank_substitutes(
 ) -> list[tuple[str, float]]:
     if isinstance(candidates, str):
         raise TypeError(f"candidates is the string {candidates!r}. Pass a list of words.")
-    corpus, _, _, tails = read_ids(model, [token.doc])
+    corpus, tokens, _, tails = read_ids(model, [token.doc])
+    text = ModelOutputs(model, encoder, [token.doc], corpus, frozenset(), tokens[:, -1]).text
     position = token.i
     while position in tails:  # A phrase or a term stands at its first token.
         position -= 1
     inputs = None if encoder is None else encode_docs(encoder, [token.doc])
     if candidates is None:
         topn = _DEFAULT_SUBSTITUTES if topn is None else topn
-        return model.jtw.substitutes(corpus[0], position, None, topn, inputs=inputs)
+        return model.jtw.substitutes(text, position, None, topn, inputs=inputs)
     given = {model.vocabulary.spelling(word): word for word in reversed(list(candidates))}
-    ranked = model.jtw.substitutes(corpus[0], position, list(given), topn, inputs=inputs)
+    ranked = model.jtw.substitutes(text, position, list(given), topn, inputs=inputs)
     return [(given[word], score) for word, score in ranked]

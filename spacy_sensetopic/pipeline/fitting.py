@@ -68,7 +68,12 @@ class PipelineFit:
         identity = None if inputs is None else inputs.encoder_identity
         hct.update(corpus, vocabulary.id2word)
         jtw = JTWModel(
-            corpus, hct=hct, inputs=inputs, checkpoint=self._folder("jtw"), **jtw_options
+            training.text if inputs is None else corpus,
+            hct=hct,
+            inputs=inputs,
+            fillers=training.fillers if inputs is None else None,
+            checkpoint=self._folder("jtw"),
+            **jtw_options,
         )
         example = training.example if settings.examples else None
         inventory = SenseInventory.induce(
@@ -94,7 +99,7 @@ class PipelineFit:
         check_encoder(earlier, self.encoder, self.nlp, self.components)
         store, rows, vocabulary = read_words(self, texts, earlier.vocabulary)
         metadata = read_metadata(rows)
-        training = TrainingCorpus(store, vocabulary)
+        training = TrainingCorpus(store, vocabulary, earlier.jtw.fillers)
         corpus, inputs = training.corpus, self._inputs(training)
         if not len(corpus.tokens):
             raise ValueError(
@@ -110,7 +115,7 @@ class PipelineFit:
         jtw = draft.jtw.configure(**_resources(jtw_options))
         inventory = draft.inventory
         hct.update(corpus, vocabulary.id2word)
-        jtw.update(corpus, hct, inputs=inputs)
+        jtw.update(training.text if inputs is None else corpus, hct, inputs=inputs)
         example = training.example if settings.examples else None
         inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)
         finder = theme_fit(settings, self.nlp, training, hct)

@@ -25,6 +25,22 @@ class ModelOutputs:
     docs: Sequence[Doc]
     corpus: EncodedCorpus
     fields: frozenset[str]
+    orths: np.ndarray  # The hash of each token's text.
+
+    @cached_property
+    def text(self) -> EncodedCorpus:
+        """`corpus` with JTW's fillers."""
+        jtw, offsets = self.model.jtw, self.corpus.offsets
+        if not jtw.fillers:
+            return self.corpus
+        ids, others = self.corpus.tokens.copy(), np.flatnonzero(self.corpus.tokens < 0)
+
+        def text_at(index: int) -> str:
+            number = int(offsets.searchsorted(others[index], "right")) - 1
+            return self.docs[number].vocab.strings[int(self.orths[others[index]])]
+
+        ids[others] = jtw.token_ids.filler_ids.lookup(self.orths[others], text_at)
+        return EncodedCorpus(ids, offsets)
 
     @cached_property
     def analysis(self) -> Any:
@@ -34,7 +50,7 @@ class ModelOutputs:
     @cached_property
     def encoding(self) -> Any:
         inputs = None if self.encoder is None else encode_docs(self.encoder, self.docs)
-        return self.model.jtw.encode(self.corpus, inputs)
+        return self.model.jtw.encode(self.text, inputs)
 
     @cached_property
     def senses(self) -> np.ndarray:

@@ -21,7 +21,17 @@ from .attributes import fields_for
 Encoder = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
 
 # What the component itself gives each model, so that the two cannot disagree.
-_SHARED = {"corpus", "id2word", "num_topics", "hct", "jtw", "inputs", "example", "checkpoint"}
+_SHARED = {
+    "corpus",
+    "id2word",
+    "num_topics",
+    "hct",
+    "jtw",
+    "inputs",
+    "fillers",
+    "example",
+    "checkpoint",
+}
 # Ward's method takes cubic time in twice this many clusters.
 _MAX_THEMES = 1_000
 

@@ -12,97 +12,153 @@ from scipy.special import log_softmax, softmax
 from gensim_ext import EncodedCorpus, encode_documents
 from spacy_sensetopic.jtw import JTWSettings, cooccurrence, gaussian_kl
 from spacy_sensetopic.jtw.batches import BatchSource
-from spacy_sensetopic.jtw.encoder import CPUEncoder, find_windows
+from spacy_sensetopic.jtw.encoder import CPUEncoder
 from spacy_sensetopic.jtw.network import JTWNetwork, angle_loss
 from spacy_sensetopic.jtw.optimizer import Optimizer
-from spacy_sensetopic.jtw.parameters import random_weights
-from spacy_sensetopic.jtw.sample import TrainingSample, draw_sample
+from spacy_sensetopic.jtw.parameters import Sizes, shapes
+from spacy_sensetopic.jtw.sample import draw_sample
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
+from spacy_sensetopic.jtw.windows import find_windows
 
-V, K = 9, 3
-SETTINGS = JTWSettings(vector_size=19, window=2, hidden_size=5, batch_size=64)
-WEIGHTS = random_weights(SETTINGS, V, K, None, 0) | {"gains": np.array([3, 2, 0.7], "f")}
-DOCUMENTS = st.lists(st.lists(st.integers(-1, V - 1), max_size=14), max_size=5)
+V, FILLERS, K = 9, 2, 3
+SIZES = {"vector_size": 19, "window": 2, "hidden_size": 5, "batch_size": 64, "slot_units": 37}
+RECIPES = ("slot", "bag", "paper")
+DOCUMENTS = st.lists(st.lists(st.integers(-1, V + FILLERS - 1), max_size=14), max_size=5)
+
+
+def model_of(recipe, **changes):
+    """Settings, and weights that are all random, so that every term counts."""
+    chosen = JTWSettings.of(recipe=recipe, neighbour_size=5, **SIZES | changes)
+    rng = np.random.default_rng(0)
+    weights = {
+        name: 0.25 * rng.standard_normal(shape, "f")
+        for name, shape in shapes(chosen, Sizes(V, K, None, FILLERS)).items()
+    }
+    fixed = {"gains": np.array([3, 2, 0.7], "f"), "distance": np.abs(weights["distance"])}
+    return chosen, weights | fixed
 
 
 def corpus_of(documents):
-    return encode_documents(documents, {}, V)
+    return encode_documents(documents, {}, V + FILLERS)
 
 
 def affine(layer, vector):
     return vector @ layer[:-1].astype(float) + layer[-1]
 
 
-def reference_posterior(word, neighbours):
-    """μ and σ for a pivot (-1: none) and its (word, distance) neighbours."""
-    pivot_gain, context_gain, attention = WEIGHTS["gains"].astype(float)
-    own = WEIGHTS["pivot"][word].astype(float) * (word >= 0)
-    total = np.zeros_like(own)
-    for other, distance in neighbours:
-        *vector, log_weight = WEIGHTS["context"][other].astype(float)
-        weight = WEIGHTS["distance"][distance] * np.exp(log_weight + attention * own @ vector)
-        total += weight * np.array(vector)
-    pooled = pivot_gain * own + context_gain * total / (np.linalg.norm(total) or 1)
-    units = np.maximum(affine(WEIGHTS["hidden"], pooled), 0)
-    correction, log_sigma = np.split(affine(WEIGHTS["posterior"], units), 2)
-    return pooled + correction, np.exp(log_sigma)
+def unit(vector):
+    return vector / (np.linalg.norm(vector) or 1)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+def reference_posterior(chosen, weights, word, bag, near):
+    """μ, σ and ζ(z) for a pivot (-1: none), its (word, distance) bag, and its neighbours' rows."""
+    pivot_gain, bag_gain, attention = weights["gains"].astype(float)
+    own = weights["pivot"][word].astype(float) * (word >= 0)
+    bare, plain, attended = np.zeros((3, len(own)))
+    for other, distance in bag:
+        vector, log_weight = np.split(weights["context"][other].astype(float), [-1])
+        bare += weights["distance"][distance] * vector
+        plain += weights["distance"][distance] * np.exp(log_weight) * vector
+        attended += (
+            weights["distance"][distance] * np.exp(log_weight + attention * own @ vector) * vector
+        )
+    context = bare if chosen.recipe == "paper" else bag_gain * unit(attended[: chosen.bag_size])
+    if chosen.recipe == "slot":
+        slot = np.zeros(len(own) - chosen.bag_size)
+        if near is not None:
+            inputs = np.hstack([unit(plain), *weights["neighbours"][near]])
+            slot += affine(weights["slot_output"], affine(weights["slot_hidden"], inputs).clip(0))
+            slot += affine(weights["slot_linear"], unit(plain))
+        context = np.hstack([context, slot])
+    pooled = pivot_gain * own + context
+    outputs = affine(weights["posterior"], affine(weights["hidden"], pooled).clip(0))
+    extra, log_sigma = np.split(outputs, [-len(own)])
+    mean = {"slot": lambda: pooled, "bag": lambda: pooled + extra, "paper": lambda: extra}
+
+    def zeta(z):
+        z = affine(weights["topic_hidden"], z).clip(0) if chosen.recipe == "paper" else z
+        return softmax(affine(weights["topic"], z))
+
+    return mean[chosen.recipe](), np.exp(log_sigma.clip(-8, 8)), zeta
+
+
+def table_row(document, place):
+    if not 0 <= place < len(document):
+        return 1
+    token = document[place]
+    return 0 if token < 0 else 2 + FILLERS + token if token < V else 2 + token - V
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(DOCUMENTS)
-def test_both_encoders_match_a_plain_transcription(documents):
-    expected = []
+def test_both_encoders_match_a_plain_transcription(recipe, documents):
+    (chosen, weights), expected = model_of(recipe), []
     for document in documents:
-        for place, word in enumerate(document):
-            sides = document[:place][::-1], document[place + 1 :]
-            known = [[other for other in side if other >= 0][: SETTINGS.reach] for side in sides]
-            near = [(w, d) for side in known for d, w in enumerate(side, 1) if w != word]
-            mean, sigma = reference_posterior(word, near)
-            expected.append((mean, sigma, softmax(affine(WEIGHTS["topic"], mean))))
-    windows = find_windows(WEIGHTS, corpus_of(documents), None)
-    for encoder in CPUEncoder(WEIGHTS), TorchEncoder(WEIGHTS, "cpu"):
+        for place, token in enumerate(document):
+            word, sides = (
+                token if token < V else -1,
+                (document[:place][::-1], document[place + 1 :]),
+            )
+            known = [[other for other in side if 0 <= other < V][: chosen.reach] for side in sides]
+            bag = [(w, d) for side in known for d, w in enumerate(side, 1)]
+            bag = [(w, d) for w, d in bag if w != word or recipe == "paper"]
+            near = [table_row(document, place + step) for step in (-3, -2, -1, 1, 2, 3)]
+            near = near if token < V else None
+            mean, sigma, zeta = reference_posterior(chosen, weights, word, bag, near)
+            hidden = reference_posterior(chosen, weights, -1, bag, near)[0]
+            expected.append([mean, sigma, zeta(mean), hidden][: 4 if recipe == "slot" else 3])
+    windows = find_windows(weights, corpus_of(documents), None)
+    for encoder in CPUEncoder(weights, chosen), TorchEncoder(weights, chosen, "cpu"):
         found = encoder(windows)
-        for rows, wanted in zip(zip(*vars(found).values(), strict=True), expected, strict=True):
+        for rows, wanted in zip(zip(*found.arrays(), strict=True), expected, strict=True):
             np.testing.assert_allclose(np.hstack(rows), np.hstack(wanted), rtol=1e-3, atol=1e-4)
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@pytest.mark.parametrize("recipe", RECIPES)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(DOCUMENTS, st.integers(495, 520), st.booleans())
-def test_rows_do_not_depend_on_the_batch(documents, lead, ordered):
+def test_rows_do_not_depend_on_the_batch(recipe, documents, lead, ordered):
+    chosen, weights = model_of(recipe)
+
     def encode(documents):
         corpus = corpus_of(documents)
         corpus = EncodedCorpus(corpus.tokens, corpus.offsets, ordered)
-        return np.hstack([*vars(CPUEncoder(WEIGHTS)(find_windows(WEIGHTS, corpus, None))).values()])
+        return np.hstack(CPUEncoder(weights, chosen)(find_windows(weights, corpus, None)).arrays())
 
-    documents = [[1, -1, 2] * (lead // 3), *documents]  # The rest straddles a block's end.
+    documents = [[1, -1, V] * (lead // 3), *documents]  # The rest straddles a block's end.
     alone = np.vstack([encode([document]) for document in documents])
     np.testing.assert_array_equal(encode(documents), alone)
 
 
-def source_of(**changes):
+def source_of(recipe="slot", **changes):
     rng = np.random.default_rng(0)
-    corpus = corpus_of([rng.integers(V, size=size) for size in (1, 7, 0, 30, 3)])
-    chosen = JTWSettings(**{**vars(SETTINGS), **changes})
-    return BatchSource(TrainingSample(corpus), corpus.word_counts(V), chosen, 0)
+    text = corpus_of([rng.integers(-1, V + FILLERS, size=size) for size in (1, 9, 0, 40, 4)])
+    sample = draw_sample(text, V, 100, 0, num_fillers=FILLERS if recipe == "slot" else None)
+    return BatchSource(sample, sample.corpus.word_counts(V), model_of(recipe, **changes)[0], 0)
 
 
-def test_the_loss_is_the_negative_elbo_of_equations_4_to_9():
-    source = source_of(softmax="full", kl_weight=1.0, pivot_dropout=0.3, context_dropout=0.3)
-    batch, reach, losses = source.batch(0), SETTINGS.reach, []
-    for run, index in np.ndindex(batch.hidden_pivots.shape):
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_loss_is_the_negative_elbo_of_equations_4_to_9(recipe):
+    changes = {"softmax": "full", "kl_weight": 1.0, "pivot_dropout": 0.5, "context_dropout": 0.3}
+    batch, (chosen, weights) = source_of(recipe, **changes).batch(0), model_of(recipe, **changes)
+    reach, losses = chosen.reach, []
+    assert 0 < batch.shown < len(batch.words)
+    for run, index in np.ndindex(batch.noise.shape[:2]):
         words, documents, place = batch.words[run], batch.documents[run], index + reach
         around = [j for j in range(index, place + reach + 1) if documents[j] == documents[place]]
-        seen = [j for j in around if words[j] != words[place] and not batch.hidden_context[run, j]]
-        pivot = -1 if batch.hidden_pivots[run, index] else words[place]
-        mean, sigma = reference_posterior(pivot, [(words[j], abs(j - place)) for j in seen])
+        seen = [j for j in around if j != place and not batch.dropped[run, j]]
+        bag = [(words[j], abs(j - place)) for j in seen]
+        bag = [(w, d) for w, d in bag if w != words[place] or recipe == "paper"]
+        pivot = words[place] if run < batch.shown else -1
+        mean, sigma, zeta = reference_posterior(chosen, weights, pivot, bag, batch.near[run, index])
         z = mean + sigma * batch.noise[run, index]
-        zeta = softmax(affine(WEIGHTS["topic"], z))
-        context = log_softmax(affine(WEIGHTS["beta"].T, zeta))
-        likelihood = log_softmax(affine(WEIGHTS["output"].T, z))[words[place]] + sum(
-            context[words[j]] for j in around if 0 < abs(j - place) <= SETTINGS.window
+        context = log_softmax(affine(weights["beta"].T, zeta(z)))
+        likelihood = log_softmax(affine(weights["output"].T, z))[words[place]] + sum(
+            context[words[j]] for j in around if 0 < abs(j - place) <= chosen.window and pivot >= 0
         )
         losses.append(gaussian_kl(mean, sigma, 0, 1) - likelihood)
-    loss = JTWNetwork(WEIGHTS, source.settings)(batch)
+    loss = JTWNetwork(weights, chosen)(batch)
     assert loss.total.item() == pytest.approx(np.mean(losses), rel=1e-4)
 
 
@@ -119,11 +175,14 @@ def test_minibatches_depend_on_step_and_rank_alone_and_give_sparse_gradients():
     assert not np.array_equal(source.batch(6).noise, first.noise)
     np.testing.assert_equal(source.batch(5), first)
     halves = [source.batch(5, rank, 2) for rank in range(2)]
-    assert sum(half.hidden_pivots.size for half in halves) == SETTINGS.batch_size
+    assert sum(half.noise[..., 0].size for half in halves) == SIZES["batch_size"]
     assert not np.array_equal(halves[0].noise, halves[1].noise)
-    network = JTWNetwork(WEIGHTS, SETTINGS)
-    network(first).total.backward()
-    assert all(table.weight.grad.is_sparse for table in network.tables.values())
+    network = JTWNetwork(*model_of("slot")[::-1])
+    network(
+        first._replace(shown=0)
+    ).total.backward()  # Data-parallel training needs every gradient.
+    trained = [table.weight for table in network.tables.values() if table.weight.requires_grad]
+    assert len(trained) == 3 and all(table.grad.is_sparse for table in trained)
     assert all(layer.grad is not None for layer in network.parameters() if layer.requires_grad)
 
 
@@ -195,6 +254,6 @@ def test_a_sample_is_bounded_and_keeps_inputs_with_their_tokens():
         asked.extend(range(first, end))
         return np.eye(V + 1)[corpus.slice(first, end).tokens]
 
-    sample = draw_sample(corpus, 3000, 0, inputs)
+    sample = draw_sample(corpus, V, 3000, 0, inputs=inputs)
     assert len(sample.corpus.tokens) == 3000 and len(asked) < 130
     np.testing.assert_array_equal(sample.inputs.argmax(axis=1), sample.corpus.tokens)

@@ -8,8 +8,8 @@ import pytest
 from jtw_corpus import OPTIONS, THEMES, about, assert_same_model, cosine
 
 from spacy_sensetopic import JTWModel
-from spacy_sensetopic.jtw.encoder import find_windows
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
+from spacy_sensetopic.jtw.windows import find_windows
 
 
 def embed(texts):
@@ -61,7 +61,8 @@ def test_it_saves_updates_and_encodes_alike_in_torch(over_encoder, jtw_hct):
     assert_same_model(JTWModel.from_bundle(over_encoder.to_bundle()), over_encoder)
     windows = find_windows(arrays, jtw_hct.encode(texts), inputs)
     expected = over_encoder.encode(texts, inputs).mean
-    np.testing.assert_allclose(TorchEncoder(arrays, "cpu")(windows).mean, expected, atol=1e-4)
+    found = TorchEncoder(arrays, over_encoder.settings, "cpu")(windows)
+    np.testing.assert_allclose(found.mean, expected, atol=1e-4)
     model = copy.copy(over_encoder)
     model.update(texts, inputs=lambda a, b: embed(texts[a:b]))
     assert model.keyed_vectors().most_similar("musical")[0][0].startswith("music")

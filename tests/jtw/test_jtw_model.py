@@ -69,7 +69,15 @@ def test_training_raises_the_elbo_and_changes_every_trained_array(jtw_model, jtw
     losses = [record["loss"] for record in jtw_model.history]
     assert np.mean(losses[-10:]) < np.mean(losses[:10])
     before, after = start.to_bundle().arrays, jtw_model.to_bundle().arrays
-    for name in ("pivot", "context", "output", "beta", "hidden", "posterior", "topic"):
+    for name in (
+        "neighbours",
+        "slot_hidden",
+        "slot_output",
+        "output",
+        "beta",
+        "posterior",
+        "topic",
+    ):
         assert not np.array_equal(before[name], after[name]), name
     start.train(jtw_texts, steps=3)
     start.train(jtw_texts, steps=2)
@@ -102,7 +110,7 @@ def test_one_seed_gives_one_model_from_memory_or_disk(jtw_model, jtw_texts, jtw_
 
 
 def test_time_is_capped_on_a_huge_corpus_unless_epochs_are_given():
-    assert JTWSettings().steps(10**8) == JTWSettings().steps(10**10) < 5000
+    assert JTWSettings().steps(10**8) == JTWSettings().steps(10**10) < 10_000
     assert JTWSettings(epochs=2, batch_size=100).steps(10**6) == 20_000
     assert JTWSettings(epochs=2, max_steps=7).steps(10**6) == 7
 

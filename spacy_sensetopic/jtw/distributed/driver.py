@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 import ray
-from gensim_ext.storage.scratch import ScratchFolder
 from ray.train import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, progress
+from gensim_ext.storage.scratch import ScratchFolder
 
 from ..batches import BatchSource
 from ..checkpoint import SECONDS_BETWEEN_SAVES, Checkpoint, TrainingState, deferred_interrupt

@@ -6,13 +6,9 @@ No topic holds them, but they say what kind of word can stand beside them, so JT
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from spacy.strings import StringStore
 
 # Beyond the first few hundred, the other tokens are too rare to learn from.
 MAX_FILLERS = 1000
@@ -53,14 +49,15 @@ class FillerIds:
     def __call__(self, text: str) -> int:
         return self._ids.get(filler_key(text), -1) if self._ids else -1
 
-    def lookup(self, hashes: np.ndarray, strings: "StringStore") -> np.ndarray:
-        """int32 ids from spaCy's hashes of the tokens' texts."""
+    def lookup(self, hashes: np.ndarray, text_at: Callable[[int], str]) -> np.ndarray:
+        """int32 ids from hashes of the tokens' texts. `text_at(i)` is asked only for a new hash."""
         if len(self._by_hash) > _MAX_REMEMBERED:
             self._by_hash = {}
-        known = self._by_hash
-        distinct, inverse = np.unique(hashes, return_inverse=True)
-        ids = [
-            known[key] if key in known else known.setdefault(key, self(strings[key]))
-            for key in distinct.tolist()
-        ]
-        return np.array(ids, np.int32)[inverse]
+        known, keys = self._by_hash, hashes.tolist()
+        try:
+            return np.fromiter(map(known.__getitem__, keys), np.int32, len(keys))
+        except KeyError:
+            for index, key in enumerate(keys):
+                if key not in known:
+                    known[key] = self(text_at(index))
+            return np.fromiter(map(known.__getitem__, keys), np.int32, len(keys))
