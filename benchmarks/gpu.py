@@ -23,16 +23,14 @@ from gensim_ext import EncodedCorpus, resolve_workers
 from gensim_ext.hct import settings
 from gensim_ext.hct.backends import CPU, select_backend
 from gensim_ext.hct.backends.base import Backend, Sampler
-from gensim_ext.hct.backends.cpu.counts import tally
 from gensim_ext.hct.backends.cuda.device import GPU, current_device
 from gensim_ext.hct.backends.cuda.opening import make_backend
 from gensim_ext.hct.backends.cuda.selfcheck import find_fault
-from gensim_ext.hct.global_vectors import own_vectors
+from gensim_ext.hct.equations import global_vector
 from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
 from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
-from gensim_ext.runtime.compiled import frozen
 
 Check = tuple[str, str | None]
 """What was checked, and the fault or None."""
@@ -88,9 +86,10 @@ class Chain:
             shard = replace(
                 shard, assignments=shard.assignments.copy(), weights=shard.weights.copy()
             )
-        tally(frozen(shard.corpus.tokens), shard.assignments, counts)
         rounds = count_rounds(len(shard.assignments))
-        return backend.sampler(shard, counts, self.rule, rounds, resolve_workers(None))
+        sampler = backend.sampler(shard, counts, self.rule, rounds, resolve_workers(None))
+        sampler.start(None)
+        return sampler
 
     def sweep(self, sampler: Sampler, numbers: range) -> np.ndarray:
         """Return the counts after these sweeps. Asking for them waits for the device."""
@@ -111,6 +110,11 @@ class Chain:
             numbers = range(first_sweep + 1, first_sweep + 1 + TIMED_SWEEPS)
             seconds, _ = timed(partial(self.sweep, sampler, numbers))
         return TIMED_SWEEPS * len(self.shard.assignments) / seconds
+
+
+def log_likelihood(counts: np.ndarray, eta: float) -> float:
+    rows = np.column_stack(np.unique(counts[counts > 0], return_counts=True))
+    return word_log_likelihood(rows, counts.sum(axis=0), len(counts), eta)
 
 
 def differ(gpu: float, cpu: float, tokens: float = float("inf")) -> str | None:
@@ -144,7 +148,7 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
             )
             yield f"{context}: {name} is identical", f"{changed} counts differ" if changed else None
         scores = [
-            word_log_likelihood(table, chain.rule.eta) / small
+            log_likelihood(table, chain.rule.eta) / small
             for table in (counts, chain.run(CPU, options.sweeps))
         ]
         yield f"{context}: the log-likelihood is the CPU's", differ(*scores, small)
@@ -166,7 +170,7 @@ def hct(options: argparse.Namespace) -> Iterator[Check]:
 
         sample = next(corpus.batches(max(1, options.tokens // max(topics, 16))))
         counts = counts.astype(np.float32)
-        vectors, weights = own_vectors(counts, chain.rule.eta), np.ones(len(counts), np.float32)
+        vectors, weights = global_vector(counts, chain.rule.eta), np.ones(len(counts), np.float32)
         tables, runs = Tables(chain.rule, counts, chain.alpha, vectors, weights), []
         for each in (backend, CPU):
             work = partial(analyze, sample, tables, each, resolve_workers(None), True)

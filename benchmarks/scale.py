@@ -141,11 +141,11 @@ def write_corpus(corpus: Any, chosen: np.ndarray, folder: Path) -> int:
 def fit_hct(folder: Path, words: list[str], sweeps: int, repeats: int) -> tuple[float, float]:
     """Return the median seconds of the sweeps alone, and of the whole call."""
     from gensim_ext import EncodedCorpus, HCTModel
-    from gensim_ext.hct.backends.base import Sampler
+    from gensim_ext.hct.backends.cpu.sampler import CPUSampler
 
     def fit(documents: EncodedCorpus) -> tuple[float, float]:
         options: dict[str, Any] = {"iterations": sweeps, "workers": WORKERS, "device": "cpu"}
-        with stopwatch({"sweeps": (Sampler, "sweep")}) as seconds:
+        with stopwatch({"sweeps": (CPUSampler, "sweep")}) as seconds:
             total, _ = timed(lambda: HCTModel(documents, 100, words, **options))
         return seconds["sweeps"], total
 

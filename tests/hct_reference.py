@@ -1,43 +1,22 @@
-"""Plain, slow transcriptions of HCT's equations, and corpora with planted topics."""
+"""Inference as a plain, slow composition of HCT's equations, and corpora with planted topics."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+
+from gensim_ext.hct import equations
+from gensim_ext.hct.backends import CPU
+from gensim_ext.hct.rule import Rule
+from gensim_ext.hct.schedule import Shard
 
 
 def neighbours(i, length, window, ordered):
     return [j for j in range(length) if j != i and (not ordered or abs(j - i) <= window)]
 
 
-def conditional(rule, alpha, counts, words, frozen_topics, topics, i, mu, ordered=True):
-    """Return p(z_i), and Equation 6's μ at each topic.
-
-    `counts` were frozen when the document had `frozen_topics`; it has `topics` now.
-    """
-    n = counts.astype(float)
-    n[words[i], frozen_topics[i]] -= 1
-    num_topics = n.shape[1]
-    near = neighbours(i, len(words), rule.window, ordered)
-    theta = np.bincount(np.delete(topics, i), minlength=num_topics) + alpha  # Equation 8
-    phi = (n[words[i]] + rule.eta) / (n + rule.eta).sum(axis=0)  # Equation 4
-    if rule.context != "paper" or not near:
-        in_window = np.bincount([topics[j] for j in near], minlength=num_topics)
-        if not ordered and near:
-            in_window = in_window * min(1, 2 * rule.window / len(near))
-        mass = (theta + rule.strength * in_window) * phi
-        return mass / mass.sum(), np.zeros(num_topics)
-    pooled = sum(n[words[j]] + rule.gamma for j in near)
-    pi = pooled / (len(near) * (n + rule.gamma).sum(axis=0))  # Equation 5
-    mass = theta * ((1 - mu) * phi + mu * pi)  # Equation 7
-    in_global = (n[words[i]] + rule.eta) / (n[words[i]] + rule.eta).sum()
-    in_local = pooled / pooled.sum()
-    return mass / mass.sum(), in_local / (in_global + in_local)  # Equation 6
-
-
 def analyze(tables, ids, ordered=True):
     """Return one document's sense vectors, μ, token topics, θ and Bag of Senses."""
     rule, alpha, n = tables.rule, tables.alpha, np.asarray(tables.counts, float)
-    phi = (n + rule.eta) / (n + rule.eta).sum(axis=0)
-    pi = (n + rule.gamma) / (n + rule.gamma).sum(axis=0)
+    phi = [equations.word_probability(n, word, rule.eta) for word in range(len(n))]
     global_vectors = np.asarray(tables.global_vectors, float)
     words = [word for word in ids if word >= 0]
     prior = np.ones(len(alpha))
@@ -55,17 +34,18 @@ def analyze(tables, ids, ordered=True):
         near, own = neighbours(seen, len(words), reach, True), global_vectors[word]
         sense, mu, posterior = own, 0.0, first[seen]
         if near:
-            local = np.mean([global_vectors[words[j]] for j in near], axis=0)  # Definition 4
-            weights = local / (local + own)
+            context = [words[j] for j in near]
+            local = equations.local_vector(global_vectors[context])
+            weights = equations.sense_weight(own, local)
             if rule.context == "paper":
                 mu = posterior @ weights
-                context = np.mean([pi[words[j]] for j in near], axis=0)
-                posterior = unit(prior * ((1 - mu) * phi[word] + mu * context))
+                pi = equations.context_probability(n, context, rule.gamma)
+                posterior = equations.topic_probability(prior, phi[word], pi, mu)
             else:
                 pull = rule.strength * (1 if ordered else min(1, 2 * rule.window / len(near)))
                 posterior = unit((prior + pull * sum(first[j] for j in near)) * phi[word])
             mu = posterior @ weights
-            sense = mu * local + (1 - mu) * own  # Definition 5
+            sense = equations.sense_vector(own, local, mu)
         rows.append((sense, mu, posterior))
         theta += posterior
         bag += tables.word_weights[word] / np.sqrt(words.count(word)) * sense
@@ -76,6 +56,15 @@ def analyze(tables, ids, ordered=True):
 
 def unit(values):
     return values / values.sum(axis=-1, keepdims=True)
+
+
+def open_sampler(corpus, topics, shape, window=1):
+    """Return the CPU's sampler, with these topics counted."""
+    rule = Rule(context="none", window=window, eta=0.1, gamma=0.1, strength=0, inference_steps=1)
+    shard = Shard(corpus, topics, np.zeros(0, np.float32))
+    sampler = CPU.sampler(shard, np.zeros(shape, np.int32), rule, 1, 1)
+    sampler.start(None)
+    return sampler
 
 
 def planted(documents=240, topics=4, words=12, length=30, seed=0):

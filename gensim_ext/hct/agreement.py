@@ -6,51 +6,29 @@ stand in runs of the topic, which makes the top words more coherent and less ali
 
 import numpy as np
 
-from ..corpus.encoded import EncodedCorpus
-from ..runtime.compiled import frozen, kernel
-from .schedule import ROUND_TOKENS
+from .backends.base import FIXED_ONE
+from .row_blocks import map_rows, topic_sums
+
+_MIDDLING = 0.25
+"""The agreement of one imagined token in each cell, which serves those that have no other."""
 
 
 def weigh_by_agreement(
-    counts: np.ndarray, corpus: EncodedCorpus, assignments: np.ndarray, window: int
-) -> np.ndarray:
-    """Return the corpus's float32 (words, topics) `counts`, reweighted within each topic.
-
-    A token's agreement is (other words of its topic in its window + ½) / (window tokens + ½). Each
-    count is multiplied by its tokens' mean agreement to the power 1.5, and each topic keeps its
-    size.
-    """
-    if not corpus.ordered:
-        return counts
-    # One imagined token of middling agreement serves the cells that the last sweep left empty.
-    means, seen = np.full(counts.shape, 0.25, np.float32), np.ones(counts.shape, np.uint32)
-    for start, stop in corpus.batch_bounds(ROUND_TOKENS):
-        batch, first = corpus.slice(start, stop), corpus.offsets[start]
-        topics = assignments[first : first + len(batch.tokens)]
-        _average_agreement(frozen(batch.tokens), batch.offsets, topics, window, means, seen)
-    means *= np.sqrt(means)
-    means *= counts
-    means *= counts.sum(axis=0, dtype=float) / np.maximum(means.sum(axis=0, dtype=float), 1e-30)
-    return means
-
-
-@kernel
-def _average_agreement(
-    tokens: np.ndarray,
-    offsets: np.ndarray,
-    topics: np.ndarray,
-    window: int,
-    means: np.ndarray,
-    seen: np.ndarray,
+    counts: np.ndarray, sums: np.ndarray, last: np.ndarray, fixed: np.ndarray, workers: int = 1
 ) -> None:
-    for document in range(len(offsets) - 1):
-        start, stop = offsets[document], offsets[document + 1]
-        for i in range(start, stop):
-            word, topic = tokens[i], topics[i]
-            low, high = max(i - window, start), min(i + window + 1, stop)
-            agreeing = 0
-            for j in range(low, high):
-                agreeing += (topics[j] == topic) & (tokens[j] != word)
-            seen[word, topic] += 1
-            agreement = (agreeing + 0.5) / (high - low - 0.5)
-            means[word, topic] += (agreement - means[word, topic]) / seen[word, topic]
+    """Reweight the corpus's float32 (words, topics) `counts` in place, within each topic.
+
+    Each count is multiplied by its tokens' mean agreement to the power 1.5, and each topic keeps
+    its size. `sums` are a sampler's `agreement_sums`, and `last` its counts, of which `fixed` are
+    not the corpus's.
+    """
+
+    def weigh(rows: slice) -> None:
+        means = sums[rows].astype(np.float32) / FIXED_ONE + _MIDDLING
+        means /= (last[rows] - fixed[rows]).astype(np.float32) + 1
+        counts[rows] *= means * np.sqrt(means)
+
+    sizes = topic_sums(counts, workers)
+    map_rows(weigh, counts, workers)
+    scale = (sizes / np.maximum(topic_sums(counts, workers), 1e-30)).astype(np.float32)
+    map_rows(lambda rows: np.multiply(counts[rows], scale, out=counts[rows]), counts, workers)

@@ -18,7 +18,8 @@ from .backends.base import Analysis, Backend
 from .rule import Tables
 from .settings import Resources
 
-_BATCH_TOKENS = 1 << 19
+_BATCH_TOKENS = 1 << 20
+"""At most a second or two of inference."""
 
 
 class FittedHCT:
@@ -128,16 +129,16 @@ class FittedHCT:
 
     def document_vectors(self, corpus: Any) -> np.ndarray:
         """Return (documents, topics): each document's Bag of Senses. Rows sum to 1."""
-        return np.concatenate([batch.document_vectors for batch in self._summaries(corpus)])
+        return np.concatenate([batch.document_vectors for batch in self._summaries(corpus, True)])
 
     def document_topics(self, corpus: Any) -> np.ndarray:
         """Return (documents, topics): θ. Rows sum to 1."""
-        return np.concatenate([batch.document_topics for batch in self._summaries(corpus)])
+        return np.concatenate([batch.document_topics for batch in self._summaries(corpus, False)])
 
-    def _summaries(self, corpus: Any) -> Iterator[Analysis]:
+    def _summaries(self, corpus: Any, senses: bool) -> Iterator[Analysis]:
         """Yield per-document results in batches, small enough for Ctrl-C to be heard."""
-        encoded = self.encode(corpus)
+        encoded, workers = self.encode(corpus), resolve_workers(self._resources.workers)
         with progress(total=len(encoded), description="Inference", unit="doc") as bar:
             for batch in encoded.batches(_BATCH_TOKENS) if len(encoded) else [encoded]:
-                yield self.analyze(batch, workers=self._resources.workers, per_token=False)
+                yield inference.analyze(batch, self._tables, self._backend, workers, False, senses)
                 bar.update(len(batch))

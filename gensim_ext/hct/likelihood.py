@@ -5,8 +5,6 @@ from scipy.special import digamma, gammaln
 
 from .rule import PRIOR_RANGE
 
-_BLOCK = 1 << 22
-
 
 class TopicUsage:
     """How often each topic is used n times in a document, in an order that no back end affects."""
@@ -40,11 +38,9 @@ class TopicUsage:
         return alpha
 
 
-def word_log_likelihood(counts: np.ndarray, eta: float) -> float:
-    """Return log p(w | z, η) for int32 word-topic `counts`."""
-    flat, smoothing = counts.reshape(-1), len(counts) * eta
-    result = -(gammaln(counts.sum(axis=0, dtype=np.int64) + smoothing) - gammaln(smoothing)).sum()
-    for start in range(0, len(flat), _BLOCK):
-        block = flat[start : start + _BLOCK]
-        result += (gammaln(block[block > 0] + eta) - gammaln(eta)).sum()
-    return float(result)
+def word_log_likelihood(rows: np.ndarray, sizes: np.ndarray, num_terms: int, eta: float) -> float:
+    """Return log p(w | z, η) from a sampler's `count_frequencies()`, whatever their order."""
+    values, index = np.unique(rows[:, 0], return_inverse=True)
+    cells = np.bincount(index, rows[:, 1]) * (gammaln(values + eta) - gammaln(eta))
+    topics = gammaln(sizes + num_terms * eta) - gammaln(num_terms * eta)
+    return float(cells[cells != 0].sum() - topics.sum())

@@ -10,14 +10,13 @@ from gensim.corpora import Dictionary
 from gensim.models.callbacks import Callback
 
 from ..corpus.dictionary import make_dictionary, words_of
-from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_corpus
-from ..runtime.checks import check_float, check_int
+from ..runtime.checks import check_float, check_int, resolve_workers
 from ..runtime.devices import device_kind
 from ..storage.bundle import Bundle, StrPath
-from .agreement import weigh_by_agreement
 from .chain import Chain
-from .global_vectors import hybrid_vectors, keep_earlier, own_vectors, weigh_words
+from .equations import global_vector
+from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods
 from .rule import PRIOR_RANGE, Rule, Tables
 from .seeds import seed_counts
@@ -35,7 +34,7 @@ from .settings import (
     check_word_counts,
     initial_alpha,
 )
-from .training import Observer, train
+from .training import Observer, Trained, train
 
 _KIND = "hct"
 
@@ -176,14 +175,10 @@ class HCTModel(LdaMethods):
         draft = copy.copy(self)
         draft.id2word, draft.metrics, draft.callbacks = dictionary, {}, []
         observer = draft._observer(self.callbacks, earlier) if self.callbacks else None
-        counts, chain = train(
-            encoded, earlier, self._alpha, self._rule, plan, self._resources, observer
-        )
-        if self.context == "hybrid":
-            draft._adopt(counts, chain.alpha, *self._hybrid(encoded, chain, counts, earlier))
-        else:
-            draft._adopt(counts, chain.alpha)
-        draft.trace = chain.trace
+        run = train(encoded, earlier, self._alpha, self._rule, plan, self._resources, observer)
+        self._add_earlier(run, earlier)
+        draft._adopt(run.counts, run.chain.alpha, run.global_vectors, run.topic_words)
+        draft.trace = run.chain.trace
         draft.callbacks = self.callbacks
         self.__dict__.update(draft.__dict__)
 
@@ -206,21 +201,17 @@ class HCTModel(LdaMethods):
         seeds = {} if self._seed_words is None else self._seed_words
         return seed_counts(seeds, dictionary.token2id, frequencies, self.num_topics)
 
-    def _hybrid(
-        self, corpus: EncodedCorpus, chain: Chain, counts: np.ndarray, earlier: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the global vectors and the topics' word weights that the hybrid rule gives."""
-        added = np.maximum(counts - earlier, 0)
-        topic_words = weigh_by_agreement(added, corpus, chain.assignments, self.window)
-        vectors = hybrid_vectors(counts, self.eta, corpus, chain.assignments)
+    def _add_earlier(self, run: Trained, earlier: np.ndarray) -> None:
+        """Mix the seed words, or the model so far, into the hybrid rule's tables."""
+        if run.global_vectors is None or run.topic_words is None:
+            return
         if self._fitted is None:
-            topic_words += earlier
-        else:
-            known = self.num_terms
-            topic_words[:known] += self._topic_words
-            before, after = (c[:known].sum(axis=1, dtype=float) + 1e-9 for c in (earlier, counts))
-            keep_earlier(vectors, self.global_vectors, np.minimum(before / after, 1))
-        return vectors, topic_words
+            run.topic_words[:] += earlier
+            return
+        known = self.num_terms
+        run.topic_words[:known] += self._topic_words
+        before, after = (c[:known].sum(axis=1, dtype=float) + 1e-9 for c in (earlier, run.counts))
+        keep_earlier(run.global_vectors, self.global_vectors, np.minimum(before / after, 1))
 
     def _adopt(
         self,
@@ -229,8 +220,8 @@ class HCTModel(LdaMethods):
         vectors: np.ndarray | None = None,
         topic_words: np.ndarray | None = None,
     ) -> None:
-        vectors = own_vectors(counts, self.eta) if vectors is None else vectors
-        weights = weigh_words(vectors, counts, self.eta)
+        vectors = global_vector(counts, self.eta) if vectors is None else vectors
+        weights = weigh_words(vectors, counts, self.eta, resolve_workers(self._resources.workers))
         self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
         self._topic_words = counts if topic_words is None else topic_words
 

@@ -18,10 +18,15 @@ MAX_DOCUMENT_TOKENS = 100_000_000
 MAX_WORD_COUNT = 2**31 - 1
 
 DEFAULT_ETA = 0.03
+"""The paper's β, the prior count of a word in a topic. Lower gives sharper, noisier topics."""
 DEFAULT_GAMMA = 0.05
+"""The prior count of a context word in a topic, which only `context="paper"` reads."""
 DEFAULT_ITERATIONS = 100
+"""With the last sweeps averaged, enough for a corpus the size of 20 Newsgroups to settle."""
 HYBRID_STRENGTH = 0.5
+"""λ: a topic in the window counts half as much again as one elsewhere in the document."""
 INFERENCE_STEPS = 8
+"""EM steps for a document's topics. Each costs a pass over its distinct words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +83,7 @@ def initial_alpha(alpha: Any, num_topics: int) -> np.ndarray:
 def check_size(corpus: EncodedCorpus, num_terms: int, num_topics: int, paper: bool) -> None:
     """Refuse, before any training, a run that passes a limit or cannot fit in memory."""
     # The count tables that exist at once, then each token's topic and μ.
-    size = 32 * num_terms * num_topics + len(corpus.tokens) * (6 if paper else 2)
+    size = 44 * num_terms * num_topics + len(corpus.tokens) * (6 if paper else 2)
     require_memory(
         size,
         f"Training {num_topics:,} topics on {num_terms:,} words and {len(corpus.tokens):,} tokens",

@@ -3,21 +3,22 @@
 import logging
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..corpus.encoded import EncodedCorpus
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
-from ..runtime.compiled import frozen
+from .agreement import weigh_by_agreement
 from .backends import select_backend
 from .backends.base import Sampler
-from .backends.cpu.counts import draw_start, tally
 from .chain import Chain, open_checkpoint, resume_chain, save_chain
+from .global_vectors import PASSAGE_TOKENS, hybrid_vectors
 from .likelihood import TopicUsage, word_log_likelihood
+from .row_blocks import map_rows
 from .rule import Rule
-from .schedule import ROUND_TOKENS, Shard, count_rounds, sweep_key
+from .schedule import Shard, count_rounds, sweep_key
 from .settings import Plan, Resources
 
 if TYPE_CHECKING:
@@ -28,12 +29,33 @@ logger = logging.getLogger(__name__)
 REVIEW_SWEEPS = 10
 """The likelihood is traced, α is learned and callbacks run once in so many sweeps."""
 CHECKPOINT_SECONDS = 10.0
+"""About the work that an interruption loses."""
 _CHECKPOINT_PAUSE = 10
 """On a slow disk, checkpoints are this many times further apart than one takes."""
 _AVERAGED_SHARE = 0.25
+"""The last sweeps, over which the counts are averaged. Earlier ones have not settled."""
 _AVERAGED_SAMPLES = 12
+"""About how many of them are added up. Neighbouring sweeps are too alike for more to help."""
 
 Observer: TypeAlias = Callable[[Chain, np.ndarray], None]
+
+AnySampler: TypeAlias = "Sampler | RaySampler"
+
+
+class Trained(NamedTuple):
+    """What a run gives. The tables are float32 (words, topics).
+
+    Attributes:
+        counts: the earlier counts, plus the corpus's mean counts over the last sweeps.
+        chain: its final state.
+        global_vectors, topic_words: under "hybrid", the vectors that the corpus's passages give,
+            and its own counts weighted by their windows' agreement.
+    """
+
+    counts: np.ndarray
+    chain: Chain
+    global_vectors: np.ndarray | None = None
+    topic_words: np.ndarray | None = None
 
 
 def train(
@@ -44,13 +66,14 @@ def train(
     plan: Plan,
     resources: Resources,
     observer: Observer | None = None,
-) -> tuple[np.ndarray, Chain]:
+) -> Trained:
     """Sample `corpus` on top of the fixed float32 (words, topics) counts `earlier`.
 
-    Returns `earlier` plus the corpus's mean counts over the last sweeps, and the final chain.
     `observer` sees the chain and the live counts at each review.
     """
-    fixed = np.rint(earlier).astype(np.int32)
+    workers, fixed = resolve_workers(resources.workers), np.zeros(earlier.shape, np.int32)
+    if earlier.any():
+        np.rint(earlier, out=fixed, casting="unsafe")
     chain = Chain(
         np.zeros(len(corpus.tokens), np.uint16),
         np.full(len(corpus.tokens) if rule.context == "paper" else 0, 0.5, np.float32),
@@ -63,27 +86,26 @@ def train(
         checkpoint = open_checkpoint(resources.checkpoint, corpus, fixed, alpha, rule, plan)
         chain = resume_chain(chain, checkpoint) or chain
     shard = Shard(corpus, chain.assignments, chain.weights)
-    counts = _starting_counts(shard, fixed, plan.random_state, drawn=chain.sweep > 0)
     lengths = np.unique(np.diff(corpus.offsets), return_counts=True)
 
     with (
-        _open_sampler(shard, counts, rule, resources) as sampler,
+        _open_sampler(shard, fixed, rule, resources) as sampler,
         progress(
             total=chain.last_sweep, initial=chain.sweep, description="HCT", unit="sweep"
         ) as bar,
     ):
+        sampler.start(None if chain.sweep else sweep_key(plan.random_state, 0))
         due = 0.0
         while chain.sweep < chain.last_sweep:
             sampler.sweep(sweep_key(plan.random_state, chain.sweep + 1), chain.alpha)
             chain.sweep += 1
             if _is_averaged(chain.sweep, chain.last_sweep, plan.iterations):
-                chain.summed += sampler.counts()
+                sampler.add_counts(chain.summed)
                 chain.samples += 1
             if chain.sweep % REVIEW_SWEEPS == 0 or chain.sweep == chain.last_sweep:
-                live = sampler.counts()
-                _review(chain, TopicUsage(sampler.topic_usage(), lengths), live, rule, plan)
+                _review(chain, sampler, lengths, rule, plan)
                 if observer is not None:
-                    observer(chain, live)
+                    observer(chain, sampler.counts())
             if checkpoint and (time.monotonic() >= due or chain.sweep == chain.last_sweep):
                 began = time.monotonic()
                 sampler.sync()
@@ -94,16 +116,37 @@ def train(
             bar.total = chain.last_sweep
             bar.update()
         sampler.sync()
-
-    mean = np.divide(chain.summed, chain.samples, out=np.empty_like(earlier), casting="unsafe")
-    mean -= fixed
-    mean += earlier
-    return np.maximum(mean, 0, out=mean), chain
+        return _summarize(sampler, chain, earlier, fixed, rule, corpus.ordered, workers)
 
 
-def _open_sampler(
-    shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources
-) -> "Sampler | RaySampler":
+def _summarize(
+    sampler: AnySampler,
+    chain: Chain,
+    earlier: np.ndarray,
+    fixed: np.ndarray,
+    rule: Rule,
+    ordered: bool,
+    workers: int,
+) -> Trained:
+    """Turn the sampler's integer sums into a model's tables. `fixed` is `earlier`, rounded."""
+    counts, own = np.empty(earlier.shape, np.float32), np.empty(earlier.shape, np.float32)
+
+    def average(rows: slice) -> None:
+        own[rows] = chain.summed[rows] - np.int64(chain.samples) * fixed[rows]
+        own[rows] /= chain.samples
+        np.add(own[rows], earlier[rows], out=counts[rows])
+
+    map_rows(average, counts, workers)
+    if rule.context != "hybrid":
+        return Trained(counts, chain)
+    longest = PASSAGE_TOKENS if ordered else len(chain.assignments)  # A bag is one passage.
+    vectors = hybrid_vectors(counts, rule.eta, *sampler.passage_sums(longest), workers)
+    if ordered:
+        weigh_by_agreement(own, sampler.agreement_sums(), sampler.counts(), fixed, workers)
+    return Trained(counts, chain, vectors, own)
+
+
+def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources) -> AnySampler:
     rounds = count_rounds(len(shard.assignments))
     if resources.distributed:
         resources.cluster.plan()  # It says what to do if Ray is missing.
@@ -112,19 +155,6 @@ def _open_sampler(
         return RaySampler(shard, counts, rule, rounds, resources.cluster)
     backend = select_backend(resources.device, counts.shape[1])
     return backend.sampler(shard, counts, rule, rounds, resolve_workers(resources.workers))
-
-
-def _starting_counts(shard: Shard, fixed: np.ndarray, seed: int, drawn: bool) -> np.ndarray:
-    """Return `fixed` plus the shard's assignments, which are drawn first unless already `drawn`."""
-    counts, totals, key = fixed.copy(), fixed.sum(axis=1, dtype=np.int64), sweep_key(seed, 0)
-    for start in range(0, len(shard.assignments), ROUND_TOKENS):
-        block = slice(start, start + ROUND_TOKENS)
-        tokens, assignments = frozen(shard.corpus.tokens[block]), shard.assignments[block]
-        if drawn:
-            tally(tokens, assignments, counts)
-        else:
-            draw_start(tokens, start, key, fixed, totals, assignments, counts)
-    return counts
 
 
 def _averaged_sweeps(iterations: int) -> int:
@@ -137,12 +167,19 @@ def _is_averaged(sweep: int, last_sweep: int, iterations: int) -> bool:
     return left < span and left % max(1, span // _AVERAGED_SAMPLES) == 0
 
 
-def _review(chain: Chain, usage: TopicUsage, counts: np.ndarray, rule: Rule, plan: Plan) -> None:
+def _review(
+    chain: Chain,
+    sampler: AnySampler,
+    lengths: tuple[np.ndarray, np.ndarray],
+    rule: Rule,
+    plan: Plan,
+) -> None:
     """Learn α, trace the likelihood, and if it has levelled off go on to the averaged sweeps."""
+    usage = TopicUsage(sampler.topic_usage(), lengths)
     if plan.learn_alpha:
         chain.alpha = usage.fit_alpha(chain.alpha)
-    joint = usage.log_likelihood(chain.alpha) + word_log_likelihood(counts, rule.eta)
-    value = joint / len(chain.assignments)
+    words = word_log_likelihood(*sampler.count_frequencies(), len(chain.summed), rule.eta)
+    value = (usage.log_likelihood(chain.alpha) + words) / len(chain.assignments)
     logger.info("Sweep %d: log-likelihood %.4f a token", chain.sweep, value)
     if plan.tolerance and chain.trace and value - chain.trace[-1][1] < plan.tolerance * abs(value):
         chain.last_sweep = min(chain.last_sweep, chain.sweep + _averaged_sweeps(plan.iterations))

@@ -22,6 +22,7 @@ from gensim_ext.hct.backends import CPU
 from gensim_ext.hct.backends.cpu.primitives import uniform
 from gensim_ext.hct.backends.cuda.device import GPU
 from gensim_ext.hct.backends.cuda.selfcheck import find_fault
+from gensim_ext.hct.equations import conditional
 from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.rule import CONTEXTS, Tables
 from gensim_ext.hct.schedule import sweep_key
@@ -46,9 +47,7 @@ def assert_step_follows_the_equations(num_topics, rule, ordered=True, lengths=LE
         old, new = before.slice(document, document + 1), after.slice(document, document + 1)
         words, topics = old.corpus.tokens, old.assignments.copy()
         for i, drawn in enumerate(new.assignments):
-            p, mu = reference.conditional(
-                rule, alpha, counts, words, old.assignments, topics, i, old.weights[i], ordered
-            )
+            p, mu = conditional(rule, alpha, counts, (words, topics), i, old.weights[i], ordered)
             through = np.cumsum(p[order])[order.index(drawn)]
             number = uniform(key, old.first_token + i)
             assert through - p[drawn] - 1e-6 < number < through + 1e-6, "a wrong draw"
@@ -180,6 +179,8 @@ def test_inference_does_not_depend_on_the_batch_or_the_device_size(cupy):
         assert (ours[-len(single) :] == single).all()
     summaries = analyze(encode(TEXTS * 4), tables, backend, 1, False)
     assert (np.array(summaries.results[4:]) == np.array(whole[4:])).all()
+    theta = analyze(encode(TEXTS * 4), tables, backend, 1, False, senses=False)
+    assert (theta.document_topics == whole[4]).all() and not len(theta.document_vectors)
     assert analyze(encode([]), tables, backend, 1, True).document_topics.shape == (0, 7)
 
 

@@ -60,15 +60,15 @@ def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_pat
 
     whole = fit("cuda", 4, context="paper")
 
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(CUDASampler, "counts", interrupt)
+        patch.setattr(CUDASampler, "add_counts", interrupt)
         fit("cuda", 4, context="paper", checkpoint=tmp_path)
     cupy.launches.clear()
     resumed = fit("cuda", 4, context="paper", checkpoint=tmp_path)
-    assert 0 < cupy.launches.count(("sum_topics", 0)) < 4
+    assert 0 < cupy.launches.count(("scale_topics", 0)) < 4
     assert (resumed.global_vectors == whole.global_vectors).all()
 
 
@@ -143,6 +143,9 @@ def refuse_to_compile(_):
         (plant("in_local / (in_global + in_local)", "in_global"), "'paper'.*has the weight"),
         (plant("moves[3 * i + 1], -1)", "moves[3 * i + 1], 0)"), "counts do not match"),
         (plant("repeats[first[seen++]]", "(++seen, 1)"), "inference gives other bag_weights"),
+        (plant("rest -= row[++topic]", "rest -= row[topic++]"), "first topics are not"),
+        (plant("words[n] != words[i]", "n != i"), "window weights are not"),
+        (plant("n >= start; --n", "n >= base; --n"), "passage sums are not"),
         (refuse_to_compile, "Failed to find CUDA headers.*ctk"),
     ],
 )

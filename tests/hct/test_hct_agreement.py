@@ -1,8 +1,9 @@
 from itertools import pairwise
 
 import numpy as np
+from hct_reference import open_sampler
 
-from gensim_ext import EncodedCorpus
+from gensim_ext import EncodedCorpus, HCTModel
 from gensim_ext.hct.agreement import weigh_by_agreement
 
 
@@ -10,6 +11,12 @@ def tally(tokens, topics, shape):
     counts = np.zeros(shape, np.float32)
     np.add.at(counts, (tokens, topics), 1)
     return counts
+
+
+def weigh(counts, corpus, topics, window):
+    sampler, weights = open_sampler(corpus, topics, counts.shape, window), counts.copy()
+    weigh_by_agreement(weights, sampler.agreement_sums(), sampler.counts() + 3, counts * 0 + 3)
+    return weights
 
 
 def test_weights_match_a_plain_transcription():
@@ -25,7 +32,7 @@ def test_weights_match_a_plain_transcription():
             sums[tokens[i], topics[i]] += (agreeing + 0.5) / (len(near) + 0.5)
     expected = (sums / (counts + 1)) ** 1.5 * counts
     expected *= counts.sum(axis=0) / expected.sum(axis=0)
-    found = weigh_by_agreement(counts, EncodedCorpus(tokens, offsets), topics, 2)
+    found = weigh(counts, EncodedCorpus(tokens, offsets), topics, 2)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
@@ -33,8 +40,12 @@ def test_a_word_in_runs_of_its_topic_outweighs_an_equally_frequent_stray():
     tokens = np.array([0, 1, 0, 1, 3, 4, 2, 3, 4, 2, 3, 4], np.int32)
     topics = np.array([0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1], np.uint16)
     counts, offsets = tally(tokens, topics, (5, 2)), np.array([0, 12], np.int64)
-    weights = weigh_by_agreement(counts, EncodedCorpus(tokens, offsets), topics, 1)
+    weights = weigh(counts, EncodedCorpus(tokens, offsets), topics, 1)
     assert counts[0, 0] == counts[2, 0]
     assert weights[0, 0] > 2 * weights[2, 0]
-    bags = EncodedCorpus(tokens, offsets, ordered=False)
-    np.testing.assert_array_equal(weigh_by_agreement(counts, bags, topics, 1), counts)
+
+
+def test_bags_have_no_window_to_agree_with():
+    model = HCTModel([[(0, 3), (1, 2)], [(1, 1), (2, 4)]], 2, iterations=4)
+    phi = model.word_topic_counts + model.eta
+    np.testing.assert_allclose(model.get_topics().T, phi / phi.sum(axis=0), rtol=1e-5)

@@ -11,12 +11,22 @@ from scipy.stats import chisquare
 
 from gensim_ext import EncodedCorpus
 from gensim_ext.hct.backends import CPU
+from gensim_ext.hct.backends.cpu import sampler as cpu_sampler
+from gensim_ext.hct.equations import conditional
 from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import TopicUsage, word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
 from gensim_ext.hct.schedule import Shard, sweep_key
 
 documents = st.lists(st.lists(st.integers(-1, 7), max_size=25), min_size=1, max_size=12)
+
+
+@pytest.fixture(params=["dense", "sparse", "lda", "sparse lda", "paper"])
+def context(request, monkeypatch):
+    """Each context on each kernel that serves it."""
+    if "sparse" in request.param:
+        monkeypatch.setattr(cpu_sampler, "MAX_DENSE_TOPICS", 0)
+    return {"lda": "none", "paper": "paper"}.get(request.param.split()[-1], "hybrid")
 
 
 def make_rule(context, window=1):
@@ -41,7 +51,7 @@ def resample(rule, words, topics, num_topics, ordered, copies=40_000):
     """Resample many copies of a document in one round, so that all see the same counts."""
     random = np.random.default_rng(1)
     counts = count(words, topics, (4, num_topics)) + random.integers(4, size=(4, num_topics))
-    alpha = random.uniform(0.1, 3 / np.sqrt(num_topics), num_topics)
+    alpha = random.uniform(0.1, 3, num_topics) / np.sqrt(num_topics)
     assignments = np.tile(topics, copies).astype(np.uint16)
     weights = np.full(len(assignments), 0.4, np.float32)
     shard = Shard(encode([words] * copies, ordered), assignments, weights)
@@ -60,16 +70,13 @@ def assert_drawn_from(outcomes, probabilities):
 
 
 @pytest.mark.parametrize("ordered", [True, False])
-@pytest.mark.parametrize("context", CONTEXTS)
 def test_a_document_is_drawn_from_the_product_of_its_conditionals(context, ordered):
     rule, words, start = make_rule(context), [0, 0, 1, 2, 2], [0, 1, 1, 2, 1]
     counts, alpha, drawn, weights = resample(rule, words, start, 3, ordered)
     probabilities, mus = [], []
     for outcome in product(range(3), repeat=5):
         steps = [
-            reference.conditional(
-                rule, alpha, counts, words, start, [*outcome[:i], *start[i:]], i, 0.4, ordered
-            )
+            conditional(rule, alpha, counts, (words, [*outcome[:i], *start[i:]]), i, 0.4, ordered)
             for i in range(5)
         ]
         probabilities.append(np.prod([p[k] for (p, _), k in zip(steps, outcome, strict=True)]))
@@ -80,17 +87,21 @@ def test_a_document_is_drawn_from_the_product_of_its_conditionals(context, order
         np.testing.assert_allclose(weights, np.array(mus)[outcomes], rtol=1e-5)
 
 
-@pytest.mark.parametrize("context", CONTEXTS)
-@pytest.mark.parametrize(("words", "start"), [([1], [40]), ([1, 0, 3, 1], [33, 2, 69, 33])])
-def test_the_first_draw_among_many_topics(context, words, start):
+@pytest.mark.parametrize(
+    ("words", "start", "topics"),
+    [([1], [40], 70), ([1, 0, 3, 1], [33, 2, 69, 33], 70), ([1, 0, 3, 1], [3, 1090, 64, 65], 1100)],
+)
+def test_the_first_draw_among_many_topics(context, words, start, topics):
     rule = make_rule(context, window=2)
-    counts, alpha, drawn, _ = resample(rule, words, start, 70, True)
-    expected, _ = reference.conditional(rule, alpha, counts, words, start, start, 0, 0.4)
+    counts, alpha, drawn, _ = resample(
+        rule, words, start, topics, True, 40_000 if topics < 100 else 8000
+    )
+    expected, _ = conditional(rule, alpha, counts, (words, start), 0, 0.4)
     assert_drawn_from(drawn[:, 0], expected)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
-@given(documents, st.sampled_from(CONTEXTS), st.integers(1, 40), st.booleans())
+@given(documents, st.sampled_from(CONTEXTS), st.sampled_from([1, 2, 16, 40, 400]), st.booleans())
 def test_counts_always_match_the_assignments(lists, context, num_topics, ordered):
     corpus = encode([sorted(words) for words in lists] if not ordered else lists, ordered).known()
     topics = (np.arange(len(corpus.tokens)) % num_topics).astype(np.uint16)
@@ -100,9 +111,36 @@ def test_counts_always_match_the_assignments(lists, context, num_topics, ordered
         for sweep in range(3):
             sampler.sweep(sweep_key(0, sweep), np.full(num_topics, 0.2))
             assert (sampler.counts() == count(corpus.tokens, topics, counts.shape)).all()
-        usage = sampler.topic_usage()
+        usage, counts = sampler.topic_usage(), sampler.counts()
+        rows, sizes = sampler.count_frequencies()
+    assert sorted(np.repeat(*rows.T)) == sorted(counts[counts > 0])
+    assert (sizes == counts.sum(0)).all()
     assert (np.bincount(usage[:, 0], usage[:, 1] * usage[:, 2], num_topics) == counts.sum(0)).all()
     assert ((shard.weights >= 0) & (shard.weights <= 1)).all()
+
+
+def test_threads_and_exchanged_moves_give_the_same_chain(context, monkeypatch):
+    monkeypatch.setattr(cpu_sampler, "_THREAD_TOKENS", 1)
+    random, alpha, rule = np.random.default_rng(0), np.full(70, 0.2), make_rule(context, 2)
+    corpus = encode([random.integers(30, size=size) for size in random.integers(90, size=150)])
+
+    def run(workers, by_rounds=False):
+        size, total = len(corpus.tokens), np.zeros((30, 70), np.int64)
+        shard = Shard(corpus, np.zeros(size, np.uint16), np.full(size, 0.5, np.float32))
+        with CPU.sampler(shard, np.zeros((30, 70), np.int32), rule, 4, workers) as sampler:
+            sampler.start(sweep_key(0, 0))
+            for sweep in range(1, 4):
+                (sampler.begin_sweep if by_rounds else sampler.sweep)(sweep_key(0, sweep), alpha)
+                for number in range(4 * by_rounds):
+                    moves = sampler.sample_round(number).tolist()
+                    changes = [(w, k, d) for w, a, b in moves for k, d in ((a, -1), (b, 1))]
+                    sampler.apply(np.array(changes, np.int32))
+                sampler.add_counts(total)
+            assert total.sum() == 3 * size
+            return shard.assignments, total, sampler.agreement_sums(), *sampler.passage_sums(20)
+
+    for alone, *others in zip(run(1), run(3), run(2, by_rounds=True), strict=True):
+        assert all((other == alone).all() for other in others)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -115,6 +153,8 @@ def test_inference_follows_the_definitions_in_any_batch(lists, context, window, 
     alpha = random.uniform(0.05, 1, 19)
     tables = Tables(make_rule(context, window), counts, alpha, vectors, weights)
     batch = analyze(encode(lists, ordered), tables, CPU, 1, True)
+    theta = analyze(encode(lists, ordered), tables, CPU, 1, False, senses=False).document_topics
+    assert (theta == batch.document_topics).all()
     for number, ids in enumerate(lists):
         rows = slice(*batch.offsets[number : number + 2])
         found = [a[rows] for a in batch.results[:3]] + [a[number] for a in batch.results[4:]]
@@ -134,7 +174,9 @@ def test_the_likelihood_is_the_product_of_polya_urn_draws():
         expected += np.log(reference.unit(counts[:, topic] + eta)[word])
         counts[word, topic] += 1
     usage = TopicUsage(np.array([[0, 1, 1], [1, 4, 1]]), (np.array([5]), np.array([1])))
-    assert usage.log_likelihood(alpha) + word_log_likelihood(counts, eta) == pytest.approx(expected)
+    rows = np.array([(n, 1) for n in counts[counts > 0]])
+    from_words = word_log_likelihood(rows, counts.sum(axis=0), 3, eta)
+    assert usage.log_likelihood(alpha) + from_words == pytest.approx(expected)
 
 
 def test_learned_alpha_recovers_the_true_prior():

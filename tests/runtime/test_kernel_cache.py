@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gensim_ext
-from gensim_ext.hct.backends.cpu.counts import tally
+from gensim_ext.hct.backends.cpu.counts import draw_start
 
 SCRIPT = """
 import numpy as np
@@ -61,6 +61,6 @@ def test_kernels_run_with_nowhere_to_cache_them(package, tmp_path):
 
 
 def test_this_suite_checks_bounds():
-    table = np.zeros((3, 2), np.int32)[:2]
+    known, totals = np.zeros((3, 2), np.int32), np.zeros(3, np.int64)[:2]
     with pytest.raises(IndexError):
-        tally(np.array([2], np.int32), np.array([0], np.uint16), table)
+        draw_start(np.int32([2]), np.uint16([0]), 0, np.uint64(0), known, totals)

@@ -58,5 +58,9 @@ class ShardActor:
     def topic_usage(self) -> np.ndarray:
         return self._sampler.topic_usage()
 
+    def summarize(self, method: str, *arguments: int) -> tuple[np.ndarray, ...]:
+        tables = getattr(self._sampler, method)(*arguments)
+        return tables if isinstance(tables, tuple) else (tables,)
+
     def sync(self) -> None:
         self._sampler.sync()

@@ -86,6 +86,11 @@ class Team:
         """See `Sampler.topic_usage`."""
         return np.concatenate(self._gather([actor.topic_usage.remote() for actor in self.actors]))
 
+    def add_up(self, method: str, *arguments: int) -> list[np.ndarray]:
+        """Return the sums over the actors of the tables that a `Sampler` method gives."""
+        parts = self._gather([actor.summarize.remote(method, *arguments) for actor in self.actors])
+        return [sum(tables) for tables in zip(*parts, strict=True)]
+
     def sync(self) -> None:
         """Fetch the shard's assignments and weights. If an actor dies, the shard is unchanged."""
         self._gather([actor.sync.remote() for actor in self.actors])

@@ -6,33 +6,52 @@ import numpy as np
 
 from ....corpus.encoded import EncodedCorpus
 from ....runtime.compiled import frozen, thread_runner
+from ....runtime.lanes import padded, padded_zeros
 from ...rule import Tables
 from ...schedule import balanced_bounds
 from ..base import Analysis
-from .inference import analyze_documents
+from .inference import (
+    GROUP,
+    ROWS,
+    SUMS,
+    InferenceModel,
+    InferenceResults,
+    InferenceScratch,
+    analyze_documents,
+)
 
 _TASK_TOKENS = 20_000
+"""A few milliseconds of work, beside which handing it to a thread costs little."""
 
 
 def analyze(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) -> None:
     """Fill `out` with the results for `corpus`."""
-    rule, tasks = tables.rule, 1 + len(corpus.tokens) // _TASK_TOKENS
-    inputs = (
-        frozen(corpus.tokens),
-        frozen(corpus.offsets),
-        corpus.ordered,
-        frozen(tables.counts),
-        tables.alpha.astype(np.float32),
-        tables.topic_scale,
-        frozen(tables.global_vectors),
+    rule, (num_terms, num_topics) = tables.rule, tables.counts.shape
+    model = InferenceModel(
+        frozen(np.ascontiguousarray(tables.counts)),
+        frozen(np.ascontiguousarray(tables.global_vectors)),
         frozen(tables.word_weights),
-        tables.context_transform,
+        padded(np.vstack([tables.alpha, tables.topic_scale, tables.context_transform])),
         rule.context == "paper",
         rule.window,
         np.float32(rule.eta),
         rule.strength,
         rule.inference_steps,
     )
-    bounds = balanced_bounds(corpus.offsets, tasks)
+    text = frozen(corpus.tokens), frozen(corpus.offsets), corpus.ordered
+
+    def work(first: int, last: int) -> None:
+        tokens = corpus.offsets[last] - corpus.offsets[first]
+        scratch = InferenceScratch(
+            rows=padded_zeros(ROWS, num_topics),
+            sums=padded_zeros(SUMS, num_topics, np.float64),
+            words=np.empty(tokens, np.int32),
+            distinct=np.zeros(min(tokens, num_terms) + 2 * GROUP, np.int32),
+            repeats=np.zeros(num_terms, np.int32),
+            inverse_mass=np.empty(num_terms, np.float32),
+        )
+        analyze_documents((first, last), text, model, scratch, InferenceResults(*out.results))
+
+    tasks = 1 + len(corpus.tokens) // _TASK_TOKENS
     with thread_runner(min(workers, tasks)) as run:
-        run(analyze_documents, [(*pair, *inputs, *out.results) for pair in pairwise(bounds)])
+        run(work, list(pairwise(balanced_bounds(corpus.offsets, tasks))))

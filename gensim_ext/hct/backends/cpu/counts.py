@@ -1,30 +1,34 @@
-"""Kernels that build and update the integer count tables."""
+"""Kernels that build, update and summarise the integer count tables."""
 
 import numpy as np
 
 from ....runtime.compiled import kernel
-from .primitives import prefetch, uniform
+from ....runtime.lanes import LANES
+from .bits import BLOCK_TOPICS, bit_of, lowest, without_lowest
+from .primitives import atomic_add, prefetch, uniform
+from .state import CountTable
 
-_AHEAD = 16
 _COMMON = 256
+"""Counts below this are tallied in a table. The few others are listed."""
+_AHEAD = 16
+"""Tokens by which fetching runs ahead, about as many as a core can wait for at once."""
 
 
 @kernel
 def draw_start(
     tokens: np.ndarray,
+    assignments: np.ndarray,
     first_token: int,
     key: np.uint64,
     known: np.ndarray,
     known_totals: np.ndarray,
-    assignments: np.ndarray,
-    counts: np.ndarray,
 ) -> None:
-    """Give each token a first topic, and add it to `counts`.
+    """Give each token a first topic.
 
     A word with `known` counts (a seed word, or one from before an update) draws from them. Any
     other word draws uniformly.
     """
-    num_topics = counts.shape[1]
+    num_topics = known.shape[1]
     for i in range(len(tokens)):
         word, number = tokens[i], uniform(key, first_token + i)
         if known_totals[word] == 0:
@@ -35,63 +39,102 @@ def draw_start(
                 topic += 1
                 rest -= known[word, topic]
         assignments[i] = topic
-        counts[word, topic] += 1
 
 
 @kernel
 def tally(tokens: np.ndarray, assignments: np.ndarray, counts: np.ndarray) -> None:
-    """Add the tokens' assignments to `counts`."""
+    """Add the tokens' assignments to `counts`, which other threads may add to as well."""
+    width = counts.shape[1]
     for i in range(len(tokens)):
-        counts[tokens[i], assignments[i]] += 1
+        ahead = min(i + _AHEAD, len(tokens) - 1)
+        prefetch(counts, np.int64(tokens[ahead]) * width + assignments[ahead])
+        atomic_add(counts, np.int64(tokens[i]) * width + assignments[i], 1)
 
 
 @kernel
-def weigh_words(counts: np.ndarray, shares: np.ndarray, word_mass: np.ndarray) -> None:
-    """Set `word_mass` to `counts @ shares`, in exact integers."""
+def mark_topics(counts: np.ndarray, word_topics: np.ndarray) -> None:
+    """Add each word's topics with a count to its set."""
     for word in range(len(counts)):
-        mass = 0
-        for k in range(len(shares)):
-            mass += np.int64(counts[word, k]) * shares[k]
-        word_mass[word] = mass
+        for k in range(counts.shape[1]):
+            if counts[word, k]:
+                word_topics[word, k // BLOCK_TOPICS] |= bit_of(k)
 
 
 @kernel
-def apply_moves(
-    moves: np.ndarray,
-    counts: np.ndarray,
-    totals: np.ndarray,
-    shares: np.ndarray,
-    word_mass: np.ndarray,
-) -> None:
-    """Move one count for each (word, old topic, new topic) row."""
-    flat, num_topics = counts.reshape(-1), counts.shape[1]
-    for i in range(len(moves)):
-        if i + _AHEAD < len(moves):
-            ahead = np.int64(moves[i + _AHEAD, 0]) * num_topics
-            prefetch(flat, ahead + moves[i + _AHEAD, 1])
-            prefetch(flat, ahead + moves[i + _AHEAD, 2])
-        word, old, new = np.uint32(moves[i, 0]), np.uint32(moves[i, 1]), np.uint32(moves[i, 2])
-        counts[word, old] -= 1
-        counts[word, new] += 1
-        totals[old] -= 1
-        totals[new] += 1
-        word_mass[word] += shares[new] - shares[old]
+def weigh_words(first: int, stop: int, table: CountTable, listed: np.ndarray) -> None:
+    """Set these words' `word_mass`, and take the topics with no count out of their sets."""
+    counts, word_topics, width = table.counts, table.word_topics, table.counts.shape[1]
+    before = 0
+    for word in range(first, stop + 1):
+        # A word's counts are fetched while those of the word before are read.
+        size, topics = 0, listed[word & 1]
+        for block in range(word_topics.shape[1] if word < stop else 0):
+            bits = word_topics[word, block]
+            while bits:
+                topics[size] = block * BLOCK_TOPICS + np.int64(lowest(bits))
+                prefetch(counts, word * width + topics[size])
+                size, bits = size + 1, without_lowest(bits)
+        if word > first:
+            mass = 0
+            for k in listed[(word - 1) & 1, :before]:
+                count = np.int64(counts[word - 1, k])
+                mass += count * table.shares[k]
+                word_topics[word - 1, k // BLOCK_TOPICS] ^= bit_of(k) * np.uint64(count == 0)
+            table.word_mass[word - 1] = mass
+        before = size
 
 
 @kernel
-def apply_changes(
-    changes: np.ndarray,
-    counts: np.ndarray,
-    totals: np.ndarray,
-    shares: np.ndarray,
-    word_mass: np.ndarray,
-) -> None:
-    """Add each (word, topic, difference) row to the counts."""
+def apply_changes(changes: np.ndarray, table: CountTable, growth: np.ndarray) -> None:
+    """Add each (word, topic, difference) row to the counts. No other thread may have its word."""
     for i in range(len(changes)):
         word, topic, difference = changes[i, 0], changes[i, 1], changes[i, 2]
-        counts[word, topic] += difference
-        totals[topic] += difference
-        word_mass[word] += shares[topic] * difference
+        table.counts[word, topic] += difference
+        growth[topic] += difference
+        if len(table.word_mass):
+            table.word_mass[word] += np.int64(table.shares[topic]) * difference
+            table.word_topics[word, topic // BLOCK_TOPICS] |= bit_of(topic)
+
+
+@kernel
+def add_counts(counts: np.ndarray, total: np.ndarray) -> None:
+    """Add padded `counts` to `total`, leaving the stretches that are all zero untouched."""
+    for word in range(len(counts)):
+        for first in range(0, total.shape[1], LANES):
+            if _any(counts, word, first):
+                for k in range(first, min(first + LANES, total.shape[1])):
+                    total[word, np.uint64(k)] += counts[word, np.uint64(k)]
+
+
+@kernel
+def count_frequencies(counts: np.ndarray) -> np.ndarray:
+    """Return int64 rows (n, cells): how many cells of padded `counts` hold each n > 0."""
+    common = np.zeros((LANES, _COMMON), np.int64)  # Increments of one cell would wait in turn.
+    large = [0][:0]
+    for word in range(len(counts)):
+        for first in range(0, counts.shape[1], LANES):
+            if _any(counts, word, first):
+                for lane in range(LANES):
+                    n = counts[word, np.uint64(first + lane)]
+                    if n < _COMMON:
+                        common[lane, np.uint32(n)] += 1
+                    else:
+                        large.append(n)
+    rows = np.ones((_COMMON - 1 + len(large), 2), np.int64)
+    for row in range(len(rows)):
+        if row < _COMMON - 1:
+            rows[row, 0], rows[row, 1] = row + 1, common[:, row + 1].sum()
+        else:
+            rows[row, 0] = large[row - _COMMON + 1]
+    return rows
+
+
+@kernel(_nrt=False, forceinline=True)
+def _any(counts: np.ndarray, word: int, first: int) -> bool:
+    bits = np.int32(0)
+    for lane in range(LANES):
+        bits = np.int32(bits | counts[word, np.uint64(first + lane)])
+    return bool(bits)
 
 
 @kernel

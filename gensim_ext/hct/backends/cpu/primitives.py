@@ -28,20 +28,74 @@ def record_move(moves: np.ndarray, used: int, word: int, old: int, new: int) -> 
     moves[used, 2] = new
 
 
-@intrinsic
-def prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to fetch the flat element `index` of a contiguous array into its cache."""
-
+def _prefetcher(writing: bool) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        element = _element(context, builder, signature, arguments)
         word = cgutils.int32_t
         function = builder.module.declare_intrinsic(
             "llvm.prefetch",
             [cgutils.voidptr_t],
             ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word]),
         )
-        builder.call(function, [address, word(0), word(3), word(1)])  # Read, keep, data.
+        address = builder.bitcast(element, cgutils.voidptr_t)
+        builder.call(function, [address, word(int(writing)), word(3), word(1)])  # Keep it; data.
         return context.get_dummy_value()
 
-    return types.void(array, types.int64), generate
+    return intrinsic(lambda _context, array, index: (types.void(array, types.int64), generate))
+
+
+prefetch = _prefetcher(writing=False)
+"""`prefetch(array, index)` fetches a contiguous array's flat element into the cache."""
+prefetch_to_write = _prefetcher(writing=True)
+"""The same, and takes it out of the other cores' caches."""
+
+
+@intrinsic
+def atomic_add(_context: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Add to the flat element `index` of an integer array that other threads add to as well."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element(context, builder, signature, arguments)
+        builder.atomic_rmw("add", address, arguments[2], "acq_rel")
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, array.dtype), generate
+
+
+@intrinsic
+def atomic_or(_context: Any, array: Any, index: Any, bits: Any) -> Any:
+    """The same as `atomic_add`, for setting bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element(context, builder, signature, arguments)
+        builder.atomic_rmw("or", address, arguments[2], "monotonic")
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, array.dtype), generate
+
+
+@intrinsic
+def atomic_load(_context: Any, array: Any, index: Any) -> Any:
+    """Read an int64 element, and see all that was written before it was last added to."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_element(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def claim(_context: Any, array: Any, index: Any, value: Any) -> Any:
+    """Add 1 to an int64 element if it still holds `value`, and tell whether it did."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, value = _element(context, builder, signature, arguments), arguments[2]
+        outcome = builder.cmpxchg(address, value, builder.add(value, value.type(1)), "monotonic")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(array, types.int64, types.int64), generate
+
+
+def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])

@@ -1,20 +1,35 @@
 """The CPU sampler: numba kernels on threads that own disjoint documents."""
 
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from ....runtime.compiled import frozen, thread_runner
+from ....runtime.lanes import padded, padded_zeros
 from ...rule import Rule
-from ...schedule import Shard, balanced_bounds
+from ...schedule import ROUND_TOKENS, Shard, balanced_bounds
 from ..base import Sampler
-from .counts import apply_changes, apply_moves, topic_usage, weigh_words
-from .paper import sample_paper
-from .sparse import sample_sparse
+from . import counts as kernels
+from .bits import topic_sets
+from .context_sums import sum_agreement, sum_passages
+from .dense import DenseScratch, sample_dense
+from .paper import PaperScratch, sample_paper
+from .sparse import SparseScratch, sample_sparse
+from .state import CountTable, ShardArrays, SweepConstants
+from .tasks import DONE, TAKEN, TaskQueue
 
-_TASK_TOKENS = 2_000
-"""Handing fewer tokens than this to a thread costs more than it saves."""
+MAX_DENSE_TOPICS = 320
+"""Up to here, weighing every topic is faster on 20 Newsgroups than finding those that matter."""
+_THREAD_TOKENS = 2_000
+"""A thread's least part of a round. Waking it for less costs more than it saves."""
+_TASKS_PER_THREAD = 48
+"""In a round. At its end the other threads wait for half a task, so this costs them 1%."""
+_PAUSE_SECONDS = 5e-5
+"""How long a thread sleeps when a long document, or a busy machine, keeps it waiting."""
 
 
 class CPUSampler(Sampler):
@@ -24,79 +39,172 @@ class CPUSampler(Sampler):
         self, shard: Shard, counts: np.ndarray, rule: Rule, rounds: int, workers: int
     ) -> None:
         self.rounds = rounds
-        self._shard, self._counts, self._rule = shard, counts, rule
-        self._workers = max(1, min(workers, len(shard.assignments) // (rounds * _TASK_TOKENS)))
-        self._totals = counts.sum(axis=0, dtype=np.int64)
-        self._word_mass = np.zeros(len(counts), np.int64)
-        self._tasks = [self._divide(number) for number in range(rounds)]
-        longest = max(task[2] for tasks in self._tasks for task in tasks)
-        self._moves = np.empty((longest, 3), np.int32)
+        self._shard, self._rule, self._given = shard, rule, counts
+        self._num_terms, self._num_topics = counts.shape
+        self._workers = max(1, min(workers, len(shard.assignments) // (rounds * _THREAD_TOKENS)))
         self._threads = ExitStack()
         self._run = self._threads.enter_context(thread_runner(self._workers))
+        self._sparse = rule.context != "paper" and self._num_topics > MAX_DENSE_TOPICS
+        self._kernel: Callable[..., None]
+        self._kernel, self._scratch = (
+            (sample_sparse, SparseScratch.make)
+            if self._sparse
+            else (sample_paper, PaperScratch.make)
+            if rule.context == "paper"
+            else (sample_dense, DenseScratch.make)
+        )
+        indexed = self._num_terms if self._sparse else 0
+        self._table = CountTable(
+            padded(counts, np.int32),
+            np.zeros(self._num_topics, np.int32),
+            1.0,
+            padded_zeros(1, indexed, np.int64)[0, :indexed],
+            topic_sets(indexed, self._num_topics),
+        )
+        self._sizes = counts.sum(axis=0, dtype=np.int64)
+        self._is_indexed = False
+        self._tasks = np.array([self._divide(number) for number in range(rounds)])
+        longest = max(self._round_offsets(number)[-1] for number in range(rounds))
+        self._moves = np.empty((longest, 3), np.int32)
+        self._moved = np.zeros(self._tasks.shape[1], np.int64)
 
-    def _divide(self, number: int) -> list[tuple[np.ndarray, int, int]]:
-        """Return a round's tasks: documents, and the rows of the move buffer that they own."""
-        documents = self._shard.round_documents(number, self.rounds)
-        offsets = self._shard.corpus.offsets
-        ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
-        bounds = balanced_bounds(ends, 1 if self._workers == 1 else 6 * self._workers)
-        tasks = [(documents[a:b], int(ends[a]), int(ends[b])) for a, b in pairwise(bounds)]
+    def _round_offsets(self, number: int) -> np.ndarray:
+        documents, offsets = (
+            self._shard.round_documents(number, self.rounds),
+            self._shard.corpus.offsets,
+        )
+        return np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
+
+    def _divide(self, number: int) -> np.ndarray:
+        """Return a round's rows of `TaskQueue.tasks`."""
+        ends, tasks = self._round_offsets(number), self._workers * _TASKS_PER_THREAD
+        bounds = np.array(balanced_bounds(ends, 1 if self._workers == 1 else tasks))
+        first = (number - self._shard.first_document) % self.rounds
+        documents = np.minimum(first + self.rounds * bounds, len(self._shard.corpus))
+        rows = np.column_stack([documents[:-1], documents[1:], ends[bounds[:-1]]])
         # The longest first, so that a long document does not leave the other threads waiting.
-        return sorted(tasks, key=lambda task: task[1] - task[2])
+        return rows[np.argsort(-np.diff(ends[bounds]))]
+
+    def _by_words(self, function: Callable[..., Any], *tables: np.ndarray) -> list[Any]:
+        """Call `function` on the threads, with matching rows of the tables."""
+        parts = (np.array_split(table, 4 * self._workers) for table in tables)
+        return self._run(function, list(zip(*parts, strict=True)))
+
+    def _pieces(self) -> list[Shard]:
+        """Return the shard in pieces for the threads, short enough for Ctrl-C to be heard."""
+        return self._shard.split(4 * self._workers + len(self._shard.assignments) // ROUND_TOKENS)
+
+    def start(self, key: np.uint64 | None) -> None:
+        known, totals = frozen(self._given), self._given.sum(axis=1, dtype=np.int64)
+
+        def begin(piece: Shard) -> np.ndarray:
+            tokens, topics = frozen(piece.corpus.tokens), piece.assignments
+            if key is not None:
+                kernels.draw_start(tokens, topics, piece.first_token, key, known, totals)
+            kernels.tally(tokens, topics, self._table.counts)
+            return np.bincount(topics, minlength=self._num_topics)
+
+        self._sizes += sum(self._run(begin, [(piece,) for piece in self._pieces()]))
+        self._is_indexed = False
 
     def begin_sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
-        self._key, self._alpha, self._frozen = np.uint64(key), alpha, self._totals.copy()
-        # In fixed point, a word's mass follows the changes exactly, whatever their order.
-        shares = alpha / (self._frozen + len(self._counts) * self._rule.eta)
-        self._share_unit = float(shares.max()) / 2**31
-        self._shares = np.rint(shares / self._share_unit).astype(np.int64)
-        if self._rule.context != "paper":
-            parts = zip(
-                np.array_split(self._counts, self._workers),
-                np.array_split(self._word_mass, self._workers),
-                strict=True,
-            )
-            self._run(weigh_words, [(rows, self._shares, mass) for rows, mass in parts])
-
-    def _sample(self, number: int) -> list[np.ndarray]:
-        shard, rule, corpus = self._shard, self._rule, self._shard.corpus
-        tokens, offsets = frozen(corpus.tokens), frozen(corpus.offsets)
-        data = (tokens, offsets, corpus.ordered, shard.assignments, shard.first_token, self._key)
-        model = (self._counts, self._frozen, self._alpha, rule.eta, rule.window)
-        function, own = (
-            (sample_paper, (rule.gamma, shard.weights))
-            if rule.context == "paper"
-            else (sample_sparse, (rule.strength, self._shares, self._share_unit, self._word_mass))
+        rule, sizes = self._rule, self._sizes.copy()
+        self._sweep = SweepConstants(
+            np.uint64(key), alpha, sizes, rule.eta, rule.gamma, rule.window, rule.strength
         )
-        calls = [
-            (documents, *data, *model, *own, self._moves[start:stop])
-            for documents, start, stop in self._tasks[number]
-        ]
-        used = zip(self._tasks[number], self._run(function, calls), strict=True)
-        return [self._moves[start : start + count] for (_, start, _), count in used]
+        if not self._sparse:
+            return
+        if not self._is_indexed:
+            self._by_words(kernels.mark_topics, self._table.counts, self._table.word_topics)
+            self._is_indexed = True
+        shares = alpha / (sizes + self._num_terms * rule.eta)
+        unit = float(shares.max()) / 2**30
+        table = self._table._replace(
+            shares=np.rint(shares / unit).astype(np.int32), share_unit=unit
+        )
+        bounds = np.linspace(0, self._num_terms, 8 * self._workers + 1).astype(int).tolist()
+        calls = [(*p, table, np.empty((2, len(alpha)), np.uint16)) for p in pairwise(bounds)]
+        self._run(kernels.weigh_words, calls)
+        self._table = table
+
+    def _run_phases(self, first: int, end: int) -> None:
+        """Do these phases of the sweep. Phase 2r samples round r, and 2r + 1 applies its moves."""
+        shard, corpus, tasks = self._shard, self._shard.corpus, self._tasks.shape[1]
+        progress = np.full(DONE + 1, first * tasks, np.int64)
+        queue = TaskQueue(
+            self._tasks, self._moves, self._moved, progress, end * tasks, self._workers > 1
+        )
+        text = frozen(corpus.tokens), frozen(corpus.offsets), corpus.ordered
+        arrays = ShardArrays(*text, shard.assignments, shard.weights, shard.first_token)
+
+        def work() -> np.ndarray:
+            scratch, growth = self._scratch(self._sweep, self._table), np.zeros_like(self._sizes)
+            try:
+                while True:
+                    self._kernel(queue, arrays, self._sweep, self._table, scratch, growth)
+                    if progress[TAKEN] >= queue.end:
+                        return growth
+                    time.sleep(_PAUSE_SECONDS)
+            finally:
+                progress[TAKEN] = queue.end  # After an error or Ctrl-C, the other threads stop too.
+
+        self._sizes += sum(self._run(work, [()] * self._workers))
+
+    def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
+        self.begin_sweep(key, alpha)
+        together = max(1, ROUND_TOKENS // max(1, len(self._moves)))
+        for first in range(0, self.rounds, together):
+            self._run_phases(2 * first, 2 * min(first + together, self.rounds))
 
     def sample_round(self, number: int) -> np.ndarray:
-        return np.concatenate(self._sample(number))
+        self._run_phases(2 * number, 2 * number + 1)
+        filled = zip(self._tasks[number, :, 2], self._moved, strict=True)
+        return np.concatenate([self._moves[row : row + moved] for row, moved in filled])
 
     def apply(self, changes: np.ndarray) -> None:
-        apply_changes(changes, self._counts, self._totals, self._shares, self._word_mass)
-
-    def run_round(self, number: int) -> None:
-        for moves in self._sample(number):
-            apply_moves(moves, self._counts, self._totals, self._shares, self._word_mass)
+        kernels.apply_changes(frozen(changes), self._table, self._sizes)
 
     def counts(self) -> np.ndarray:
-        return self._counts
+        return self._table.counts[:, : self._num_topics]
+
+    def add_counts(self, total: np.ndarray) -> None:
+        self._by_words(kernels.add_counts, self._table.counts, total)
+
+    def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = self._by_words(kernels.count_frequencies, self._table.counts)
+        return np.concatenate(rows), self._sizes.copy()
 
     def topic_usage(self) -> np.ndarray:
         calls = [
-            (part.corpus.offsets, part.assignments, len(self._totals))
+            (part.corpus.offsets, part.assignments, self._num_topics)
             for part in self._shard.split(self._workers)
         ]
-        return np.concatenate(self._run(topic_usage, calls))
+        return np.concatenate(self._run(kernels.topic_usage, calls))
+
+    def agreement_sums(self) -> np.ndarray:
+        sums = np.zeros((self._num_terms, self._num_topics), np.int64)
+        calls = [(*_text(piece), self._rule.window, sums) for piece in self._pieces()]
+        self._run(sum_agreement, calls)
+        return sums
+
+    def passage_sums(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
+        sums = np.zeros((self._num_terms, self._num_topics), np.int64)
+        owners = np.arange(self._num_terms) % self._workers
+        passages = np.zeros((self._workers, self._num_terms), np.int64)
+        for piece in self._shard.split(1 + len(self._shard.assignments) // ROUND_TOKENS):
+            calls = [
+                (*_text(piece), longest, owners == thread, sums, passages[thread])
+                for thread in range(self._workers)
+            ]
+            self._run(sum_passages, calls)
+        return sums, passages.sum(axis=0)
 
     def sync(self) -> None:
-        """The shard's arrays are always up to date."""
+        """The shard's arrays and the totals are always up to date."""
 
     def close(self) -> None:
         self._threads.close()
+
+
+def _text(piece: Shard) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return frozen(piece.corpus.tokens), piece.corpus.offsets, piece.assignments

@@ -1,195 +1,278 @@
-"""The exact sparse Gibbs kernel of `context="hybrid"` and `"none"`.
+"""The exact Gibbs kernel of `context="hybrid"` and `"none"` for many topics.
 
-    p(k) ∝ (n_dk + λ m_k + α_k) (n_wk + η) / (n_k + Vη)
+    p(k) ∝ (d_k + α_k) (n_wk + η) / (n_k + Vη),  with d_k = n_dk + λ m_k
 
 where m_k counts topic k in the token's window, and every count leaves the token itself out. The
-mass falls into four buckets: the token's present topic, which is the most likely outcome and needs
-no search; the few other topics of its document; α times the word's counts, whose sum is kept for
-each word; and α times η. So a token costs as much as its document has topics, whatever K is.
+token's present topic is the most likely outcome, so it comes first and needs no search. The other
+topics' mass falls into the four products of the two sums. Three of those have running totals, and
+d_k n_wk is zero but for the few topics that the document and the word share, which sets of bits
+find without reading the word's other counts.
 
 There is no fastmath here: the order of the float operations, and so the chain, must not depend on
 the processor's vector width.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ....runtime.compiled import kernel
+from ....runtime.lanes import LANES
+from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
 from .primitives import prefetch, record_move, uniform
+from .state import CountTable, ShardArrays, SweepConstants
+from .tasks import TaskQueue, fetch_document, finish_task, next_task
 
-_BLOCK = 32
-_AHEAD = 3
-_LINE = 16
-"""Counts in a cache line."""
+_COUNTS_AHEAD = 5
+"""Tokens by which fetching a word's counts runs ahead, to cover a wait for main memory."""
+_SETS_AHEAD = 10
+"""The same for its set of topics, which says what counts to fetch."""
+_SEARCH_BLOCK = 64
+"""Topics that a search of a word's counts sums at once, in vector registers."""
 
 
-@kernel
+class SparseScratch(NamedTuple):
+    """One thread's working arrays, each with an entry for every topic.
+
+    Attributes:
+        inverse, inverse_without: 1 / (n_k + Vη), and the same with one token fewer.
+        running_shares: the cumulative sum of the table's `shares`.
+        in_document, weights: n_dk and d_k. Between documents they are zero.
+        present: the document's topics, as a set of bits.
+        listed, place: the same as a list, and each topic's place in it.
+        shared, shared_sums: the topics that a token's word has too, and their cumulative mass.
+    """
+
+    inverse: np.ndarray
+    inverse_without: np.ndarray
+    running_shares: np.ndarray
+    in_document: np.ndarray
+    weights: np.ndarray
+    present: np.ndarray
+    listed: np.ndarray
+    place: np.ndarray
+    shared: np.ndarray
+    shared_sums: np.ndarray
+
+    @classmethod
+    def make(cls, sweep: SweepConstants, table: CountTable) -> "SparseScratch":
+        topics, smoothing = len(sweep.alpha), len(table.counts) * sweep.eta
+        return cls(
+            inverse=1 / (sweep.sizes + smoothing),
+            inverse_without=1 / (np.maximum(sweep.sizes - 1, 0) + smoothing),
+            running_shares=np.cumsum(table.shares, dtype=np.int64),
+            in_document=np.zeros(topics, np.int32),
+            weights=np.zeros(topics),
+            present=topic_sets(1, topics)[0],
+            listed=np.zeros(topics, np.uint32),
+            place=np.zeros(topics, np.uint32),
+            shared=np.zeros(topics, np.uint32),
+            shared_sums=np.zeros(topics),
+        )
+
+
+@kernel(_nrt=False)
 def sample_sparse(
-    documents: np.ndarray,
-    tokens: np.ndarray,
-    offsets: np.ndarray,
-    ordered: bool,
-    assignments: np.ndarray,
-    first_token: int,
-    key: np.uint64,
-    counts: np.ndarray,
-    totals: np.ndarray,
-    alpha: np.ndarray,
-    eta: float,
-    window: int,
-    strength: float,
-    shares: np.ndarray,
-    share_unit: float,
-    word_mass: np.ndarray,
+    queue: TaskQueue,
+    shard: ShardArrays,
+    sweep: SweepConstants,
+    table: CountTable,
+    scratch: SparseScratch,
+    growth: np.ndarray,
+) -> None:
+    """Do the queue's tasks until none is ready."""
+    while True:
+        task, first, stop, row = next_task(queue, table, growth)
+        if task < 0:
+            return
+        moves, moved = queue.moves[row:], 0
+        for document in range(first, stop, len(queue.tasks)):
+            fetch_document(shard, document + len(queue.tasks))
+            moved += _sample_document(document, shard, sweep, table, scratch, moves[moved:])
+        finish_task(queue, task, moved)
+
+
+@kernel(_nrt=False)
+def _sample_document(
+    document: int,
+    shard: ShardArrays,
+    sweep: SweepConstants,
+    table: CountTable,
+    scratch: SparseScratch,
     moves: np.ndarray,
 ) -> int:
-    """Resample `documents` in place, write their moves, and return how many there are.
+    """Resample a document in place, write its moves, and return how many there are."""
+    start, stop = shard.offsets[document], shard.offsets[document + 1]
+    words, topics = shard.tokens[start:stop], shard.assignments[start:stop]
+    length, window, eta = stop - start, sweep.window, sweep.eta
+    counts, shares, weights, inverse = table.counts, table.shares, scratch.weights, scratch.inverse
+    in_window = sweep.strength if shard.ordered else 0.0
+    # A bag's window is a sample of the rest of its document.
+    pull = 0.0 if shard.ordered else sweep.strength * min(1.0, 2 * window / max(length - 1, 1))
+    own_weight = 1 + pull + in_window
+    for word in words[:_SETS_AHEAD]:
+        _fetch_word(table, word)
+    size, document_mass = 0, 0.0  # The topics listed, and the sum of d_k / (n_k + Vη).
+    for i in range(length):
+        topic, weight = topics[i], own_weight if i <= window else 1 + pull
+        size = _enter(scratch, topic, size)
+        weights[topic] += weight
+        document_mass += weight * inverse[topic]
+    for word in words[:_COUNTS_AHEAD]:
+        _fetch_shared(table, word, scratch.present)
 
-    `shares[k] * share_unit` is α_k / (n_k + Vη), and `word_mass` is `counts @ shares`.
-    """
-    num_terms, num_topics = counts.shape
-    flat = counts.reshape(-1)
-    inverse = 1.0 / (totals + num_terms * eta)
-    inverse_without = 1.0 / (np.maximum(totals - 1, 0) + num_terms * eta)
-    running_shares = np.cumsum(shares)
-    all_shares = running_shares[-1]
-    in_document = np.zeros(num_topics, np.int32)
-    in_window = np.zeros(num_topics, np.int32)
-    # The document's topics lie side by side in `active`, and (n_dk + λ m_k) / (n_k + Vη) in
-    # `factor`, which is zero past their end so that the sum can run four at a time.
-    active = np.zeros(num_topics + 4, np.uint32)
-    factor = np.zeros(num_topics + 4, np.float64)
-    slot = np.zeros(num_topics, np.uint32)
-    used = 0
-    for document in documents:
-        start, stop = offsets[document], offsets[document + 1]
-        words, topics = tokens[start:stop], assignments[start:stop]
-        length = stop - start
-        sliding = ordered and strength > 0
-        # A bag's window is a sample of the rest of its document.
-        scale = 1.0 if ordered else 1.0 + strength * min(1.0, 2 * window / max(length - 1, 1))
-        weight = strength if sliding else 0.0
-        size = 0
-        for k in topics:
-            if in_document[k] == 0:
-                active[size], slot[k] = k, size
-                size += 1
-            in_document[k] += 1
-        if sliding:
-            for k in topics[:window]:
-                in_window[k] += 1
-        for j in range(size):
-            k = active[j]
-            factor[j] = (scale * in_document[k] + weight * in_window[k]) * inverse[k]
+    moved = 0
+    for i in range(length):
+        if i + _COUNTS_AHEAD < length:
+            _fetch_word(table, words[np.uint64(min(i + _SETS_AHEAD, length - 1))])
+            _fetch_shared(table, words[np.uint64(i + _COUNTS_AHEAD)], scratch.present)
+        word, old = np.uint32(words[i]), topics[i]
+        own = counts[word, old]
+        stay = (weights[old] - own_weight + sweep.alpha[old]) * (own - 1 + eta)
+        stay *= scratch.inverse_without[old]
+        from_document = (document_mass - weights[old] * inverse[old]) * eta
+        from_word = (table.word_mass[word] - np.int64(own) * shares[old]) * table.share_unit
+        from_prior = (scratch.running_shares[-1] - shares[old]) * (eta * table.share_unit)
+        number = uniform(sweep.key, shard.first_token + start + i)
+        from_both, found = _weigh_shared(table, word, old, scratch)
+        rest = number * (stay + from_document + from_word + from_prior + from_both) - stay
 
-        for i in range(length):
-            if i + _AHEAD < length:
-                ahead = np.int64(words[np.uint64(i + _AHEAD)]) * num_topics
-                if num_topics <= _LINE * size:
-                    for cell in range(0, num_topics + _LINE - 1, _LINE):
-                        prefetch(flat, ahead + cell)
-                else:
-                    for j in range(size):
-                        prefetch(flat, ahead + np.int64(active[j]))
-            if sliding:
-                if i + window < length:
-                    k = topics[np.uint64(i + window)]
-                    in_window[k] += 1
-                    factor[slot[k]] = (in_document[k] + weight * in_window[k]) * inverse[k]
-                if i > window:
-                    k = topics[np.uint64(i - window - 1)]
-                    in_window[k] -= 1
-                    factor[slot[k]] = (in_document[k] + weight * in_window[k]) * inverse[k]
-
-            word, old = np.uint32(words[i]), topics[i]
-            row = np.uint64(word) * np.uint64(num_topics)
-            own = flat[row + old]
-            prior = scale * (in_document[old] - 1) + weight * (in_window[old] - 1) + alpha[old]
-            stay = prior * (own - 1 + eta) * inverse_without[old]
-
-            sum0 = sum1 = sum2 = sum3 = 0.0
-            for quad in range((size + 3) >> 2):
-                a = np.uint64(4 * quad)
-                b, c, d = a + np.uint64(1), a + np.uint64(2), a + np.uint64(3)
-                sum0 += factor[a] * (flat[row + active[a]] + eta)
-                sum1 += factor[b] * (flat[row + active[b]] + eta)
-                sum2 += factor[c] * (flat[row + active[c]] + eta)
-                sum3 += factor[d] * (flat[row + active[d]] + eta)
-            from_document = (sum0 + sum1) + (sum2 + sum3) - factor[slot[old]] * (own + eta)
-            word_shares = word_mass[word] - np.int64(own) * shares[old]
-            from_word = word_shares * share_unit
-            from_prior = (all_shares - shares[old]) * (eta * share_unit)
-
-            total = stay + from_document + from_word + from_prior
-            rest = uniform(key, first_token + start + i) * total - stay
-            if rest < 0:
-                continue
-            new = np.uint32(old)
-            if rest < from_document:
-                for j in range(size):
-                    rest -= factor[j] * (flat[row + active[j]] + eta) * (active[j] != old)
-                    if rest < 0:
-                        new = active[j]
-                        break
-            elif rest < from_document + from_word:
-                target = np.int64((rest - from_document) / share_unit)
-                new = _search_word(flat, row, shares, old, target)
+        if rest >= 0:
+            if rest < from_both:
+                passed = np.uint64(0)
+                for j in range(found - 1):
+                    passed += np.uint64(scratch.shared_sums[j] <= rest)
+                new = scratch.shared[passed]
+            elif (rest := rest - from_both) < from_document:
+                new = _search_document(scratch, size, old, rest / eta)
+            elif (rest := rest - from_document) < from_word:
+                new = _search_word(counts[word], shares, old, np.int64(rest / table.share_unit))
             else:
-                target = np.int64((rest - from_document - from_word) / (eta * share_unit))
-                new = _search_prior(running_shares, shares[old], old, target)
-            if new == old:  # Rounding carried the draw past the end of its bucket.
-                continue
+                target = np.int64((rest - from_word) / (eta * table.share_unit))
+                new = _search_prior(scratch.running_shares, shares[old], old, target)
+            if new != old:  # Or rounding carried the draw past the end of its part.
+                topics[i] = new
+                record_move(moves, np.uint64(moved), word, old, new)
+                moved += 1
+                weights[old] -= own_weight
+                weights[new] += own_weight
+                document_mass += own_weight * (inverse[new] - inverse[old])
+                size = _leave(scratch, old, _enter(scratch, new, size))
 
-            topics[i] = new
-            record_move(moves, used, word, old, new)
-            used += 1
-            if in_document[new] == 0:
-                active[size], slot[new] = new, size
-                size += 1
-            in_document[old] -= 1
-            in_document[new] += 1
-            if sliding:
-                in_window[old] -= 1
-                in_window[new] += 1
-            factor[slot[new]] = (scale * in_document[new] + weight * in_window[new]) * inverse[new]
-            factor[slot[old]] = (scale * in_document[old] + weight * in_window[old]) * inverse[old]
-            if in_document[old] == 0:
-                size -= 1
-                active[slot[old]], factor[slot[old]] = active[size], factor[size]
-                slot[active[size]] = slot[old]
-                factor[size] = 0.0
+        if i + window + 1 < length:
+            topic = topics[np.uint64(i + window + 1)]
+            weights[topic] += in_window
+            document_mass += in_window * inverse[topic]
+        if i >= window:
+            topic = topics[np.uint64(i - window)]
+            weights[topic] -= in_window
+            document_mass -= in_window * inverse[topic]
 
-        for j in range(size):
-            in_document[active[j]] = in_window[active[j]] = 0
-            factor[j] = 0.0
-    return used
+    for listed in scratch.listed[:size]:
+        scratch.in_document[listed] = weights[listed] = scratch.present[listed // BLOCK_TOPICS] = 0
+    return moved
 
 
-# Without `_nrt=False`, each call would count references to its arrays, atomically, and the threads
-# would fight over those counters.
+@kernel(_nrt=False, forceinline=True)
+def _enter(scratch: SparseScratch, topic: int, size: int) -> int:
+    """Count one more token of `topic` in the document, and return how many topics are listed."""
+    scratch.in_document[topic] += 1
+    if scratch.in_document[topic] > 1:
+        return size
+    scratch.listed[np.uint64(size)], scratch.place[topic] = topic, size
+    scratch.present[np.uint64(topic // BLOCK_TOPICS)] |= bit_of(topic)
+    return size + 1
+
+
+@kernel(_nrt=False, forceinline=True)
+def _leave(scratch: SparseScratch, topic: int, size: int) -> int:
+    """The reverse of `_enter`."""
+    scratch.in_document[topic] -= 1
+    if scratch.in_document[topic] > 0:
+        return size
+    last, place = scratch.listed[np.uint64(size - 1)], scratch.place[topic]
+    scratch.listed[place], scratch.place[last] = last, place
+    scratch.present[np.uint64(topic // BLOCK_TOPICS)] ^= bit_of(topic)
+    scratch.weights[topic] = 0  # A bag's weights leave rounding errors behind.
+    return size - 1
+
+
+@kernel(_nrt=False, forceinline=True)
+def _fetch_word(table: CountTable, word: int) -> None:
+    row = np.int64(word) * table.word_topics.shape[1]
+    prefetch(table.word_mass, word)
+    prefetch(table.word_topics, row)
+    prefetch(table.word_topics, row + LANES // 2)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _fetch_shared(table: CountTable, word: int, present: np.ndarray) -> None:
+    """Fetch the word's count of the first shared topic in each block, which is most of them."""
+    has, row = table.word_topics[np.uint32(word)], np.int64(word) * table.counts.shape[1]
+    first = 0
+    while first < len(present):
+        blocks = overlapping_blocks(has, present, first)
+        while blocks:
+            block = np.uint64(first) + lowest(blocks)
+            topic = block * np.uint64(BLOCK_TOPICS) + lowest(has[block] & present[block])
+            prefetch(table.counts, row + np.int64(topic))
+            blocks = without_lowest(blocks)
+        first += LANES
+
+
+@kernel(_nrt=False, forceinline=True)
+def _weigh_shared(
+    table: CountTable, word: int, old: int, scratch: SparseScratch
+) -> tuple[float, int]:
+    """Fill `shared` and `shared_sums`, and return the whole mass and the number of topics."""
+    has, present = table.word_topics[word], scratch.present
+    mass, found, first = 0.0, 0, 0
+    while first < len(present):
+        blocks = overlapping_blocks(has, present, first)
+        while blocks:
+            block = np.uint64(first) + lowest(blocks)
+            bits = has[block] & present[block]
+            while bits:
+                topic = block * np.uint64(BLOCK_TOPICS) + lowest(bits)
+                count = table.counts[word, topic] * (topic != old)
+                mass += scratch.weights[topic] * scratch.inverse[topic] * count
+                scratch.shared[np.uint64(found)] = topic
+                scratch.shared_sums[np.uint64(found)] = mass
+                found += 1
+                bits = without_lowest(bits)
+            blocks = without_lowest(blocks)
+        first += LANES
+    return mass, found
+
+
+@kernel(_nrt=False, forceinline=True)
+def _search_document(scratch: SparseScratch, size: int, old: int, target: float) -> np.uint32:
+    """Return the topic, other than `old`, at which the sum of d_k / (n_k + Vη) passes `target`."""
+    for topic in scratch.listed[:size]:
+        target -= scratch.weights[topic] * scratch.inverse[topic] * (topic != old)
+        if target < 0:
+            return topic
+    return np.uint32(old)
+
+
 @kernel(_nrt=False)
-def _search_word(
-    flat: np.ndarray, row: int, shares: np.ndarray, old: int, target: int
-) -> np.uint32:
+def _search_word(counts: np.ndarray, shares: np.ndarray, old: int, target: int) -> np.uint32:
     """Return the topic, other than `old`, at which the sum of counts × shares passes `target`."""
-    first, found = 0, np.uint32(old)
-    while first + _BLOCK < len(shares):
+    for first in range(0, len(shares), _SEARCH_BLOCK):
         block = 0
-        for j in range(_BLOCK):
-            k = np.uint64(first + j)
-            block += np.int64(flat[row + k]) * shares[k]
-        if first <= old < first + _BLOCK:
-            block -= np.int64(flat[row + old]) * shares[old]
+        for j in range(first, min(first + _SEARCH_BLOCK, len(shares))):
+            block += np.int64(counts[np.uint64(j)]) * shares[np.uint64(j)]
+        if first <= old < first + _SEARCH_BLOCK:
+            block -= np.int64(counts[old]) * shares[old]
         if block > target:
             break
         target -= block
-        first += _BLOCK
     for j in range(first, len(shares)):
         k = np.uint64(j)
-        target -= np.int64(flat[row + k]) * shares[k] * (j != old)
+        target -= np.int64(counts[k]) * shares[k] * (j != old)
         if target < 0:
-            found = np.uint32(j)
-            break
-    return found
+            return np.uint32(j)
+    return np.uint32(old)
 
 
 @kernel(_nrt=False)

@@ -57,7 +57,9 @@ class CUDAAnalyzer:
         self, batch: EncodedCorpus, tables: Tables, results: list[np.ndarray], keep: bool
     ) -> None:
         gpu, rule = self._gpu, tables.rule
-        outputs = [gpu.empty(result.shape, np.float32) for result in results]
+        shapes = [result.shape for result in results]
+        shapes[-1] = shapes[-2]  # The kernel always makes the Bag of Senses.
+        outputs = [gpu.empty(shape, np.float32) for shape in shapes]
         gpu.launch(
             "analyze_documents",
             len(batch),
@@ -75,4 +77,4 @@ class CUDAAnalyzer:
             **dict(zip(_RESULTS, outputs, strict=True)),
         )
         for output, result in zip(outputs, results, strict=True):
-            gpu.download(output, result)
+            gpu.download(output[: len(result)], result)

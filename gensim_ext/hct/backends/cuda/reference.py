@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...equations import conditional
 from ...rule import Rule
 from ...schedule import Shard
 from .source import LANES
@@ -35,17 +36,15 @@ def first_error(
     Each token is judged given the topics that were really drawn before it, so that a tie within
     rounding cannot spoil the rest of its document.
     """
-    corpus, sizes = before.corpus, counts.sum(axis=0)
+    corpus = before.corpus
     numbers = uniform(key, before.first_token + np.arange(len(corpus.tokens)))
     for document, words in enumerate(corpus):
         start = int(corpus.offsets[document])
         topics = before.assignments[start : start + len(words)].astype(np.int64)
-        reach = rule.window if corpus.ordered else len(words)
         for i, token in enumerate(range(start, start + len(words))):
-            near = np.r_[max(i - reach, 0) : i, i + 1 : min(i + reach + 1, len(words))]
             mu = float(before.weights[token]) if rule.context == "paper" else 0.0
-            probabilities, mus = _conditional(
-                rule, alpha, counts, sizes, words, topics, i, near, mu
+            probabilities, mus = conditional(
+                rule, alpha, counts, (words, topics), i, mu, corpus.ordered
             )
             topics[i] = drawn = int(after.assignments[token])
             if not is_drawn(probabilities, numbers[token], drawn):
@@ -53,33 +52,3 @@ def first_error(
             if rule.context == "paper" and not abs(after.weights[token] - mus[drawn]) < 1e-4:
                 return f"token {token} has the weight {after.weights[token]}, not {mus[drawn]}"
     return None
-
-
-def _conditional(
-    rule: Rule,
-    alpha: np.ndarray,
-    counts: np.ndarray,
-    sizes: np.ndarray,
-    words: np.ndarray,
-    topics: np.ndarray,
-    i: int,
-    near: np.ndarray,
-    mu: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return p(z_i), and Equation 6's μ at each topic. `near` holds the window's positions."""
-    num_terms, num_topics = counts.shape
-    own = np.arange(num_topics) == topics[i]
-    row, others = counts[words[i]] - own + rule.eta, sizes - own
-    theta = np.bincount(topics, minlength=num_topics) - own + alpha  # Equation 8
-    phi = row / (others + num_terms * rule.eta)  # Equation 4
-    if rule.context != "paper" or not len(near):
-        # A bag's window is a sample of the rest of its document.
-        pull = rule.strength * min(1, 2 * rule.window / max(len(near), 1))
-        mass = (theta + pull * np.bincount(topics[near], minlength=num_topics)) * phi
-        return mass / mass.sum(), np.zeros(num_topics)
-    pooled = counts[words[near]].sum(axis=0) - own * np.sum(words[near] == words[i])
-    local = pooled / len(near) + rule.gamma
-    pi = local / (others + num_terms * rule.gamma)  # Equation 5
-    mass = theta * ((1 - mu) * phi + mu * pi)  # Equation 7
-    in_global, in_local = row / row.sum(), local / local.sum()
-    return mass / mass.sum(), in_local / (in_global + in_local)  # Equation 6

@@ -1,0 +1,255 @@
+"""Sixteen float32 values as one value in a numba kernel, with `+`, `-`, `*` and `/`.
+
+Our loops over topics are about a hundred long, too short for the automatic vectoriser to pay. LLVM
+splits these vectors over whatever registers the processor has, and the order of the arithmetic is
+fixed, so all but `fma` give the same bits on any processor. Arrays must be two-dimensional and
+C-contiguous. Their rows must be padded to a multiple of LANES, except for the `_edge` functions.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_CACHE_LINE = 64
+_INDEX = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INDICES = ir.VectorType(_INDEX, LANES)
+
+
+def padded_zeros(rows: int, columns: int, dtype: Any = np.float32) -> np.ndarray:
+    """Return zeros with the columns rounded up to a multiple of LANES, aligned to cache lines."""
+    shape = rows, -(-columns // LANES) * LANES
+    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + size].view(dtype).reshape(shape)
+
+
+def padded(rows: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
+    """Return a copy with zero columns added up to a multiple of LANES."""
+    result = padded_zeros(len(rows), rows.shape[1], dtype)
+    result[:, : rows.shape[1]] = rows
+    return result
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+        super().__init__(manager, lanes, _VECTOR)
+
+
+_LANES = _LanesType()
+
+
+def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a numba function of `emit(builder, *values)`. A parameter of None is any array."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = [
+                context.make_array(kind)(context, builder, value) if wanted is None else value
+                for wanted, kind, value in zip(parameters, signature.args, arguments, strict=True)
+            ]
+            value = emit(builder, *values)
+            return context.get_dummy_value() if result is types.none else value
+
+        def declare(*found: Any) -> Any:
+            pairs = list(zip(parameters, found, strict=True))
+            if any(wanted is None and (a.ndim, a.layout) != (2, "C") for wanted, a in pairs):
+                return None
+            return result(*(a if wanted is None else wanted for wanted, a in pairs)), generate
+
+        # numba reads the number of arguments from a function's signature.
+        typers = (
+            lambda _, a: declare(a),
+            lambda _, a, b: declare(a, b),
+            lambda _, a, b, c: declare(a, b, c),
+            lambda _, a, b, c, d: declare(a, b, c, d),
+        )
+        typer = typers[len(parameters) - 1]
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typer)
+
+    return decorate
+
+
+_PLACE = (None, types.intp, types.intp)
+"""An array, a row and a column."""
+
+
+def _width(builder: Any, array: Any) -> Any:
+    return builder.extract_value(array.shape, 1)
+
+
+def _address(builder: Any, array: Any, row: Any, column: Any) -> Any:
+    cell = builder.add(builder.mul(row, _width(builder, array)), column)
+    pointer = builder.gep(array.data, [cell], inbounds=True)
+    return builder.bitcast(pointer, ir.VectorType(pointer.type.pointee, LANES).as_pointer())
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, _INDICES(None))
+
+
+def _lanes_where(builder: Any, relation: str, number: Any) -> Any:
+    """The mask of the lanes whose number stands in `relation` to `number`."""
+    numbers = _broadcast(builder, builder.trunc(number, _INDEX))
+    return builder.icmp_signed(relation, _INDICES(list(range(LANES))), numbers)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+@_operation(_LANES, *_PLACE)
+def load(builder: Any, *place: Any) -> Any:
+    """`array[row, column : column + LANES]`, from float32, float64 or int32."""
+    values = builder.load(_address(builder, *place), align=4)
+    if values.type == _INDICES:
+        return builder.sitofp(values, _VECTOR)
+    return values if values.type == _VECTOR else builder.fptrunc(values, _VECTOR)
+
+
+@_operation(types.none, *_PLACE, _LANES)
+def store(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
+    """`array[row, column : column + LANES] = values`, in float32."""
+    builder.store(values, _address(builder, array, row, column), align=4)
+
+
+@_operation(_LANES, *_PLACE)
+def load_edge(builder: Any, array: Any, row: Any, column: Any) -> Any:
+    """`load` from float32 rows of any width, with zeros past the row's end."""
+    address, result = _address(builder, array, row, column), cgutils.alloca_once(builder, _VECTOR)
+    left = builder.sub(_width(builder, array), column)
+    with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, part):
+        with whole:
+            builder.store(builder.load(address, align=4), result)
+        with part:
+            arguments = address, _INDEX(4), _lanes_where(builder, "<", left), _VECTOR(None)
+            builder.store(_call(builder, "llvm.masked.load.v16f32.p0", _VECTOR, *arguments), result)
+    return builder.load(result)
+
+
+@_operation(types.none, *_PLACE, _LANES)
+def store_edge(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
+    """`store` to float32 rows of any width, stopping at the row's end."""
+    address = _address(builder, array, row, column)
+    left = builder.sub(_width(builder, array), column)
+    with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, part):
+        with whole:
+            builder.store(values, address, align=4)
+        with part:
+            arguments = values, address, _INDEX(4), _lanes_where(builder, "<", left)
+            _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments)
+
+
+@_operation(types.none, *_PLACE, _LANES)
+def accumulate(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
+    """`array[row, column : column + LANES] += values`, in float64."""
+    address = _address(builder, array, row, column)
+    sums = builder.load(address, align=8)
+    builder.store(builder.fadd(sums, builder.fpext(values, sums.type)), address, align=8)
+
+
+@_operation(types.none, *_PLACE, types.int32)
+def increment(builder: Any, array: Any, row: Any, column: Any, amount: Any) -> None:
+    """`array[row, column] += amount`, in int32, by writing all the lanes that hold it.
+
+    A `load` that follows a narrower write would wait until that write has reached the cache.
+    """
+    lane = builder.and_(column, column.type(LANES - 1))
+    address = _address(builder, array, row, builder.sub(column, lane))
+    values = builder.load(address, align=4)
+    added = builder.add(values, _broadcast(builder, amount))
+    builder.store(
+        builder.select(_lanes_where(builder, "==", lane), added, values), address, align=4
+    )
+
+
+@_operation(_LANES, types.float32)
+def splat(builder: Any, value: Any) -> Any:
+    """`value` in every lane."""
+    return _broadcast(builder, value)
+
+
+@_operation(_LANES, _LANES, types.intp)
+def without(builder: Any, values: Any, lane: Any) -> Any:
+    """`values` with a zero in `lane`, if there is such a lane."""
+    return builder.select(_lanes_where(builder, "!=", lane), values, _VECTOR(None))
+
+
+@_operation(_LANES, _LANES, _LANES, _LANES)
+def fma(builder: Any, *values: Any) -> Any:
+    """`a * b + c`, rounded once or twice, whichever is faster."""
+    return _call(builder, "llvm.fmuladd.v16f32", _VECTOR, *values)
+
+
+@_operation(_LANES, _LANES, _LANES)
+def maximum(builder: Any, values: Any, low: Any) -> Any:
+    """The larger of each pair of lanes."""
+    return builder.select(builder.fcmp_ordered(">", values, low), values, low)
+
+
+@_operation(_LANES, _LANES, _LANES, _LANES)
+def clip(builder: Any, values: Any, low: Any, high: Any) -> Any:
+    """Each lane held between the same lanes of `low` and `high`."""
+    values = builder.select(builder.fcmp_ordered(">", values, low), values, low)
+    return builder.select(builder.fcmp_ordered("<", values, high), values, high)
+
+
+@_operation(types.float32, _LANES)
+def total(builder: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+    for half in (8, 4, 2, 1):
+        low, high = (
+            builder.shuffle_vector(values, values, ir.VectorType(_INDEX, half)(list(lanes)))
+            for lanes in (range(half), range(half, 2 * half))
+        )
+        values = builder.fadd(low, high)
+    return builder.extract_element(values, _INDEX(0))
+
+
+@_operation(_LANES, _LANES)
+def running_sums(builder: Any, values: Any) -> Any:
+    """Each lane plus all the lanes before it."""
+    zeros = _VECTOR([-0.0] * LANES)  # With +0, LLVM picks a slower instruction.
+    for step in (1, 2, 4, 8):
+        shift = _INDICES(list(range(LANES - step, 2 * LANES - step)))
+        values = builder.fadd(values, builder.shuffle_vector(zeros, values, shift))
+    return values
+
+
+@_operation(types.intp, _LANES, types.float32)
+def count_at_most(builder: Any, values: Any, limit: Any) -> Any:
+    """How many lanes are `limit` or less."""
+    mask = builder.fcmp_ordered("<=", values, _broadcast(builder, limit))
+    return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(LANES)), cgutils.intp_t))
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    @type_callable(symbol)
+    def declare(_: Any) -> Any:
+        return lambda left, right: _LANES if left == right == _LANES else None
+
+    @lower_builtin(symbol, _LanesType, _LanesType)
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _instruction)
+    _define(getattr(operator, f"i{_name}"), _instruction)
