@@ -5,10 +5,10 @@ from typing import Any
 from ..readers import ReadOptions
 from .options import AsJson, Component, Inputs, ModelDir, TopWords
 from .output import count, print_json, say
-from .pipelines import load_model, tokenize_for
-from .reading import Documents
-from .scoring import MaxTokens, Measure, score_topics, shown
-from .topics import describe_topics, show_topics
+from .pipelines import load_model
+from .reading import Documents, Texts
+from .scoring import MaxTokens, Measure, shown
+from .topics import show_topics
 
 
 def coherence(
@@ -34,23 +34,9 @@ def coherence(
     documents = Documents(inputs, reading)
     documents.require_text()
     nlp, pipe = load_model(folder, component)
-    from ..corpus import TrainingCorpus
-    from ..summary.coherence import sample_tokens
-
-    vocabulary = pipe.vocabulary
-    store = tokenize_for(nlp, pipe, documents, attr=vocabulary.attr)
-    corpus = TrainingCorpus(store, vocabulary).corpus
-    sample = sample_tokens(corpus, max_tokens)
-    described = describe_topics(pipe.hct, words)
-    top_words = [topic["words"] for topic in described]
-    overall, scores = score_topics(top_words, sample, vocabulary, measure)
-    result = {
-        "measure": measure,
-        **overall,
-        "scored_tokens": len(sample.tokens),
-        "tokens": len(corpus.tokens),
-        "topics": [topic | score for topic, score in zip(described, scores, strict=True)],
-    }
+    with documents.naming_the_place():
+        texts = Texts(documents, nlp)
+        result = pipe.coherence(texts, measure, words=words, max_tokens=max_tokens)
     if as_json:
         print_json(result)
     else:

@@ -1,10 +1,8 @@
 """`sensetopic compare`."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,13 +10,9 @@ from ..readers import ReadOptions
 from ..writers import atomic_file, check_output_file
 from .options import AsJson, Inputs, ModelOptions, TopWords
 from .output import print_json, say
-from .pipelines import build, tokenize_for
-from .reading import Documents
-from .scoring import MaxTokens, Measure, score_topics, shown
-from .topics import describe_topics
-
-if TYPE_CHECKING:
-    from ..corpus import TrainingCorpus
+from .pipelines import build
+from .reading import Documents, Texts
+from .scoring import MaxTokens, Measure, shown
 
 _IMAGES = ("png", "svg", "pdf")
 
@@ -53,19 +47,15 @@ def compare(
         raise typer.BadParameter(f"--topics is {topics!r}; expected counts such as 10,20,50.")
     if plot is not None and plot.suffix.lower()[1:] not in _IMAGES:
         raise typer.BadParameter(f"--plot is {plot.name!r}; expected a .png, .svg or .pdf file.")
-    counts = sorted(set(map(int, re.findall(r"\d+", topics))))
+    counts = map(int, re.findall(r"\d+", topics))
     documents = Documents(inputs, reading)
     documents.require_text()
     if plot is not None:
         check_output_file(plot, documents.reader.paths)
-    top_words, training = _fit_each(documents, counts, model, words)
-    from ..summary.coherence import sample_tokens
-
-    sample, rows = sample_tokens(training.corpus, max_tokens), []
-    for number, each in zip(counts, top_words, strict=True):
-        overall, scores = score_topics(each, sample, training.vocabulary, measure)
-        missing = sorted({word for score in scores for word in score["missing"]})
-        rows.append({"topics": number, **overall, "missing": missing})
+    nlp, pipe = build(model)
+    options: dict[str, Any] = {"words": words, "max_tokens": max_tokens, "store": model.store}
+    with documents.naming_the_place():
+        rows = pipe.compare_topic_counts(Texts(documents, nlp), counts, measure, **options)
     if as_json:
         print_json({"measure": measure, "results": rows, "plot": plot and str(plot)})
     else:
@@ -74,31 +64,6 @@ def compare(
         _draw(rows, measure, plot)
         if not as_json:
             say(f"\nWrote {plot}")
-
-
-def _fit_each(
-    documents: Documents, counts: list[int], options: ModelOptions, words: int
-) -> tuple[list[list[list[str]]], TrainingCorpus]:
-    """For each count, its topics' top words; and the corpus."""
-    from gensim_ext import HCTModel
-
-    from ..corpus import TrainingCorpus, Vocabulary
-
-    nlp, pipe = build(options)
-    settings = pipe.settings
-    hct_options = settings.hct_options(settings.device)
-    try:  # before the slow work
-        HCTModel(None, counts[-1], **hct_options)
-    except TypeError as error:
-        raise ValueError(f"--set names an unknown hct setting: {error}") from None
-    store = tokenize_for(nlp, pipe, documents, attr=settings.attr, folder=options.store)
-    vocabulary = Vocabulary.build(store, settings.vocabulary(nlp))
-    training = TrainingCorpus(store, vocabulary)
-    top_words = []
-    for number in counts:
-        hct = HCTModel(training.corpus, number, vocabulary.id2word, **hct_options)
-        top_words.append([topic["words"] for topic in describe_topics(hct, words)])
-    return top_words, training
 
 
 def _show(rows: list[dict[str, Any]], measure: str) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from ..readers import InputError, ReadOptions
 from ..writers import check_writable
-from .options import AsJson, setting_value
+from .options import AsJson, parse_setting
 from .output import note, print_json, say
 from .reading import Documents
 
@@ -59,14 +59,11 @@ def evaluate(
         for name, experiment in EXPERIMENTS.items():
             say(f"{name:<18}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
         return
-    chosen = {
-        "split": "tune" if tune else "test",
-        "seeds": seeds,
-        **dict(map(_setting, settings or [])),
-    }
-    if models is not None:
-        chosen["models"] = models.replace(",", " ").split()
     try:
+        chosen = {"split": "tune" if tune else "test", "seeds": seeds}
+        chosen |= dict(map(parse_setting, settings or []))
+        if models is not None:
+            chosen["models"] = models.replace(",", " ").split()
         protocol = Protocol.of(chosen)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
@@ -91,13 +88,6 @@ def evaluate(
     if as_json:
         print_json(results)
     note(f"The results are in {output}")
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise typer.BadParameter(f"--set is {text!r}; expected KEY=VALUE, such as folds=5.")
-    return key, setting_value(value)
 
 
 def _choose(given: list[str], known: list[str], has_labelled: bool) -> list[str]:

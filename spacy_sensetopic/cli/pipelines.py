@@ -12,12 +12,10 @@ from gensim_ext.runtime.devices import check_device
 
 from ..readers import Reader, ReadOptions
 from .options import ModelOptions, parse_setting
-from .reading import Documents, Texts
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-    from ..corpus import TokenStore
     from ..pipeline.component import SenseTopics
 
 FACTORY = "sense_topics"
@@ -85,24 +83,6 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     for setting in options.settings or []:
         _apply(setting, config, list(DEFAULT_CONFIG))
     return nlp, nlp.add_pipe(FACTORY, config=config)  # type: ignore[return-value]
-
-
-def tokenize_for(
-    nlp: Language, pipe: SenseTopics, documents: Documents, *, attr: str, folder: Path | None = None
-) -> TokenStore:
-    """The documents' tokens, as `pipe` meets them."""
-    from ..corpus import tokenize
-
-    earlier = nlp.pipe_names[: nlp.pipe_names.index(pipe.name)]
-    with documents.naming_the_place():
-        return tokenize(
-            Texts(documents, nlp),
-            nlp,
-            attr=attr,
-            components=[name for name in earlier if nlp.get_pipe_meta(name).factory != FACTORY],
-            folder=folder,
-            workers=pipe.settings.workers,
-        )
 
 
 def _base(options: ModelOptions) -> Language:

@@ -18,6 +18,7 @@ MODELS = {
     "jtw": "JTW",
     "jtw-warm": "JTW, warm start alone",
     "jtw-random": "JTW, random start",
+    "jtw-paper": 'JTW, recipe="paper"',
     "jtw-encoder": "JTW over the encoder",
     "gensim-lda": "Gensim LDA",
     "tomotopy": "tomotopy",

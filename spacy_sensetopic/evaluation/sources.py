@@ -9,13 +9,14 @@ import io
 import re
 import sys
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
+
+from gensim_ext.storage.scratch import ScratchFolder
 
 from .datasets import WORD_SIMILARITY
 
@@ -241,10 +242,10 @@ def fetch(source: DataSource, data_dir: Path) -> None:
     Files that `spacy project assets` has downloaded already are used as they are.
     """
     data_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=data_dir) as temporary:
+    with ScratchFolder(data_dir) as temporary:
         reused = [place for place in source.downloads if (data_dir / place).is_file()]
         paths = [
-            data_dir / place if place in reused else _download(url, Path(temporary, place))
+            data_dir / place if place in reused else _download(url, temporary / place)
             for place, url in source.downloads.items()
         ]
         if source.folder:
@@ -260,7 +261,7 @@ def fetch(source: DataSource, data_dir: Path) -> None:
                 "elsewhere."
             )
         if source.folder:
-            draft = location(source, Path(temporary))
+            draft = location(source, temporary)
             _write(source, files, draft)
             draft.rename(data_dir / draft.name)
         else:

@@ -34,6 +34,7 @@ JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw": {},
     "jtw-warm": {"epochs": 0},
     "jtw-random": {"init": "random"},
+    "jtw-paper": {"recipe": "paper"},
 }
 _PACKAGES = {"tomotopy": "tomotopy", "encoder": "transformers", "jtw-encoder": "transformers"}
 _PEERS = {
@@ -54,11 +55,16 @@ class Corpus:
     encoded: EncodedCorpus
     words: list[str]
     encode: Callable[[Sequence[str]], EncodedCorpus]
-    store: TokenStore | None = None
+    training: TrainingCorpus | None = None  # For a corpus under the component's tokens.
 
     @cached_property
     def key(self) -> str:
-        return digest(self.encoded.tokens, self.encoded.offsets, self.words)
+        text = self.encoded if self.training is None else self.training.text
+        return digest(text.tokens, text.offsets, self.words)
+
+    @property
+    def store(self) -> TokenStore | None:
+        return None if self.training is None else self.training.store
 
     @cached_property
     def token2id(self) -> dict[str, int]:
@@ -145,8 +151,8 @@ class Workspace:
         def encode(others: Sequence[str]) -> EncodedCorpus:
             return TrainingCorpus(tokenize(others, nlp, workers=self.workers), vocabulary).corpus
 
-        encoded = TrainingCorpus(store, vocabulary).corpus
-        return Corpus(name, texts, labels, encoded, vocabulary.words, encode, store)
+        training = TrainingCorpus(store, vocabulary)
+        return Corpus(name, texts, labels, training.corpus, vocabulary.words, encode, training)
 
     def hct(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTModel:
         options = {"window": 5, "context": "hybrid", **self.protocol.hct, **options}
@@ -172,7 +178,11 @@ class Workspace:
         options = {**self.protocol.jtw, **options}
 
         def save(folder: Path) -> None:
-            JTWModel(corpus.encoded, hct=hct, **self._common(seed), **options).save(folder)
+            training = corpus.training
+            text, fillers = (
+                (training.text, training.fillers) if training else (corpus.encoded, None)
+            )
+            JTWModel(text, hct=hct, fillers=fillers, **self._common(seed), **options).save(folder)
 
         key = [corpus.key, digest(hct.word_topic_counts), seed, options, source_digest(*_JTW_CODE)]
         return JTWModel.load(self.cache.folder("jtw", key, save))

@@ -54,7 +54,7 @@ class PipelineFit:
             settings.jtw_options(self.device),
         )
         # Tokenising can take an hour, so every setting is checked first.
-        _check_hct_names(hct_options)
+        check_hct_names(hct_options)
         jtw_settings = _check_jtw(settings.num_topics, jtw_options)
         hct = HCTModel(None, settings.num_topics, checkpoint=self._folder("hct"), **hct_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
@@ -146,7 +146,7 @@ def _resources(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in _RESOURCES if name in options}
 
 
-def _check_hct_names(options: dict[str, Any]) -> None:
+def check_hct_names(options: dict[str, Any]) -> None:
     parameters = inspect.signature(HCTModel).parameters
     names = [name for name, found in parameters.items() if found.kind == found.KEYWORD_ONLY]
     if unknown := [name for name in options if name not in names]:

@@ -28,8 +28,8 @@ def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndar
     for first in range(0, len(occurrences), _BATCH):
         batch = occurrences[first : first + _BATCH]
         starts = np.cumsum([0, *(len(each.tokens) for each in batch[:-1])])
-        means = jtw.encode([each.tokens for each in batch]).mean
-        vectors.append(means[starts + [each.position for each in batch]])
+        positions = starts + [each.position for each in batch]
+        vectors.append(jtw.encode_at([each.tokens for each in batch], positions).mean)
     return np.concatenate(vectors) if vectors else np.zeros((0, jtw.vector_size), np.float32)
 
 

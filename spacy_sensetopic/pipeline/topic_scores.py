@@ -1,0 +1,113 @@
+"""The component's methods that score topics on a text. The commands print what they return."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gensim_ext import EncodedCorpus, HCTModel, check_choice, check_int
+
+from ..corpus import TrainingCorpus, Vocabulary
+from ..summary.coherence import TOP_WORDS, WINDOWS, diversity, sample_tokens, topic_coherence
+from ..summary.edit_topics import shown_topics
+from ..summary.summary import top_word_ids
+from .fitting import StrPath, check_hct_names
+from .state import ComponentState
+from .words import Texts, read_words
+
+if TYPE_CHECKING:
+    from .component import SenseTopics
+
+
+class TopicScoreMethods(ComponentState):
+    def coherence(  # type: ignore[misc]
+        self: "SenseTopics",
+        texts: Texts,
+        measure: str = "c_npmi",
+        *,
+        words: int = TOP_WORDS,
+        max_tokens: int | None = None,
+    ) -> dict[str, Any]:
+        """Score the topics, as edited, by how often their top `words` occur together in `texts`.
+
+        `measure` is "c_npmi", "c_v", "c_uci" or "u_mass", and `max_tokens` the size of a sample.
+        The result has the mean "coherence" and the "diversity". Each of its "topics" has its own
+        "coherence", or None, and the top words that are "missing" from the text.
+        """
+        _check(measure, words, max_tokens)
+        model = self._fitted()[0]
+        vocabulary = model.vocabulary
+        store = read_words(self._job(None, None, None, None, None), texts, vocabulary)[0]
+        corpus = TrainingCorpus(store, vocabulary).corpus
+        sample = sample_tokens(corpus, max_tokens)
+        shown = shown_topics(model.hct, model.overlays.topics, self.topic_names, words)
+        top = np.array([vocabulary.ids(topic.words) for topic in shown])
+        overall, scores = _score(top, sample, vocabulary, measure)
+        topics = [
+            {
+                "topic": topic.id,
+                "name": topic.name,
+                "share": round(topic.share, 6),
+                "words": topic.words,
+                "probabilities": [round(value, 6) for value in topic.probabilities],
+                **score,
+            }
+            for topic, score in zip(shown, scores, strict=True)
+        ]
+        sizes = {"scored_tokens": len(sample.tokens), "tokens": len(corpus.tokens)}
+        return {"measure": measure, **overall, **sizes, "topics": topics}
+
+    def compare_topic_counts(  # type: ignore[misc]
+        self: "SenseTopics",
+        texts: Texts,
+        counts: Iterable[int],
+        measure: str = "c_npmi",
+        *,
+        words: int = TOP_WORDS,
+        max_tokens: int | None = None,
+        store: StrPath | None = None,
+    ) -> list[dict[str, Any]]:
+        """Score the topics that `fit` would find with each count. The component does not change.
+
+        A row has the count as "topics", and "coherence", "diversity" and the "missing" top words.
+        """
+        _check(measure, words, max_tokens)
+        counts = sorted({check_int("A topic count", count, 1) for count in counts})
+        job = self._job(None, None, None, store, None)
+        options = self.settings.hct_options(job.device)
+        check_hct_names(options)
+        models = [HCTModel(None, count, **options) for count in counts]  # Checked before the work.
+        tokens, _, vocabulary = read_words(job, texts)
+        corpus, rows = TrainingCorpus(tokens, vocabulary).corpus, []
+        sample = sample_tokens(corpus, max_tokens)
+        while models:
+            hct = models.pop(0)
+            hct.update(corpus, vocabulary.id2word)
+            overall, scores = _score(top_word_ids(hct, words), sample, vocabulary, measure)
+            missing = sorted({word for score in scores for word in score["missing"]})
+            rows.append({"topics": hct.num_topics, **overall, "missing": missing})
+        return rows
+
+
+def _check(measure: str, words: int, max_tokens: int | None) -> None:
+    check_choice("measure", measure, tuple(WINDOWS))
+    check_int("words", words, 1)
+    if max_tokens is not None:
+        check_int("max_tokens", max_tokens, 1)
+
+
+def _score(
+    top: np.ndarray, corpus: EncodedCorpus, vocabulary: Vocabulary, measure: str
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The scores of all these topics, and those of each one."""
+    found = topic_coherence(top, corpus, measure)
+    each = [
+        {"coherence": _rounded(score), "missing": [vocabulary.words[i] for i in ids[missing]]}
+        for ids, score, missing in zip(top, found.scores, found.missing, strict=True)
+    ]
+    return {"coherence": _rounded(found.mean), "diversity": _rounded(diversity(top))}, each
+
+
+def _rounded(value: float) -> float | None:
+    return round(float(value), 4) if math.isfinite(value) else None
