@@ -116,3 +116,11 @@ def test_the_spacy_front_end_reads_vectors_or_the_tensor():
     doc.tensor = np.arange(6, dtype="f").reshape(2, 3)
     assert vectors([doc])[0].tolist() == [[1, 2], [0, 0]]
     assert tensor([doc, nlp("")])[0].tolist() == doc.tensor.tolist()
+
+
+def test_a_checkpoint_of_another_encoder_starts_afresh(tmp_path):
+    first = pipeline()[1].fit(TEXTS, checkpoint=tmp_path).jtw.word_means
+    WEIGHTS["seed"] = 2
+    second = pipeline()[1].fit(TEXTS, checkpoint=tmp_path).jtw.word_means
+    np.testing.assert_array_equal(second, pipeline()[1].fit(TEXTS).jtw.word_means)
+    assert not np.allclose(first, second)
