@@ -9,15 +9,20 @@ from scipy import sparse
 
 from gensim_ext import HCTModel
 
-from .terms import Terms
+from .terms import Terms, incidence
 
-_CANDIDATES = 40
+_CANDIDATES = 100
 # Imagined uses outside the group, which keep a rare term from seeming to be its own.
 _PRIOR_USES = 2
-# A phrase is rarer than its words and reads better, so its score is multiplied by this.
-_PHRASE_BONUS = 1.6
+# These three were set by reading the names of reviews, support queries and news posts.
+# How much a phrase loses when its words mostly occur apart.
+_TOGETHER_POWER = 0.3
+# How much it loses for each further word.
+_LENGTH_POWER = 0.3
+# A negation or a particle has no score of its own, but "top up" says more than "top".
+_SMALL_WORD_BONUS = 1.12
 # A second term joins the name if it scores this share of the first's.
-_SECOND_SHARE = 0.45
+_SECOND_SHARE = 0.55
 _MOST_WORDS = 4
 # A topic with less than this share of a term has no claim to it.
 _LEAST_SHARE = 0.01
@@ -45,37 +50,25 @@ class NameRequest:
 Namer = Callable[[list[NameRequest]], Iterable[str | None]]
 
 
-def rank_terms(
-    counts: sparse.csr_array, totals: np.ndarray, bonus: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each group's best terms and their scores, from (groups, terms) counts.
-
-    A term scores the geometric mean of its count in the group, and of the share of all its uses
-    that the group has, times its `bonus`. So a word that is everywhere scores little.
-    """
-    ranked = []
-    for start, end in zip(counts.indptr[:-1], counts.indptr[1:], strict=True):
-        terms, own = counts.indices[start:end], counts.data[start:end]
-        scores = own / np.sqrt(totals[terms] + _PRIOR_USES) * bonus[terms]
-        best = np.lexsort((terms, -scores))[: min(_CANDIDATES, np.count_nonzero(scores))]
-        ranked.append((terms[best], scores[best]))
-    return ranked
+def rank_words(terms: Terms, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The single words that mark a group with these (terms,) counts, the best first."""
+    return _best(_marking(counts, totals) * (terms.lengths == 1))
 
 
 def choose_names(
     terms: Terms, counts: sparse.csr_array, totals: np.ndarray, kind: str, kept: Sequence[str] = ()
 ) -> list[str]:
     """A name for each row of `counts`, unlike any other. The first rows have the names `kept`."""
-    bonus = np.where(terms.lengths > 1, _PHRASE_BONUS, 1)
     names, taken = list(kept), {_signature(name) for name in kept}
-    for ranked, scores in rank_terms(counts, totals, bonus)[len(kept) :]:
-        name, parts, said = f"{kind} {len(names)}", [], set[str]()
-        for term, score in zip(ranked.tolist(), scores.tolist(), strict=True):
+    for row in range(len(kept), counts.shape[0]):
+        scores = _naming_scores(terms, counts[[row]].toarray()[0], totals)
+        name, parts, said = f"{kind} {row}", [], set[str]()
+        for term in _best(scores).tolist():
             stems = terms.stems[term].split("\t")
             if said.intersection(stems):
                 continue
             if parts and _signature(name) not in taken:
-                if len(parts) > 1 or score < _SECOND_SHARE * scores[0]:
+                if len(parts) > 1 or scores[term] < _SECOND_SHARE * scores.max():
                     break
                 if len(said) + len(stems) > _MOST_WORDS:
                     continue
@@ -83,7 +76,7 @@ def choose_names(
             said.update(stems)
             name = _JOINER.join(parts)
         if _signature(name) in taken:
-            name = f"{name} {len(names)}"
+            name = f"{name} {row}"
         names.append(name)
         taken.add(_signature(name))
     return names
@@ -101,9 +94,7 @@ def name_topics(
     # A term's topics are those that all its words share: p(topic) times each p(word | topic).
     sizes, topics = counts.sum(axis=0) + 1, hct.get_topics()
     parts = [[token2id[key] for key in keys.split("\t") if key in token2id] for keys in terms.keys]
-    cells = (np.ones(sum(map(len, parts)), np.float32), [i for own in parts for i in own])
-    holds = sparse.csr_array((*cells, np.cumsum([0, *map(len, parts)])), (len(terms), len(counts)))
-    odds = holds @ np.log(topics.T) + np.log(sizes)
+    odds = incidence(parts, len(counts)) @ np.log(topics.T) + np.log(sizes)
     odds = np.exp(odds - odds.max(axis=1, keepdims=True))
     shared = odds / odds.sum(axis=1, keepdims=True)
     shared[shared < _LEAST_SHARE] = 0
@@ -130,6 +121,29 @@ def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = (
         repeated = name.casefold() in map(str.casefold, names)
         names.append(f"{name} ({request.id})" if repeated else name)
     return names
+
+
+def _marking(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The geometric mean of a term's count in a group, and of the group's share of all its uses.
+
+    So a word that is everywhere scores little, and so does a rare one.
+    """
+    return counts / np.sqrt(totals + _PRIOR_USES)
+
+
+def _naming_scores(terms: Terms, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """A phrase says all that its words do, as far as the group uses them in that phrase."""
+    marking = _marking(counts, totals)
+    said, words = terms.parts @ marking, terms.parts.sum(axis=1)
+    usual = (terms.parts @ (marking * counts)) / np.maximum(said, 1e-9)
+    together = np.minimum(counts / np.maximum(usual, 1e-9), 1)
+    bonus = np.where(terms.lengths > words, _SMALL_WORD_BONUS, 1)
+    return said * together**_TOGETHER_POWER / np.maximum(words, 1) ** _LENGTH_POWER * bonus
+
+
+def _best(scores: np.ndarray) -> np.ndarray:
+    found = np.flatnonzero(scores)
+    return found[np.argsort(-scores[found], kind="stable")[:_CANDIDATES]]
 
 
 def _signature(name: str) -> frozenset[str]:

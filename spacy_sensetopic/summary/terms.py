@@ -1,6 +1,6 @@
 """The corpus's own words and short phrases, from which topics and themes take their names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,12 +10,13 @@ import Stemmer
 from scipy import sparse
 
 from gensim_ext import Bundle
+from gensim_ext.corpus.words import CONTINUED
 
 from ..corpus import TrainingCorpus
 from ..corpus.phrases import NEGATIONS, carries
 
 MAX_TERMS = 20_000
-_LONGEST = 3  # Tokens: "easy to use".
+_LONGEST = 4  # Tokens: "easy to set up".
 # A phrase from fewer different documents could give one of them away.
 _PHRASE_DOCUMENTS = 3
 _SAMPLE_TOKENS = 500_000
@@ -55,6 +56,13 @@ class Terms:
         """In tokens."""
         return np.array([key.count("\t") + 1 for key in self.keys], np.int64)
 
+    @cached_property
+    def parts(self) -> sparse.csr_array:
+        """float32 (terms, terms): 1 at each word of a term that is itself a term."""
+        numbers = {stems: number for number, stems in enumerate(self.stems)}
+        parts = [{numbers[s] for s in own.split("\t") if s in numbers} for own in self.stems]
+        return incidence(parts, len(self))
+
     def take(self, numbers: np.ndarray) -> "Terms":
         parts = (self.texts, self.keys, self.stems)
         return Terms(*([part[number] for number in numbers.tolist()] for part in parts))
@@ -75,6 +83,14 @@ class Terms:
         return cls(texts, *(read_strings(bundle, name, len(texts)) for name in ("keys", "stems")))
 
 
+def incidence(rows: Sequence[Collection[int]], width: int) -> sparse.csr_array:
+    """float32 (rows, width): 1 at each row's listed columns."""
+    columns = np.array([column for row in rows for column in sorted(row)], np.int64)
+    pointers = np.cumsum([0, *map(len, rows)])
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns, pointers), (len(rows), width))
+
+
 def read_strings(bundle: Bundle, name: str, size: int | None = None) -> list[str]:
     """A saved list of `size` strings."""
     strings = bundle.value(name, list)
@@ -90,11 +106,15 @@ def find_terms(
 
     A phrase runs from a vocabulary word or a negation to a vocabulary word or a particle.
     """
-    forms, keys, tokens, owners = _read_openings(training, documents)
+    forms, keys, tokens, owners = _join_pieces(*_read_openings(training, documents))
+    ids, words = training.vocabulary.ids(keys), training.vocabulary.words
+    keys = [words[n] if n >= 0 else key for key, n in zip(keys, ids.tolist(), strict=True)]
+    # A form such as "n't" or "“good" is shown as its word.
+    forms = [f if f.isalnum() or f.lower() == k else k for f, k in zip(forms, keys, strict=True)]
     stems, spaced = stem(keys, lang), tokens & 1
     tokens >>= 1
     stem_of = np.unique(np.array(stems, object), return_inverse=True)[1][tokens]
-    is_word = (training.vocabulary.ids(keys) >= 0)[tokens]
+    is_word = (ids >= 0)[tokens]
     is_letters = is_word | np.array([key.isalpha() for key in keys], bool)[tokens]
     opens = is_word | np.array([key in NEGATIONS.get(lang, ()) for key in keys], bool)[tokens]
     carried = np.zeros(len(tokens), bool)
@@ -148,6 +168,22 @@ def _read_openings(
         forms += shard.forms.take(used)
         keys += shard.keys.take(shard.form_keys[used])
     return forms, keys, np.concatenate(pieces), np.repeat(np.arange(len(documents)), lengths)
+
+
+def _join_pieces(
+    forms: list[str], keys: list[str], tokens: np.ndarray, owners: np.ndarray
+) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:
+    """The same, with one token for a word that the tokenizer cut, such as "Wi", "-", "Fi"."""
+    later = np.array([key == CONTINUED for key in keys])[tokens >> 1]
+    edges = np.flatnonzero(np.diff(later, append=False)).tolist()
+    numbers: dict[str, int] = {}
+    for first, last in zip(edges[::2], edges[1::2], strict=False):
+        form = "".join(forms[token >> 1] for token in tokens[first : last + 1])
+        if numbers.setdefault(form, len(forms)) == len(forms):
+            forms.append(form)
+            keys.append(keys[tokens[first] >> 1])
+        tokens[first] = 2 * numbers[form] + (tokens[last] & 1)
+    return forms, keys, tokens[~later], owners[~later]
 
 
 def _group(

@@ -8,7 +8,7 @@ import numpy as np
 
 from gensim_ext import Bundle, check_int
 
-from ..naming import choose_names, rank_terms
+from ..naming import choose_names, rank_words
 from ..terms import read_strings
 from . import tree
 from .contents import SubthemeContents
@@ -78,8 +78,7 @@ class ThemeModel:
         """The union of these themes, under the id and name of the first."""
         contents, terms = self.contents, self.contents.terms
         inside = np.isin(self.theme_of[:-1], ids)
-        counts = tree.pool(inside - 1, contents.counts, 1)
-        ((words, _),) = rank_terms(counts, contents.term_totals, terms.lengths == 1)
+        words = rank_words(terms, inside @ contents.counts, contents.term_totals)
         weights = contents.topics[inside].sum(axis=0)
         topics = np.argsort(-weights, kind="stable")[:_MOST_TOPICS]
         # Large subthemes near the theme's centre show it best.

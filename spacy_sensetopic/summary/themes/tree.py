@@ -14,8 +14,8 @@ _MOST_SUBTHEMES = 400
 _SUBTHEME_DOCUMENTS = 8
 _FEWEST_SUBTHEMES = 30
 _KMEANS_STEPS = 15
-# "auto" takes the fewest themes whose silhouette is within this share of the best.
-_GOOD_ENOUGH = 0.95
+# "auto" takes the most themes whose silhouette is within this share of the best.
+_GOOD_ENOUGH = 0.97
 # "auto" stops at this many themes for each root of the documents: 134 for 8,000.
 _THEMES_PER_ROOT = 1.5
 _TRIED_CUTS = 60
@@ -126,7 +126,7 @@ def _best_count(
         np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round().astype(int)
     )
     scores = np.array([silhouette(sums, sizes, cut(linkage, count), beside) for count in counts])
-    return int(counts[np.argmax(scores >= _GOOD_ENOUGH * scores.max())])
+    return int(counts[scores >= scores.max() - (1 - _GOOD_ENOUGH) * abs(scores.max())][-1])
 
 
 def _kmeans(
