@@ -14,11 +14,13 @@ from .terms import Terms, incidence
 _CANDIDATES = 100
 # Imagined uses outside the group, which keep a rare term from seeming to be its own.
 _PRIOR_USES = 2
-# These three were set by reading the names of reviews, support queries and news posts.
+# These were set by reading the names of reviews, support queries and news posts.
+# A name should cover more of its group than its list of words needs to.
+_COVERAGE_POWER = 0.25
 # How much a phrase loses when its words mostly occur apart.
 _TOGETHER_POWER = 0.3
-# How much it loses for each further word.
-_LENGTH_POWER = 0.3
+# The weight of a phrase by its number of words. Long ones are mostly quoted headlines.
+_BY_WORDS = np.array([0, 1, 0.85, 0.55, 0.4])
 # A negation or a particle has no score of its own, but "top up" says more than "top".
 _SMALL_WORD_BONUS = 1.12
 # A second term joins the name if it scores this share of the first's.
@@ -133,12 +135,12 @@ def _marking(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 def _naming_scores(terms: Terms, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """A phrase says all that its words do, as far as the group uses them in that phrase."""
-    marking = _marking(counts, totals)
+    marking = _marking(counts, totals) * counts**_COVERAGE_POWER
     said, words = terms.parts @ marking, terms.parts.sum(axis=1)
     usual = (terms.parts @ (marking * counts)) / np.maximum(said, 1e-9)
     together = np.minimum(counts / np.maximum(usual, 1e-9), 1)
     bonus = np.where(terms.lengths > words, _SMALL_WORD_BONUS, 1)
-    return said * together**_TOGETHER_POWER / np.maximum(words, 1) ** _LENGTH_POWER * bonus
+    return said * together**_TOGETHER_POWER * _BY_WORDS[words.astype(int)] * bonus
 
 
 def _best(scores: np.ndarray) -> np.ndarray:

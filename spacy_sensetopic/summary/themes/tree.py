@@ -14,11 +14,9 @@ _MOST_SUBTHEMES = 400
 _SUBTHEME_DOCUMENTS = 8
 _FEWEST_SUBTHEMES = 30
 _KMEANS_STEPS = 15
-# "auto" takes the most themes whose silhouette is within this share of the best.
-_GOOD_ENOUGH = 0.97
 # "auto" stops at this many themes for each root of the documents: 134 for 8,000.
 _THEMES_PER_ROOT = 1.5
-_TRIED_CUTS = 60
+_TRIED_CUTS = 40
 
 
 def group_documents(
@@ -35,7 +33,7 @@ def group_documents(
     small = _kmeans(vectors, leaves, seed)
     sums, sizes = pool(small, vectors), np.bincount(small)
     linkage = ward(sums, sizes, np.zeros(len(sizes), int))
-    count = min(num_themes or _best_count(sums, sizes, linkage, beside), len(sizes))
+    count = min(num_themes or _best_count(vectors, small, linkage, beside), len(sizes))
     proposed = cut(linkage, count)
     themes = _kmeans(vectors, count, seed, pool(proposed, sums) / pool(proposed, sizes)[:, None])
     centres = []
@@ -101,32 +99,28 @@ def cut(linkage: np.ndarray, count: int) -> np.ndarray:
 
 
 def silhouette(
-    sums: np.ndarray, sizes: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None
+    vectors: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None
 ) -> float:
-    """The documents' mean silhouette by cosine, each taken at the mean of its small cluster."""
-    means = pool(themes, sums) / pool(themes, sizes)[:, None]
-    distances = (
-        1 - sums / sizes[:, None] @ np.vstack([means, *([] if beside is None else [beside])]).T
-    )
-    rows, members = np.arange(len(themes)), pool(themes, sizes)[themes]
+    """The unit rows' mean silhouette by cosine distance, in time that is linear in the rows."""
+    sizes = np.bincount(themes)
+    means = pool(themes, vectors) / sizes[:, None].astype(np.float32)
+    distances = 1 - vectors @ (means if beside is None else np.vstack([means, beside])).T
+    rows, members = np.arange(len(themes)), sizes[themes]
     own = distances[rows, themes] * members / np.maximum(members - 1, 1)
     distances[rows, themes] = np.inf
     other = distances.min(axis=1)
-    scores = (other - own) / np.maximum(np.maximum(own, other), 1e-6)
-    return float(np.average(scores * (members > 1), weights=sizes))
+    return float(np.mean((other - own) / np.maximum(own, other).clip(1e-6) * (members > 1)))
 
 
 def _best_count(
-    sums: np.ndarray, sizes: np.ndarray, linkage: np.ndarray, beside: np.ndarray | None
+    vectors: np.ndarray, leaves: np.ndarray, linkage: np.ndarray, beside: np.ndarray | None
 ) -> int:
-    most = min(len(sizes), int(_THEMES_PER_ROOT * np.sqrt(sizes.sum())))
+    most = min(len(linkage) + 1, int(_THEMES_PER_ROOT * np.sqrt(len(vectors))))
     if most < 2:
         return 1
-    counts = np.unique(
-        np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round().astype(int)
-    )
-    scores = np.array([silhouette(sums, sizes, cut(linkage, count), beside) for count in counts])
-    return int(counts[scores >= scores.max() - (1 - _GOOD_ENOUGH) * abs(scores.max())][-1])
+    counts = np.unique(np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round())
+    scores = [silhouette(vectors, cut(linkage, int(count))[leaves], beside) for count in counts]
+    return int(counts[np.argmax(scores)])
 
 
 def _kmeans(
