@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel, progress
 from gensim_ext.corpus.words import WordRules
+from gensim_ext.storage.bundle import StrPath
 
 from ..corpus import TokenStore, Vocabulary
 from ..corpus.shard import KIND as SHARD_KIND
@@ -103,6 +105,11 @@ class IndexedTexts:
             topics,
             bundle.array("topic_scores", np.float16, topics.shape, 0),
         )
+
+
+def holds_index(path: StrPath) -> bool:
+    """Whether this is the folder of a saved index, whole or not."""
+    return any(Path(path).glob("lexical.weights-*.npy"))
 
 
 def encoded_batches(

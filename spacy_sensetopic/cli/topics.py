@@ -25,10 +25,25 @@ def topics(
       sensetopic topics model
       sensetopic topics model --words 20 --json
     """
+    from ..summary.edit_topics import shown_topics
+
     _, pipe = load_model(folder, component)
-    described = describe_topics(pipe.hct, words)
-    for topic, value in zip(described, pipe.summary.coherence.tolist(), strict=True):
-        topic["coherence"] = round(value, 4) if math.isfinite(value) else None
+    scores = pipe.summary.coherence.tolist()
+    described = [
+        {
+            "topic": topic.id,
+            "share": round(topic.share, 6),
+            "words": topic.words,
+            "probabilities": [round(value, 6) for value in topic.probabilities],
+            # The score of a merged topic's words was never counted.
+            "coherence": round(scores[topic.id], 4)
+            if len(topic.members) == 1 and math.isfinite(scores[topic.id])
+            else None,
+            "name": topic.name,
+            "members": topic.members,
+        }
+        for topic in shown_topics(pipe.hct, pipe.topic_view, pipe.topic_names, words)
+    ]
     if as_json:
         print_json({"topics": described})
     else:
@@ -55,7 +70,9 @@ def describe_topics(hct: HCTModel, words: int) -> list[dict[str, Any]]:
 
 
 def show_topics(described: list[dict[str, Any]], measure: str) -> None:
-    say(f"topic  share  {measure:>7}  words")
+    named = "name" in described[0]
+    say(f"topic  share  {measure:>7}  {'name: ' * named}words")
     for topic in sorted(described, key=lambda topic: -topic["share"]):
         score, words = shown(topic["coherence"]), ", ".join(topic["words"])
-        say(f"{topic['topic']:>5}  {topic['share']:>5.1%}  {score:>7}  {words}")
+        name = f"{topic['name']}: " if named else ""
+        say(f"{topic['topic']:>5}  {topic['share']:>5.1%}  {score:>7}  {name}{words}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -24,10 +24,14 @@ from ..summary.themes import Theme
 from .annotation import make_blocks
 from .attributes import fields_for
 from .blocks import Block
+from .encoders import _prepare as prepare_docs
 from .model import FittedModel
 from .settings import Encoder
 from .state import ComponentState
-from .words import Texts, read_store
+from .words import Texts
+
+if TYPE_CHECKING:
+    from .component import SenseTopics
 
 _SENSE_LABEL = re.compile(r"(\S.*)#(\d{1,5})")
 _BATCH_DOCUMENTS = 64
@@ -37,14 +41,14 @@ _MEANINGFUL = 0.4
 
 
 class IndexMethods(ComponentState):
-    def index(self, texts: Texts) -> "TextIndex":
+    def index(self: Any, texts: Texts) -> "TextIndex":
         """Read strings or Docs, once, for `search` and `concordance`. The model does not change."""
         model = self._fitted()[0]
         store = _read(self, model, texts, self.settings.workers)
         parts = model.vocabulary, model.hct, model.space, model.themes
         return TextIndex(self, IndexedTexts.build(store, *parts, self._nlp.lang or "xx"))
 
-    def load_index(self, path: StrPath) -> "TextIndex":
+    def load_index(self: Any, path: StrPath) -> "TextIndex":
         """Open what `TextIndex.save` wrote, with the model that made it."""
         model, bundle = self._fitted()[0], Bundle.load(path, KIND, mmap="r")
         if bundle.value("model", str) != model.index_id:
@@ -58,7 +62,7 @@ class IndexMethods(ComponentState):
 class TextIndex:
     """Made by `pipe.index(texts)`. It follows the component's edits, but not a later fit."""
 
-    def __init__(self, pipe: ComponentState, indexed: IndexedTexts) -> None:
+    def __init__(self, pipe: "SenseTopics", indexed: IndexedTexts) -> None:
         self._pipe, self._indexed, self._state = pipe, indexed, pipe._fitted()
 
     def __len__(self) -> int:
@@ -235,7 +239,7 @@ class TextIndex:
             for uses, block in zip(batch, self._blocks(batch), strict=True):
                 pairs = zip(block["ids"][uses.tokens], block["senses"][uses.tokens], strict=True)
                 labels = [f"{word}#{sense}" if own == number else "" for own, sense in pairs]
-                yield uses, labels, block["sense_confidences"][uses.tokens]
+                yield uses, labels, np.ones(len(labels))
 
     def _blocks(self, batch: list[Uses]) -> list[Block]:
         store, (model, encoder), docs = self._indexed.store, self._current(), []
@@ -244,10 +248,10 @@ class TextIndex:
             lemmas = keys_of(store, uses.document) if store.attr == "LEMMA" else None
             docs.append(Doc(self._pipe._nlp.vocab, words, list(map(bool, spaces)), lemmas=lemmas))
         docs = prepare_docs(encoder, self._pipe._nlp, self._pipe._earlier(self._pipe._nlp), docs)
-        return make_blocks(model, encoder, docs, fields_for(["sense", "sense_confidence"]) | {"ids"})
+        return make_blocks(model, encoder, docs, fields_for(["sense"]) | {"ids"})
 
 
-def _read(pipe: ComponentState, model: FittedModel, texts: Texts, workers: int | None = 1) -> TokenStore:
+def _read(pipe: "SenseTopics", model: FittedModel, texts: Texts, workers: int | None = 1) -> TokenStore:
     vocabulary = model.vocabulary
     if isinstance(texts, TokenStore) and texts.attr == vocabulary.attr:
         return texts.under(vocabulary.rules)

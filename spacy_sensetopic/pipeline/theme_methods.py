@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus import TrainingCorpus
 from ..summary.naming import Namer
 from ..summary.sample import NO_THEMES
-from ..summary.themes import Theme, ThemeModel
+from ..summary.themes import Theme, ThemeGroup, ThemeModel
 from .model import FittedModel
 from .state import ComponentState
 from .theme_stage import load_sentence_encoder, theme_fit, with_names_from, with_themes
@@ -35,6 +35,12 @@ class ThemeMethods(ComponentState):
     def theme_model(self) -> ThemeModel:
         """The unedited themes, with their hierarchy and the map of documents."""
         return self._fitted()[0].theme_model
+
+    @property
+    def theme_tree(self) -> Theme | ThemeGroup:
+        """The hierarchy above `themes`. Each theme's `topics` are the level below it."""
+        model = self._fitted()[0]
+        return model.theme_model.hierarchy(model.shown_themes)
 
     def set_num_themes(self, num_themes: int) -> Self:
         """Cut the hierarchy into this many themes, without a fit. They get new ids and names."""

@@ -1,6 +1,6 @@
 """Themes: named groups of whole documents, in a hierarchy that can be cut at any level."""
 
 from .fitting import ThemeFit
-from .model import NO_THEME, Theme, ThemeModel
+from .model import NO_THEME, Theme, ThemeGroup, ThemeModel
 
-__all__ = ["NO_THEME", "Theme", "ThemeFit", "ThemeModel"]
+__all__ = ["NO_THEME", "Theme", "ThemeFit", "ThemeGroup", "ThemeModel"]

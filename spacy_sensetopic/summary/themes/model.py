@@ -45,6 +45,14 @@ class Theme:
     examples: list[str]
 
 
+@dataclass(frozen=True)
+class ThemeGroup:
+    """A node of the hierarchy: two themes or smaller groups, the larger first."""
+
+    share: float
+    parts: list["Theme | ThemeGroup"]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ThemeModel:
     """A document goes to the nearest of S subthemes, and a theme is a set of subthemes.
@@ -111,6 +119,17 @@ class ThemeModel:
         first = np.unique(self.theme_of[:-1], return_index=True)[1]
         sums, sizes = map(self._by_theme, self._weighted_centres())
         return tree.ward(sums, sizes, self.branches[first])
+
+    def hierarchy(self, shown: Sequence[Theme]) -> Theme | ThemeGroup:
+        """The tree over these themes, which may be only some of the model's."""
+        nodes: dict[int, Theme | ThemeGroup] = {theme.id: theme for theme in shown}
+        for node, pair in enumerate(self.linkage[:, :2].astype(int).tolist(), len(self.names)):
+            parts = sorted((nodes.pop(n) for n in pair if n in nodes), key=lambda one: -one.share)
+            if parts:
+                group = ThemeGroup(sum(part.share for part in parts), parts)
+                nodes[node] = group if len(parts) > 1 else parts[0]
+        (root,) = nodes.values()
+        return root
 
     @cached_property
     def map(self) -> DocumentMap:

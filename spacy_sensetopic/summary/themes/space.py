@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus, frozen, kernel
+from gensim_ext import Bundle, EncodedCorpus, HCTModel, frozen, kernel
 from gensim_ext.runtime.vectors import unit
 
 from ...jtw import frontends
@@ -57,6 +57,12 @@ class DocumentSpace:
 
     words: np.ndarray
     encoder: SentenceEncoder | None = None
+
+    @classmethod
+    def of_topics(cls, hct: HCTModel) -> "DocumentSpace":
+        """A rougher space for a model without themes: the words' centred global vectors."""
+        roots, uses = np.sqrt(hct.global_vectors), hct.word_topic_counts.sum(axis=1) + 1
+        return cls((roots - uses @ roots / uses.sum()).astype(np.float32))
 
     @property
     def width(self) -> int:

@@ -1,0 +1,100 @@
+"""`sensetopic themes`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..readers import ReadOptions
+from .options import AsJson, Component, ModelDir, SentenceEncoderName, TopWords
+from .output import count, note, one_line, print_json, say
+from .pipelines import load_model
+from .reading import Documents, Texts
+
+if TYPE_CHECKING:
+    from ..summary.themes import Theme, ThemeGroup
+
+
+def themes(
+    folder: ModelDir,
+    *,
+    number: Annotated[
+        int | None,
+        typer.Option("--themes", "-n", metavar="N", min=1, help="Cut the hierarchy into N themes."),
+    ] = None,
+    fit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="INPUT", help="Find the themes of this text afresh. Can be repeated."),
+    ] = None,
+    sentence_encoder: SentenceEncoderName = None,
+    save: Annotated[bool, typer.Option("--save", help="Keep the new themes in DIR.")] = False,
+    tree: Annotated[
+        bool, typer.Option("--tree", help="Show the hierarchy, with each theme's topics.")
+    ] = False,
+    words: TopWords = 8,
+    examples: Annotated[int, typer.Option(metavar="N", min=0, help="Examples a theme.")] = 0,
+    component: Component = None,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """List a model's themes, which are named groups of whole documents, largest first.
+
+    Another number of themes needs no training. --fit leaves topics and senses as they are, and adds
+    themes to a model that has none. Neither changes DIR without --save.
+
+    Examples:
+      sensetopic themes model --examples 2
+      sensetopic themes model --themes 8 --save
+      sensetopic themes model --fit reviews.xlsx --save
+    """
+    if sentence_encoder and not fit:
+        raise typer.BadParameter("--sentence-encoder needs the text again: add --fit INPUT.")
+    if save and not (fit or number):
+        raise typer.BadParameter("There is nothing to --save without --themes or --fit.")
+    documents = Documents(fit, reading, leave_out=folder) if fit else None
+    nlp, pipe = load_model(folder, component)
+    if save and not folder.exists():
+        raise ValueError(f"{folder} is an installed package, so --save cannot change it.")
+    if documents is not None:
+        given = {"num_themes": number, "sentence_encoder": sentence_encoder}
+        with documents.naming_the_place():
+            pipe.fit_themes(Texts(documents, nlp), **{k: v for k, v in given.items() if v})
+    elif number:
+        pipe.set_num_themes(number)
+    found = sorted(pipe.themes, key=lambda theme: -theme.share)
+    if save:
+        pipe.to_disk(folder / pipe.name)
+        note(f"Saved {count(len(found), 'theme')} in {folder}")
+    if as_json:
+        listed = [asdict(theme) | {"words": theme.words[:words]} for theme in found]
+        print_json({"themes": listed, **({"tree": asdict(pipe.theme_tree)} if tree else {})})
+    elif tree:
+        _show_tree(pipe.theme_tree, pipe.topic_names, "", "")
+    else:
+        _show_list(found, words, examples)
+
+
+def _show_list(found: list[Theme], words: int, examples: int) -> None:
+    width = max(len("name"), *(len(theme.name) for theme in found))
+    say(f"theme  share  {'name':<{width}}  words")
+    for theme in found:
+        listed = ", ".join(theme.words[:words])
+        say(f"{theme.id:>5}  {theme.share:>5.1%}  {theme.name:<{width}}  {listed}")
+        for text in theme.examples[:examples]:
+            say(f"{'':>14}> {one_line(text)}")
+    say(f"{-1:>5}  {max(1 - sum(theme.share for theme in found), 0):>5.1%}  (no theme)")
+
+
+def _show_tree(node: Theme | ThemeGroup, topic_names: list[str], first: str, rest: str) -> None:
+    from ..summary.themes import Theme
+
+    if isinstance(node, Theme):
+        topics = "; ".join(f"{topic} {topic_names[topic]}" for topic in node.topics)
+        say(f"{first}theme {node.id}  {node.name}  {node.share:.1%}  [topics {topics}]")
+        return
+    say(f"{first}{node.share:.1%}")
+    for part in node.parts:
+        last = part is node.parts[-1]
+        _show_tree(part, topic_names, rest + ("`- " if last else "+- "), rest + ("   " if last else "|  "))
