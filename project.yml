@@ -15,6 +15,8 @@ vars:
   train_flags: ""
   lang: "en"
   topics: 50
+  # How many groups of documents to find: a number, or auto.
+  themes: "auto"
   # The word whose senses are shown.
   word: "apollo"
   # A Ray cluster to train and annotate on: HOST:PORT, auto or local. Empty is this machine.
@@ -34,6 +36,7 @@ workflows:
   all:
     - prepare
     - train
+    - themes
     - coherence
     - senses
     - report
@@ -54,9 +57,15 @@ commands:
   - name: train
     help: "Learn topics and senses. Skipped if the text and settings are unchanged, unless --force."
     script:
-      - 'python -m spacy_sensetopic train "${vars.corpus}" --output "${vars.model}" --lang ${vars.lang} --topics ${vars.topics} --ray=${vars.ray} ${vars.train_flags}'
+      - 'python -m spacy_sensetopic train "${vars.corpus}" --output "${vars.model}" --lang ${vars.lang} --topics ${vars.topics} --themes ${vars.themes} --ray=${vars.ray} ${vars.train_flags}'
     deps: ["${vars.corpus}"]
     outputs: ["${vars.model}"]
+
+  - name: themes
+    help: "Show the themes: named groups of documents."
+    script:
+      - 'python -m spacy_sensetopic themes "${vars.model}"'
+    deps: ["${vars.model}"]
 
   - name: coherence
     help: "Show the topics, and score their coherence on the text."
@@ -65,7 +74,7 @@ commands:
     deps: ["${vars.model}"]
 
   - name: annotate
-    help: "Write each document's topics and senses."
+    help: "Write each document's theme, topics and senses."
     script:
       - 'python -m spacy_sensetopic annotate "${vars.model}" "${vars.corpus}" --output "${vars.annotations}" --ray=${vars.ray}'
     deps: ["${vars.model}"]

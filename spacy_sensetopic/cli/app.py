@@ -25,8 +25,11 @@ from .output import note
 COMMANDS = [
     "inspect",
     "train",
+    "themes",
     "topics",
     "senses",
+    "search",
+    "concordance",
     "edit",
     "contrast",
     "report",
@@ -44,6 +47,7 @@ _HELP = """Learn topics and word senses from your own unlabelled text.
 Examples:
   sensetopic inspect reviews.xlsx
   sensetopic train reviews.xlsx --output model
+  sensetopic themes model
   sensetopic topics model
   sensetopic senses model battery
   sensetopic report model --output report.html

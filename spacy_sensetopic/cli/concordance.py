@@ -43,5 +43,7 @@ def concordance(
     if not rows:
         note(f"The text has no use of {word!r}.")
     for row in rows:
-        line = f"{row.document:>8}  {row.left:>{width}}[{row.text}]{row.right:<{width}}  {row.sense}"
+        line = (
+            f"{row.document:>8}  {row.left:>{width}}[{row.text}]{row.right:<{width}}  {row.sense}"
+        )
         say(re.sub(r"\s", " ", line).rstrip())

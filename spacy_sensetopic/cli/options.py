@@ -28,6 +28,12 @@ Component = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Which sense_topics component, if there are several."),
 ]
+SentenceEncoderName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Join a Hugging Face model's vectors, for themes and search."
+    ),
+]
 TopWords = Annotated[int, typer.Option("--words", metavar="N", min=2, help="Words a topic.")]
 
 

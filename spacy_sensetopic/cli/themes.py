@@ -97,4 +97,6 @@ def _show_tree(node: Theme | ThemeGroup, topic_names: list[str], first: str, res
     say(f"{first}{node.share:.1%}")
     for part in node.parts:
         last = part is node.parts[-1]
-        _show_tree(part, topic_names, rest + ("`- " if last else "+- "), rest + ("   " if last else "|  "))
+        _show_tree(
+            part, topic_names, rest + ("`- " if last else "+- "), rest + ("   " if last else "|  ")
+        )

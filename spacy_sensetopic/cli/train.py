@@ -12,7 +12,7 @@ import typer
 from ..readers import ReadOptions
 from .cluster import Actors, RayAddress, build_for_cluster, join_cluster
 from .destination import Destination
-from .options import AsJson, Inputs, ModelOptions
+from .options import AsJson, Inputs, ModelOptions, SentenceEncoderName
 from .output import count, note, print_json, say
 from .pipelines import build
 from .reading import Documents, MetadataRows, Texts
@@ -27,6 +27,10 @@ def train(
     topics: Annotated[
         int, typer.Option("--topics", "-k", metavar="N", min=1, help="How many topics to find.")
     ] = 50,
+    themes: Annotated[
+        str, typer.Option(metavar="N|auto", help="How many groups of documents to find.")
+    ] = "auto",
+    sentence_encoder: SentenceEncoderName = None,
     examples: Annotated[
         bool, typer.Option(help="Keep sentences from the input in the model, as examples.")
     ] = True,
@@ -42,7 +46,7 @@ def train(
     model: ModelOptions,
     reading: ReadOptions,
 ) -> None:
-    """Learn topics and senses, and write a spaCy pipeline.
+    """Learn topics, themes and senses, and write a spaCy pipeline.
 
     After Ctrl-C or a crash, the same command goes on from where it stopped. An earlier model in
     DIR stays whole until the new one is complete.
@@ -63,7 +67,13 @@ def train(
     if model.store and model.store.resolve().is_relative_to(destination.output):
         raise ValueError(f"--store {model.store} is inside the output. Put it beside it.")
     make = partial(build_for_cluster, actors=actors) if on_ray else build
-    nlp, pipe = make(model, num_topics=topics, examples=examples)
+    nlp, pipe = make(
+        model,
+        num_topics=topics,
+        examples=examples,
+        num_themes=int(themes) if themes.isdecimal() else themes,
+        sentence_encoder=sentence_encoder,
+    )
     with destination.claim(_digest(documents, nlp.config, pipe.name)) as folder:
         if checkpoint and any(path.is_file() for path in folder.rglob("*")):
             note(f"Resuming from the checkpoint in {destination.checkpoints}")
@@ -87,14 +97,16 @@ def train(
         "skipped": documents.skipped,
         "topics": pipe.hct.num_topics,
         "vocabulary": len(pipe.hct.id2word),
+        "themes": len(pipe.themes),
     }
     if as_json:
         print_json(result)
     else:
         say(
             f"Wrote {output}: {count(pipe.hct.num_topics, 'topic')} over "
-            f"{count(len(pipe.hct.id2word), 'word')}. To see them: sensetopic topics "
-            f"{shlex.quote(str(output))}"
+            f"{count(len(pipe.hct.id2word), 'word')}, and {count(len(pipe.themes), 'theme')}. "
+            f"To see them: sensetopic topics {shlex.quote(str(output))}, "
+            f"and sensetopic themes {shlex.quote(str(output))}"
         )
 
 

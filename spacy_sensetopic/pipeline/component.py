@@ -22,11 +22,14 @@ from .model import KIND, FittedModel
 from .queries import QueryMethods
 from .settings import ComponentSettings, Encoder
 from .tabulating import ResultMethods
+from .text_index import IndexMethods
 from .theme_methods import ThemeMethods
 from .topic_scores import TopicScoreMethods
 
 
-class SenseTopics(QueryMethods, EditMethods, ThemeMethods, TopicScoreMethods, ResultMethods, Pipe):
+class SenseTopics(
+    QueryMethods, EditMethods, ThemeMethods, TopicScoreMethods, ResultMethods, IndexMethods, Pipe
+):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
     Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any

@@ -26,6 +26,7 @@ from ..summary.summary import read_metadata, summarize
 from .encoders import TrainingInputs, check_encoder
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder
+from .short_text import choose_sweeps, hct_defaults
 from .theme_stage import load_sentence_encoder, theme_fit, with_grown_themes, with_themes
 from .words import Texts, read_words
 
@@ -56,7 +57,8 @@ class PipelineFit:
         # Tokenising can take an hour, so every setting is checked first.
         check_hct_names(hct_options)
         jtw_settings = _check_jtw(settings.num_topics, jtw_options)
-        hct = HCTModel(None, settings.num_topics, checkpoint=self._folder("hct"), **hct_options)
+        make_hct = partial(HCTModel, None, settings.num_topics, checkpoint=self._folder("hct"))
+        make_hct(**hct_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
         sentence_encoder = load_sentence_encoder(settings)
 
@@ -66,6 +68,7 @@ class PipelineFit:
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
         identity = None if inputs is None else inputs.encoder_identity
+        hct = make_hct(**hct_defaults(corpus, settings.num_topics) | hct_options)
         hct.update(corpus, vocabulary.id2word)
         jtw = JTWModel(
             training.text if inputs is None else corpus,
@@ -114,7 +117,8 @@ class PipelineFit:
         hct = draft.hct.configure(checkpoint=self._folder("hct"), **_resources(hct_options))
         jtw = draft.jtw.configure(**_resources(jtw_options))
         inventory = draft.inventory
-        hct.update(corpus, vocabulary.id2word)
+        sweeps = None if "iterations" in hct_options else choose_sweeps(corpus)
+        hct.update(corpus, vocabulary.id2word, iterations=sweeps)
         jtw.update(training.text if inputs is None else corpus, hct, inputs=inputs)
         example = training.example if settings.examples else None
         inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)

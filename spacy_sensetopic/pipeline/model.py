@@ -22,6 +22,7 @@ from ..summary.naming import name_topics
 from ..summary.summary import Summary
 from ..summary.terms import read_strings
 from ..summary.themes import NO_THEME, Theme, ThemeModel
+from ..summary.themes.space import DocumentSpace
 from .attributes import no_themes
 
 KIND = "sense_topics"
@@ -55,6 +56,17 @@ class FittedModel:
         if self.themes is None:
             raise no_themes()
         return self.themes
+
+    @cached_property
+    def space(self) -> DocumentSpace:
+        """Where search compares documents."""
+        return DocumentSpace.of_topics(self.hct) if self.themes is None else self.themes.space
+
+    @cached_property
+    def index_id(self) -> str:
+        """Differs between models that would index a text differently, but not by edits or cuts."""
+        centres = b"" if self.themes is None else self.themes.centres.tobytes()
+        return f"{self.identity:08x}{zlib.crc32(centres):08x}"
 
     @cached_property
     def topic_names(self) -> list[str]:

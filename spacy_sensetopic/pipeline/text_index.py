@@ -251,7 +251,9 @@ class TextIndex:
         return make_blocks(model, encoder, docs, fields_for(["sense"]) | {"ids"})
 
 
-def _read(pipe: "SenseTopics", model: FittedModel, texts: Texts, workers: int | None = 1) -> TokenStore:
+def _read(
+    pipe: "SenseTopics", model: FittedModel, texts: Texts, workers: int | None = 1
+) -> TokenStore:
     vocabulary = model.vocabulary
     if isinstance(texts, TokenStore) and texts.attr == vocabulary.attr:
         return texts.under(vocabulary.rules)

@@ -98,9 +98,7 @@ def cut(linkage: np.ndarray, count: int) -> np.ndarray:
     return np.unique(roots[:leaves], return_inverse=True)[1]
 
 
-def silhouette(
-    vectors: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None
-) -> float:
+def silhouette(vectors: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None) -> float:
     """The unit rows' mean silhouette by cosine distance, in time that is linear in the rows."""
     sizes = np.bincount(themes)
     means = pool(themes, vectors) / sizes[:, None].astype(np.float32)
