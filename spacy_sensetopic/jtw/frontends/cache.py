@@ -14,6 +14,8 @@ import diskcache
 logger = logging.getLogger(__name__)
 
 _FOLDER = "encoders"
+# Smaller entries stay in the database, where a crash cannot leave one half written.
+_OWN_FILE_BYTES = 1 << 29
 
 
 def default_folder() -> Path:
@@ -65,7 +67,8 @@ class VectorCache:
     @cached_property
     def _store(self) -> diskcache.Cache:
         # diskcache expands "~", and reconnects in each thread and after a fork.
-        return diskcache.Cache(self.path, disk=_BytesOnly, size_limit=self.max_bytes)
+        sizes = {"size_limit": self.max_bytes, "disk_min_file_size": _OWN_FILE_BYTES}
+        return diskcache.Cache(self.path, disk=_BytesOnly, **sizes)
 
     @contextmanager
     def _tolerant(self) -> Iterator[None]:

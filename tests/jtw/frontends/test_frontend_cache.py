@@ -11,7 +11,7 @@ def test_it_stays_bounded_and_drops_the_oldest(tmp_path):
     cache = VectorCache(tmp_path, 1_000_000)
     for number in range(60):
         cache.put({bytes([number]): bytes([number]) * 40_000})
-    assert sum(path.stat().st_size for path in cache.path.rglob("*.val")) <= 1_000_000
+    assert 400_000 < diskcache.Cache(cache.path).volume() <= 1_000_000
     found = pickle.loads(pickle.dumps(cache)).get([bytes([0]), bytes([59])])
     assert found == {bytes([59]): bytes([59]) * 40_000}
 
