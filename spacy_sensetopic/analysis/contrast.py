@@ -82,7 +82,8 @@ def plan_designs(
     ):
         raise ValueError(
             f"period is {period!r}. It must be one of {', '.join(PERIODS)}, and needs a column of "
-            "dates, such as datetime.date values or '2019-03-07'."
+            "dates, such as datetime.date values or '2019-03-07'. On the command line, "
+            "--date-column reads other forms."
         )
 
     def grouped(values: list[Any], name: str, at: Sequence[Any] | None = None) -> Groups:

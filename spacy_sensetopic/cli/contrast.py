@@ -11,10 +11,11 @@ import typer
 
 from ..readers import ReadOptions, Record
 from ..writers import check_output_file, output_format, write_rows
+from .docs import as_doc
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, one_line, print_json, say
 from .pipelines import load_model
-from .reading import Documents, Texts
+from .reading import Documents
 
 if TYPE_CHECKING:
     from ..analysis.contrast_records import Contrast, GroupShares
@@ -92,7 +93,7 @@ def contrast(
     kept = select_rows(columns, conditions) if conditions else None
     nlp, pipe = load_model(folder, component)
     found = pipe.contrast(
-        Texts(documents, nlp),
+        (as_doc(record, nlp) for record in documents),
         {name: columns[name] for name in by},
         adjust=adjust and {name: columns[name] for name in adjust},
         where=kept,

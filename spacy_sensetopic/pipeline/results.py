@@ -28,7 +28,7 @@ class ResultReader:
     def __init__(self, model: FittedModel, encoder: Encoder | None) -> None:
         self.model, self._encoder = model, encoder
         self._ambiguous = model.senses.num_senses > 1
-        names = model.overlays.topics.named(map(str, range(model.hct.num_topics)))
+        names = model.overlays.topics.named(model.topic_names)
         self._topics = {
             topic.id: topic
             for topic in shown_topics(model.hct, model.overlays.topics, names, _TOPIC_WORDS)
@@ -39,11 +39,12 @@ class ResultReader:
         for block in self._blocks(docs, ["doc.sense_vector", "context_vectors"] * vectors):
             shares, main = self._shown_topics(block)
             topic = self._topics.get(main)
+            spans = self._spans(block)
             row = {
                 "topic": topic and topic.id,
                 "topic_share": topic and round(float(shares.max()), _DIGITS),
                 "topic_words": topic and ", ".join(topic.words),
-                "senses": self._spans(block),
+                "senses": [{"sense": one.label, "start": a, "end": b} for one, a, b in spans],
                 "topics": _numbers(block["document_topics"]),
             }
             if vectors:
@@ -51,15 +52,19 @@ class ResultReader:
                 mean = rows.sum(axis=0, dtype=np.float64) / max(len(rows), 1)
                 row["sense_vector"] = _numbers(block["document_vector"])
                 row["context_vector"] = _numbers(mean.astype(np.float32))
-            yield row | {"topic_name": topic and topic.name}
+            row["topic_name"] = topic and topic.name
+            row["theme"], row["theme_name"] = block["theme"], block["theme_name"]
+            names = (f"{sense.label}={getattr(sense, 'name', '')}" for sense, _, _ in spans)
+            yield row | {"sense_names": "; ".join(dict.fromkeys(names))}
 
     def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
-        topics, mains, keys = [], [], []
+        topics, mains, themes, keys = [], [], [], []
         for block in self._blocks(docs, []):
             shares, main = self._shown_topics(block)
             uses = self._uses(block)
             topics.append(shares)
             mains.append(main)
+            themes.append(-1 if block["theme"] is None else block["theme"])
             keys.append(_key(block["ids"][uses], block["senses"][uses]))
         used = np.concatenate([np.zeros(0, np.int64), *keys])
         senses = {
@@ -69,18 +74,19 @@ class ResultReader:
         }
         documents = np.repeat(np.arange(len(keys)), [len(own) for own in keys])
         entries = np.ones(len(used), np.int32), (documents, np.searchsorted(list(senses), used))
+        shown_themes = [] if self.model.themes is None else self.model.shown_themes
         return DocumentProfiles(
             topics=np.array(topics),
             main_topics=np.array(mains),
             topic_names={number: topic.name for number, topic in self._topics.items()},
-            themes=np.full(len(keys), -1),
-            theme_names={},
+            themes=np.array(themes),
+            theme_names={theme.id: theme.name for theme in shown_themes},
             uses=sparse.csr_array(entries, shape=(len(keys), len(senses))),
             senses=list(senses.values()),
         )
 
     def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
-        fields = fields_for(["sense", "doc.topics", *attributes]) | {"ids"}
+        fields = fields_for(["sense", "doc.topics", "theme_name", *attributes]) | {"ids"}
         for batch in batches(docs, _BATCH_DOCUMENTS):
             yield from make_blocks(self.model, self._encoder, batch, fields)
 
@@ -103,14 +109,15 @@ class ResultReader:
         known = np.flatnonzero(block["ids"] >= 0)
         return known[self._ambiguous[block["ids"][known]]]
 
-    def _spans(self, block: Block) -> list[dict[str, Any]]:
+    def _spans(self, block: Block) -> list[tuple[Sense, int, int]]:
         uses, ids, numbers = self._uses(block), block["ids"], block["senses"]
-        # A phrase's second token has the phrase's sense, and no id of its own.
-        last = uses + np.append((ids < 0) & (numbers >= 0), False)[uses + 1]
+        # The later tokens of a phrase or term have its sense, and no id of their own.
+        firsts = np.flatnonzero(np.append((ids >= 0) | (numbers < 0), True))
+        last = firsts[np.searchsorted(firsts, uses) + 1] - 1
         starts, ends = block["tokens"][uses, 0], block["tokens"][last, :2].sum(axis=1)
         columns = (ids[uses], numbers[uses], starts, ends)
         return [
-            {"sense": self._senses_of(word)[number].label, "start": start, "end": end}
+            (self._senses_of(word)[number], start, end)
             for word, number, start, end in zip(*(one.tolist() for one in columns), strict=True)
         ]
 

@@ -44,6 +44,19 @@ def test_edits_show_in_the_results(folder, corpus_file):
     assert annotated(folder, corpus_file) == before
 
 
+def test_edited_themes_show_in_the_results(folder, corpus_file):
+    before = annotated(folder, corpus_file)
+    flags = ["--rename-theme", "1=Both", "--merge-themes", "1,0", "--hide-theme", 2]
+    assert run("edit", folder, *flags).code == 0
+    shown = {0: (1, "Both"), 1: (1, "Both"), 2: (-1, "")}
+    after = [(row["theme"], row["theme_name"]) for row in annotated(folder, corpus_file)]
+    assert after == [shown.get(row["theme"], (row["theme"], row["theme_name"])) for row in before]
+    found = run("contrast", folder, corpus_file, "--by", "label", "--json").json["contrasts"][0]
+    themes = {theme["id"]: theme for theme in found["themes"]}
+    assert not {0, 2} & themes.keys() and themes[1]["name"] == "Both"
+    assert sum(themes[1]["counts"].values()) == after.count((1, "Both")) > 0
+
+
 def test_a_file_carries_edits_to_a_copy(folder, tmp_path):
     before, file = files(folder), tmp_path / "edits.json"
     made = run("edit", folder, "--hide-topic", 0, "-o", tmp_path / "a", "--export", file, "--json")
@@ -81,10 +94,13 @@ def test_contrast_agrees_with_a_pivot_over_annotate(model_dir, corpus_file, tmp_
             topic = int(row["item"])
             assert float(row["share"]) == pytest.approx(np.mean([r["topics"][topic] for r in own]))
             assert int(row["count"]) == sum(result["topic"] == topic for result in own)
-        elif row["kind"] == "sense":
+        elif row["kind"] == "theme":
+            themes = [result["theme"] == int(row["item"]) for result in own]
+            assert float(row["share"]) == pytest.approx(np.mean(themes))
+        else:
             uses = [[use["sense"] for use in result["senses"]] for result in own]
             assert int(row["count"]) == sum(row["item"] in senses for senses in uses)
-    assert {row["kind"] for row in found} >= {"topic", "sense"}
+    assert {row["kind"] for row in found} == {"topic", "theme", "sense"}
 
 
 def test_the_command_and_the_method_agree(model_dir, corpus_file):
