@@ -44,7 +44,8 @@ class FittedModel:
     @cached_property
     def id(self) -> str:
         """Differs between models whose topic, theme or sense numbers mean different things."""
-        numbering = (self.identity, self.num_themes, self.inventory.num_senses.tolist())
+        themes = self.themes and self.themes.theme_of.tolist()
+        numbering = (self.identity, themes, self.inventory.num_senses.tolist())
         return hashlib.blake2b(repr(numbering).encode(), digest_size=6).hexdigest()
 
     @property
