@@ -14,7 +14,7 @@ def words_of(id2word: Any) -> list[str]:
     if isinstance(id2word, Dictionary):
         # Dictionary.id2token is a cache that can be stale; token2id is the truth.
         id2word = {index: word for word, index in id2word.token2id.items()}
-    elif isinstance(id2word, list | tuple):
+    elif isinstance(id2word, list | tuple | range) or _is_array(id2word):
         id2word = dict(enumerate(id2word))
     if not hasattr(id2word, "keys"):
         raise TypeError(
@@ -35,6 +35,11 @@ def words_of(id2word: Any) -> list[str]:
         repeated = Counter(words).most_common(1)[0][0]
         raise ValueError(f"id2word gives {repeated!r} to several ids. Give each word one id.")
     return words
+
+
+def _is_array(id2word: Any) -> bool:
+    """As `get_feature_names_out()` or a table's columns. A Series has keys, and is a mapping."""
+    return getattr(id2word, "ndim", None) == 1 and not hasattr(id2word, "keys")
 
 
 def make_dictionary(words: Sequence[str] | Mapping[str, int]) -> Dictionary:

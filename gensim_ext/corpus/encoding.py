@@ -1,4 +1,4 @@
-"""Reading token lists, id lists and bags of words into an `EncodedCorpus`, in one pass.
+"""Reading token lists, id lists, bags of words and matrices into an `EncodedCorpus`, in one pass.
 
 Gensim's `is_corpus` is not used: it mistakes some token lists for bags, and it consumes the first
 item of a generator.
@@ -13,10 +13,12 @@ from typing import Any
 
 import numpy as np
 from gensim.corpora import Dictionary
+from scipy import sparse
 
 from ..runtime.checks import require_memory
 from .dictionary import MAX_TERMS, make_dictionary, words_of
 from .encoded import UNKNOWN, EncodedCorpus, id_error
+from .shapes import count_error, from_count_matrix, is_count_matrix, not_counts, refuse_lookalikes
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ def encode_corpus(
     if id2word is None:
         id2word = getattr(corpus, "dictionary", None) or None
     token2id = {} if id2word is None else {word: i for i, word in enumerate(words_of(id2word))}
-    encoded = _read(corpus, token2id, len(token2id) or MAX_TERMS, grow or id2word is None)
+    encoded = _read(corpus, token2id, len(token2id) or None, grow or id2word is None)
     if len(encoded) == 0:
         raise ValueError(
             "The corpus is empty. Pass at least one document; a generator that was already read "
@@ -65,37 +67,29 @@ def encode_documents(corpus: Any, token2id: dict[str, int], num_terms: int) -> E
     return _read(corpus, token2id, num_terms, grow=False)
 
 
-def is_document(item: Any) -> bool:
-    """Tell one document from a corpus without consuming it. An empty list is a document."""
-    if isinstance(item, str | bytes):
-        return True
-    if isinstance(item, np.ndarray):
-        return item.ndim == 1 and item.dtype != object
-    if not isinstance(item, list | tuple):
-        return False
-    return len(item) == 0 or isinstance(item[0], str | Integral) or _is_bag(item)
-
-
-def _is_bag(items: Any) -> bool:
-    """A bag's entries are (id, count) tuples; lists of two ids are documents of two words."""
-    return all(
-        isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], Integral)
-        for entry in items
-    )
-
-
-def _read(corpus: Any, token2id: dict[str, int], num_terms: int, grow: bool) -> EncodedCorpus:
+def _read(corpus: Any, token2id: dict[str, int], size: int | None, grow: bool) -> EncodedCorpus:
+    """`size` is the vocabulary's, or None if the corpus is to give it."""
+    num_terms = MAX_TERMS if size is None else size
     if isinstance(corpus, EncodedCorpus):
         corpus.check_ids(num_terms)
         return corpus
+    if is_count_matrix(corpus, size):
+        return from_count_matrix(corpus, size)
+    if hasattr(corpus, "columns"):
+        raise TypeError(
+            f"The corpus is a {type(corpus).__name__}. Pass its column of token lists, or for a "
+            "table of counts its to_numpy(), with its columns as id2word."
+        )
     if isinstance(corpus, str | bytes | PathLike | Mapping) or not _iterable(corpus):
         raise TypeError(
             f"The corpus is a {type(corpus).__name__}. Pass an iterable of documents, such as "
             "[['river', 'bank'], ['bank', 'loan']], or a Gensim corpus."
         )
     tokens, offsets, first_kind = array("i"), array("q", [0]), None
+    forms: set[type] = set()
     for number, document in enumerate(corpus):
-        items = _items(document, number)
+        forms.add(type(document))
+        items = _items(document, number, size)
         if items:
             kind = _kind(items[0], number)
             first_kind = first_kind or kind
@@ -110,16 +104,30 @@ def _read(corpus: Any, token2id: dict[str, int], num_terms: int, grow: bool) -> 
                 decode = _from_ids if kind == "ids" else _from_bag
                 tokens.frombytes(decode(items, num_terms, number).astype(np.int32).tobytes())
         offsets.append(len(tokens))
-    return EncodedCorpus(
-        np.frombuffer(tokens, np.int32), np.frombuffer(offsets, np.int64), first_kind != "bag"
+    ordered = first_kind != "bag" and not forms & {set, frozenset}
+    encoded = EncodedCorpus(
+        np.frombuffer(tokens, np.int32), np.frombuffer(offsets, np.int64), ordered
     )
+    if first_kind == "ids":
+        refuse_lookalikes(encoded, size, tuples=forms == {tuple})
+    return encoded
 
 
 def _iterable(item: Any) -> bool:
     return isinstance(item, Iterable) or hasattr(item, "__getitem__")
 
 
-def _items(document: Any, number: int) -> list[Any]:
+def _items(document: Any, number: int, size: int | None) -> list[Any]:
+    if sparse.issparse(document):
+        if document.shape not in ((size,), (1, size)):
+            raise TypeError(
+                f"Document {number} is a sparse matrix of the shape {document.shape}. Pass one row "
+                "with a column for each word of id2word, or the whole matrix as the corpus."
+            )
+        row = sparse.csr_array(document.reshape(1, size))
+        return list(zip(row.indices.tolist(), row.data.tolist(), strict=True))
+    if isinstance(document, set | frozenset):  # Its own order differs from run to run.
+        return sorted(document, key=str)
     if isinstance(document, str | bytes):
         raise TypeError(
             f"Document {number} is a string ({document[:30]!r}), not a list of tokens. "
@@ -136,7 +144,7 @@ def _items(document: Any, number: int) -> list[Any]:
 def _kind(item: Any, number: int) -> str:
     if isinstance(item, str):
         return "words"
-    if isinstance(item, Integral):
+    if isinstance(item, Integral) and not isinstance(item, bool):
         return "ids"
     if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], str):
         return "bag"
@@ -176,12 +184,8 @@ def _from_bag(items: list[Any], num_terms: int, number: int) -> np.ndarray:
     bad = ~((ids >= 0) & (ids < num_terms) & (ids == np.floor(ids)))
     if bad.any():
         raise id_error(number, items[int(bad.argmax())][0], num_terms)
-    bad = ~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))
-    if bad.any():
-        raise ValueError(
-            f"Document {number} has the count {counts[bad][0]:g}. The model needs whole, "
-            "non-negative counts, not fractional weights such as TF-IDF: pass doc2bow's output."
-        )
+    if (bad := not_counts(counts)).any():
+        raise count_error(number, counts[bad][0])
     require_memory(int(counts.sum()) * 16, f"Document {number}", "Check its counts.")
     # Sorting makes a bag's result independent of the order in which its pairs were listed.
     order = np.argsort(ids, kind="stable")

@@ -8,30 +8,27 @@ from typing import Any
 
 import numpy as np
 from gensim import interfaces, matutils
-from gensim.models import CoherenceModel
 from gensim.models.basemodel import BaseTopicModel
 
 from ..corpus.encoded import EncodedCorpus
-from ..corpus.encoding import is_document
+from ..corpus.shapes import is_document, is_table
 from ..runtime.checks import check_int
+from . import ldavis
+from .arguments import AssignableSettings
 from .backends.base import Analysis
 from .comparison import diff_topics
-from .fitted import FittedHCT
 from .heldout import completion_likelihood
+from .ranking import rank_by_coherence
 
 logger = logging.getLogger(__name__)
 
-_CHUNK_DOCUMENTS = 256
 
-
-class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
+class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationABC):
     """`LdaModel`'s vocabulary, computed by HCT's own inference."""
 
-    minimum_probability: float
-
-    def __getitem__(self, item: Any) -> Any:
+    def __getitem__(self, item: Any, eps: float | None = None) -> Any:
         """Return a document's (topic, probability) pairs, or a stream of them for a corpus."""
-        return self.get_document_topics(item)
+        return self.get_document_topics(item, eps, None, self.per_word_topics)
 
     def get_document_topics(
         self,
@@ -46,11 +43,15 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
         count in each, as `LdaModel` does.
         """
         floor = self.minimum_probability if minimum_probability is None else minimum_probability
-        word_floor = floor if minimum_phi_value is None else minimum_phi_value
+        word_floor = next(
+            v for v in (minimum_phi_value, self.minimum_phi_value, floor) if v is not None
+        )
         options = (floor, word_floor, per_word_topics)
         if is_document(bow):
             return next(self._document_results([bow], *options))
         self.encode([])  # An untrained model fails here, not in the middle of the caller's loop.
+        if is_table(bow):
+            bow = self.encode(bow)  # Counts, ids and a lone bag can be told apart only when whole.
         return TopicStream(self, bow, options)
 
     def _document_results(
@@ -105,19 +106,21 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
         topn: int = 20,
         processes: int = -1,
     ) -> list[tuple[list[tuple[float, str]], float]]:
-        """Return ([(probability, word), ...], coherence) for each topic, most coherent first."""
-        scores = CoherenceModel(
-            model=self,
-            corpus=corpus,
-            texts=texts,
-            dictionary=dictionary,
+        """Return ([(probability, word), ...], coherence) for each topic, most coherent first.
+
+        A topic is scored on those of its top words that the text has.
+        """
+        topics = [self.show_topic(k, topn) for k in range(self.num_topics)]
+        ranked = rank_by_coherence(
+            [[word for word, _ in topic] for topic in topics],
+            corpus,
+            texts,
+            self.id2word if dictionary is None else dictionary,
+            coherence,
             window_size=window_size,
-            coherence=coherence,
-            topn=topn,
             processes=processes,
-        ).get_coherence_per_topic()
-        topics = [[(p, w) for w, p in self.show_topic(k, topn)] for k in range(self.num_topics)]
-        return sorted(zip(topics, scores, strict=True), key=lambda pair: pair[1], reverse=True)
+        )
+        return [([(p, word) for word, p in topics[k]], score) for k, score in ranked]
 
     def diff(
         self,
@@ -171,23 +174,7 @@ class LdaMethods(FittedHCT, BaseTopicModel, interfaces.TransformationABC):
 
     def prepare_ldavis(self, corpus: Any, **options: Any) -> Any:
         """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""
-        try:
-            import pyLDAvis
-        except ImportError as error:
-            raise ImportError(
-                "pyLDAvis is not installed. Install this package with its extra: "
-                'pip install ".[pyldavis]"'
-            ) from error
-        encoded = self.encode(corpus).known()
-        topics, theta = self.get_topics().astype(float), self.document_topics(encoded)
-        return pyLDAvis.prepare(
-            topics / topics.sum(axis=1, keepdims=True),
-            theta.astype(float),
-            np.diff(encoded.offsets),
-            [self.id2word[i] for i in range(self.num_terms)],
-            encoded.word_counts(self.num_terms) + self._tables.rule.eta,
-            **{"sort_topics": False, "start_index": 0, **options},
-        )
+        return ldavis.prepare(self, corpus, options)
 
 
 class TopicStream(interfaces.TransformedCorpus):
@@ -201,12 +188,20 @@ class TopicStream(interfaces.TransformedCorpus):
         if isinstance(self.corpus, EncodedCorpus):
             chunks: Iterator[Any] = self.corpus.batches(1 << 16)
         else:
-            documents = iter(self.corpus)
-            chunks = iter(lambda: list(islice(documents, _CHUNK_DOCUMENTS)), [])
+            # A generator stays finished, unlike a corpus that is its own iterator and rewinds.
+            documents = (document for document in self.corpus)
+            chunks = iter(lambda: list(islice(documents, self.obj.chunksize)), [])
         for chunk in chunks:
             yield from self.obj._document_results(chunk, *self.options)
 
     def __getitem__(self, index: Any) -> Any:
+        if isinstance(self.corpus, EncodedCorpus):
+            if isinstance(index, slice):
+                return [self[number] for number in range(len(self))[index]]
+            number = range(len(self))[index]
+            return next(
+                self.obj._document_results(self.corpus.slice(number, number + 1), *self.options)
+            )
         return self.obj.get_document_topics(self.corpus[index], *self.options)
 
 

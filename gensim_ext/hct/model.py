@@ -11,9 +11,10 @@ from gensim.models.callbacks import Callback
 
 from ..corpus.dictionary import make_dictionary, words_of
 from ..corpus.encoding import encode_corpus
-from ..runtime.checks import check_float, check_int, resolve_workers
+from ..runtime.checks import check_int, resolve_workers
 from ..runtime.devices import device_kind
 from ..storage.bundle import Bundle, StrPath
+from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, seed_of, sweeps_of
 from .chain import Chain
 from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
@@ -43,17 +44,18 @@ class HCTModel(LdaMethods):
     """The hybrid-context topic model of Li and Suzuki, trained by Gibbs sampling.
 
     Args:
-        corpus: token lists, `doc2idx` id lists or bags of words. It is read once. Without it the
-            model is untrained until `update`.
+        corpus: token lists, `doc2idx` id lists, bags of words, or a (documents, words) matrix of
+            counts. It is read once. Without it the model is untrained until `update`.
         num_topics: K.
         id2word: a Dictionary or {id: word}. Token lists need none. The model keeps its own copy.
         window: context tokens on each side.
         alpha: the document-topic prior: a number, K numbers, "symmetric" (1/K), "asymmetric", or
             "auto" to learn it. None is 0.1, or 10/K above 100 topics.
         eta, gamma: the prior counts of a word and of a context word in a topic.
-        iterations: sweeps over the corpus. The counts of the last quarter are averaged.
+        iterations: sweeps over the corpus; None is 100. The last quarter's counts are averaged.
         context: "hybrid", "paper" (Equations 6 and 7) or "none" (LDA).
         random_state: one seed gives one model on a device, whatever the workers or actors.
+            None or a NumPy generator draws the seed.
         workers: threads in a process; None is every core.
         device: "auto", "cpu", "cuda", or a numbered GPU such as "cuda:1".
         distributed, actors: sample on this many Ray processes.
@@ -63,6 +65,8 @@ class HCTModel(LdaMethods):
         tolerance: go on to the averaged sweeps once ten sweeps raise the log-likelihood by less
             than this share.
         minimum_probability: topics below this are left out of `model[document]`.
+        passes: `LdaModel`'s name for the length of training. A pass is ten sweeps.
+        lda_arguments: `LdaModel`'s others, such as `per_word_topics`; see docs/gensim.md.
 
     Attributes:
         trace: (sweep, joint log-likelihood a token) pairs of the latest training.
@@ -77,11 +81,11 @@ class HCTModel(LdaMethods):
         *,
         window: int = 5,
         alpha: Any = None,
-        eta: float = DEFAULT_ETA,
+        eta: Any = DEFAULT_ETA,
         gamma: float = DEFAULT_GAMMA,
-        iterations: int = DEFAULT_ITERATIONS,
+        iterations: int | None = None,
         context: str = "hybrid",
-        random_state: int = 0,
+        random_state: Any = 0,
         workers: int | None = None,
         device: str = "auto",
         distributed: bool = False,
@@ -91,22 +95,26 @@ class HCTModel(LdaMethods):
         seed_words: Any = None,
         tolerance: float | None = None,
         minimum_probability: float = 0.0,
+        passes: int | None = None,
+        **lda_arguments: Any,
     ) -> None:
+        vars(self).update(check_lda_arguments(lda_arguments))
+        iterations = sweeps_of(iterations, passes)
         self.num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
-        self.minimum_probability = check_float("minimum_probability", minimum_probability, 0, 1)
+        self.minimum_probability = minimum_probability
         strength = HYBRID_STRENGTH if context == "hybrid" else 0.0
         self._rule = Rule(
             context=context,
             window=window,
-            eta=eta,
+            eta=eta_of(eta, self.num_topics),
             gamma=gamma,
             strength=strength,
             inference_steps=INFERENCE_STEPS,
         )
         self._alpha = initial_alpha(alpha, self.num_topics)
         self._plan = Plan(
-            iterations=iterations,
-            random_state=random_state,
+            iterations=DEFAULT_ITERATIONS if iterations is None else iterations,
+            random_state=seed_of(random_state),
             learn_alpha=isinstance(alpha, str) and alpha == "auto",
             tolerance=tolerance,
         )
@@ -122,8 +130,6 @@ class HCTModel(LdaMethods):
         elif device_kind(device) == "cuda":
             _ = self._backend  # A missing GPU is reported before the corpus is read.
         self.callbacks = list(callbacks or [])
-        if not all(hasattr(metric, "get_value") for metric in self.callbacks):
-            raise TypeError("callbacks must be metrics from gensim.models.callbacks, in a list.")
         self.id2word = Dictionary() if id2word is None else make_dictionary(words_of(id2word))
         self.trace: list[tuple[int, float]] = []
         self.metrics: dict[str, list[Any]] = {}
@@ -137,8 +143,6 @@ class HCTModel(LdaMethods):
     gamma = property(lambda self: self._rule.gamma)
     window = property(lambda self: self._rule.window)
     context = property(lambda self: self._rule.context)
-    iterations = property(lambda self: self._plan.iterations)
-    random_state = property(lambda self: self._plan.random_state)
 
     def __str__(self) -> str:
         size = f"num_terms={len(self.id2word)}, num_topics={self.num_topics}"
@@ -154,12 +158,22 @@ class HCTModel(LdaMethods):
         self.__dict__.pop("_backend", None)
         return self
 
-    def update(self, corpus: Any, id2word: Any = None, *, iterations: int | None = None) -> None:
+    def update(
+        self,
+        corpus: Any,
+        id2word: Any = None,
+        *,
+        iterations: int | None = None,
+        passes: int | None = None,
+        **lda_arguments: Any,
+    ) -> None:
         """Train on more documents, keeping the topic numbers and the earlier documents' counts.
 
         New words in token lists are appended to the vocabulary. For ids or bags with new words,
         pass the grown Dictionary as `id2word`. If anything fails, the model is unchanged.
         """
+        check_lda_arguments(lda_arguments)
+        iterations = sweeps_of(iterations, passes)
         plan = self._plan if iterations is None else replace(self._plan, iterations=iterations)
         trained = self._fitted is not None
         vocabulary = self._extended(id2word)
@@ -248,6 +262,7 @@ class HCTModel(LdaMethods):
             "plan": asdict(self._plan),
             "minimum_probability": self.minimum_probability,
             "trace": self.trace,
+            "inference": {name: getattr(self, name) for name in INFERENCE_ARGUMENTS},
         }
         if len(meta["words"]) != self.num_terms:  # type: ignore[arg-type]
             raise ValueError(
@@ -270,8 +285,10 @@ class HCTModel(LdaMethods):
         weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
         rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
         floor, trace = bundle.value("minimum_probability", float), bundle.value("trace", list)
+        more = bundle.optional("inference", dict, {})
         try:
             model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
+            vars(model).update(check_lda_arguments(more))
             model._rule, model._plan = Rule(**rule), Plan(**plan)
             model.trace = [(int(sweep), float(value)) for sweep, value in trace]
         except (TypeError, ValueError) as error:

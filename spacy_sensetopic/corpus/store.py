@@ -4,8 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import tempfile
-import weakref
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, count
@@ -15,6 +13,7 @@ import numpy as np
 
 from gensim_ext import Bundle, ModelFileError
 from gensim_ext.corpus.words import FORMAT_1_RULES, WordRules
+from gensim_ext.storage.scratch import ScratchFolder
 
 from .keys import with_keys
 from .shard import KIND, Piece, ShardBuilder, TokenShard
@@ -28,6 +27,7 @@ class TokenStore:
     """Every token of a corpus, with enough detail to rebuild its text. Made by `tokenize`."""
 
     rules = FORMAT_1_RULES
+    _scratch: ScratchFolder | None = None  # A temporary `folder` goes when the store does.
 
     def __init__(
         self,
@@ -60,6 +60,9 @@ class TokenStore:
                 f"The shards in {folder} come from different corpora. Tokenise the texts again."
             )
         return store
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_scratch"}
 
     def __len__(self) -> int:
         return self.first_documents[-1]
@@ -120,7 +123,7 @@ class StoreWriter:
     def __init__(self, folder: Path | None, tokenizer: str, attr: str, rules: WordRules) -> None:
         self._rules = rules
         self._folder = folder
-        self._scratch: Path | None = None
+        self._scratch: ScratchFolder | None = None
         self._tokenizer = tokenizer
         self._attr = attr
         self._shards: list[TokenShard] = []
@@ -146,8 +149,8 @@ class StoreWriter:
     def add(self, piece: Piece) -> None:
         if self._builder.num_tokens + self._builder.num_documents >= SHARD_TOKENS:
             if self._folder is None:
-                self._folder = self._scratch = Path(tempfile.mkdtemp(prefix="sensetopic-"))
-                self._cleanup = _remove_with(self, self._scratch)
+                self._scratch = ScratchFolder()
+                self._folder = self._scratch.path
             self._flush()
         self._builder.add(piece)
 
@@ -156,8 +159,7 @@ class StoreWriter:
         self._flush()
         store = TokenStore(self._shards, self._attr, self._folder, self._rules)
         if self._scratch is not None:
-            self._cleanup.detach()
-            _remove_with(store, self._scratch)
+            store._scratch = self._scratch
         elif self._folder is not None:
             meta = {"shards": len(self._shards), "attr": self._attr, "digest": store.digest}
             Bundle(_MANIFEST, meta | self._rules.meta, {}).save(self._folder / _MANIFEST)
@@ -204,16 +206,6 @@ class StoreWriter:
                 except (ModelFileError, OSError):
                     continue  # Not ours to delete.
                 shutil.rmtree(path)
-
-
-def _remove_with(owner: object, folder: Path) -> weakref.finalize:
-    """Delete a temporary folder when `owner` is collected, or at exit."""
-    return weakref.finalize(owner, _remove, folder, os.getpid())
-
-
-def _remove(folder: Path, pid: int) -> None:
-    if os.getpid() == pid:  # A forked child must leave its parent's files alone.
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _shard_path(folder: Path, number: int) -> Path:

@@ -1,7 +1,7 @@
 """What the component's groups of methods share. Each group is a subclass in its own module."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, starmap, takewhile
+from itertools import chain, takewhile
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -36,7 +36,9 @@ class ComponentState:
         if not getattr(encoder, "needs_pipeline", False):
             names = needed_components(nlp, names, attr)
         reader = BatchReader(nlp, attr, names, model.vocabulary.rules)
-        groups = minibatch(enumerate(starmap(_text, enumerate(texts))), _BATCH_DOCUMENTS)
+        # A generator stays finished, unlike a corpus that is its own iterator and rewinds.
+        checked = ((number, _text(number, text)) for number, text in enumerate(texts))
+        groups = minibatch(checked, _BATCH_DOCUMENTS)
         return chain.from_iterable(reader.docs(dict(group)) for group in groups)
 
     def _fitted(self) -> tuple[FittedModel, Encoder | None]:

@@ -1,21 +1,28 @@
 """HCTModel with Gensim, pyLDAvis and scikit-learn themselves."""
 
+import json
+import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel, EnsembleLda, LdaModel
 from gensim.models.callbacks import CoherenceMetric, ConvergenceMetric, DiffMetric, PerplexityMetric
 from gensim.similarities import MatrixSimilarity
 from hct_reference import planted
+from scipy import sparse
+from scipy.spatial.distance import pdist
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from gensim_ext import HCTModel, HCTTransformer
+from gensim_ext.hct.ldavis import principal_coordinates
 
 TEXTS = planted()
 DICTIONARY = Dictionary(TEXTS)
@@ -122,6 +129,49 @@ def test_pyldavis_keeps_our_topic_numbers(model):
         assert terms.loc[terms["logprob"].idxmax(), "Term"] == model.show_topic(topic, 1)[0][0]
 
 
+@pytest.mark.parametrize("options", [{}, {"start_index": 1}])
+def test_a_word_in_pyldavis_points_at_its_topics_circle(model, options):
+    pytest.importorskip("pyLDAvis")
+    table = model.prepare_ldavis(TEXTS, n_jobs=1, lambda_step=0.5, **options).token_table
+    for topic in range(4):
+        word = next(w for w, _ in model.show_topic(topic) if w != "bank")
+        rows = table[table["Term"] == word]
+        # LDAvis's page enlarges the circle at the index Topic - 1.
+        assert rows["Topic"].iloc[rows["Freq"].argmax()] - 1 == topic
+
+
+@pytest.mark.parametrize("num_topics", [1, 2, 40])
+def test_pyldavis_exports_any_number_of_topics(num_topics):
+    pytest.importorskip("pyLDAvis")
+    texts = [["river", "bank", "mud"], [], ["loan", "bank"]]
+    model = HCTModel(texts, num_topics, iterations=5, workers=1)
+    exported = model.prepare_ldavis(texts, n_jobs=1, lambda_step=0.5).to_json()
+    assert len(json.loads(exported, parse_constant=pytest.fail)["mdsDat"]["x"]) == num_topics
+
+
+def test_the_map_is_pyldavis_own(model):
+    theirs = pytest.importorskip("pyLDAvis").js_PCoA(model.get_topics()[:3].astype(float))
+    ours = principal_coordinates(model.get_topics()[:3].astype(float))
+    np.testing.assert_allclose(pdist(ours), pdist(theirs.real), 1e-4)
+
+
+@pytest.mark.parametrize("measure", ["u_mass", "c_v", "c_uci", "c_npmi"])
+def test_top_topics_scores_the_words_that_occur(model, measure):
+    tops = [[word for word, _ in model.show_topic(k, 5)] for k in range(4)]
+    absent = {*tops[2], tops[0][1]} - {"bank"}
+    texts = [[word for word in text if word not in absent] + ["unseen"] for text in TEXTS[:80]]
+    with pytest.warns(UserWarning, match=rf"lacks {len(absent)} .*Topics \[2\]"):
+        ranked = model.top_topics(texts=iter(texts), coherence=measure, topn=5, processes=1)
+    scores = {tops.index([word for _, word in words]): score for words, score in ranked}
+    assert list(scores)[-1] == 2 and all(map(math.isfinite, scores.values()))
+    assert list(scores.values()) == sorted(scores.values(), reverse=True)
+    rest = [[word for word in tops[0] if word not in absent]]
+    options = {"texts": texts, "dictionary": Dictionary(texts), "coherence": measure}
+    assert scores[0] == pytest.approx(
+        CoherenceModel(topics=rest, processes=1, **options).get_coherence()
+    )
+
+
 def test_a_model_crosses_processes_by_pickle(model):
     assert pickle.loads(pickle.dumps(model))[TEXTS[0]] == model[TEXTS[0]]
 
@@ -146,3 +196,38 @@ def test_the_transformer_alone(model):
     assert (transformer.fit_transform(iter(TEXTS)) == model.document_topics(TEXTS)).all()
     assert transformer.score(TEXTS) == model.log_perplexity(TEXTS)
     assert len(transformer.get_feature_names_out()) == 4
+
+
+def test_the_transformer_finds_the_components_words():
+    texts = ["<b>B2B</b> sales of 3D printers won't use C#", "a 401k on 5G &amp; Node.js"]
+    transformer = HCTTransformer(2, iterations=5, workers=1).fit(np.array(texts)[:, None])
+    expected = "b2b sales of 3d printers will not use c# 401k on 5g node.js"
+    assert " ".join(transformer.vocabulary_) == expected
+    transformer.partial_fit(["new 4K printers"])
+    assert transformer.components_.shape == (2, 15)
+
+
+def test_the_transformer_has_the_attributes_of_scikit_learns_lda():
+    counts = sparse.csr_array(CountVectorizer(analyzer=list).fit_transform(TEXTS[:40]))
+    table = pd.DataFrame(counts.toarray()).add_prefix("w")
+    transformer = HCTTransformer(n_components=3, iterations=5, workers=1)
+    assert not hasattr(transformer, "components_")
+    features = transformer.fit_transform(table)
+    weights = transformer.components_
+    assert weights.shape == (3, transformer.n_features_in_) and transformer.n_iter_ == 5
+    np.testing.assert_allclose(
+        weights / weights.sum(axis=1, keepdims=True), transformer.model_.get_topics(), 1e-4
+    )
+    assert list(transformer.vocabulary_) == list(table.columns)
+    for same in (counts, counts.toarray(), counts.toarray().tolist()):
+        assert (transformer.fit_transform(same) == features).all()
+    with pytest.raises(ValueError, match="same vectorizer"):
+        transformer.transform(["river bank"])
+
+
+def test_scikit_learns_own_checks():
+    results = check_estimator(
+        HCTTransformer(2, iterations=2, workers=1), on_fail=None, on_skip=None
+    )
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert not failed, "\n".join(f"{k}: {v!r:.250}" for k, v in failed.items())
