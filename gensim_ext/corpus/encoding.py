@@ -7,6 +7,8 @@ item of a generator.
 import logging
 from array import array
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import repeat
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -99,7 +101,7 @@ def _read(corpus: Any, token2id: dict[str, int], size: int | None, grow: bool) -
                     f"{_KINDS[first_kind]}. Give every document the same form."
                 )
             if kind == "words":
-                tokens.extend(_from_words(items, token2id, grow, number))
+                tokens.fromlist(_from_words(items, token2id, grow, number))
             else:
                 decode = _from_ids if kind == "ids" else _from_bag
                 tokens.frombytes(decode(items, num_terms, number).astype(np.int32).tobytes())
@@ -118,6 +120,8 @@ def _iterable(item: Any) -> bool:
 
 
 def _items(document: Any, number: int, size: int | None) -> list[Any]:
+    if type(document) is list:
+        return document
     if sparse.issparse(document):
         if document.shape not in ((size,), (1, size)):
             raise TypeError(
@@ -159,12 +163,16 @@ def _item_error(item: Any, number: int) -> TypeError:
 
 
 def _from_words(items: list[Any], token2id: dict[str, int], grow: bool, number: int) -> list[int]:
+    if not grow:
+        with suppress(TypeError):  # An unhashable item, which the check below names.
+            ids = list(map(token2id.get, items, repeat(UNKNOWN)))
+            if UNKNOWN not in ids:  # Only strings are found, so the types need no check.
+                return ids
     if not all(issubclass(kind, str) for kind in set(map(type, items))):
         raise _item_error(next(item for item in items if not isinstance(item, str)), number)
     if grow:
         return [token2id.setdefault(str(word), len(token2id)) for word in items]
-    lookup = token2id.get
-    return [lookup(word, UNKNOWN) for word in items]
+    return ids
 
 
 def _from_ids(items: list[Any], num_terms: int, number: int) -> np.ndarray:

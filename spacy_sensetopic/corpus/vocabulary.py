@@ -143,7 +143,9 @@ class Vocabulary:
         settings = settings or VocabularySettings()
         store = store if base is None else store.under(base.rules)
         rules = store.rules
-        stop_words = {spell(w) for w in settings.stop_words for spell in (rules.fold, rules.key)}
+        stop_words = {rules.fold(word) for word in settings.stop_words}
+        if rules.version > 1:  # The key of "etc." is "etc".
+            stop_words |= {word[:-1] for word in stop_words if word.find(".") == len(word) - 1 > 0}
         keys, counts, spread = _count_words(store, stop_words)
         min_count, min_documents = settings.min_count, 1
         if min_count is None:

@@ -30,6 +30,9 @@ def test_marks_work_both_ways_and_in_any_case():
     nlp.vocab["Refund"].is_stop = True
     words = default_stop_words(nlp)
     assert "refund" in words and not {"not", "never"} & words
+    settings = VocabularySettings(stop_words=[*words, "Etc."])
+    tokens = tokenize(["a refund isn't due, etc."], nlp)
+    assert set(Vocabulary.build(tokens, settings).words) == {"not", "due"}
     base = Vocabulary(["river"], stop_words=["not", "mine"])
     assert default_stop_words(nlp, base) == {"mine", "refund"}
     assert "top" in default_stop_words(nlp, Vocabulary(["river"]))

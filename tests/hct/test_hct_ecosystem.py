@@ -226,8 +226,9 @@ def test_the_transformer_has_the_attributes_of_scikit_learns_lda():
 
 
 def test_scikit_learns_own_checks():
+    """None is expected to fail: the tags ask for whole, non-negative counts, as the model does."""
     results = check_estimator(
         HCTTransformer(2, iterations=2, workers=1), on_fail=None, on_skip=None
     )
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert not failed, "\n".join(f"{k}: {v!r:.250}" for k, v in failed.items())
+    assert not failed and len(results) > 40
