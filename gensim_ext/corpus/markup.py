@@ -32,6 +32,8 @@ TAG = re.compile(
 )
 # Only with its semicolon: "&copy=1" is part of an address. Feeds often escape twice.
 ENTITY = re.compile(r"&(?:amp;)?(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+# How either of them starts. It spares a closer look at the text around <ann@example.org> and R&D.
+MARKUP_START = re.compile(r"<(?:[!?/]|[A-Za-z][\w:-]*+(?:[\s/>]|$))|&#?\w+;")
 
 _TAGS = re.compile(rf"(?:{TAG.pattern}[ \t]*+)+", TAG.flags)
 _INSIDE_A_WORD = re.compile(

@@ -28,9 +28,11 @@ _PART = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+"
 # Inside "covid-19", "o'brien", "node.js", "at&t", "col·lecció" and a merged "new york".
 _WORD = regex.compile(
     rf"(?=.*\p{{L}})(?:{_PART}(?:(?:[-'._+#&·׳״ ]++){_PART})*+(?:\+\+?|#)?"
-    rf"|(?:{_PART}\.){{2,}}|\.net|\p{{L}}/\p{{L}})"
+    rf"|(?:{_PART}\.){{2,}}|\.net|\p{{L}}/\p{{L}}|\p{{L}}+/\d+)"
 )
-_INNER_WORD = regex.compile(rf"\.net\b|{_PART}(?:[-'_&]{_PART}|\.(?:js|net)\b)*+(?:\+\+|#(?!\w))?")
+_INNER_WORD = regex.compile(
+    rf"\.net\b|(?:\d++:(?=\d))*{_PART}(?:[-'_&]{_PART}|\.(?:js|net)\b)*+(?:\+\+|#(?!\w))?"
+)
 _DOMAINS = "com|org|net|edu|gov|mil|int|info|biz|app|dev|xyz|online|site|shop|blog"
 # Two letters end an address too, unless they end a program's name. ".NET" ends a few as well.
 _HOST = rf"(?<!^(?:asp|vb|ado|ml|json|c#))\.(?:{_DOMAINS}|(?!js|ts|py|rb|sh|cs|md)[a-z]{{2}})"
@@ -65,8 +67,11 @@ _UNCUT = frozenset(["id", "wed", "shed", "gonna", "gotta", "c'mon", "y'all", "ya
 # Plain text is cut where spaCy's English rules would, and into single Chinese characters.
 _CHUNK = regex.compile(r"\p{Han}|[^\s\p{Han}]+")
 _TOKEN = regex.compile(
-    r"""(?<!\w)\.(?i:net)\b | (?:\p{L}\.){2,}+(?!\p{L}) | \d++\(\p{L}\)
-      | [\w\p{Cf}]++(?:(?:['’‘`´&·׳״]|-(?=\d)|\.(?!(?<=\p{Ll}\.)\p{Lu}))[\w\p{Cf}]++)*+(?:\+\+)?
+    r"""(?<!\w)\.(?i:net)\b | (?:\p{L}\.){2,}+(?!\p{L})  # .NET, U.S.
+      | \d++\(\p{L}\) | \p{L}++/\d++\b | \d++(?::\d++)++\w*+  # 401(k), OS/2, 5:00pm
+      | [\w\p{Cf}]++
+        (?:(?: ['’‘`´&·׳״] | [;"](?=t\b) | -(?=\d) | \.(?!(?<=\p{Ll}\.)\p{Lu}) )[\w\p{Cf}]++)*+
+        (?:\+\+)?
       | \S""",
     regex.VERBOSE,
 )
@@ -158,7 +163,10 @@ class WordRules:
 
     def _contracted(self, key: str) -> list[str] | None:
         """The words that an English contraction stands for. An "'s" or "'d" is left as it is."""
-        match = _CONTRACTION.fullmatch(key) if self.lang == "en" and key not in _UNCUT else None
+        if self.lang != "en" or key in _UNCUT:
+            return None
+        # The keys beside the apostrophe give "didn;t", and broken exports give 'don"t'.
+        match = _CONTRACTION.fullmatch(key.replace(";", "'").replace('"', "'"))
         if match is None:
             return None
         host, ends = match["host"], [end.replace("'", "") for end in match.captures("end")]
@@ -178,7 +186,7 @@ def _run_keys(rules: WordRules, tokens: tuple[str, ...]) -> dict[int, str]:
         if token[-1] == "'" and following[0].isalpha():
             keys[position] = token  # An elided word, such as French "jusqu'", is not "jusqu".
     spans = [match.span() for match in _TERM.finditer(text)]
-    if len(text) == len(tokens) and text.isalnum():  # The Chinese tokenizer cuts "iPhone" so.
+    if rules.lang == "zh" and len(text) == len(tokens) and text.isalnum():  # "i", "P", "h", ...
         spans = [(0, len(text))]
     for start, end in spans:
         inside = [n for n in range(len(tokens)) if bounds[n] < end and bounds[n + 1] > start]

@@ -14,6 +14,7 @@ from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
+from gensim_ext.corpus.markup import MARKUP_START
 from gensim_ext.corpus.words import CONTINUED, WordRules, may_join
 
 from .shard import Piece
@@ -25,6 +26,8 @@ _JOINS, _MARKUP, _HOST, _ENDING = 1, 2, 4, 8
 _HOSTS, _ENDINGS = ("ai", "ca", "gon", "sha", "wo"), ("n't", "n’t", "na")
 # Distinct tokens that are remembered: enough for all but the rarest of a large corpus.
 _REMEMBERED = 200_000
+# "&#39;" is four tokens, and this many hold the start of any tag or entity.
+_NAME_TOKENS = 8
 _ROW = struct.Struct("=Qii")
 _ROWS = np.dtype([("hash", np.uint64), ("code", np.int32), ("effects", np.int32)])
 
@@ -51,8 +54,10 @@ class KeyReader:
         table, offsets = read_table(docs, [*columns, SPACY, ORTH], self._attr)
         spaces, orths = table[:, -3], table[:, -2]
 
+        mixed = len({id(doc.vocab) for doc in docs}) > 1
+
         def strings_at(position: int) -> Callable[[int], str]:
-            number = int(offsets.searchsorted(position, "right")) - 1 if len(docs) > 1 else 0
+            number = int(offsets.searchsorted(position, "right")) - 1 if mixed else 0
             return docs[number].vocab.strings.__getitem__  # type: ignore[return-value]
 
         if len(self._rows) > _REMEMBERED:
@@ -142,15 +147,27 @@ def _keys_in_context(
     for start, last in zip(edges[::2], edges[1::2], strict=True):
         for position, key in rules.run_keys(texts(start, last + 1)).items():
             keys[start + position] = key
-    has_markup = False
-    if len(suspects := np.flatnonzero(effects & _MARKUP)):
-        for document in np.unique(offsets.searchsorted(suspects, "right")).tolist():
-            start, end = offsets[document - 1 : document + 1].tolist()
-            for position, key in rules.markup_keys(
-                texts(start, end), spaces[start:end].tolist()
-            ).items():
-                keys[start + position], has_markup = key, True
+    has_markup, done = False, 0
+    suspects = np.flatnonzero(effects & _MARKUP)
+    for place, document in zip(
+        suspects.tolist(), offsets.searchsorted(suspects, "right").tolist(), strict=True
+    ):
+        start, end = offsets[document - 1 : document + 1].tolist()
+        if place < done or not MARKUP_START.search(_run_from(place, end, texts, spaces)):
+            continue
+        done = end
+        found = rules.markup_keys(texts(start, end), spaces[start:end].tolist())
+        keys.update((start + position, key) for position, key in found.items())
+        has_markup |= bool(found)
     return keys, has_markup
+
+
+def _run_from(
+    start: int, end: int, texts: Callable[[int, int], list[str]], spaces: np.ndarray
+) -> str:
+    """The text from a token to the next space, or enough of it to hold a tag's name."""
+    end = min(end, start + _NAME_TOKENS)
+    return "".join(texts(start, start + 1 + [*spaces[start : end - 1].tolist(), 1].index(1)))
 
 
 def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:

@@ -26,6 +26,7 @@ from spacy_sensetopic.corpus.advice import warn_of_language, warn_of_markup
 ENGLISH = [
     ("It won't come, I'm gonna call", "it will not come am gonna call"),
     ("I dont, ain’t, can't and cannot; youre", "do not is not can not and can not you are"),
+    ("im on OS/2 at 5:00pm", "am on os/2 at"),
     ("CA, AI and NT: my id, Na", "ca ai and nt my id na"),
     ("John's shouldn't've we'll they'd", "john should not have we will they"),
     ("5G, 4K and 16GB; 3.5mm 401k 401(k)", "5g 4k and 16gb 3.5mm 401k 401k"),
@@ -91,6 +92,10 @@ def test_spellings_of_one_word_are_one_and_shown_as_usually_written(lang, text, 
     assert vocabulary.words == expected
     for typed in text.split()[: 3 * (lang not in ("it", "zh", "xx"))]:
         assert vocabulary.spelling(typed) in expected
+
+
+def test_a_contraction_in_one_token_is_no_word_of_its_own(nlp):
+    assert stored_words(["DON'T didn;t isn&#39;t don&#34;t It´s"], nlp) == ["not"] * 4 + ["it"]
 
 
 def test_text_that_was_tokenised_with_spaces_has_no_pieces_either(nlp):
