@@ -37,7 +37,7 @@ class Columns:
         self.names: dict[str, str] = {}
         values: dict[str, list[str]] = {}
         if source.kind == "text":
-            self.names = {role: role for role in ("text", *roles)}
+            self.names = {role: role for role in ("text", *roles) if role != "date"}
             for role in filter(self._given.get, roles):
                 source.warn(role, f"plain text has no columns, so --{role}-column is unused.")
         elif values := _sample(table):

@@ -9,7 +9,7 @@ from itertools import islice
 
 from .files import InputFile
 from .header import SAMPLE_ROWS, TITLE_ROWS, Header, find_header, is_blank
-from .limits import MAX_LINE_CHARACTERS
+from .limits import MAX_ROW_CHARACTERS
 from .names import is_known, key
 from .records import InputError, ReadOptions, Row, Table
 
@@ -49,8 +49,8 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     from clevercsv import Detector
 
     # The default refuses cells over 128 kB. There is no setting for one reader alone.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    head = list(islice(source.lines(), 5 * SAMPLE_ROWS))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    head = source.head()
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
     given = options.delimiter or (hint and hint[1])
     choices = [given] if given else named_delimiters(head[:TITLE_ROWS], options) or [*_DELIMITERS]
@@ -103,7 +103,7 @@ def _is_prose(
     head: list[str], sample: list[Row], header: Header, delimiter: str, source: InputFile
 ) -> bool:
     """Whether this is one column of texts, whose commas CleverCSV has taken for delimiters."""
-    if header.is_sure and header.cells[1:]:
+    if header.evidence and header.cells[1:]:
         return False
     if len(sample[0].cells) == 1 and is_known(sample[0].cells[0].strip()):
         return True
@@ -155,7 +155,10 @@ def _parse(lines: Iterable[str], dialect: _Dialect, width: int, source: InputFil
             try:  # Spaces after a closing quotation mark are no fault.
                 row = Row(line, next(dialect.reader([padding.sub("", used[0])])))
             except csv.Error:
-                row = Row(line, [], _UNCLOSED)
+                too_long = f"the row passes the limit of {MAX_ROW_CHARACTERS:,} characters, or "
+                row = Row(
+                    line, [], too_long * (sum(map(len, used)) > MAX_ROW_CHARACTERS) + _UNCLOSED
+                )
             # Most programs write TSV without quoting, so a quotation mark there may just be text.
             bare = delimiter == "\t" and used[0].count("\t") + 1 == (width or 2 * ("\t" in used[0]))
             yield Row(line, used[0].rstrip("\n").split("\t")) if bare and row.problem else row

@@ -9,10 +9,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from .limits import FREE_UNPACKED_BYTES, MAX_LINE_CHARACTERS, MAX_PACKING
+from .limits import FREE_UNPACKED_BYTES, MAX_JSON_LINE_CHARACTERS, MAX_PACKING, MAX_ROW_CHARACTERS
 from .records import MARK_UNREADABLE, InputError
 
 # By content, since browsers rename files.
@@ -123,14 +124,18 @@ class InputFile:
         ):
             yield text
 
-    def lines(self) -> Iterator[str]:
+    def head(self) -> list[str]:
+        """The first lines, cut short after a megabyte."""
         with self.open_text() as stream:
-            for number, line in enumerate(
-                iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1
-            ):
-                if len(line) == MAX_LINE_CHARACTERS:
+            return list(islice(io.StringIO(stream.read(1 << 20)), 1000))
+
+    def lines(self) -> Iterator[str]:
+        limit = MAX_JSON_LINE_CHARACTERS if self.kind == "jsonl" else MAX_ROW_CHARACTERS
+        with self.open_text() as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), 1):
+                if len(line) > limit:
                     raise InputError(
-                        f"{self.name}, line {number}: the line reaches {MAX_LINE_CHARACTERS:,} "
-                        "characters, which is the limit. Split it into shorter documents."
+                        f"{self.name}, line {number}: the line has more than {limit:,} characters, "
+                        "which is the limit. Split it into shorter documents."
                     )
                 yield line

@@ -64,8 +64,7 @@ def _find_format(source: InputFile, options: ReadOptions) -> tuple[str, str]:
     if kind in _BY_CONTENT.values():
         return str(kind), reason
     source.find_encoding(options.encoding)
-    with source.open_text() as stream:
-        head = stream.read(1 << 20).lstrip()
+    head = "".join(source.head()).lstrip()
     if source.within and _VECTORS.match(head):
         raise UnsupportedFile("It holds word vectors.")
     if UNREADABLE in head and "\0" in head:

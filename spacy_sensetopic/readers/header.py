@@ -7,6 +7,7 @@ from itertools import chain, pairwise, zip_longest
 from statistics import multimode
 from typing import Any
 
+from .dates import MISSING
 from .files import InputFile
 from .names import is_known, key
 from .records import InputError, ReadOptions, Row, as_string, shorten
@@ -21,21 +22,24 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|合计|总�
 
 @dataclass(frozen=True)
 class Header:
-    """`cells` is empty, and `line` is 0, for a table without a header. Data begins after `end`."""
+    """`cells` is empty, and `line` is 0, for a table without a header. Data begins after `end`.
+
+    `evidence` is 2 if usual names or the user show the header, 1 if it is likely, and 0 if not.
+    """
 
     names: list[str]
     cells: list[str]
     line: int
     end: int
     titles: list[str]
-    is_sure: bool
+    evidence: int
 
     def explain(self, source: InputFile, options: ReadOptions) -> None:
         found = f"row {self.line}" if self.line else "none, so columns are numbered from 1"
         source.note("header", found, "--header-row", options.header_row)
         if self.titles:
             source.notes["title rows"] = "left out: " + ", ".join(map(shorten, self.titles))
-        if self.names and options.header_row is None and (self.titles or not self.is_sure):
+        if self.names and options.header_row is None and (self.titles or self.evidence < 2):
             above = ", and the rows above it are left out" * bool(self.titles)
             taken = f"row {self.line} is taken as the header{above}" if self.line else "no header"
             source.warn("header", f"{taken}. If that is wrong, pass --header-row N, or 0 for none.")
@@ -76,30 +80,32 @@ def is_blank(cells: Sequence[Any]) -> bool:
 def find_header(sample: list[Row], source: InputFile, options: ReadOptions) -> Header:
     """Decide from `sample`, a table's first rows that are not blank."""
     lines = [row.line for row in sample if not row.problem]
-    rows = [list(map(as_string, row.cells)) for row in sample if not row.problem]
+    rows = [[as_string(cell)[:1000] for cell in row.cells] for row in sample if not row.problem]
     if options.header_row and options.header_row not in lines:
         raise InputError(f"--header-row is {options.header_row}, but {source.name} has none there.")
-    index, sure = None, True
+    index, evidence = None, 2
     if options.header_row:
         index = lines.index(options.header_row)
+    elif options.header_row is None and rows and (options.header_rows or 1) > 1:
+        index = 0
     elif options.header_row is None and rows:
-        index, sure = _guess(rows, lines, key(options.text_column or ""))
+        index, evidence = _guess(rows, lines, key(options.text_column or ""))
     widths = list(map(len, rows[index or 0 :])) or [0]
     width = max(widths) if source.kind == "xlsx" else multimode(widths)[0]
     if index is None:  # Nothing is dropped then: a title is reported as a broken row.
-        return Header([str(i + 1) for i in range(width)], [], 0, 0, [], sure)
+        return Header([str(i + 1) for i in range(width)], [], 0, 0, [], evidence)
     cells = rows[index] + [""] * (width - len(rows[index])) * (source.kind == "xlsx")
-    last = min(index + (options.header_rows or _depth(rows[index : index + 3])), len(rows)) - 1
+    last = min(index + (options.header_rows or _depth(rows[index : index + 10])), len(rows)) - 1
     names: list[str] = []
-    for position, (cell, below) in enumerate(zip(cells, rows[last] + cells, strict=False), 1):
-        name = cell or (below if position <= len(rows[last]) else "") or str(position)
+    for position, (cell, below) in enumerate(zip_longest(cells, rows[last][: len(cells)]), 1):
+        name = cell or below or str(position)
         names.append(f"{name} ({position})" if name in names else name)
     titles = [" ".join(filter(None, row)) for row in rows[:index]]
-    return Header(names, cells, lines[index], lines[last], titles, sure)
+    return Header(names, cells, lines[index], lines[last], titles, evidence)
 
 
-def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | None, bool]:
-    """The header's position, and whether usual names or numbers below it make that sure."""
+def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | None, int]:
+    """The header's position, and the evidence for it."""
     filled = [sum(map(bool, row)) for row in rows]
     # A title fills a cell or two; a header has a name over nearly every column that holds data.
     usual = max(multimode(filled[len(rows) // 3 :]))
@@ -112,12 +118,8 @@ def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | 
         # Under the first titles comes an empty row, or the plain name "text".
         gap = lines[i] - lines[0] > i and lines[i - 1] - lines[0] == i - 1
         apart = gap or (0 < order < 4 and "text" in keys and rows[i] != rows[0])
-        # Each cell with the values below it, apart from repeats of this row.
-        others = zip_longest(*(row for row in rows[i + 1 :] if row != rows[i]))
-        columns = [(c, list(filter(None, v))) for c, v in zip(rows[i], others, strict=False) if c]
-        over_numbers = [
-            c for c, values in columns if values and all(map(_NUMERIC.fullmatch, values))
-        ]
+        columns = [(cell, values) for cell, values in _columns(rows[i:]) if cell]
+        over_numbers = [cell for cell, values in columns if _are_numbers(values)]
         contrast = bool(over_numbers) and not any(map(_NUMERIC.fullmatch, over_numbers))
         # A label comes again in its column, and a name does not.
         recurs = any(not is_known(c) and v.count(c) >= max(1, len(v) // 20) for c, v in columns)
@@ -126,21 +128,39 @@ def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | 
             scores[i] = (known * named, contrast > named, apart, -i)
         elif order == 0 and not recurs and all(map(_is_name, cells)):
             scores[i] = (0, False, False, -i)
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best, best is not None and any(scores[best][:2])
+    if not scores:
+        return None, 0
+    best = max(scores, key=scores.__getitem__)
+    known, contrast = scores[best][:2]
+    return best, 2 if known + all(map(_is_name, rows[best])) > 1 else int(known or contrast)
 
 
 def _depth(rows: list[list[str]]) -> int:
     """How many of `rows`, from the first, belong to the header."""
-    for depth, row in enumerate(rows, 1):
+    for depth, row in enumerate(rows[:3], 1):
         if any(cell.startswith('{"ImportId"') for cell in row):  # Qualtrics
             return depth
     if len(rows) < 2 or len(rows[0]) < 2:
         return 1
-    monkey = not rows[1][0] and {"Response", "Open-Ended Response"} & set(rows[1])
+    # Questions or options have no numbers where the answers do. SurveyMonkey leaves those empty.
+    above = [cell for cell, values in _columns(rows[1:]) if _are_numbers(values)]
+    words = sum(cell.casefold() not in MISSING for cell in above)
+    options = any(below and not name for name, below in zip(rows[0], rows[1], strict=False))
+    monkey = not rows[1][0] and (options or {"Response", "Open-Ended Response"} & set(rows[1]))
+    survey = (words > 1 or monkey) and not any(map(_NUMERIC.fullmatch, above))
     # An older Qualtrics export spells some names a second time among its questions.
     echoes = sum(key(a) == key(b) != "" for a, b in zip(rows[0], rows[1], strict=False))
-    return 2 if monkey or echoes > 1 or all(map(_UNIT.fullmatch, rows[1])) else 1
+    return 2 if survey or echoes > 1 or all(map(_UNIT.fullmatch, rows[1])) else 1
+
+
+def _columns(rows: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """Each cell of the first row with the values below it, apart from repeats of that row."""
+    below = zip_longest(*(row for row in rows if row != rows[0]))
+    return [(cell, list(filter(None, rest))) for cell, rest in zip(rows[0], below, strict=False)]
+
+
+def _are_numbers(values: list[str]) -> bool:
+    return bool(values) and all(map(_NUMERIC.fullmatch, values))
 
 
 def _is_name(cell: str) -> bool:
@@ -155,4 +175,4 @@ def _same(name: str, cell: Any) -> bool:
 
 def _is_total(cells: Sequence[Any]) -> bool:
     first, *rest = filter(None, map(as_string, cells))
-    return bool(rest and _TOTAL.fullmatch(first) and all(map(_NUMERIC.fullmatch, rest)))
+    return bool(_TOTAL.fullmatch(first)) and _are_numbers(rest)

@@ -11,8 +11,10 @@ MAX_RUN_SIGNS = 1_000
 MAX_RUN_WORK = 2_000_000
 # Longer than any address that a browser takes. Scripts that have no spaces are not counted.
 MAX_RUN_CHARACTERS = 100_000
-# One line of a file may spell its document with six-character escapes.
-MAX_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS
+# A row of a table has other cells beside its document.
+MAX_ROW_CHARACTERS = MAX_DOCUMENT_CHARACTERS + 1_000_000
+# JSON may spell every character with six.
+MAX_JSON_LINE_CHARACTERS = 6 * MAX_DOCUMENT_CHARACTERS
 # Exports nest a dozen brackets at most, and Python's own stack ends at about a thousand.
 MAX_NESTING = 100
 # Text packs to between a third and a fiftieth. A small file is free to pack better.
@@ -32,7 +34,10 @@ def size_problem(text: str) -> str | None:
             f"the document has more than {MAX_DOCUMENT_CHARACTERS:,} characters, which is the "
             "limit. Split it into shorter documents"
         )
-    for run in _LONG_RUN.findall(text) if len(text) > MAX_RUN_SIGNS else ():
+    step = MAX_RUN_SIGNS // 2  # A long run would fill one of these stretches.
+    if all(" " in text[end - step : end] for end in range(step, len(text) + 1, step)):
+        return None
+    for run in _LONG_RUN.findall(text):
         ends = len(re.findall(r"[\W_]", _WORD_PART.sub("", run)))
         if signs := _SIGNS.search(run):
             run, what, limit = signs.group(), "signs", MAX_RUN_SIGNS

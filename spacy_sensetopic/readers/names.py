@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """A name without its case, spacing and punctuation: "Review Text" is "reviewtext"."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())

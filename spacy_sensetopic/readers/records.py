@@ -7,7 +7,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from gensim_ext.runtime.settings import Check, CheckedSettings
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -16,16 +19,6 @@ if TYPE_CHECKING:
 UNREADABLE, MARK_UNREADABLE = "\ufdd0", "sensetopic-mark"
 codecs.register_error(MARK_UNREADABLE, lambda error: (UNREADABLE, error.end))  # type: ignore[attr-defined]
 
-_FORMATS = "text, csv, tsv, xlsx, json, jsonl, parquet, docbin"
-_FORMS = {
-    "format": (_FORMATS.replace(", ", "|"), f"one of {_FORMATS}"),
-    "split": ("line|paragraph|file", "one of line, paragraph, file"),
-    "delimiter": ('[^"\r\n]|none', "one character, such as ';', or tab, or none"),
-    "quote": (r"[^\w\s,;|\\]|none", 'a quotation mark, such as "\'", or none'),
-    "header_row": (r"\d+", "a row number, or 0 for no header"),
-    "header_rows": (r"[1-9]\d*", "the number of rows in the header"),
-    "date_format": ("dmy|mdy|ymd|.*%.*", "dmy, mdy, ymd or a strptime pattern such as '%d/%m/%Y'"),
-}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -53,40 +46,52 @@ class Record:
     columns: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
+def _form(pattern: str, expected: str) -> Check:
+    def check(name: str, value: Any) -> Any:
+        if value != "" and not re.fullmatch(pattern, str(value), re.DOTALL):
+            raise InputError(f"--{name.replace('_', '-')} is {value!r}; expected {expected}.")
+        # A script's unset variable gives "".
+        return None if value == "" else int(value) if name.startswith("header") else str(value)
+
+    return check
+
+
+_FORMATS = "text, csv, tsv, xlsx, json, jsonl, parquet, docbin"
+_Name = Annotated[str | None, _form(".*", "a name")]
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(CheckedSettings):
     """The command line's reading flags. None means "find it in the file".
 
     A column is given by name or by its position from 1; "none" turns off an id, label or date
     column. `header_row` counts from 1, and 0 says that there is no header.
     """
 
-    format: str | None = None
-    split: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    text_column: str | None = None
-    id_column: str | None = None
-    label_column: str | None = None
-    date_column: str | None = None
-    date_format: str | None = None
+    format: Annotated[str | None, _form(_FORMATS.replace(", ", "|"), f"one of {_FORMATS}")] = None
+    split: Annotated[str | None, _form("line|paragraph|file", "line, paragraph or file")] = None
+    encoding: _Name = None
+    delimiter: Annotated[
+        str | None, _form(r'[^"\r\n]|tab|\\t|none', "one character, such as ';', or tab, or none")
+    ] = None
+    header_row: Annotated[int | None, _form(r"\d+", "a row number, or 0 for no header")] = None
+    sheet: _Name = None
+    text_column: _Name = None
+    id_column: _Name = None
+    label_column: _Name = None
+    date_column: _Name = None
+    date_format: Annotated[
+        str | None, _form("dmy|mdy|ymd|.*%.*", "dmy, mdy, ymd or a pattern such as '%d/%m/%Y'")
+    ] = None
     skip_bad_rows: bool = False
-    quote: str | None = None
-    header_rows: int | None = None
+    quote: Annotated[str | None, _form(r"[^\w\s,;|\\]|none", 'a mark such as "\'", or none')] = None
+    header_rows: Annotated[int | None, _form(r"[1-9]\d*", "a number of rows")] = None
     keep_html: bool = False
 
     def __post_init__(self) -> None:
-        for name, given in list(vars(self).items()):
-            if name == "delimiter" and given in ("tab", "\\t"):
-                object.__setattr__(self, name, "\t")
-            elif given == "":  # as from a script's unset variable
-                object.__setattr__(self, name, None)
-        for name, (pattern, expected) in _FORMS.items():
-            value = getattr(self, name)
-            if value is not None and not re.fullmatch(pattern, str(value)):
-                raise InputError(f"--{name.replace('_', '-')} is {value!r}; expected {expected}.")
+        super().__post_init__()
+        if self.delimiter in ("tab", "\\t"):
+            object.__setattr__(self, "delimiter", "\t")
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
@@ -130,6 +135,8 @@ def as_string(value: Any) -> str:
         return ", ".join(map(as_string, value))
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, datetime):  # Spreadsheets give every plain date the time 00:00.
+        return str(value).removesuffix(" 00:00:00")
     return str(value).lower() if isinstance(value, bool) else clean(str(value))
 
 

@@ -10,6 +10,7 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 import spacy
+import torch
 from cli_support import QUICK, run
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
@@ -175,12 +176,18 @@ def test_annotate_refuses_a_long_run_of_signs_before_it_loads_the_model(tmp_path
 
 @pytest.mark.parametrize(
     "setting",
-    ["hct=3", "jtw.epochs=many", "seed_words=7", "encoder=3", "senses.max_senses=[1]", "=3"],
+    ["hct=3", "device=7", "jtw.epochs=many", "seed_words=7", "encoder=3", "senses.max_senses=[1]", "=3"],
 )
 def test_a_wrong_setting_is_named(corpus_file, tmp_path, setting):
     result = run("train", corpus_file, "-o", tmp_path / "model", "--set", setting)
-    assert result.code == 1 and "SENSETOPIC_DEBUG" not in result.err
+    assert result.code == 1 and "SENSETOPIC_DEBUG" not in result.err and "<" not in result.err
     assert setting.partition("=")[0].rpartition(".")[2] in result.err.partition("Error: ")[2]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_asking_for_a_missing_gpu_gives_the_remedy(corpus_file, tmp_path):
+    result = run("train", corpus_file, "-o", tmp_path / "model", "--set", "device=cuda")
+    assert result.code == 1 and "'cpu'" in result.err and "SENSETOPIC_DEBUG" not in result.err
 
 
 def test_a_diverging_loss_names_the_learning_rate(corpus_file, tmp_path):

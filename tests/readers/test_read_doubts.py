@@ -76,11 +76,17 @@ def test_stray_quotation_marks_that_join_rows_are_warned_of(reader, caplog):
         ],
         [["RecordedDate", "ResponseId", "Q7"], ["Recorded Date", "Response ID", "Your visit?"]],
         [["End Date", "Respondent ID", "How was it?"], ["", "", "Open-Ended Response"]],
+        [["End Date", "Respondent ID", "Rate us", ""], ["", "", "Speed", "Price"]],
     ],
-    ids=["Qualtrics", "Qualtrics without ids", "SurveyMonkey"],
+    ids=["Qualtrics", "Qualtrics without ids", "SurveyMonkey", "SurveyMonkey matrix"],
 )
 def test_a_surveys_header_rows_are_not_answers(reader, caplog, header):
-    content = as_csv([*header, *[["2024-05-17", f"R_{i}", a] for i, a in enumerate(ANSWERS)]])
+    content = as_csv(
+        [
+            *header,
+            *[["2024-05-17", f"R_{i}", a, "ok"][: len(header[0])] for i, a in enumerate(ANSWERS)],
+        ]
+    )
     found = [(record.date, record.text) for record in reader("a.csv", content)]
     assert found == [("2024-05-17", answer) for answer in ANSWERS]
     assert f"row {len(header)}" in caplog.text and "--header-rows 1" in caplog.text
@@ -90,13 +96,21 @@ def test_a_surveys_header_rows_are_not_answers(reader, caplog, header):
 
 def test_other_header_rows_can_be_counted(reader):
     content = as_csv([["n", "Q1"], ["Number", "Tell us more"], *enumerate(ANSWERS)])
-    assert texts(reader("a.csv", content, header_row=1, header_rows=2)) == ANSWERS
+    assert texts(reader("a.csv", content, header_rows=2)) == ANSWERS
+
+
+def test_words_above_several_columns_of_numbers_are_a_header_row_but_gaps_are_not(reader):
+    rows = [[number, 30 + number, answer] for number, answer in enumerate(ANSWERS)]
+    for second, expected in [("Your age?", ANSWERS), ("n/a", ["Tell us more now", *ANSWERS])]:
+        content = as_csv([["id", "Q1", "Q2"], ["Number", second, "Tell us more now"], *rows])
+        assert texts(reader("a.csv", content)) == expected
 
 
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
         ("Shop survey\n\nid,text\n1,fine\n", "row 3 is taken as the header"),
+        ("n/a,It did not last a week\n4,fine\n", "row 1 is taken as the header"),
         ("id,text\n1,fine\nid,text\n", "row 3 repeats the header"),
         ("id,text,n\n1,fine,2\nTotal,,2\n", "row 3 holds totals"),
         ("id,text,n\n#,,%\n1,fine,2\n", "go on to row 2"),

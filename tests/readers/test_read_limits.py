@@ -29,8 +29,12 @@ def test_oversized_inputs_are_refused_under_a_memory_cap(tmp_path):
     megabyte = b"word " * 200_000
     packed = gzip.compress(megabyte)  # Gzip members may follow each other.
     cases = {
-        "line.txt": (b"short\n" + megabyte * 30, ", line 2: the document has more than 10,000,000"),
-        "cell.csv.gz": (gzip.compress(b"text\n") + packed * 100, ", line 2: the line reaches"),
+        "line.txt": (b"short\n" + megabyte * 30, ", line 2: the line has more than 11,000,000"),
+        "cell.csv.gz": (
+            gzip.compress(b'text\n"') + gzip.compress(megabyte + b"\n") * 40,
+            ", line 2: the row passes",
+        ),
+        "field.jsonl": (b'{"text": "%s"}' % (megabyte * 11), ", line 1: the document has more"),
         "huge.txt.gz": (packed * 2000, " unpacks to more than 250,000,000 bytes"),
         "signs.txt": (b"one\ntwo " + b"?!" * 10_000, ", line 2: 20,000 signs"),
         "run.txt": (b"ab" * 60_000, ", line 1: 120,000 characters"),
