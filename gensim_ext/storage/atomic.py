@@ -20,8 +20,10 @@ def naming_a_full_disk(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in DISK_FULL:
-            raise OSError(error.errno, error.strerror, str(path)) from None
+        # NumPy, which saves spaCy's vectors, says only how much it has written.
+        number = errno.ENOSPC if " requested and " in str(error) else error.errno
+        if number in (*DISK_FULL, errno.EFBIG):
+            raise OSError(number, os.strerror(number), str(path)) from None
         raise
 
 

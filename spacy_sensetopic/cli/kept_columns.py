@@ -9,7 +9,7 @@ from ..readers import Record
 from ..readers.records import as_string
 
 _RESULT_FIELD = re.compile(
-    r"id|label|date|source|line|text|senses|topics|topic(_share|_words|_name|_\d+)?|theme(_name)?"
+    r"id|label|date|source|line|text|senses|sense_names|topics|topic(_share|_words|_name|_\d+)?|theme(_name)?"
     r"|(sense|context)_vector(_\d+)?",
     re.IGNORECASE,
 )

@@ -1,6 +1,5 @@
 """Choose a table's text, id, label and date columns, and turn its rows into records."""
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -46,17 +45,20 @@ class Columns:
                 self._choose(role, values)
             if "date" in self.names and not self._order:
                 self._settle_order(table, values[self.names["date"]])
+        self._columns = set(values)
         # The fields of a record stand in for columns that the file lacks.
+        fields = [name for name in (*_ROLES, "source") if name not in map(key, values)]
+        asked = keep if self.names and not isinstance(keep, bool) else ()
         self._kept = {
-            name: self._find(name, values, optional=name.casefold() in (*_ROLES, "source"))
-            for name in (() if isinstance(keep, bool) else keep)
+            name: key(name) if key(name) in fields else self._find(name, values, "The column")
+            for name in asked
         }
 
     def record(self, row: Row) -> Record:
         if row.problem:
             raise BrokenRow(row.problem)
         source, names = self._source, self.names
-        if (value := _cell(row, names["text"], self)) is self:
+        if (value := _cell(row, names["text"], ...)) is ...:
             raise BrokenRow(f"no {names['text']!r} field; it has {', '.join(row.cells) or 'none'}")
         if isinstance(value, list) and not all(isinstance(token, str) for token in value):
             raise BrokenRow(f"{names['text']!r} holds {shorten(value)}, expected a string")
@@ -65,24 +67,26 @@ class Columns:
         if doc is None and not self._options.keep_html and (shown := strip_html(text)) != text:
             source.warn("html", "HTML tags and entities are cleaned; --keep-html leaves them.")
             text = as_string(shown)
-        if problem := size_problem(text):
+        if doc is None and (problem := size_problem(text)):
             raise BrokenRow(problem)
         found = {role: self._value(row, names[role], role) for role in _ROLES if role in names}
-        kept: dict[str, Any] = {
-            asked: found.get("date")
-            if name == names.get("date")
+        kept = self._other_cells(row) if self._keep_all else {}
+        for asked, name in self._kept.items():
+            field = "date" if name == names.get("date") else None if name in self._columns else name
+            kept[asked] = (
+                {**found, "source": source.name}.get(field) if field else self._value(row, name)
+            )
+        return Record(text, source=source.name, line=row.line, doc=doc, columns=kept, **found)
+
+    def _other_cells(self, row: Row) -> dict[str, Any]:
+        """Those that the record does not hold under the same name. Doubles have 15 digits."""
+        return {
+            name: value
+            if isinstance(value, int | float) and abs(value) < 1e15
             else self._value(row, name)
-            if name
-            else {**found, "source": source.name}.get(asked.casefold())
-            for asked, name in self._kept.items()
+            for name, value in row.cells.items()
+            if key(name) != key(self.names["text"]) and self.names.get(key(name)) != name
         }
-        for name, value in row.cells.items() if self._keep_all else ():
-            if key(name) != key(names["text"]) and names.get(key(name)) != name:
-                plain = (
-                    isinstance(value, int | float) and abs(value) < 1e15 and math.isfinite(value)
-                )
-                kept[name] = value if plain else self._value(row, name)
-        return Record(text, *map(found.get, _ROLES), source.name, row.line, doc, kept)
 
     def _value(self, row: Row, name: str, role: str = "") -> str | None:
         """A bad cell breaks its row only if the user asked for its column."""
@@ -108,24 +112,18 @@ class Columns:
             )
         return text
 
-    def _find(
-        self,
-        given: str,
-        values: dict[str, list[str]],
-        optional: bool = False,
-        flag: str = "The column",
-    ) -> str:
+    def _find(self, given: str, values: dict[str, list[str]], flag: str) -> str:
         found = [name for name in values if name == given]
         found = found or [name for name in values if key(name) == key(given) != ""]
         found = found or [name for i, name in enumerate(values, 1) if str(i) == given]
-        if len(found) != 1 and not optional:
+        if len(found) != 1:
             raise InputError(f"{flag} is {given!r}, but {self._source.name} has:{_listing(values)}")
-        return found[0] if found else ""
+        return found[0]
 
     def _choose(self, role: str, values: dict[str, list[str]]) -> None:
         flag = f"--{role}-column"
         if given := self._given[role]:
-            found, reason = [self._find(given, values, flag=flag)], flag
+            found, reason = [self._find(given, values, flag)], flag
         elif role == "text":
             found, reason = _text_columns(values)
             if len(found) != 1:

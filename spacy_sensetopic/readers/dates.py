@@ -13,6 +13,11 @@ from .records import shorten
 
 MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "unknown", "\\n"}
 _NUMERIC = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)((?:[,\s]+|T).+)?")
+# Forms that show their order: any other, dateutil would read with the month first.
+_ORDERED = re.compile(
+    r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|^\d{14}$|^\d\d?[./-]\d{4}$"
+    r"|^\d{4}[./年-] ?(0?[1-9]|1[0-2])([./月-]|(?<!\.\d)(?<!\.\d\d)$)"
+)
 # dateutil fills in what a text lacks from a default, so two defaults show which parts are real.
 _DEFAULTS = dt.datetime(1004, 1, 1), dt.datetime(1008, 3, 2)
 _NEXT_YEAR = dt.date.today().year % 100 + 1
@@ -64,9 +69,9 @@ def read_dates(text: str, order: str | None) -> dict[str | None, str]:
             if m <= 12:
                 spellings[candidate] = f"{_CENTURIES.convertyear(y)}-{m:02}-{d:02}{time}"
     readings = {}
-    for candidate, spelling in spellings.items():
+    for reading, spelling in spellings.items():
         with suppress(ValueError, OverflowError, OSError):
-            readings[candidate] = _parse(spelling, order)
+            readings[reading] = _parse(spelling, order)
     return readings
 
 
@@ -84,7 +89,7 @@ def _parse(text: str, order: str | None) -> str:
         return _iso(dt.datetime.fromtimestamp(seconds, dt.UTC))
     with suppress(ValueError):  # the usual form, a hundred times faster
         return _iso(dt.datetime.fromisoformat(text))
-    if len(text) > 50 or not re.search(r"\d{4}|[A-Za-z]{3}", text):
+    if len(text) > 50 or not _ORDERED.search(text):
         raise ValueError(text)
     # A zone name such as CST has several meanings; the local time is kept without it.
     with warnings.catch_warnings(action="ignore"):

@@ -14,7 +14,7 @@ from .names import is_known, key
 from .records import InputError, ReadOptions, Row, Table
 
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-_NONE = "\uffff"  # As a delimiter or a quotation mark: no text has it.
+_NONE = "\uffff"  # The delimiter of a table with one column: no text has it.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n?')
 _NAME = re.compile(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?|.*\?")
 _QUOTE_HINT = "If such marks are just text in this file, pass --quote none"
@@ -32,7 +32,7 @@ class _Dialect:
         return csv.reader(
             map(self._keep_paths, lines) if self.escapes else lines,
             delimiter=self.delimiter,
-            quotechar=self.quote if self.quote != _NONE else None,
+            quotechar=None if self.quote == "none" else self.quote,
             escapechar="\\" if self.escapes else None,
             skipinitialspace=self.delimiter != " ",
             strict=True,
@@ -57,8 +57,8 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     text = "".join(line[:2000].rstrip("\n") + "\n" for line in head[bool(hint) :]).replace("\0", "")
     found = Detector().detect(text[: text.rfind("\n", 0, _SNIFFED_CHARACTERS)], delimiters=choices)
     usual = "\t" if source.kind == "tsv" and "\t" in choices else choices[0]
-    marks = given or (found and found.delimiter) or usual, options.quote or '"'
-    dialect = _Dialect(*(_NONE if mark == "none" else mark for mark in marks))
+    delimiter = given or (found and found.delimiter) or usual
+    dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"')
 
     def grid(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[Row]:
         rows = islice(_parse(lines, dialect, width, source), bool(hint), None)

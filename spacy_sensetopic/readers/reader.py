@@ -95,7 +95,7 @@ class Reader:
             if source.within is None:
                 raise
             source.notes = {"format": "not one that holds documents, so the file is left out"}
-            source.warnings = {"unsupported": f"left out. {error}"}
+            source.warnings = {"unsupported": f"left out. {error}".replace(f"{source.name}: ", "")}
             return None
         columns = Columns(table, source, self.options, self.keep)
         if source.kind != "text":

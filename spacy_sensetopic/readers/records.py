@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Bytes that cannot be decoded become this noncharacter, so that they cost only their own cell.
 UNREADABLE, MARK_UNREADABLE = "\ufdd0", "sensetopic-mark"
-codecs.register_error(MARK_UNREADABLE, lambda error: (UNREADABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_UNREADABLE, lambda error: (UNREADABLE, error.end))
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

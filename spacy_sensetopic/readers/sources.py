@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|thumbs\.db$|desktop\.ini$|_SUCCESS$", re.IGNORECASE)
 # What shows that a folder is a pipeline, a saved model, a checkpoint or a token store.
 _SAVED = [("config.cfg", "meta.json"), ("model.json", "*.npy"), ("shard-*/model.json",)]
-_SAVED += [("../*.checkpoint/lock", "lock"), ("run-" + "[0-9a-f]" * 16,)]
+_SAVED += [("run-" + "[0-9a-f]" * 16,)]
 
 
 def find_sources(
@@ -70,7 +70,8 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     if folder.resolve() in seen:  # by way of a link
         return
     seen.add(folder.resolve())
-    if any(all(any(folder.glob(sign)) for sign in signs) for signs in _SAVED):
+    locked = folder.suffix == ".checkpoint" and (folder / "lock").exists()
+    if locked or any(all(any(folder.glob(sign)) for sign in signs) for signs in _SAVED):
         logger.warning("%s holds a saved model or its work, not text, and is left out.", folder)
         return
     for path in sorted(folder.iterdir()):

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import shutil
+import subprocess
+import sys
 import unicodedata
 
 import openpyxl
@@ -114,6 +116,17 @@ def test_annotate_keeps_the_other_columns_in_every_format(model_dir, tmp_path):
     assert all(cell.data_type != "f" for column in columns for cell in column)
 
 
+def test_no_field_of_the_results_replaces_a_kept_column(model_dir, tmp_path):
+    def annotate(record, *flags):
+        (tmp_path / "a.jsonl").write_text(json.dumps(record))
+        flags += ("--vectors", "--text-column", "body", "--label-column", "none", "-o", "-")
+        return run("annotate", model_dir, tmp_path / "a.jsonl", *flags).json
+
+    names = annotate({"body": RIVER}).keys() - {"id"}
+    row = annotate({"body": RIVER, **dict.fromkeys(names, "mine")}, "--keep-columns")
+    assert {name for name in names if row.get(f"input_{name}") != "mine"} == set()
+
+
 def test_our_own_files_in_an_input_folder_are_not_input(model_dir, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text(f"id,text\n1,{RIVER}\n2,{RIVER}\n")
@@ -176,7 +189,15 @@ def test_annotate_refuses_a_long_run_of_signs_before_it_loads_the_model(tmp_path
 
 @pytest.mark.parametrize(
     "setting",
-    ["hct=3", "device=7", "jtw.epochs=many", "seed_words=7", "encoder=3", "senses.max_senses=[1]", "=3"],
+    [
+        "hct=3",
+        "device=7",
+        "jtw.epochs=many",
+        "seed_words=7",
+        "encoder=3",
+        "senses.max_senses=[1]",
+        "=3",
+    ],
 )
 def test_a_wrong_setting_is_named(corpus_file, tmp_path, setting):
     result = run("train", corpus_file, "-o", tmp_path / "model", "--set", setting)
@@ -204,6 +225,15 @@ def test_a_full_disk_is_named(model_dir, tmp_path, kind):
     flags = ["-o", "/dev/full", "--output-format", kind]
     result = run("annotate", model_dir, tmp_path / "a.txt", *flags)
     assert result.code == 1 and "the disk is full while writing /dev/full" in result.err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_behind_standard_output_is_named_once():
+    command = [sys.executable, "-m", "spacy_sensetopic", "inspect", "-"]
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run(command, input=b"one", stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1 and done.stderr.startswith(b"Error: the disk is full")
+    assert done.stderr.count(b"\n") == 1
 
 
 def test_an_unforeseen_error_says_how_to_see_more():

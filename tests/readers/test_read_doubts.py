@@ -133,6 +133,11 @@ def test_a_year_of_two_digits_may_come_first(reader, caplog):
     assert dates(reader, [*values, "2/01/98"])[0] == "2017-05-23"
 
 
+@pytest.mark.parametrize("value", ["10:30 01/02/2024", "Mon 01/02/2024", "01 02 2024", "010224"])
+def test_no_other_form_lets_the_order_be_guessed(reader, value):
+    assert dates(reader, ["2024-05-17", value]) == ["2024-05-17", None]
+
+
 def test_every_form_of_date_has_the_same_century(reader):
     assert set(dates(reader, ["5-Mar-71", "05.03.71", "March 5, 71"])) == {"1971-03-05"}
     assert set(dates(reader, ["5-Mar-19", "5.3.19"])) == {"2019-03-05"}
