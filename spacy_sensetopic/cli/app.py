@@ -104,9 +104,7 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
                 command(**arguments)
                 sys.stdout.flush()
         except BrokenPipeError:
-            # The reader, such as `head`, has what it wanted. Python would complain on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit(141) from None
+            raise typer.Exit(141) from None  # The reader, such as `head`, has what it wanted.
         except KeyboardInterrupt:
             note("Interrupted.")
             raise typer.Exit(130) from None
@@ -117,6 +115,11 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
                 raise
             note(f"Error: {describe(error)}")
             raise typer.Exit(1) from None
+        finally:
+            try:
+                sys.stdout.flush()
+            except OSError:  # A closed pipe or a full disk. Python would complain again on exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     return run
 

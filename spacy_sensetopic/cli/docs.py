@@ -65,7 +65,9 @@ def as_doc(record: Record, nlp: Language) -> Doc:
 def _restore(doc: Doc, original: Doc) -> None:
     """Undo what a tagger, a parser and the like wrote over the user's own annotations."""
     if len(doc) == len(original):  # Otherwise the pipeline was built to change the tokens.
-        kept: list[Any] = [n for names in _ANNOTATIONS if original.has_annotation(names[0]) for n in names]
+        kept: list[Any] = [
+            n for names in _ANNOTATIONS if original.has_annotation(names[0]) for n in names
+        ]
         values: Any = original.to_array(kept) if kept and len(doc) else None
         if values is not None and (values != doc.to_array(kept)).any():
             doc.from_array(kept, values)
