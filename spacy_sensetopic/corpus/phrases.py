@@ -139,13 +139,17 @@ def _carrying_pairs(
         negated = (left >= len(words)) & (left < first_particle) & is_word[1:]
         wanted = (negated | (is_word[:-1] & (right >= first_particle))) & (np.diff(documents) == 0)
         together.update(zip(left[wanted].tolist(), right[wanted].tolist(), strict=True))
-    return [
-        (names[pair[0]], names[pair[1]])
+    shares = {
+        pair: share
         for pair, count in together.most_common()
         if count >= min_count
-        and count / counts[min(pair)] >= max(_MIN_SHARE, _MIN_LIFT * counts[max(pair)] / total)
+        and (share := count / counts[min(pair)]) >= _MIN_SHARE
+        and share >= _MIN_LIFT * counts[max(pair)] / total
         and carries(lang, names[pair[0]], names[pair[1]])
-    ]
+    }
+    # The leftmost phrase wins, so "not top" would take the verb from "top up".
+    phrasal = {left for (left, _), share in shares.items() if left < len(words) and share > 0.5}
+    return [(names[left], names[right]) for left, right in shares if right not in phrasal]
 
 
 class PhraseTable:

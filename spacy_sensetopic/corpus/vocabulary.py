@@ -204,7 +204,7 @@ class Vocabulary:
 
     def ids(self, keys: Sequence[str]) -> np.ndarray:
         """int32 ids of words or of their keys."""
-        return np.array([self._codes.get(key, -1) for key in keys], np.int32)
+        return np.array([self._key_ids.get(key, -1) for key in keys], np.int32)
 
     def encode(self, shard: TokenShard) -> np.ndarray:
         """An int32 id for each of a shard's tokens. A phrase's is at its first token."""

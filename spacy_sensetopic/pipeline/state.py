@@ -7,6 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from gensim_ext.runtime.assignment import FixedSettings
+
 from ..corpus.reader import BatchReader, needed_components
 from ..corpus.tokenizing import check_texts
 from .model import FittedModel
@@ -15,8 +17,11 @@ from .settings import ComponentSettings, Encoder
 _BATCH_DOCUMENTS = 32
 
 
-class ComponentState:
+class ComponentState(FixedSettings):
     """`_state` is only ever replaced whole, so a thread that has read it has one whole model."""
+
+    assignable = ("name", "nlp")
+    how_to_set = 'Set it in the config of nlp.add_pipe, as in {"hct": {"seed_words": ...}}'
 
     name: str
     settings: ComponentSettings
