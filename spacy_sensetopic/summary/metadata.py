@@ -59,27 +59,38 @@ class Column:
 class DocumentMetadata:
     """Checked rows, from `read_metadata`. Dates are "2019", "2019-03" or "2019-03-07".
 
-    `label_name` is what the user calls the label column, or empty.
+    `label_name` is what the user calls the label column, or empty. `kept` is each document's row,
+    if some rows were left out of the fit.
     """
 
     rows: Sequence[Any]
     labels: Column
     dates: Column
     label_name: str = ""
+    kept: np.ndarray | None = None
+
+    def position(self, document: int) -> int:
+        """A document's place in the input."""
+        return document if self.kept is None else int(self.kept[document])
 
     def describe(self, document: int) -> list[str | None]:
         """A document's id, label and date."""
-        name, label, date = map(_cell, self.rows[document])
+        name, label, date = map(_cell, self.rows[self.position(document)])
         return [name, label, date and date[:10]]
 
 
-def read_metadata(rows: Sequence[Any] | None) -> DocumentMetadata | None:
+def read_metadata(
+    rows: Sequence[Any] | None, kept: np.ndarray | None = None
+) -> DocumentMetadata | None:
     """Check one (id, label, date) row for each document. Any cell may be None or NaN.
 
     The rows may be a data frame or named tuples, whose second column's name is kept for the label.
+    `kept`, one bool a row, marks the documents that are fitted on, if not all.
     """
     if rows is None:
-        return None
+        if kept is None:
+            return None
+        rows = [(None, None, None)] * len(kept)
     if hasattr(rows, "itertuples"):
         names, rows = list(rows), list(rows.itertuples(index=False, name=None))
     else:
@@ -98,11 +109,13 @@ def read_metadata(rows: Sequence[Any] | None) -> DocumentMetadata | None:
                 f"The date of metadata[{number}] is {date!r:.80}; expected a datetime.date, None "
                 "or ISO 8601 text, such as '2019', '2019-03' or '2019-03-07'."
             )
-        labels.append(_cell(row[1]))
-        dates.append(date and days.setdefault(date[:10], date[:10]))
+        if kept is None or kept[number]:
+            labels.append(_cell(row[1]))
+            dates.append(date and days.setdefault(date[:10], date[:10]))
     name = getattr(rows, "column_names", {}).get("label") or (names[1] if names[1:] else "")
     name = name if isinstance(name, str) else ""
-    return DocumentMetadata(rows, Column.of(labels), Column.of(dates), name)
+    positions = None if kept is None else np.flatnonzero(kept)
+    return DocumentMetadata(rows, Column.of(labels), Column.of(dates), name, positions)
 
 
 def _cell(value: Any) -> str | None:

@@ -216,7 +216,8 @@ def _excerpts(
         document = int(documents[row])
         text, expanded = passages(training, document, top[topic])
         name, label, date = metadata.describe(document) if metadata else [None] * 3
-        values = float(theta[row, topic]), float(scores[row, topic]), skipped + document
+        number = skipped + (metadata.position(document) if metadata else document)
+        values = float(theta[row, topic]), float(scores[row, topic]), number
         return Excerpt(text, *values, name, label, date, expanded, int(drawn.subthemes[row]))
 
     return [[excerpt(row, topic) for row in own.tolist()] for topic, own in enumerate(by_topic)]

@@ -2,6 +2,7 @@ import datetime
 from collections import Counter
 
 import numpy as np
+import pandas
 import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
@@ -265,6 +266,13 @@ def test_metadata_may_come_from_a_data_frame():
     metadata = read_metadata(rows)
     assert metadata.describe(0) == ["7", "5", "2020-02-03"]
     assert metadata.labels.codes.tolist() == metadata.dates.codes.tolist() == [0, -1]
+
+
+def test_a_data_frame_names_the_label_and_rows_can_be_left_out():
+    frame = pandas.DataFrame({"key": [7, 8, 9], "stars": [1, 5, 5], "day": None}, index=[2, 1, 0])
+    metadata = read_metadata(frame, np.array([False, True, True]))
+    assert (metadata.label_name, metadata.labels.tally()) == ("stars", {"5": 2})
+    assert (metadata.describe(0), metadata.position(0)) == (["8", "5", None], 1)
 
 
 @pytest.mark.parametrize("row", ["abc", ("id", "label"), (None, None, "03/07/2019")])
