@@ -16,7 +16,7 @@ import regex
 
 from ..storage.bundle import Bundle
 from .markup import strip_html, strip_html_from_pieces
-from .spelling import fold
+from .spelling import fold, tidy
 
 MAX_WORD_LENGTH = 50
 CONTINUED = ""
@@ -157,7 +157,11 @@ class WordRules:
         return keys
 
     def words(self, text: str) -> list[str]:
-        """The words of a plain text, stop words included, with no tokenizer."""
+        """The keys of a plain text's words, stop words included, with no tokenizer."""
+        return [key for key, _ in self.spelled_words(text)]
+
+    def spelled_words(self, text: str) -> list[tuple[str, str]]:
+        """`words`, each with its spelling in lower case, such as ("strasse", "straße")."""
         chunks = _CHUNK.findall(strip_html(text))
         return [word for chunk in chunks for word in _chunk_words(self, chunk)]
 
@@ -205,7 +209,7 @@ def _run_keys(rules: WordRules, tokens: tuple[str, ...]) -> dict[int, str]:
 
 
 @lru_cache(_CACHED)
-def _chunk_words(rules: WordRules, chunk: str) -> list[str]:
+def _chunk_words(rules: WordRules, chunk: str) -> list[tuple[str, str]]:
     """The words of a run of text without spaces."""
     if _ADDRESS.search(chunk.lower().strip("()[]<>\"'“”‘’.,;:!?*")):
         return []
@@ -218,4 +222,5 @@ def _chunk_words(rules: WordRules, chunk: str) -> list[str]:
                 words.append(keys[position])
             else:
                 words += map(rules.key, rules._contracted(rules.fold(token)) or [token])
-    return list(filter(is_word, words))
+    written = {rules.fold(token): tidy(token, rules.lang) for token in _TOKEN.findall(chunk)}
+    return [(key, written.get(key, key)) for key in words if is_word(key)]

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from ..corpus.dictionary import words_of
 from ..corpus.words import FORMAT_1_RULES, WordRules
 from ..runtime.checks import check_choice
 from .model import HCTModel
@@ -109,7 +110,7 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             X = self._counts(X, reset=True)
             if self.id2word is None:
                 options["id2word"] = getattr(self, "feature_names_in_", range(X.shape[1]))
-        self.model_ = HCTModel(X if counted else self._split(X, rules), **options)
+        self.model_ = HCTModel(X if counted else self._split(X, rules, self.id2word), **options)
         self._rules, self._n_features_out = rules, self.model_.num_topics
         self._columns_unnamed = isinstance(options["id2word"], range)
         if not counted:
@@ -150,21 +151,21 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         check_is_fitted(self)
         if _is_matrix(X, None if hasattr(self, "n_features_in_") else self.model_.id2word):
             return self._counts(X, reset=False)
-        return self._split(X, self._rules, need_names=self._columns_unnamed)
+        return self._split(X, self._rules, self.model_.id2word, self._columns_unnamed)
 
     def _counts(self, X: Any, reset: bool) -> Any:
         X = validate_data(self, X, reset=reset, accept_sparse="csr")
         check_non_negative(X, "HCTTransformer")
         return sparse.csr_array(X)
 
-    def _split(self, X: Any, rules: WordRules, need_names: bool = False) -> Any:
+    def _split(self, X: Any, rules: WordRules, id2word: Any, need_names: bool = False) -> Any:
         if isinstance(X, str | bytes | dict) or hasattr(X, "columns") or not np.iterable(X):
             raise TypeError(
                 f"X is a {type(X).__name__}. Pass a list of documents, or one column of a table."
             )
         if isinstance(X, np.ndarray) and X.shape[1:] == (1,):
             X = X[:, 0]  # A column of texts, not documents of one token each.
-        split = self.tokenizer or (rules.words if rules.version > 1 else _format_1_words)
+        split = self.tokenizer or _splitter(rules, id2word)
 
         def read(item: Any) -> Any:
             if need_names and isinstance(item, str):
@@ -177,8 +178,14 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return map(read, X)
 
 
-def _format_1_words(text: str) -> list[str]:
-    return list(tokenize(text, lower=True))
+def _splitter(rules: WordRules, id2word: Any) -> Callable[[str], list[str]]:
+    """Finds a text's words, each spelled as `id2word` has it, or else as it was first met."""
+    if rules.version == 1:
+        return lambda text: list(tokenize(text, lower=True))
+    known = [] if id2word is None else words_of(id2word)
+    spellings = {rules.fold(word): word for word in known if not word.isascii()}
+    spellings.update((word, word) for word in known)
+    return lambda text: [spellings.setdefault(*word) for word in rules.spelled_words(text)]
 
 
 def _is_matrix(X: Any, id2word: Any) -> bool:

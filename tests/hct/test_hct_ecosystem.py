@@ -207,6 +207,14 @@ def test_the_transformer_finds_the_components_words():
     assert transformer.components_.shape == (2, 15)
 
 
+@pytest.mark.parametrize("id2word", [None, ["straße", "im", "ort"]])
+def test_the_transformer_joins_spellings_and_shows_one(id2word):
+    transformer = HCTTransformer(2, iterations=5, workers=1, lang="de", id2word=id2word)
+    features = transformer.fit_transform(["Straße im Ort", "STRASSE im Ort", "im Ort"])
+    assert list(transformer.vocabulary_) == ["straße", "im", "ort"]
+    assert (features[0] == features[1]).all() and (features[0] != features[2]).any()
+
+
 def test_the_transformer_has_the_attributes_of_scikit_learns_lda():
     counts = sparse.csr_array(CountVectorizer(analyzer=list).fit_transform(TEXTS[:40]))
     table = pd.DataFrame(counts.toarray()).add_prefix("w")
