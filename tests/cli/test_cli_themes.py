@@ -1,0 +1,69 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+from cli_support import SUBJECTS, rows, run
+
+
+def test_themes_lists_the_planted_subjects(model_dir):
+    themes = run("themes", model_dir, "--words", 5, "--json").json["themes"]
+    found = [
+        name
+        for theme in themes
+        for name, words in SUBJECTS.items()
+        if set(theme["words"]) <= set(words.split())
+    ]
+    assert sorted(found) == sorted(SUBJECTS)
+    assert [theme["share"] for theme in themes] == pytest.approx([1 / 3] * 3)
+    listed, tree = run("themes", model_dir, "--examples", 1).out, run("themes", model_dir, "--tree")
+    for theme in themes:
+        assert theme["name"] in listed and theme["examples"][0][:40] in listed
+        assert f"theme {theme['id']}  {theme['name']}  33.3%" in tree.out
+
+
+def test_another_number_of_themes_is_kept_only_with_save(model_dir, tmp_path):
+    folder = shutil.copytree(model_dir, tmp_path / "model")
+    assert len(run("themes", folder, "--themes", 2, "--json").json["themes"]) == 2
+    assert len(spacy.load(folder).get_pipe("sense_topics").themes) == 3
+    assert run("themes", folder, "--themes", 2, "--save").code == 0
+    assert len(spacy.load(folder).get_pipe("sense_topics").themes) == 2
+    refused = run("themes", folder, "--themes", 900, "--save")
+    assert refused.code == 1 and "Ask for fewer" in refused.err
+
+
+def test_a_model_without_themes_says_how_to_add_them(tmp_path):
+    from fixtures.make_format_1 import corpus
+
+    released = Path(__file__).parents[1] / "fixtures" / "format_1"
+    folder = shutil.copytree(next(released.rglob("config.cfg")).parent, tmp_path / "model")
+    refused = run("themes", folder)
+    assert refused.code == 1 and "--fit INPUT --save" in refused.err
+    (tmp_path / "texts.txt").write_text("\n".join(corpus()), encoding="utf-8")
+    assert run("themes", folder, "--fit", tmp_path / "texts.txt", "-n", 2, "--save").code == 0
+    assert len(run("themes", folder, "--json").json["themes"]) == 2
+
+
+def test_search_gives_the_same_hits_from_the_input_and_its_saved_index(
+    model_dir, corpus_file, tmp_path
+):
+    word, saved = SUBJECTS["river"].split()[0], tmp_path / "index"
+    hits = run("search", model_dir, corpus_file, word, "--save-index", saved, "--json").json["hits"]
+    table = list(rows())
+    assert len(hits) == 10
+    for hit in hits:
+        name, label, _, text = table[hit["document"]]
+        assert (hit["id"], hit["text"], label) == (str(name), text, "river") and word in text
+    again = run("search", model_dir, saved, word, "--json").json["hits"]
+    assert again == [{key: hit[key] for key in ("document", "score", "text")} for hit in hits]
+    nothing = run("search", model_dir, saved, "zzyzx")
+    assert (nothing.code, nothing.out) == (0, "") and "No document" in nothing.err
+    assert run("search", model_dir, saved, word, "--topic", 0).code == 2
+
+
+def test_concordance_lists_every_use(model_dir, corpus_file):
+    uses = run("concordance", model_dir, corpus_file, "Bank", "--json").json["uses"]
+    assert len(uses) == sum(row[3].count("bank") for row in rows())
+    lines = run("concordance", model_dir, corpus_file, uses[0]["sense"], "--limit", 3).out
+    assert [line.split()[-1] for line in lines.splitlines()] == [uses[0]["sense"]] * 3
+    assert lines.count("[bank]") == 3

@@ -1,0 +1,82 @@
+"""The parts of themes, each against an independent reference."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.cluster import hierarchy
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from gensim_ext import EncodedCorpus
+from gensim_ext.runtime.vectors import unit
+from spacy_sensetopic.pipeline.short_text import hct_defaults
+from spacy_sensetopic.summary.themes import learning, tree
+from spacy_sensetopic.summary.themes.space import DocumentSpace, nearest
+
+RNG = np.random.default_rng(0)
+POINTS = unit(RNG.normal(size=(40, 6))).astype(np.float32)
+
+
+def test_ward_equals_scipy_s_and_a_size_counts_as_that_many_points():
+    found = tree.ward(POINTS, np.ones(40), np.zeros(40, int))
+    np.testing.assert_allclose(found, hierarchy.ward(POINTS), atol=1e-4)
+    sizes = np.arange(40) % 3 + 1
+    weighted = tree.ward(POINTS * sizes[:, None], sizes, np.zeros(40, int))
+    repeated = hierarchy.ward(np.repeat(POINTS, sizes, axis=0))
+    for count in (2, 5, 17):
+        expected = hierarchy.fcluster(repeated, count, "maxclust")
+        assert adjusted_rand_score(expected, np.repeat(tree.cut(weighted, count), sizes)) == 1
+
+
+def test_the_tree_passes_through_the_given_groups():
+    groups = np.arange(40) % 4
+    linkage = tree.ward(POINTS, np.ones(40), groups)
+    assert hierarchy.is_valid_linkage(linkage) and hierarchy.is_monotonic(linkage)
+    assert adjusted_rand_score(groups, tree.cut(linkage, 4)) == 1
+
+
+def test_silhouette_equals_scikit_learn_s():
+    groups = np.append(np.arange(39) % 3, 3)
+    expected = silhouette_score(POINTS, groups, metric="cosine")
+    assert tree.silhouette(POINTS, groups) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("count", [2, 5, 12])
+def test_auto_finds_the_planted_number(count):
+    labels = np.arange(300) % count
+    points = unit(np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (300, 16)))
+    centres, themes = tree.group_documents(points.astype(np.float32), None, 0)
+    assert adjusted_rand_score(labels, themes[(points @ centres.T).argmax(axis=1)]) == 1
+
+
+def test_the_contrastive_gradient_equals_autograd_s():
+    sums = torch.tensor(2 * POINTS, requires_grad=True)
+    left, right = torch.nn.functional.normalize(sums).chunk(2)
+    logits, partners = left @ right.T / learning._TEMPERATURE, torch.arange(20)
+    loss = torch.nn.CrossEntropyLoss(reduction="sum")
+    (learning._TEMPERATURE * (loss(logits, partners) + loss(logits.T, partners))).backward()
+    np.testing.assert_allclose(learning.pair_gradient(2 * POINTS), sums.grad, atol=1e-5)
+
+
+def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
+    tokens = np.array([3, -1, 3, 5, 3, 3, -1, -1], np.int32)
+    corpus = EncodedCorpus(tokens, np.array([0, 6, 6, 8]))
+    vectors, explained = DocumentSpace(POINTS).embed(corpus, list)
+    np.testing.assert_allclose(vectors[0], unit(2 * POINTS[3] + POINTS[5]), atol=1e-6)
+    assert not vectors[1:].any() and 0.9 < explained[0] < 1 and not explained[1:].any()
+    found, cosines = nearest(vectors[:1], POINTS)
+    assert found[0] == (POINTS @ vectors[0]).argmax()
+    assert cosines[0] == pytest.approx((POINTS @ vectors[0]).max())
+
+
+@pytest.mark.parametrize(
+    ("documents", "length", "expected"),
+    [
+        (200, 10, {"iterations": 100}),
+        (3_000, 10, {"iterations": 1_000, "alpha": "auto"}),
+        (10_000, 5, {"iterations": 600, "alpha": 0.03}),
+        (5_000, 200, {"iterations": 100}),
+    ],
+)
+def test_sweeps_and_prior_follow_the_corpus(documents, length, expected):
+    tokens = np.zeros(documents * length, np.int32)
+    assert hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50) == expected

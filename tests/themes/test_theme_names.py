@@ -1,0 +1,59 @@
+import random
+
+import numpy as np
+import pytest
+import spacy
+
+from spacy_sensetopic.corpus import TrainingCorpus, Vocabulary, VocabularySettings, tokenize
+from spacy_sensetopic.summary.naming import NameRequest, ask_namer, choose_names
+from spacy_sensetopic.summary.terms import find_terms, stem
+from spacy_sensetopic.summary.themes.tree import pool
+
+NLP = spacy.blank("en")
+FILLER = "alpha bravo charlie delta foxtrot golf hotel india juliet kilo lima mike".split()  # noqa: SIM905
+
+
+def terms_of(texts):
+    store = tokenize(texts, NLP, workers=1)
+    settings = VocabularySettings(stop_words=NLP.Defaults.stop_words - {"top"}, min_count=1)
+    training = TrainingCorpus(store, Vocabulary.build(store, settings))
+    return find_terms(training, np.arange(len(texts)), "en")
+
+
+def names_of(phrases):
+    """Twenty texts for each phrase, all with the product's name and some other words."""
+    rng, groups = random.Random(0), np.repeat(np.arange(len(phrases)), 20)
+    texts = [f"Gizmo: {rng.choice(FILLER)}, {phrases[n]}. {rng.choice(FILLER)}" for n in groups]
+    terms, holds = terms_of(texts)
+    return choose_names(terms, pool(groups, holds), holds.sum(axis=0), "theme")
+
+
+def test_a_group_is_named_by_its_own_phrase_as_written():
+    phrases = ["the Wi-Fi connection", "my top up", "it isn't working", "so easy to use", "a PIN"]
+    expected = ["Wi-Fi connection", "top up", "not working", "easy to use", "PIN"]
+    assert names_of(phrases) == expected
+
+
+def test_groups_with_the_same_words_get_different_names():
+    names = names_of(["battery life"] * 3 + ["screen"])
+    assert names[0] == "battery life" and len(set(names)) == 4
+
+
+def test_inflections_are_one_term_and_a_rare_phrase_is_none():
+    texts = ["Late fees, again", "a late fee", "late fees", "secret diagnosis", "secret diagnosis"]
+    terms, holds = terms_of(texts)
+    counts = dict(zip(terms.texts, holds.sum(axis=0).tolist(), strict=True))
+    assert counts == {"late": 3, "fees": 3, "late fees": 3, "secret": 2, "diagnosis": 2}
+
+
+def test_a_language_without_a_stemmer_keeps_its_words():
+    assert stem(["katzen"], "de") == ["katz"] and stem(["katzen"], "zh") == ["katzen"]
+
+
+def test_a_function_s_names_are_tidied_and_made_distinct():
+    requests = [NameRequest("theme", n, f"auto {n}", [], []) for n in range(4)]
+    names = ask_namer(lambda _: [" Fees\n", "fees", None, ""], requests)
+    assert names == ["Fees", "fees (1)", "auto 2", "auto 3"]
+    for broken in (lambda _: 1 / 0, lambda _: ["one"], lambda _: [1, 2, 3, 4], lambda _: "four"):
+        with pytest.warns(UserWarning, match="naming function failed"):
+            assert ask_namer(broken, requests) == [request.name for request in requests]
