@@ -183,7 +183,8 @@ class TextIndex:
             key not in stop_words and text in lexical.numbers for key, text in pairs
         ):
             return join_scores(cosines, lexical.scores(stems))
-        return join_scores(cosines * (cosines >= _MEANINGFUL), np.zeros_like(cosines))
+        cosines[(cosines < _MEANINGFUL) | (self._indexed.subthemes < 0)] = 0
+        return join_scores(cosines, np.zeros_like(cosines))
 
     def _topic_scores(self, topic: int) -> np.ndarray:
         members = self._model.overlays.topics.members(check_int("topic", topic, 0))

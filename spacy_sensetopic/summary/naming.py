@@ -106,7 +106,8 @@ def name_topics(
 def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = ()) -> list[str]:
     """`kept`, then the function's names. Where it gives none, or fails, the automatic ones stay."""
     try:
-        answers = list(namer(requests))
+        given = namer(requests)
+        answers = [given] if isinstance(given, str) else list(given)
         if len(answers) != len(requests) or not all(isinstance(a, str | None) for a in answers):
             raise ValueError(f"it gave {answers!r:.80} for {len(requests)} requests")
     except Exception as error:  # A language model's outage must not cost the fit.

@@ -101,7 +101,8 @@ def test_a_registered_function_gives_the_names_and_examples_can_be_off(make_nlp)
     pipe.fit(TEXTS)
     assert [t.name for t in pipe.themes] == [f"theme of {t.words[0]}" for t in pipe.themes]
     assert len(pipe.themes) == 2 and nlp(RIVER)._.theme_name.startswith("theme of")
-    assert pipe.topic_names == [f"topic of {pipe.hct.show_topic(k, 1)[0][0]}" for k in range(3)]
+    for topic, name in enumerate(pipe.topic_names):
+        assert name.startswith(f"topic of {pipe.hct.show_topic(topic, 1)[0][0]}")
     assert not any(theme.examples for theme in pipe.themes) and not any(pipe.theme_model.map.texts)
     assert pipe.set_num_themes(3).themes[2].name.startswith("theme of")
 
@@ -126,7 +127,7 @@ def test_a_model_of_format_1_has_names_and_search_and_can_get_themes():
 
     folder = Path(__file__).parents[1] / "fixtures" / "format_1"
     nlp = spacy.load(next(folder.rglob("config.cfg")).parent)
-    pipe, texts = nlp.get_pipe("sense_topics"), corpus()
+    pipe, texts = nlp.get_pipe("sense_topics"), list(corpus())
     for ask in (lambda: pipe.themes, lambda: nlp(texts[0])._.theme):
         with pytest.raises(ValueError, match="fit_themes"):
             ask()

@@ -29,8 +29,9 @@ _WIDER_DOCUMENTS = 100_000
 _WIDER_TOKENS = 2_000_000
 # At most this share of the sampled documents are too far from every theme,
 _FAR_SHARE = 0.02
-# and none that has this share of the median closeness.
-_NEAR_ENOUGH = 0.6
+# and none that has this share of the median closeness, for a sample of these sizes. A small one
+# fits its own centres far better than new text will.
+_NEAR_ENOUGH = {0: 0.33, 5_000: 0.55}
 # An update adds themes if this share of its documents, and this many, fit none.
 _NEW_SHARE = 0.1
 _NEW_DOCUMENTS = 10
@@ -40,10 +41,14 @@ _EXAMPLE_LENGTH = 4
 
 
 class _Sample(NamedTuple):
-    """Non-empty documents, the first of each bag of words, and the number that each stands for."""
+    """`drawn` holds non-empty documents, and `documents` the first with each bag of words.
 
+    `rows` gives each drawn one's place in `documents`, whose words are `corpus`.
+    """
+
+    drawn: np.ndarray
+    rows: np.ndarray
     documents: np.ndarray
-    weights: np.ndarray
     corpus: EncodedCorpus
 
 
@@ -61,11 +66,11 @@ class ThemeFit:
     def fit(self, num_themes: int | str = "auto", front_end: Any = None) -> ThemeModel:
         """`front_end` is a sentence encoder to join."""
         wanted = None if num_themes == "auto" else int(num_themes)
-        encoder, sentences = None, None
+        encoder = None
         if front_end is not None:
             found = unit(front_end.encode_texts(self._texts(self._sample.documents)))
             encoder = SentenceEncoder(front_end.config, front_end.identity, found.mean(axis=0))
-            vars(encoder)["front_end"], sentences = front_end, unit(found - encoder.mean)
+            vars(encoder)["front_end"] = front_end  # It is loaded already.
         # One thread makes the sums repeatable, and OpenMP's threads would hang a later fork.
         with threadpool_limits(1):
             stems = np.array(stem(self.training.vocabulary.words, self.lang), object)
@@ -73,7 +78,6 @@ class ThemeFit:
                 self._sample.corpus,
                 self._wider(),
                 np.unique(stems, return_inverse=True)[1].astype(np.int32),
-                sentences,
                 self.random_state,
                 self.workers,
             )
@@ -87,8 +91,10 @@ class ThemeFit:
                 stacklevel=2,
             )
         closeness = nearest(vectors, centres)[1] * explained
-        floor = float(min(np.quantile(closeness, _FAR_SHARE), _NEAR_ENOUGH * np.median(closeness)))
-        contents, map_sample = self._describe(vectors, explained, centres, floor)
+        far, median = np.quantile(closeness[self._sample.rows], [_FAR_SHARE, 0.5])
+        enough = np.interp(len(vectors), list(_NEAR_ENOUGH), list(_NEAR_ENOUGH.values()))
+        floor = float(min(far, enough * median))
+        contents, map_sample = self._describe(space, centres, floor)
         themes = by_size(themes, contents.documents)
         return ThemeModel(
             space=space,
@@ -108,12 +114,12 @@ class ThemeFit:
         far = self.subthemes(replace(earlier, space=blind), self._sample.documents) == NO_THEME
         words = learning.add_words(old.words, size, self._wider(), self.random_state)
         space = replace(old, words=_as_saved(words))
-        vectors, explained = self._embed(space, self._sample.documents)
         centres, added = earlier.centres, np.zeros(0, np.int64)
         if far.sum() >= max(_NEW_DOCUMENTS, _NEW_SHARE * len(far)):
-            more, added = self._group(vectors[far], None, beside=centres)
+            vectors, _ = self._embed(space, self._sample.documents[far])
+            more, added = self._group(vectors, None, beside=centres)
             centres = np.vstack([centres, more])
-        contents, map_sample = self._describe(vectors, explained, centres, earlier.floor)
+        contents, map_sample = self._describe(space, centres, earlier.floor)
         contents = earlier.contents.plus(contents)
         map_sample = earlier.map_sample.plus(map_sample, len(self._lengths) / contents.total)
         if not self.examples:
@@ -142,15 +148,13 @@ class ThemeFit:
         corpus, lengths = self.training.corpus, self._lengths
         typical = np.minimum(lengths, _ENOUGH_LENGTH).sum() / np.count_nonzero(lengths)
         size = min(int(_SAMPLE_TOKENS / typical), _SAMPLE_DOCUMENTS)
-        documents, weights = draw_documents(lengths, size, [])
-        weights *= np.count_nonzero(lengths) / weights.sum()
+        drawn, _ = draw_documents(lengths, size, [])
         # Copies of one text would be each other's only neighbours, and would name its theme.
-        bags = [np.sort(ids).tobytes() for ids in gather(corpus, documents, _SAMPLE_TOKENS)]
-        firsts: dict[bytes, int] = {}
-        owners = [firsts.setdefault(bag, row) for row, bag in enumerate(bags)]
-        rows = list(firsts.values())
-        documents, weights = documents[rows], np.bincount(owners, weights)[rows]
-        return _Sample(documents, weights, gather(corpus, documents, _SAMPLE_TOKENS))
+        bags = [np.sort(ids).tobytes() for ids in gather(corpus, drawn, _SAMPLE_TOKENS)]
+        numbers: dict[bytes, int] = {}
+        rows = np.array([numbers.setdefault(bag, len(numbers)) for bag in bags])
+        documents = drawn[np.unique(rows, return_index=True)[1]]
+        return _Sample(drawn, rows, documents, gather(corpus, documents, _SAMPLE_TOKENS))
 
     def _wider(self) -> EncodedCorpus:
         documents, _ = draw_documents(self._lengths, _WIDER_DOCUMENTS, [])
@@ -174,9 +178,13 @@ class ThemeFit:
             return tree.group_documents(vectors, num_themes, self.random_state, beside)
 
     def _describe(
-        self, vectors: np.ndarray, explained: np.ndarray, centres: np.ndarray, floor: float
+        self, space: DocumentSpace, centres: np.ndarray, floor: float
     ) -> tuple[SubthemeContents, MapSample]:
-        (documents, weights, corpus), size = self._sample, len(centres)
+        (drawn, rows, documents, corpus), size = self._sample, len(centres)
+        # Documents with one bag of words may differ in the rest, and so in their subtheme.
+        everyone = locate(*self._embed(space, drawn), centres, floor)
+        weights = np.full(len(drawn), np.count_nonzero(self._lengths) / len(drawn))
+        vectors, explained = self._embed(space, documents)
         found = locate(vectors, explained, centres, floor)
         terms, holds = find_terms(self.training, documents, self.lang)
         theta = self.hct.analyze(corpus, workers=self.workers, per_token=False).document_topics
@@ -190,8 +198,8 @@ class ThemeFit:
                     examples[subtheme] = self._opening(documents[order[at]])
         contents = SubthemeContents(
             len(self._lengths),
-            tree.pool(found, weights, size),
-            tree.pool(found, theta * weights[:, None], size).astype(np.float32),
+            tree.pool(everyone, weights, size),
+            tree.pool(everyone, theta[rows] * weights[:, None], size).astype(np.float32),
             terms,
             tree.pool(found, holds, size),
             examples,

@@ -15,7 +15,6 @@ from gensim_ext import EncodedCorpus, HCTModel
 from gensim_ext.runtime.vectors import unit, whitening
 
 from ..sampling import gather
-from .space import join
 
 _DIMENSIONS = 96
 # Fine topics for each root of the documents: 160 for 8,000.
@@ -49,24 +48,23 @@ def learn_words(
     sample: EncodedCorpus,
     wider: EncodedCorpus,
     stems: np.ndarray,
-    sentences: np.ndarray | None,
     seed: int,
     workers: int | None,
 ) -> np.ndarray:
     """Return float32 (V, D) from distinct, non-empty documents.
 
-    `stems` numbers each word's stem. `sentences` holds a pretrained encoder's unit vectors of the
-    sample, which then help to choose neighbours. `wider` places the words that the sample lacks.
+    `stems` numbers each word's stem. `wider` places the words that the sample lacks.
     """
     sample, wider = (EncodedCorpus(stems[one.tokens], one.offsets) for one in (sample, wider))
     counts = word_weights(sample, int(stems.max()) + 1)
     words = _mean_of_documents(counts, _bags_of_senses(sample, seed, workers))
     words *= np.linalg.norm(words, axis=1, keepdims=True)  # A word of many subjects shrinks.
     words /= _root_mean_square(counts @ words)
-    vectors = unit(counts @ words)
-    neighbours = _neighbours(vectors if sentences is None else join(vectors, sentences))
-    _draw_together(counts, words, neighbours, np.random.default_rng(seed))
-    words *= np.sqrt(counts.nnz / counts.shape[0]) / _root_mean_square(counts @ words)
+    drawn = words.copy()
+    _draw_together(counts, drawn, _neighbours(unit(counts @ words)), np.random.default_rng(seed))
+    # Training sharpens small subjects and spreads out broad ones, which the start still holds.
+    words += drawn / _root_mean_square(counts @ drawn)
+    words /= _root_mean_square(words[counts.indices])
     if (missing := ~words.any(axis=1)).any():
         more = word_weights(wider, len(words))
         words[missing] = _mean_of_documents(more[:, missing], unit(more @ words))

@@ -15,7 +15,7 @@ from ...jtw import frontends
 # About the 256 pieces that sentence encoders are trained to read.
 ENCODED_CHARACTERS = 1_000
 # The sentence vector's length beside ours, which is 1. Tuned on banking77 and StackOverflow.
-_SENTENCE_WEIGHT = 1.5
+_SENTENCE_WEIGHT = 1.75
 # A token without a vector counts as this share of a typical word, pointing nowhere.
 _UNKNOWN_ENERGY = 0.25
 
@@ -48,7 +48,8 @@ class SentenceEncoder:
                 "themes were found. Restore it, or find them again with pipe.fit_themes(texts)."
             )
         vectors = self.front_end.encode_texts([text[:ENCODED_CHARACTERS] for text in texts])
-        return unit(unit(vectors) - self.mean)
+        worded = np.array([any(map(str.isalnum, text)) for text in texts], bool)
+        return unit(unit(vectors) - self.mean) * worded[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class DocumentSpace:
         explained = np.sqrt(energy / np.maximum(energy + _UNKNOWN_ENERGY * unknown, 1e-12))
         if self.encoder is None:
             return unit(sums), explained
-        return join(unit(sums), self.encoder(texts())), explained
+        return unit(np.hstack([unit(sums), _SENTENCE_WEIGHT * self.encoder(texts())])), explained
 
     def to_bundle(self) -> Bundle:
         bundle = Bundle("document-space", {}, {"words": self.words.astype(np.float16)})
@@ -108,11 +109,6 @@ class DocumentSpace:
             return cls(words)
         mean = bundle.array("mean", np.float32, (None,))
         return cls(words, SentenceEncoder(config, bundle.value("identity", str), mean, device))
-
-
-def join(ours: np.ndarray, sentences: np.ndarray) -> np.ndarray:
-    """Unit rows from the unit rows of both kinds."""
-    return unit(np.hstack([ours, np.float32(_SENTENCE_WEIGHT) * sentences]))
 
 
 def nearest(vectors: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

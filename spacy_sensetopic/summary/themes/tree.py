@@ -16,6 +16,8 @@ _FEWEST_SUBTHEMES = 30
 _KMEANS_STEPS = 15
 # "auto" stops at this many themes for each root of the documents: 134 for 8,000.
 _THEMES_PER_ROOT = 1.5
+# Small themes fit even noise, so each lowers the silhouette as this many misplaced documents would.
+_THEME_COST = 1.5
 _TRIED_CUTS = 40
 
 
@@ -118,7 +120,7 @@ def _best_count(
         return 1
     counts = np.unique(np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round())
     scores = [silhouette(vectors, cut(linkage, int(count))[leaves], beside) for count in counts]
-    return int(counts[np.argmax(scores)])
+    return int(counts[np.argmax(scores - _THEME_COST * counts / len(vectors))])
 
 
 def _kmeans(
