@@ -89,7 +89,9 @@ def main() -> None:
         queries = texts[:: len(texts) // QUERIES][:QUERIES]
         found, querying = pool.submit(query, Path(folder), queries).result()
     print(f"{machine()}\n\n{options.documents:,} documents were indexed in {seconds:.0f} s, at a")
-    print(f"peak of {building:.2f} GB, into {size / 1e6:.0f} MB. Queries peak at {querying:.2f} GB.\n")
+    print(
+        f"peak of {building:.2f} GB, into {size / 1e6:.0f} MB. Queries peak at {querying:.2f} GB.\n"
+    )
     rows = [
         [kind, *(f"{1e3 * value:.0f}" for value in np.quantile(times, [0.5, 0.95, 1]))]
         for kind, times in found.items()

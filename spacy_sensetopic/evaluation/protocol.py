@@ -26,6 +26,11 @@ MODELS = {
     "lsa": "LSA",
     "tf-idf": "TF-IDF",
     "encoder": "Encoder alone",
+    "themes": "Themes and index",
+    "themes-encoder": "Themes and index, sentence encoder joined",
+    "sentence-encoder": "Sentence encoder alone",
+    "bertopic": "BERTopic",
+    "keynmf": "KeyNMF",
 }
 _OPTIONS = ("hct", "jtw", "senses", "skipgram")
 # The experiments vary these themselves.
@@ -58,6 +63,7 @@ class Protocol:
     senses: dict[str, Any] = field(default_factory=dict)
     skipgram: dict[str, Any] = field(default_factory=dict)
     word_corpus: str = "wide"
+    sentence_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, ("test", "tune"))
@@ -75,8 +81,9 @@ class Protocol:
                     else:
                         check_int(f"A value of {name}", each, 1)
                 object.__setattr__(self, name, tuple(dict.fromkeys(values)))
-        if not isinstance(self.encoder, str):
-            raise ValueError(f"encoder is {self.encoder!r}. Set it to a model's name or folder.")
+        for name in ("encoder", "sentence_encoder"):
+            if not isinstance(value := getattr(self, name), str):
+                raise ValueError(f"{name} is {value!r}. Set it to a model's name or folder.")
         # A misspelt name should not surface an hour into the run.
         for section, model in (("hct", HCTModel), ("skipgram", HCTSkipGram)):
             names = [name for name in inspect.signature(model).parameters if name not in _RESERVED]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..writers import atomic_file
-from .experiments import documents, planted, senses, sentiment, separation, topics, words
+from .experiments import documents, planted, senses, sentiment, separation, themes, topics, words
 from .protocol import Protocol
 from .results import Result, Table
 from .workspace import Workspace
@@ -33,6 +33,7 @@ EXPERIMENTS = {
     "windows": Experiment(documents.windows, (*_NEWS, "sanders-tweets")),
     "separation": Experiment(separation.separation, _NEWS),
     "topic-counts": Experiment(topics.topic_counts, _NEWS),
+    "themes": Experiment(themes.themes, ("banking77", "short-texts")),
     "word-similarity": Experiment(words.word_similarity, (_WORD_CORPUS, "word-sim", "scws")),
     "substitution": Experiment(words.substitution, (_WORD_CORPUS, "lexsub")),
     "senses": Experiment(senses.senses, _MIXED),
@@ -40,7 +41,8 @@ EXPERIMENTS = {
     "pseudo-words": Experiment(planted.pseudo_words, _MIXED),
     "sentiment": Experiment(sentiment.sentiment, ("sst",)),
 }
-_PACKAGES = ("spacy-sensetopic", "spacy", "gensim", "scikit-learn", "torch", "tomotopy")
+_PACKAGES = ["spacy-sensetopic", "spacy", "gensim", "scikit-learn", "torch"]
+_PACKAGES += ["tomotopy", "bertopic", "turftopic"]
 
 
 def data_sets(experiments: list[str], protocol: Protocol) -> list[str]:

@@ -37,6 +37,9 @@ JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw-paper": {"recipe": "paper"},
 }
 _PACKAGES = {"tomotopy": "tomotopy", "encoder": "transformers", "jtw-encoder": "transformers"}
+_PACKAGES |= dict.fromkeys(["themes-encoder", "sentence-encoder"], "transformers")
+_THEME_PEERS = {"bertopic": "bertopic", "keynmf": "turftopic"}
+_PACKAGES |= _THEME_PEERS
 _PEERS = {
     "gensim-lda": (baselines.gensim_lda, "gensim"),
     "tomotopy": (baselines.tomotopy_lda, "tomotopy"),
@@ -98,7 +101,8 @@ class Workspace:
         if model not in self.protocol.models:
             return range(0)
         if model in _PACKAGES and find_spec(_PACKAGES[model]) is None:
-            remedy = "Install the package's `evaluation` extra."
+            extra = "theme-peers" if model in _THEME_PEERS else "evaluation"
+            remedy = f"Install the package's `{extra}` extra."
             self.note(f"{MODELS[model]} is left out: {_PACKAGES[model]} is missing. {remedy}")
             return range(0)
         return range(self.protocol.seeds if headline else 1)

@@ -51,7 +51,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def command(benchmarks, folder):
     def command(*arguments):
-        settings = {**SETTINGS, "encoder": folder / "bert"}
+        settings = {**SETTINGS, "encoder": folder / "bert", "sentence_encoder": folder / "bert"}
         flags = [flag for pair in settings.items() for flag in ("--set", "{}={}".format(*pair))]
         flags += ["--data-dir", benchmarks, "--cache", folder / "cache", "-o", folder / "out"]
         return run("evaluate", *flags, "--workers", 1, "--seeds", 1, "--no-verify", *arguments)
@@ -70,8 +70,10 @@ def evaluate(command):
 
 
 @pytest.fixture(scope="module")
-def results(evaluate):
-    return evaluate()
+def results(evaluate, folder):
+    with pytest.MonkeyPatch.context() as patch:  # The sentence encoder's vectors go there.
+        patch.setenv("SENSETOPIC_CACHE", str(folder / "cache"))
+        return evaluate()
 
 
 def cell(result, table, row, column):
@@ -103,6 +105,13 @@ def test_planted_subjects_are_classified(results, corpus):
         assert cell(results[corpus], 0, row, "F1") > 0.9
     assert cell(results[corpus], 1, "HCT", "NPMI") > 0.1
     assert cell(results[corpus], 1, "HCT", "Diversity") == 1
+
+
+def test_planted_subjects_are_the_themes_and_the_hits(results):
+    for row in ("Themes and index", "TF-IDF"):
+        assert cell(results["themes"], 0, row, "Mean") > 0.9
+        assert cell(results["themes"], 1, row, "Mean") > 0.8
+    assert cell(results["themes"], 3, "Themes and index", "banking77") == 4
 
 
 def test_the_encoder_is_left_out_of_a_long_corpus_and_says_so(results):

@@ -117,6 +117,11 @@ def write_benchmarks(folder):
         for n in range(80):
             text = "\n".join(words(names[n % 4], 8)) if n else "🙂"
             table.writerow([names[n % 4], "neutral", n, "Tue Oct 18 21:53:25 +0000 2011", text])
+    short = [(names[n % 4], " ".join(words(names[n % 4], 6))) for n in range(48)]
+    write("banking77/train.csv", ["text,category", *(f'"{t}, please",{y}' for y, t in short)])
+    write("banking77/test.csv", ["text,category"])
+    for file in ("T", "agnewsdataraw-8000", "stackoverflow_true_text"):
+        write(f"short-texts/{file}", [f"{y}\t{text}" for y, text in short])
     write_wide(folder, words, write)
     return folder
 

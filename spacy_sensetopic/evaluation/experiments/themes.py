@@ -101,7 +101,9 @@ class _ShortSet:
 
         scores = self._automatic(group) | self._grouped(group)
         index = pipe.index(corpus.store)
-        hits = ([hit.document for hit in index.search(self.texts[n], _HITS + 1)] for n in self._queries)
+        hits = (
+            [hit.document for hit in index.search(self.texts[n], _HITS + 1)] for n in self._queries
+        )
         return scores | self._precision(hits)
 
     def tf_idf(self, seed: int) -> dict[str, float]:
