@@ -7,8 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from gensim_ext import EncodedCorpus, kernel, progress, thread_runner
-
-from .lanes import LANES, fma, load, splat, store
+from gensim_ext.runtime.lanes import LANES, fma, load, splat, store
 
 # The matrix keeps at most this many pairs, 8 bytes each; the rarest go first.
 MAX_PAIRS = 20_000_000

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gensim_ext.runtime.lanes import padded
+
 from .kernels import (
     LOG_SIGMA_LIMIT,
     LOG_WEIGHT_LIMIT,
@@ -15,10 +17,9 @@ from .kernels import (
     pool_windows,
     subtract_maxima,
 )
-from .lanes import padded
 from .parameters import Weights
 from .settings import JTWSettings
-from .windows import FILLER_PIVOT, Windows
+from .windows import COMMON_PIVOT, Windows
 
 # Tokens whose intermediate rows stay in the processor's cache together.
 _BLOCK = 512
@@ -122,7 +123,7 @@ class CPUEncoder:
                 windows.known, pivots, windows.gaps[rows], *tables, *rule, *outputs, inputs
             )
             if windows.near is not None:
-                slotted = np.flatnonzero(pivots != FILLER_PIVOT)
+                slotted = np.flatnonzero(pivots != COMMON_PIVOT)
                 values = self._slots(windows.near[rows][slotted], inputs[: len(slotted)])
                 for out in outputs:
                     add_to_columns(values, slotted, settings.bag_size, settings.vector_size, out)

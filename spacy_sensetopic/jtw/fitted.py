@@ -22,12 +22,14 @@ from .sample import check_inputs
 from .settings import JTWSettings
 from .similarity import cosine, gaussian_kl
 from .statistics import WordStatistics
-from .substitutes import score_in_slot
+from .substitutes import fit_in_slot, likely_substitutes
 from .text import TokenIds
-from .windows import Windows, find_windows
+from .windows import UNKNOWN_PIVOT, Windows, find_windows
 
 # Tokens whose windows are in memory at once, when only some of them are encoded.
 _WINDOW_TOKENS = 1 << 20
+DERIVED = ("_encoders", "token_ids", "pivot_vectors")
+"""What a model keeps of its weights for speed, and must forget when they change."""
 
 
 class FittedJTW(BaseTopicModel):
@@ -75,10 +77,10 @@ class FittedJTW(BaseTopicModel):
         """(V, K): each word's ζ, averaged over its occurrences (Section 5.5)."""
         return frozen(self._statistics.topics)
 
-    @property
+    @cached_property
     def pivot_vectors(self) -> np.ndarray:
         """(V, D): what a word itself adds to its tokens' means. The rest is their context."""
-        return self._weights["gains"][0] * self._weights["pivot"]
+        return frozen(self._weights["gains"][0] * self._weights["pivot"])
 
     @property
     def output_vectors(self) -> np.ndarray:
@@ -110,7 +112,7 @@ class FittedJTW(BaseTopicModel):
         return encoders[device](windows)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: value for k, value in vars(self).items() if k not in ("_encoders", "token_ids")}
+        return {k: value for k, value in vars(self).items() if k not in DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, device=resolve_device(gpu_optional(state["device"])))
@@ -209,11 +211,14 @@ class FittedJTW(BaseTopicModel):
         ids = ids[(ids >= 0) & (ids < self.num_terms) & (ids != batch.tokens[position])]
         topn = len(ids) if topn is None else check_int("topn", topn, 0)
         window = self._windows(batch, inputs).take(slice(position, position + 1))
-        found = self._encode(window._replace(pivots=np.maximum(window.pivots, -1)))
+        found = self._encode(window._replace(pivots=np.maximum(window.pivots, UNKNOWN_PIVOT)))
         if found.slot is None:
             scores = cosine(self.word_means[ids], found.mean)
         else:
-            scores = score_in_slot(self._weights, found.slot[0], window.pivots[0], ids)
+            rows, token = self._weights["output"][ids], (found.slot[0], found.mean[0])
+            scores = fit_in_slot(rows, self.word_means[ids], *token, self.settings.bag_size)
+            if candidates is None:
+                scores += likely_substitutes(self._weights, window.pivots[0], ids)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
 

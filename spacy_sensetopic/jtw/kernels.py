@@ -6,9 +6,9 @@ network.py has the same equations in torch. Tables and layers here are `lanes.pa
 import numpy as np
 
 from gensim_ext import kernel
+from gensim_ext.runtime.lanes import LANES, clip, fma, load, splat, store, total
 
-from .lanes import LANES, clip, fma, load, splat, store, total
-from .windows import FILLER_PIVOT
+from .windows import COMMON_PIVOT
 
 LOG_SIGMA_LIMIT = 8.0
 LOG_WEIGHT_LIMIT = 15.0  # Of a word's weight and of its attention. Their squared sum is finite.
@@ -75,7 +75,7 @@ def pool_windows(
 
     The bag fills the first `bag_size` columns. With `plain` it is the paper's bare sum instead.
     Unless they have no rows, `hidden` gets the same for a hidden pivot, and `bags` the whole
-    direction of that bag for each token but the fillers.
+    direction of that bag for each token but the common fillers.
     """
     width, reach, zero = out.shape[1], len(distance) - 1, splat(0.0)
     others = np.empty(2 * reach, np.int32)
@@ -87,7 +87,7 @@ def pool_windows(
         word = pivots[token]
         first, before, after, last = gaps[token, 0], gaps[token, 1], gaps[token, 2], gaps[token, 3]
         same_gap = token > 0 and gaps[token - 1, 0] == first and gaps[token - 1, 3] == last
-        slotted = len(hidden) > 0 and word != FILLER_PIVOT
+        slotted = len(hidden) > 0 and word != COMMON_PIVOT
         same_gap = same_gap and word < 0 and pivots[token - 1] < 0 and gaps[token - 1, 1] == before
         if same_gap and not slotted:
             for column in range(0, width, LANES):

@@ -25,7 +25,7 @@ from . import fitting
 from .checkpoint import TrainingState
 from .devices import resolve_device
 from .encoder import Encoding
-from .fitted import FittedJTW
+from .fitted import DERIVED, FittedJTW
 from .history import TERMS, History
 from .parameters import Sizes, Weights, shapes
 from .sample import InputSource, TrainingSample
@@ -239,7 +239,7 @@ class JTWModel(FittedJTW):
             return self._encode(find_windows(weights, part.corpus, inputs, part.near))
 
         self._weights = weights
-        for stale in ("_encoders", "token_ids"):
+        for stale in DERIVED:
             self.__dict__.pop(stale, None)
         workers = run.workers if self.device == "cpu" else 1
         self._statistics = average_words(

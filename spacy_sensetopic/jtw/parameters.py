@@ -8,8 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gensim_ext.runtime.vectors import unit as unit
-
 from .settings import NEIGHBOURS, JTWSettings
 
 Weights: TypeAlias = dict[str, np.ndarray]

@@ -30,10 +30,11 @@ _RECIPES: dict[str, dict[str, Any]] = {
         "context_dropout": 0.0,
     },
 }
-# The default budget. A corpus of this many tokens is read once; one a quarter of it, twice.
-_ONE_EPOCH_TOKENS = 3_000_000
+# The default budget grows as the square root of the corpus: one of this many topic words is read
+# once, and one of four times as many, half. Reading five times as much gained nothing on wide.
+_ONE_EPOCH_TOKENS = 1_500_000
 _MOST_EPOCHS = 3  # After more, the model recites a small corpus.
-_MOST_TOKENS = 12_000_000
+_MOST_TOKENS = 12_000_000  # As many as the warm start holds in memory.
 # The bag and paper recipes take this many epochs, and the bag learns nothing after these steps.
 _PLAIN_EPOCHS = 2
 _BAG_STEPS = 600
@@ -57,7 +58,7 @@ class JTWSettings(CheckedSettings):
     batch_size: Annotated[int, whole(1, 1 << 20)] = 2048
     softmax: Annotated[str, one_of("sampled", "full")] = "sampled"
     negatives: Annotated[int, whole(1, 1 << 16)] = 256
-    kl_weight: Annotated[float, number(0)] = 0.01
+    kl_weight: Annotated[float, number(0)] = 0.03
     learning_rate: Annotated[float, number(0, 1)] = 0.004
     word_rate: Annotated[float, number(0, 10)] = 0.15
     pivot_dropout: Annotated[float, number(0, 1)] = 0.875
@@ -103,8 +104,7 @@ class JTWSettings(CheckedSettings):
         if self.epochs is not None:
             read = self.epochs * tokens
         elif self.recipe == "slot":
-            once = max(tokens, math.sqrt(_ONE_EPOCH_TOKENS * tokens))
-            read = min(once, _MOST_EPOCHS * tokens)
+            read = min(math.sqrt(_ONE_EPOCH_TOKENS * tokens), _MOST_EPOCHS * tokens)
             read = min(read, _MOST_TOKENS) if self.max_steps is None else read
         else:
             read = _PLAIN_EPOCHS * tokens

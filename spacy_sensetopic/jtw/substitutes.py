@@ -5,18 +5,31 @@ import numpy as np
 from .parameters import Weights
 from .similarity import cosine
 
-# Tuned on the substitution task's trial items.
-_LIKENESS = 9.0  # Nats for a cosine of 1 with the word, so that a substitute keeps its meaning.
-_FREQUENCY = 0.5  # The share of the decoder's bias. With all of it, common words fit anywhere.
+# In nats beside the decoder's logit. The first two were tuned on the substitution task's trial
+# items, and the others by reading lists of substitutes.
+_BAG_WEIGHT = 2.0  # Of the logit's part that comes from the wide bag.
+_NEARNESS = 8.0  # For a cosine of 1 between a candidate's vector and the token's.
+_LIKENESS = 12.0  # For a cosine of 1 with the word itself.
+_FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
 
 
-def score_in_slot(weights: Weights, slot: np.ndarray, word: int, ids: np.ndarray) -> np.ndarray:
-    """Return each candidate's logit in the `slot` (Equation 5), plus its likeness to `word`."""
-    rows, output = weights["output"][ids], weights["output"][:, :-1]
-    scores = rows[:, :-1] @ slot + _FREQUENCY * rows[:, -1]
+def fit_in_slot(
+    rows: np.ndarray, means: np.ndarray, slot: np.ndarray, mean: np.ndarray, bag_size: int
+) -> np.ndarray:
+    """Score candidates with these decoder `rows` (Equation 5) and word `means`, for one token."""
+    weighted = np.where(np.arange(len(slot)) < bag_size, _BAG_WEIGHT * slot, slot)
+    return rows[:, :-1] @ weighted + _NEARNESS * cosine(means, mean)
+
+
+def likely_substitutes(weights: Weights, word: int, ids: np.ndarray) -> np.ndarray:
+    """Return a prior over the vocabulary, much of which would fit a slot but change its sense.
+
+    Candidates that a user gives need none: they have been chosen for their meaning already.
+    """
+    prior = _FREQUENCY * weights["output"][ids, -1]
     if word < 0:
-        return scores
-    centre = output.mean(axis=0)
-    slots = cosine(rows[:, :-1] - centre, output[word] - centre)
+        return prior
+    output = weights["output"][:, :-1] - weights["output"][:, :-1].mean(axis=0)
+    slots = cosine(output[ids], output[word])
     subjects = cosine(weights["pivot"][ids], weights["pivot"][word])
-    return scores + _LIKENESS * (slots + subjects) / 2
+    return prior + _LIKENESS * (slots + subjects) / 2

@@ -7,7 +7,7 @@ from .encoder import Encoding
 from .network import pool, posterior, topic_mixture
 from .parameters import Weights
 from .settings import JTWSettings
-from .windows import FILLER_PIVOT, Windows
+from .windows import COMMON_PIVOT, Windows
 
 # Floats of gathered context in memory at once.
 _CHUNK = 1 << 25
@@ -60,9 +60,9 @@ class TorchEncoder:
             near = near.flatten(1)[:, None]
         pooled, hidden = pool(own, tensors["context"][others], nearness, near, tensors, settings)
         slots = []
-        if hidden is not None:  # A filler has its bag alone.
+        if hidden is not None:  # A common filler has its bag alone.
             in_bag = torch.arange(settings.vector_size, device=self.device) < settings.bag_size
-            kept = in_bag | (words != FILLER_PIVOT)[..., None]
+            kept = in_bag | (words != COMMON_PIVOT)[..., None]
             pooled, slots = pooled * kept, [hidden * kept]
         mean, log_sigma = posterior(pooled, tensors, settings.recipe)
         return [mean, log_sigma.exp(), topic_mixture(mean, tensors), *slots]

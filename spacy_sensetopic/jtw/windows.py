@@ -11,7 +11,10 @@ from gensim_ext.runtime.vectors import unit
 from .parameters import EDGE_ROW, FIRST_FILLER_ROW, UNKNOWN_ROW, Weights
 from .settings import NEIGHBOURS
 
-UNKNOWN_PIVOT, FILLER_PIVOT = -1, -2
+UNKNOWN_PIVOT, COMMON_PIVOT = -1, -2
+# The most frequent fillers, such as "the", are half of a text and have no senses to tell apart.
+# They get their bag alone, which halves the encoder's work.
+_COMMON_FILLERS = 48
 
 
 class Windows(NamedTuple):
@@ -19,7 +22,8 @@ class Windows(NamedTuple):
 
     Attributes:
         known: the context row of each topic word, documents end to end.
-        pivots: (N,), each token's pivot row, or else UNKNOWN_PIVOT or FILLER_PIVOT.
+        pivots: (N,), each token's pivot row, or COMMON_PIVOT for the most frequent fillers,
+            or else UNKNOWN_PIVOT.
         gaps: (N, 4). With a, b, c, d = gaps[i], token i has `known[a:b]` before it in its
             document and `known[c:d]` after it.
         near: (N, 2 · NEIGHBOURS), the rows of "neighbours" on each side, if the model has them.
@@ -99,7 +103,8 @@ def find_windows(
     `near` gives the tokens' neighbours, where `text` has lost its fillers.
     """
     num_terms = len(weights["beta"])
-    pivots = np.where(text.tokens < num_terms, text.tokens, np.int32(FILLER_PIVOT))
+    pivots = np.where(text.tokens < num_terms, text.tokens, np.int32(COMMON_PIVOT))
+    pivots[text.tokens >= num_terms + _COMMON_FILLERS] = UNKNOWN_PIVOT
     order = slice(None) if text.ordered else bag_order(text)
     shuffled, gaps = pivots[order], np.empty((len(pivots), 4), np.int64)
     _find_gaps(shuffled, np.array(text.offsets), gaps)
