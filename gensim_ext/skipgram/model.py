@@ -11,7 +11,9 @@ from gensim.models import KeyedVectors
 
 from ..corpus.dictionary import words_of
 from ..corpus.encoding import encode_corpus
+from ..hct.arguments import seed_of
 from ..hct.model import HCTModel
+from ..runtime.assignment import FixedSettings
 from ..runtime.bars import progress
 from ..runtime.checks import require_memory, resolve_workers
 from ..runtime.compiled import frozen
@@ -25,7 +27,7 @@ _DEFAULT_TOPICS = 100
 _LARGEST_VALUE = 1e9
 
 
-class HCTSkipGram:
+class HCTSkipGram(FixedSettings):
     """HCT-S of Li and Suzuki: skip-gram with each occurrence's sense vector as a further input.
 
     Args:
@@ -49,6 +51,8 @@ class HCTSkipGram:
         losses: each epoch's mean loss, in nats a predicted word.
     """
 
+    assignable = ("hct",)
+
     def __init__(
         self,
         corpus: Any,
@@ -63,10 +67,11 @@ class HCTSkipGram:
         sample: float = 1e-4,
         learning_rate: float = 0.05,
         refinements: int = 2,
-        random_state: int = 0,
+        random_state: Any = 0,
         workers: int | None = None,
         device: str = "auto",
     ) -> None:
+        random_state = seed_of(random_state)
         self.settings = settings = SkipGramSettings(
             vector_size=vector_size,
             window=window,

@@ -45,7 +45,8 @@ _PEERS = {
     "tomotopy": (baselines.tomotopy_lda, "tomotopy"),
 }
 _JTW_CODE = ("gensim_ext", "spacy_sensetopic.jtw")
-_PIPELINE_CODE = (*_JTW_CODE, *(f"spacy_sensetopic.{p}" for p in ("corpus", "pipeline", "senses")))
+_STAGES = ("corpus", "senses", "summary", "pipeline")
+_PIPELINE_CODE = (*_JTW_CODE, *(f"spacy_sensetopic.{stage}" for stage in _STAGES))
 
 
 @dataclass(frozen=True, eq=False)

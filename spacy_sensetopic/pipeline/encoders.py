@@ -70,7 +70,7 @@ class TrainingInputs:
         """These documents as the encoder gets them."""
         stored = map(self._training.store.words, range(first, end))
         bare = [Doc(self._nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
-        return _prepare(self.encoder, self._nlp, self._components, bare)
+        return prepare_docs(self.encoder, self._nlp, self._components, bare)
 
     def __call__(self, first: int, end: int) -> np.ndarray:
         docs = self.docs(first, end)
@@ -79,7 +79,10 @@ class TrainingInputs:
         return encode_docs(self.encoder, docs)[np.concatenate(rows)]
 
 
-def _prepare(encoder: Any, nlp: Language, components: Sequence[str], docs: list[Doc]) -> list[Doc]:
+def prepare_docs(
+    encoder: Any, nlp: Language, components: Sequence[str], docs: list[Doc]
+) -> list[Doc]:
+    """Run the earlier components over bare Docs, if the encoder reads what they write."""
     if not getattr(encoder, "needs_pipeline", False):
         return docs
     # The tokens have been merged and split already.
@@ -88,7 +91,7 @@ def _prepare(encoder: Any, nlp: Language, components: Sequence[str], docs: list[
 
 
 def _probe(encoder: Any, nlp: Language, components: Sequence[str], words: list[str]) -> np.ndarray:
-    return encode_docs(encoder, _prepare(encoder, nlp, components, [Doc(nlp.vocab, words)]))
+    return encode_docs(encoder, prepare_docs(encoder, nlp, components, [Doc(nlp.vocab, words)]))
 
 
 def find_encoder(model: FittedModel, configured: Encoder | None) -> Encoder | None:

@@ -24,7 +24,7 @@ from ..summary.themes import Theme
 from .annotation import make_blocks
 from .attributes import fields_for
 from .blocks import Block
-from .encoders import _prepare as prepare_docs
+from .encoders import prepare_docs
 from .model import FittedModel
 from .settings import Encoder
 from .state import ComponentState

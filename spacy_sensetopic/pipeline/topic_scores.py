@@ -13,6 +13,7 @@ from ..summary.coherence import TOP_WORDS, WINDOWS, diversity, sample_tokens, to
 from ..summary.edit_topics import shown_topics
 from ..summary.summary import top_word_ids
 from .fitting import StrPath, check_hct_names
+from .short_text import hct_defaults
 from .state import ComponentState
 from .words import Texts, read_words
 
@@ -77,16 +78,16 @@ class TopicScoreMethods(ComponentState):
         job = self._job(None, None, None, store, None)
         options = self.settings.hct_options(job.device)
         check_hct_names(options)
-        models = [HCTModel(None, count, **options) for count in counts]  # Checked before the work.
+        HCTModel(None, max(counts, default=1), **options)  # Checked before the slow work.
         tokens, _, vocabulary = read_words(job, texts)
         corpus, rows = TrainingCorpus(tokens, vocabulary).corpus, []
         sample = sample_tokens(corpus, max_tokens)
-        while models:
-            hct = models.pop(0)
-            hct.update(corpus, vocabulary.id2word)
+        for count in counts:
+            chosen = hct_defaults(corpus, count) | options
+            hct = HCTModel(corpus, count, vocabulary.id2word, **chosen)
             overall, scores = _score(top_word_ids(hct, words), sample, vocabulary, measure)
             missing = sorted({word for score in scores for word in score["missing"]})
-            rows.append({"topics": hct.num_topics, **overall, "missing": missing})
+            rows.append({"topics": count, **overall, "missing": missing})
         return rows
 
 

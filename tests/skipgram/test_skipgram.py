@@ -174,3 +174,14 @@ def test_a_damaged_array_is_refused(model, name):
 def test_mistakes_are_named(hct, corpus, options, error, message):
     with pytest.raises(error, match=message):
         HCTSkipGram(corpus, **{"hct": hct, **options})
+
+
+def test_it_takes_a_generator_as_its_seed_and_refuses_a_late_setting():
+    texts = [["river", "bank", "fish"], ["money", "bank", "loan"]] * 5
+    first, second = (
+        HCTSkipGram(texts, 2, vector_size=4, workers=1, random_state=np.random.default_rng(1))
+        for _ in range(2)
+    )
+    np.testing.assert_array_equal(first.word_vectors, second.word_vectors)
+    with pytest.raises(AttributeError, match="no effect"):
+        first.window = 3
