@@ -1,9 +1,7 @@
 """Finds documents that repeat an earlier one, whose words would otherwise make their own topics."""
 
 import warnings
-from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from spacy.strings import hash_string
@@ -35,18 +33,11 @@ def find_copies(store: TokenStore) -> np.ndarray:
     return copies
 
 
-def settle_copies(
-    store: TokenStore, metadata: Sequence[Any] | None, distinct: bool
-) -> tuple[TokenStore, Sequence[Any] | None]:
-    """With `distinct`, the first of each text and its metadata. Otherwise all, with a warning."""
+def settle_copies(store: TokenStore, distinct: bool) -> tuple[TokenStore, np.ndarray | None]:
+    """With `distinct`, the first of each text, and which those are. Otherwise all, and None."""
     copies = find_copies(store)
     if distinct and copies.any():
-        rows = (
-            None
-            if metadata is None
-            else [r for r, c in zip(metadata, copies, strict=True) if not c]
-        )
-        return store.select(~copies), rows
+        return store.select(~copies), ~copies
     lengths = np.concatenate([np.diff(shard.offsets) for shard in store.shards])
     repeated = lengths[copies]
     if np.count_nonzero(repeated) >= MIN_COPIES and repeated.sum() >= HEAVY_SHARE * lengths.sum():
@@ -57,4 +48,4 @@ def settle_copies(
             '"distinct": true in the config.',
             stacklevel=2,
         )
-    return store, metadata
+    return store, None

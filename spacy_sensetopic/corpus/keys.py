@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
-from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from gensim_ext.corpus.markup import MARKUP_START
@@ -28,8 +27,7 @@ _HOSTS, _ENDINGS = ("ai", "ca", "gon", "sha", "wo"), ("n't", "n’t", "na")
 _REMEMBERED = 200_000
 # "&#39;" is four tokens, and this many hold the start of any tag or entity.
 _NAME_TOKENS = 8
-_ROW = struct.Struct("=Qii")
-_ROWS = np.dtype([("hash", np.uint64), ("code", np.int32), ("effects", np.int32)])
+_ROW = struct.Struct("=ii")
 
 
 class DocKeys(NamedTuple):
@@ -37,14 +35,13 @@ class DocKeys(NamedTuple):
 
     table: np.ndarray  # uint64: the columns that were asked for
     offsets: np.ndarray  # int64 (Docs + 1,)
-    hashes: np.ndarray  # uint64: spaCy's `get_string_id` of the key
     codes: np.ndarray  # int32: the key's code in the vocabulary
     continued: np.ndarray  # the positions of terms' later tokens
     has_markup: bool
 
 
 class KeyReader:
-    """Finds the keys of Docs' tokens, and their `codes`. Threads may share it."""
+    """Finds the `codes` of Docs' tokens by their keys. Threads may share it."""
 
     def __init__(self, rules: WordRules, attr: str, codes: dict[str, int]) -> None:
         self._rules, self._attr, self._codes = rules, attr, codes
@@ -70,19 +67,18 @@ class KeyReader:
                 if form not in known:
                     text, value = map(strings_at(position), table[position, -2:].tolist())
                     key, effects = _describe(self._rules, text, source_of(text, value, self._attr))
-                    known[form] = _ROW.pack(get_string_id(key), self._codes.get(key, -1), effects)
+                    known[form] = _ROW.pack(self._codes.get(key, -1), effects)
             packed = bytearray().join(map(known.__getitem__, forms))
-        rows = np.frombuffer(packed, _ROWS)
-        hashes, codes = rows["hash"].copy(), rows["code"].copy()
+        codes, all_effects = np.frombuffer(packed, np.int32).reshape(-1, 2).T.copy()
 
         def texts(start: int, end: int) -> list[str]:
             return list(map(strings_at(start), orths[start:end].tolist()))
 
-        keys, has_markup = _keys_in_context(self._rules, rows["effects"], spaces, offsets, texts)
+        keys, has_markup = _keys_in_context(self._rules, all_effects, spaces, offsets, texts)
         for position, key in keys.items():
-            hashes[position], codes[position] = get_string_id(key), self._codes.get(key, -1)
+            codes[position] = self._codes.get(key, -1)
         continued = np.array(sorted(p for p, key in keys.items() if key == CONTINUED), np.int64)
-        return DocKeys(table[:, :-3], offsets, hashes, codes, continued, has_markup)
+        return DocKeys(table[:, :-3], offsets, codes, continued, has_markup)
 
 
 def with_keys(piece: Piece, rules: WordRules) -> Piece:

@@ -117,7 +117,7 @@ class Vocabulary:
 
     @cached_property
     def read(self) -> KeyReader:
-        """`read(docs)` gives their tokens' keys, and the codes that `phrases.join` makes ids of."""
+        """`read(docs)` gives their tokens' codes, which `phrases.join` makes into ids."""
         return KeyReader(self.rules, self.attr, self._codes)
 
     def __len__(self) -> int:

@@ -30,7 +30,6 @@ _DEFAULT_SUBSTITUTES = 10
 class Batch(NamedTuple):
     corpus: EncodedCorpus  # An id for every token.
     tokens: np.ndarray  # uint64 (N, 3), as blocks.COLUMNS
-    keys: np.ndarray  # uint64 (N,), the hash of each token's key
     tails: np.ndarray  # The later tokens of phrases and terms, in order. Their id is -1.
 
     def heads(self) -> np.ndarray:
@@ -53,12 +52,12 @@ def batches(docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
 
 
 def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
-    table, offsets, keys, ids, tails, has_markup = model.vocabulary.read(docs, COLUMNS)
+    table, offsets, ids, tails, has_markup = model.vocabulary.read(docs, COLUMNS)
     if has_markup:
         warnings.warn(MARKUP_WARNING, stacklevel=2)
     starts = model.vocabulary.phrases.join(ids, offsets)
     tails = np.union1d(tails, starts + 1) if len(starts) else tails
-    return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table), keys, tails)
+    return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table), tails)
 
 
 def annotate(
@@ -74,7 +73,7 @@ def make_blocks(
     model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], fields: frozenset[str]
 ) -> list[Block]:
     """Each Doc's block, with these fields. A model that no field needs is not run."""
-    corpus, tokens, _, tails = batch = read_ids(model, docs)
+    corpus, tokens, tails = batch = read_ids(model, docs)
     ids = corpus.tokens
     require_memory(
         len(ids) * 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics),
@@ -134,7 +133,7 @@ def rank_substitutes(
 ) -> list[tuple[str, float]]:
     if isinstance(candidates, str):
         raise TypeError(f"candidates is the string {candidates!r}. Pass a list of words.")
-    corpus, tokens, _, tails = read_ids(model, [token.doc])
+    corpus, tokens, tails = read_ids(model, [token.doc])
     text = ModelOutputs(model, encoder, [token.doc], corpus, frozenset(), tokens[:, -1]).text
     position = token.i
     while position in tails:  # A phrase or a term stands at its first token.

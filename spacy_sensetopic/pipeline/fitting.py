@@ -62,8 +62,8 @@ class PipelineFit:
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
         sentence_encoder = load_sentence_encoder(settings)
 
-        store, rows, vocabulary = read_words(self, texts)
-        metadata = read_metadata(rows)
+        store, kept, vocabulary = read_words(self, texts)
+        metadata = read_metadata(self.metadata, kept)
         check_size(jtw_settings, len(vocabulary), settings.num_topics)
         training = TrainingCorpus(store, vocabulary)
         corpus, inputs = training.corpus, self._inputs(training)
@@ -100,8 +100,8 @@ class PipelineFit:
         """Train a copy of `earlier` further. Its word ids, topic numbers and sense labels stay."""
         settings = self.settings
         check_encoder(earlier, self.encoder, self.nlp, self.components)
-        store, rows, vocabulary = read_words(self, texts, earlier.vocabulary)
-        metadata = read_metadata(rows)
+        store, kept, vocabulary = read_words(self, texts, earlier.vocabulary)
+        metadata = read_metadata(self.metadata, kept)
         training = TrainingCorpus(store, vocabulary, earlier.jtw.fillers)
         corpus, inputs = training.corpus, self._inputs(training)
         if not len(corpus.tokens):

@@ -77,7 +77,7 @@ def score(model: FittedModel, docs: Sequence[Doc]) -> dict[str, float | None]:
     scores = {"topic_npmi": None, "topic_diversity": diversity(top)}
     if not docs:
         return {**scores, "known_words": None}
-    corpus, _, _, tails = batch = read_ids(model, docs)
+    corpus, _, tails = batch = read_ids(model, docs)
     flags = np.concatenate([doc.to_array([IS_ALPHA, IS_STOP]) for doc in docs])
     covered = corpus.tokens >= 0
     covered[tails] = covered[batch.heads()]

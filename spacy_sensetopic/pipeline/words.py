@@ -1,8 +1,9 @@
 """A fit's first stages: from the user's texts to tokens and a vocabulary."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
+import numpy as np
 from spacy.tokens import Doc
 
 from ..corpus import TokenStore, Vocabulary, tokenize
@@ -17,8 +18,14 @@ Texts = Iterable[str | Doc] | TokenStore
 
 def read_words(
     job: "PipelineFit", texts: Texts, base: Vocabulary | None = None
-) -> tuple[TokenStore, Sequence[Any] | None, Vocabulary]:
-    """The documents to learn from, their metadata, and the vocabulary, which extends `base`."""
+) -> tuple[TokenStore, np.ndarray | None, Vocabulary]:
+    """The documents to learn from, which they are if not all, and a vocabulary after `base`."""
+    store, kept = settle_copies(read_tokens(job, texts, base), job.settings.distinct)
+    return store, kept, Vocabulary.build(store, job.settings.vocabulary(job.nlp, base), base=base)
+
+
+def read_tokens(job: "PipelineFit", texts: Texts, base: Vocabulary | None = None) -> TokenStore:
+    """Every document's tokens, by the word rules of `base` if there is one."""
     settings = job.settings
     attr = settings.attr if base is None else base.attr
     if not isinstance(texts, TokenStore):
@@ -45,5 +52,4 @@ def read_words(
     warn_of_language(store, job.nlp.lang or "xx")
     if store.rules.version > 1:
         warn_of_markup(store)
-    store, rows = settle_copies(store, job.metadata, settings.distinct)
-    return store, rows, Vocabulary.build(store, settings.vocabulary(job.nlp, base), base=base)
+    return store

@@ -80,7 +80,8 @@ def test_copies_are_found_across_shards_and_can_be_left_out(nlp, monkeypatch):
     tokens = tokenize(texts, nlp, workers=1)
     assert len(tokens.shards) > 1
     assert np.flatnonzero(find_copies(tokens)).tolist() == [3, 5, 6]
-    kept, rows = settle_copies(tokens, list(range(8)), True)
+    kept, mask = settle_copies(tokens, True)
+    rows = np.flatnonzero(mask).tolist()
     assert rows == [0, 1, 2, 4, 7]
     assert [kept.text(n) for n in range(len(kept))] == [texts[row] for row in rows]
     assert kept.digest != tokens.digest
@@ -91,6 +92,6 @@ def test_only_heavy_copying_is_warned_of(nlp):
         f"review {n} says that the speaker is loud and that it looks good" for n in range(300)
     ]
     with warnings.catch_warnings(action="error"):
-        settle_copies(tokenize([*reviews, *["good"] * 300], nlp, workers=1), None, False)
+        settle_copies(tokenize([*reviews, *["good"] * 300], nlp, workers=1), False)
     with pytest.warns(UserWarning, match=r"100 of the 400 documents.*25% of the text.*--distinct"):
-        settle_copies(tokenize(reviews + reviews[:100], nlp, workers=1), None, False)
+        settle_copies(tokenize(reviews + reviews[:100], nlp, workers=1), False)

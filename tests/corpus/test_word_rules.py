@@ -9,7 +9,6 @@ import pytest
 import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from gensim_ext import Bundle, ModelFileError
@@ -109,7 +108,6 @@ def test_no_rule_reaches_into_the_next_document(nlp):
 
 def test_training_and_annotation_agree_on_any_text(nlp):
     parts = [*"5GC#-'’ß<>&;/. \u200b", " ", "wo", "n't", "nt", "<br>", "&amp;", "fi", "Bank", "İ"]
-    vocabulary = Vocabulary(["bank"], rules=WordRules("en"))
 
     @settings(max_examples=150, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.lists(st.sampled_from(parts), max_size=10).map("".join), min_size=1))
@@ -117,9 +115,9 @@ def test_training_and_annotation_agree_on_any_text(nlp):
         docs = [nlp(text) for text in texts]
         tokens = tokenize(docs, nlp, workers=1)
         assert [tokens.text(n) for n in range(len(texts))] == texts
-        assert vocabulary.read(docs).hashes.tolist() == list(
-            map(get_string_id, stored_keys(tokens))
-        )
+        keys = stored_keys(tokens)
+        vocabulary = Vocabulary(sorted(set(keys)), rules=WordRules("en"))
+        assert vocabulary.read(docs).codes.tolist() == [vocabulary.token2id[key] for key in keys]
 
     check()
 
