@@ -141,4 +141,5 @@ class CPUEncoder:
 def _lay_out(tables: Weights) -> tuple[np.ndarray, ...]:
     context = tables["context"]
     weights = np.exp(np.minimum(context[:, -1], np.float32(LOG_WEIGHT_LIMIT)))
-    return padded(tables["pivot"]), padded(context[:, :-1]), weights
+    pivot, vectors = padded(tables["pivot"]), padded(context[:, :-1])
+    return pivot, vectors if "neighbours" in tables else pivot, vectors, weights

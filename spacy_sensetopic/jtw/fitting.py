@@ -1,6 +1,6 @@
 """The stages of a fit or an update, from a validated corpus to arrays."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from gensim_ext.storage.checkpoints import fingerprint
 
 from . import warm, warm_slots
 from .batches import BatchSource
+from .centring import centre_words
 from .checkpoint import Checkpoint, TrainingState
 from .history import warn_of_collapse
 from .parameters import Sizes, Weights, random_weights, shapes
@@ -111,7 +112,8 @@ def grown_weights(
     old = len(weights["beta"])
     rows = {"beta": warm.topic_rows(topic_counts, run.counts)}
     if run.width is None:
-        vectors = warm.fold_in(unit(weights["pivot"]), run.sample, run.counts, run.settings.window)
+        known = unit(weights["context"][:, :-1])
+        vectors = warm.fold_in(known, run.sample, run.counts, run.settings.window)
         rows |= warm.word_rows(vectors, run.counts, topics)
     rows = {name: table[old:] for name, table in rows.items()}
     if run.settings.recipe == "slot":
@@ -166,4 +168,8 @@ def fit(
         state = TrainingState(initial_weights(run, topic_counts, topics))
         if checkpoint is not None:
             checkpoint.save(state)
-    return descend(run, state, run.steps, checkpoint)
+    state = descend(run, state, run.steps, checkpoint)
+    if run.settings.recipe != "slot":
+        return state
+    weights = centre_words(state.weights, run.sample, run.settings, run.seed, run.workers)
+    return replace(state, weights=weights)

@@ -61,6 +61,7 @@ def pool_windows(
     pivots: np.ndarray,
     gaps: np.ndarray,
     pivot: np.ndarray,
+    query: np.ndarray,
     context: np.ndarray,
     word_weights: np.ndarray,
     distance: np.ndarray,
@@ -73,7 +74,8 @@ def pool_windows(
 ) -> None:
     """Write each token's pivot vector plus the direction of its weighted bag to `out`.
 
-    The bag fills the first `bag_size` columns. With `plain` it is the paper's bare sum instead.
+    A word weighs more the more its context row is like the pivot's `query` row. The bag fills the
+    first `bag_size` columns. With `plain` it is the paper's bare sum instead.
     Unless they have no rows, `hidden` gets the same for a hidden pivot, and `bags` the whole
     direction of that bag for each token but the common fillers.
     """
@@ -113,7 +115,7 @@ def pool_windows(
             for index in range(count):
                 product, other = zero, others[index]
                 for column in range(0, width, LANES):
-                    product = fma(load(pivot, word, column), load(context, other, column), product)
+                    product = fma(load(query, word, column), load(context, other, column), product)
                 likeness[index] = gains[2] * total(product)
             for index in range(count):
                 shares[index] *= np.exp(min(likeness[index], np.float32(LOG_WEIGHT_LIMIT)))

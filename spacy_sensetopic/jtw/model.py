@@ -19,6 +19,7 @@ from gensim_ext import (
     make_dictionary,
     resolve_workers,
 )
+from gensim_ext.runtime.assignment import FixedSettings
 from gensim_ext.runtime.devices import gpu_optional
 
 from . import fitting
@@ -40,7 +41,7 @@ _DEFAULT_TOPICS = 50
 _LARGEST_WEIGHT = 1e5
 
 
-class JTWModel(FittedJTW):
+class JTWModel(FittedJTW, FixedSettings):
     """The joint topic and word-embedding model of Zhu, He and Zhou.
 
     Args:
@@ -64,6 +65,7 @@ class JTWModel(FittedJTW):
             and "kl", in nats a token.
     """
 
+    assignable = ("id2word", "fillers", "random_state", "device")
     _cluster: ClusterRequest | None = None
 
     def __init__(

@@ -48,6 +48,7 @@ def direction(vectors: Tensor) -> Tensor:
 
 def pool(
     pivot: Tensor,
+    query: Tensor,
     context: Tensor,
     nearness: Tensor,
     near: Tensor | None,
@@ -56,9 +57,10 @@ def pool(
 ) -> tuple[Tensor, Tensor | None]:
     """Return the pooled vectors (S, L, D), and in the slot recipe the same with every word hidden.
 
-    `pivot` holds the words of the leading runs, and those of the others are hidden. `context` is
-    (S, T, D + 1), its last column a log weight. `nearness` (S, L, T) is each token's weight by
-    distance, and 0 outside the bag. `near` is the neighbours' vectors side by side, (S, L, any).
+    `pivot` holds the words of the leading runs, and those of the others are hidden. A bag attends
+    to words like the pivot's `query`. `context` is (S, T, D + 1), its last column a log weight.
+    `nearness` (S, L, T) is each token's weight by distance, and 0 outside the bag. `near` is the
+    neighbours' vectors side by side, (S, L, any).
     """
     gains, size, shown = layers["gains"], settings.bag_size, len(pivot)
     vectors, log_weights = context.split([settings.vector_size, 1], -1)
@@ -66,7 +68,7 @@ def pool(
     if settings.recipe == "paper":
         return own + nearness @ vectors, None
     shares = nearness * log_weights.mT.clamp(max=LOG_WEIGHT_LIMIT).exp()
-    attention = (gains[2] * (pivot @ vectors[:shown].mT)).clamp(max=LOG_WEIGHT_LIMIT).exp()
+    attention = (gains[2] * (query @ vectors[:shown].mT)).clamp(max=LOG_WEIGHT_LIMIT).exp()
     attended = direction((shares[:shown] * attention) @ vectors[:shown, :, :size])
     if near is None:
         return own + gains[1] * torch.cat(
@@ -156,7 +158,8 @@ class JTWNetwork(nn.Module):
             context = F.pad(inputs @ layers["context_map"], (0, 1))
         nearness = layers["distance"][apart.clamp(max=reach)] * (bag & ~dropped[:, None])
         beside = self.tables["neighbours"](near).flatten(2) if "neighbours" in self.tables else None
-        pooled, _ = pool(pivot, context, nearness, beside, layers, settings)
+        query = pivot if beside is None else context[shown, middle, :-1]
+        pooled, _ = pool(pivot, query, context, nearness, beside, layers, settings)
         mean, log_sigma = posterior(pooled, layers, settings.recipe)
         z = mean + log_sigma.exp() * noise  # Equation 4.
         zeta = topic_mixture(z[shown], layers)

@@ -31,5 +31,5 @@ def likely_substitutes(weights: Weights, word: int, ids: np.ndarray) -> np.ndarr
         return prior
     output = weights["output"][:, :-1] - weights["output"][:, :-1].mean(axis=0)
     slots = cosine(output[ids], output[word])
-    subjects = cosine(weights["pivot"][ids], weights["pivot"][word])
+    subjects = cosine(weights["context"][ids, :-1], weights["context"][word, :-1])
     return prior + _LIKENESS * (slots + subjects) / 2

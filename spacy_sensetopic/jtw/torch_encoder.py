@@ -54,11 +54,14 @@ class TorchEncoder:
             inside &= others != words
         nearness = (tensors["distance"][1:].repeat(2) * inside)[:, None]
         own = tensors["pivot"][words.clamp(min=0)] * (words >= 0)[..., None]
-        near = None
+        near, query = None, own
         if windows.near is not None:
             near = tensors["neighbours"][self._tensor(windows.near.astype(np.int64))]
             near = near.flatten(1)[:, None]
-        pooled, hidden = pool(own, tensors["context"][others], nearness, near, tensors, settings)
+            query = tensors["context"][words.clamp(min=0), :-1] * (words >= 0)[..., None]
+        pooled, hidden = pool(
+            own, query, tensors["context"][others], nearness, near, tensors, settings
+        )
         slots = []
         if hidden is not None:  # A common filler has its bag alone.
             in_bag = torch.arange(settings.vector_size, device=self.device) < settings.bag_size

@@ -72,7 +72,7 @@ def start_slots(weights: Weights, sample: TrainingSample, settings: JTWSettings,
 
 def fold_in_slots(weights: Weights, vectors: np.ndarray) -> Weights:
     """Return decoder and neighbour rows for new words' `vectors`, by regression on the old."""
-    old = weights["pivot"]
+    old = weights["context"][:, :-1]
     known = {"output": weights["output"][:, :-1], "neighbours": weights["neighbours"][-len(old) :]}
     gram = old.T @ old + np.eye(old.shape[1], dtype=np.float32)
     return {name: vectors @ np.linalg.solve(gram, old.T @ rows) for name, rows in known.items()}

@@ -54,13 +54,14 @@ def reference_posterior(chosen, weights, word, bag, near):
     """μ, σ and ζ(z) for a pivot (-1: none), its (word, distance) bag, and its neighbours' rows."""
     pivot_gain, bag_gain, attention = weights["gains"].astype(float)
     own = weights["pivot"][word].astype(float) * (word >= 0)
+    query = weights["context"][word, :-1] * (word >= 0) if chosen.recipe == "slot" else own
     bare, plain, attended = np.zeros((3, len(own)))
     for other, distance in bag:
         vector, log_weight = np.split(weights["context"][other].astype(float), [-1])
         bare += weights["distance"][distance] * vector
         plain += weights["distance"][distance] * np.exp(log_weight) * vector
         attended += (
-            weights["distance"][distance] * np.exp(log_weight + attention * own @ vector) * vector
+            weights["distance"][distance] * np.exp(log_weight + attention * query @ vector) * vector
         )
     context = bare if chosen.recipe == "paper" else bag_gain * unit(attended[: chosen.bag_size])
     if chosen.recipe == "slot":

@@ -260,3 +260,56 @@ def test_loading_checks_every_array_and_value(jtw_model):
     for meta, arrays in edits:
         with pytest.raises(ModelFileError, match="damaged"):
             JTWModel.from_bundle(Bundle("jtw", good.meta | meta, good.arrays | arrays))
+
+
+def slot_texts():
+    """Verbs follow "to" and nouns follow "the". They share one subject, and the word "lead"."""
+    rng = np.random.default_rng(0)
+    verbs, nouns = ([f"{kind}{n}" for n in range(8)] + ["lead"] for kind in ("verb", "noun"))
+    pairs = [("to", word) for word in verbs] + [("the", word) for word in nouns]
+    texts = [[token for n in rng.integers(18, size=10) for token in pairs[n]] for _ in range(300)]
+    return texts, sorted({*verbs, *nouns})
+
+
+def test_stop_words_in_order_tell_a_verb_from_a_noun_and_choose_the_substitutes(tmp_path):
+    texts, words = slot_texts()
+    model = JTWModel(texts, 2, words, **OPTIONS | {"epochs": 10})
+    assert sorted(model.fillers) == ["the", "to"] and model.get_topics().shape == (2, len(words))
+    model.save(tmp_path)
+    for each in (model, JTWModel.load(tmp_path)):
+        # The two sentences hold the same tokens, so only their order differs.
+        for kind, tokens in [("verb", ["To", "lead", "the"]), ("noun", ["the", "lead", "to"])]:
+            assert [word[:4] for word, _ in each.substitutes(tokens, 1, words, 8)] == [kind] * 8
+            assert each.substitutes(tokens, 1)[0][0].startswith(kind)
+    shown, other = (model.encode([["to", word, "the"]]) for word in ("lead", "noun1"))
+    np.testing.assert_array_equal(shown.slot[1], other.slot[1])
+    assert not np.allclose(shown.mean[1], other.mean[1])
+
+
+def test_encode_at_gives_the_rows_of_encode(jtw_model, jtw_texts, monkeypatch):
+    monkeypatch.setattr("spacy_sensetopic.jtw.fitted._WINDOW_TOKENS", 60)
+    positions = [700, 3, 3, 241]
+    whole, some = jtw_model.encode(jtw_texts), jtw_model.encode_at(jtw_texts, positions)
+    np.testing.assert_equal(some.arrays(), [array[positions] for array in whole.arrays()])
+    with pytest.raises(ValueError, match="A position is"):
+        jtw_model.encode_at([["bank"]], [1])
+
+
+def test_the_papers_recipe_reads_its_window_as_a_bag(jtw_texts, tmp_path):
+    options = OPTIONS | {"learning_rate": 0.01, "epochs": 4}
+    model = JTWModel(jtw_texts, 4, recipe="paper", **options)
+    assert model.history[-1]["loss"] < model.history[0]["loss"] - 3
+    assert (model.settings.init, model.settings.kl_weight) == ("random", 1)
+    assert JTWSettings.of(recipe="paper", batch_size=1000).steps(10**9) == 2 * 10**6
+    model.save(tmp_path)
+    text = about("river", "bank")
+    found = JTWModel.load(tmp_path).encode([text, text[::-1], [*text, "money1", "money2"]]).mean
+    np.testing.assert_allclose(found[3], found[8], atol=1e-5)
+    near = model.encode([[*text, "money1"]]).mean[3]  # The window of three ends at "money1".
+    np.testing.assert_allclose(found[15], near, atol=1e-5)
+    assert not np.allclose(found[3], near, atol=1e-3)
+
+
+def test_a_late_setting_is_refused(jtw_model):
+    with pytest.raises(AttributeError, match="no effect"):
+        jtw_model.window = 3

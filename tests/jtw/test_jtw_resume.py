@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from jtw_corpus import OPTIONS, assert_same_model
 
@@ -103,3 +104,17 @@ def test_an_unfinished_run_and_other_files_are_left_alone(
     (tmp_path / "jtw" / "notes.txt").write_text("mine")
     with pytest.raises(FileExistsError):
         JTWModel(jtw_texts, checkpoint=tmp_path, **options)
+
+
+def test_another_encoders_checkpoint_is_a_fresh_start(jtw_texts, jtw_hct, tmp_path):
+    def fit(seed, **options):
+        table = np.random.default_rng(seed).normal(size=(jtw_hct.num_terms, 6))
+
+        def inputs(first, end):
+            return table[jtw_hct.encode(jtw_texts[first:end]).tokens]
+
+        inputs.identity = f"encoder {seed}"
+        return JTWModel(jtw_texts, hct=jtw_hct, inputs=inputs, max_steps=3, **OPTIONS | options)
+
+    fit(0, checkpoint=tmp_path)
+    assert_same_model(fit(1, checkpoint=tmp_path), fit(1))
