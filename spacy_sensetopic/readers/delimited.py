@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import eq
 
 from .files import InputFile
 from .header import SAMPLE_ROWS, TITLE_ROWS, Header, find_header, is_blank
@@ -53,22 +54,27 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     head = source.head()
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
     given = options.delimiter or (hint and hint[1])
-    choices = [given] if given else named_delimiters(head[:TITLE_ROWS], options) or [*_DELIMITERS]
+    choices = [given] if given else named_delimiters(head[:TITLE_ROWS], options)
+    tabbed = all("\t" in line for line in head[:3])  # Prose has commas, but hardly tabs.
+    choices = choices or (["\t"] if tabbed else [*_DELIMITERS])
     text = "".join(line[:2000].rstrip("\n") + "\n" for line in head[bool(hint) :]).replace("\0", "")
     found = Detector().detect(text[: text.rfind("\n", 0, _SNIFFED_CHARACTERS)], delimiters=choices)
     usual = "\t" if source.kind == "tsv" and "\t" in choices else choices[0]
     delimiter = given or (found and found.delimiter) or usual
-    dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"')
+    dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"', options.escape == "backslash")
 
     def grid(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[Row]:
         rows = islice(_parse(lines, dialect, width, source), bool(hint), None)
         return (row for row in rows if row.problem or not is_blank(row.cells))
 
-    if "\\" in text:  # Database exports write \" where the standard doubles the mark.
-        escaped = replace(dialect, escapes=True)
-        likely = found and found.escapechar == "\\" and dialect.delimiter != "\t"
-        order = (escaped, dialect) if likely else (dialect, escaped)
-        dialect = min(order, key=lambda d: sum(bool(row.problem) for row in grid(head, d)))
+    if "\\" in text and not options.escape:  # Databases write \" where the standard has "".
+        rows = {d: list(grid(head, d)) for d in (dialect, replace(dialect, escapes=True))}
+        broken = {d: sum(bool(row.problem) for row in rows[d]) for d in rows}
+        likely = bool(found and found.escapechar == "\\" and delimiter != "\t")
+        dialect = min(rows, key=lambda d: (broken[d], d.escapes != likely))
+        if eq(*broken.values()) and not eq(*rows.values()):
+            role, other = ("escapes", "none") if dialect.escapes else ("text", "backslash")
+            source.warn("escape", f"backslashes are read as {role}; --escape {other} changes that.")
     sample = list(islice(grid(head, dialect), SAMPLE_ROWS))
     header = find_header(sample, source, options)
     if sample and not given and _is_prose(head, sample, header, dialect.delimiter, source):

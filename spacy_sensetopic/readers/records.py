@@ -87,6 +87,7 @@ class ReadOptions(CheckedSettings):
     quote: Annotated[str | None, _form(r"[^\w\s,;|\\]|none", 'a mark such as "\'", or none')] = None
     header_rows: Annotated[int | None, _form(r"[1-9]\d*", "a number of rows")] = None
     keep_html: bool = False
+    escape: Annotated[str | None, _form("backslash|none", "backslash or none")] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -38,6 +38,13 @@ def test_backslashes_survive(reader, rows, expected):
     assert texts(reader("a.csv", "id,text\n" + rows.replace("|", "\n"))) == expected
 
 
+def test_a_backslash_that_may_be_an_escape_is_warned_of(reader, caplog):
+    content = "id\ttext\n1\t" + r"Say \"hi\" to \\all"
+    assert texts(reader("a.tsv", content)) == [r"Say \"hi\" to \\all"]
+    assert "--escape backslash" in caplog.text
+    assert texts(reader("a.tsv", content, escape="backslash")) == [r'Say "hi" to \all']
+
+
 def test_commas_in_a_column_of_prose_never_halve_its_texts(reader):
     lines = ["Warm, but hard to wash", "Light, and it folds", "Soft, thick and wide"]
     assert texts(reader("a.csv", "\n".join(["What buyers said", *lines]))) == lines

@@ -81,6 +81,19 @@ def test_a_random_table_is_read_whole_or_refused_with_a_flag(reader, seed):
     assert whole >= 0.95 * standard > 30
 
 
+def test_a_table_with_backslash_escapes_is_never_misread_in_silence(reader, caplog):
+    rng = random.Random(0)
+    for _ in range(40):
+        texts, file, delimiter = random_texts(rng)[1], io.StringIO(), rng.choice(",;\t|")
+        quoting = rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL, csv.QUOTE_NONE])
+        style = {"delimiter": delimiter, "doublequote": False, "escapechar": "\\"}
+        csv.writer(file, quoting=quoting, **style).writerows([("id", "text"), *enumerate(texts)])
+        assert outcome(reader, "a.csv", file.getvalue(), escape="backslash") == texts
+        caplog.clear()
+        found = outcome(reader, "a.csv", file.getvalue())
+        assert found in (texts, None) or "--escape" in caplog.text
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_random_json_is_read_whole(reader, seed):
     rng = random.Random(seed)
