@@ -87,6 +87,7 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "encoding": _option("NAME", "Such as utf-8 or cp1251."),
         "delimiter": _option("CHAR", "What separates cells, such as ';' or tab; or none."),
         "quote": _option("CHAR", 'The mark around a cell, or none.  [default: "]'),
+        "escape": _option("backslash|none", "Whether a backslash protects the next character."),
         "header_row": _option("N", "The header's row, from 1; 0 if there is none.", min=0),
         "header_rows": _option("N", "How many rows the header has.", min=1),
         "sheet": _option("NAME", "The worksheet, or the key of a list in JSON."),

@@ -61,7 +61,9 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     found = Detector().detect(text[: text.rfind("\n", 0, _SNIFFED_CHARACTERS)], delimiters=choices)
     usual = "\t" if source.kind == "tsv" and "\t" in choices else choices[0]
     delimiter = given or (found and found.delimiter) or usual
-    dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"', options.escape == "backslash")
+    dialect = _Dialect(
+        delimiter.replace("none", _NONE), options.quote or '"', options.escape == "backslash"
+    )
 
     def grid(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[Row]:
         rows = islice(_parse(lines, dialect, width, source), bool(hint), None)
