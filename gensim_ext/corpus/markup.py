@@ -61,7 +61,8 @@ def _substitute(
     text, bounds = "".join(pieces), [0, *accumulate(map(len, pieces))]
     if not pattern.search(text):
         return list(pieces)
-    characters, changed = list(text), set()
+    characters = list(text)
+    changed: set[int] = set()
     for match in pattern.finditer(text):
         start, end = match.span()
         if (new := replace(match)) != match.group():

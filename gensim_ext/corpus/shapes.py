@@ -129,5 +129,6 @@ def refuse_lookalikes(corpus: EncodedCorpus, num_terms: int | None, tuples: bool
 
 def _look_like_counts(rows: np.ndarray, num_terms: int | None) -> bool:
     """No word is half of a text, and a text as long as its vocabulary has the higher ids too."""
-    narrow = rows.shape[1] == num_terms and num_terms >= _MIN_ROWS and rows.max() < num_terms / 2
+    width = rows.shape[1]
+    narrow = width == num_terms and width >= _MIN_ROWS and rows.max() < width / 2
     return bool(narrow or np.count_nonzero(rows) < rows.size / 2)

@@ -66,6 +66,7 @@ _ENDINGS = {"nt": "not", "not": "not", "ll": "will", "ve": "have", "re": "are", 
 _UNCUT = frozenset(["id", "wed", "shed", "gonna", "gotta", "c'mon", "y'all", "yall"])
 # Plain text is cut where spaCy's English rules would, and into single Chinese characters.
 _CHUNK = regex.compile(r"\p{Han}|[^\s\p{Han}]+")
+_SIGNS = str.maketrans("\u2010\u2011－＃＋．", "---#+.")
 _TOKEN = regex.compile(
     r"""(?<!\w)\.(?i:net)\b | (?:\p{L}\.){2,}+(?!\p{L})  # .NET, U.S.
       | \d++\(\p{L}\) | \p{L}++/\d++\b | \d++(?::\d++)++\w*+  # 401(k), OS/2, 5:00pm
@@ -194,6 +195,8 @@ def _run_keys(rules: WordRules, tokens: tuple[str, ...]) -> dict[int, str]:
         spans = [(0, len(text))]
     for start, end in spans:
         inside = [n for n in range(len(tokens)) if bounds[n] < end and bounds[n + 1] > start]
+        if is_word(text[bounds[inside[0]] : end]):  # "non-5", "G" is one word too.
+            start = bounds[inside[0]]
         # A token that reaches outside the term keeps a word of its own, as "5G/4" does in "5G/4G".
         free = [n for n in inside if start <= bounds[n] and bounds[n + 1] <= end]
         if len(inside) > 1 and free and not any(is_word(folded[n]) for n in {*inside} - {*free}):
@@ -211,6 +214,7 @@ def _run_keys(rules: WordRules, tokens: tuple[str, ...]) -> dict[int, str]:
 @lru_cache(_CACHED)
 def _chunk_words(rules: WordRules, chunk: str) -> list[tuple[str, str]]:
     """The words of a run of text without spaces."""
+    chunk = chunk.translate(_SIGNS)
     if _ADDRESS.search(chunk.lower().strip("()[]<>\"'“”‘’.,;:!?*")):
         return []
     words = []

@@ -115,7 +115,7 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._columns_unnamed = isinstance(options["id2word"], range)
         if not counted:
             for name in ("n_features_in_", "feature_names_in_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:

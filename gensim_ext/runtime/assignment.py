@@ -17,7 +17,8 @@ class FixedSettings:
 
     def __setattr__(self, name: str, value: Any) -> None:
         settings = getattr(vars(self).get("settings"), "__dataclass_fields__", ())
-        if (name in settings or name in _arguments(type(self))) and name not in self.assignable:
+        cls: type = type(self)
+        if (name in settings or name in _arguments(cls)) and name not in self.assignable:
             raise AttributeError(
                 f"Assigning to {name} would have no effect on this {type(self).__name__}. "
                 f"{self.how_to_set}."

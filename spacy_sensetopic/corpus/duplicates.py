@@ -4,7 +4,7 @@ import warnings
 from itertools import pairwise
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import get_string_id
 
 from .store import TokenStore
 
@@ -20,7 +20,7 @@ def find_copies(store: TokenStore) -> np.ndarray:
     digests = np.empty(len(store), np.int64)
     for shard, first in zip(store.shards, store.first_documents, strict=False):
         forms = [text.strip().lower() for text in shard.forms.tolist()]
-        codes = np.array([hash_string(form) if form else 0 for form in forms], np.uint64)
+        codes = np.array([get_string_id(form) if form else 0 for form in forms], np.uint64)
         for start, end in pairwise([0, *shard.batch_ends]):
             offsets = shard.offsets[start : end + 1]
             tokens = codes[shard.tokens[offsets[0] : offsets[-1]] >> 1]

@@ -55,7 +55,7 @@ class KeyReader:
 
         def strings_at(position: int) -> Callable[[int], str]:
             number = int(offsets.searchsorted(position, "right")) - 1 if mixed else 0
-            return docs[number].vocab.strings.__getitem__  # type: ignore[return-value]
+            return docs[number].vocab.strings.__getitem__
 
         if len(self._rows) > _REMEMBERED:
             self._rows = {}

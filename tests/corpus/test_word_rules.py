@@ -31,6 +31,7 @@ ENGLISH = [
     ("5G, 4K and 16GB; 3.5mm 401k 401(k)", "5g 4k and 16gb 3.5mm 401k 401k"),
     ("C#, F#. (.NET) ASP.NET Node.js C++ B2B", "c# f# .net asp.net node.js c++ b2b"),
     ("Wi-Fi e-mail USB-C COVID-19 AT&T I/O TCP/IP", "wi-fi e-mail usb-c covid-19 at&t i/o tcp ip"),
+    ("non-5G 4G/5G Wi\u2011Fi ｅ－ｍａｉｌ", "non-5g 4g 5g wi-fi e-mail"),
     ("well-known great-I 5-star #tag", "well known great star tag"),
     ("42 3.5 x j. 24/7 ™ :D me@example.org www.x.org example.com bbc.co.uk/news @name", ""),
     ("Mr. Smith of the U.S. doin' O'Brien’s", "mr smith of the u.s. doin o'brien"),
