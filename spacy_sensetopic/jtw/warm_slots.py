@@ -14,7 +14,7 @@ from .settings import NEIGHBOURS, JTWSettings
 
 # All of these were tuned on TWSI, SemCor, half of MEN and the substitution task's trial items.
 # The word is quieter than its context, or its inflections would differ more than its senses.
-GAINS = (2.0, 3.2, 1.5)
+GAINS = (2.0, 3.0, 1.5)
 _OFFSET_WEIGHTS = {-2: 0.6, -1: 1.0, 1: 1.0, 2: 0.6}
 _CONTEXTS = 3000  # Rarer neighbours add time and noise.
 _SMOOTHING = 0.75  # Of the neighbours' shares, which keeps PMI from favouring rare ones.
