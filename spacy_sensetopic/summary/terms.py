@@ -100,11 +100,12 @@ def read_strings(bundle: Bundle, name: str, size: int | None = None) -> list[str
 
 
 def find_terms(
-    training: TrainingCorpus, documents: np.ndarray, lang: str
+    training: TrainingCorpus, documents: np.ndarray, lang: str, rare_words: bool = True
 ) -> tuple[Terms, sparse.csr_array]:
     """Return the terms of these documents' openings, and (documents, terms), 1 where one occurs.
 
-    A phrase runs from a vocabulary word or a negation to a vocabulary word or a particle.
+    A phrase runs from a vocabulary word or a negation to a vocabulary word or a particle. Without
+    `rare_words`, a word needs as many documents as a phrase does.
     """
     forms, keys, tokens, owners = _join_pieces(*_read_openings(training, documents))
     ids, words = training.vocabulary.ids(keys), training.vocabulary.words
@@ -128,7 +129,7 @@ def find_terms(
     for length in range(1, _LONGEST + 1):
         ends = starts + length - 1
         whole = is_word[ends] | (carried[ends] & (length > 1))
-        fewest = _PHRASE_DOCUMENTS if length > 1 else 1
+        fewest = 1 if length == 1 and rare_words else _PHRASE_DOCUMENTS
         found += [(length, uses) for uses in _group(codes[whole], starts[whole], owners, fewest)]
         more = np.flatnonzero(ends + 1 < len(tokens))
         more = more[is_letters[ends[more] + 1] & (owners[ends[more] + 1] == owners[starts[more]])]

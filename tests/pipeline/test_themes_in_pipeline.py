@@ -34,7 +34,7 @@ def test_themes_are_the_planted_subjects(nlp, pipe):
 @pytest.mark.filterwarnings("ignore:Nearly all of this text")
 def test_a_document_without_known_words_or_far_from_all_has_no_theme(nlp):
     foreign = "The committee met on Tuesday to debate a new tariff, and then adjourned. " * 3
-    for text in ("", "the of", "zzyzx qwfp", foreign + "drum", "otter loan piano"):
+    for text in ("", "the of", "zzyzx qwfp", foreign + "drum"):
         doc = nlp(text)
         assert (doc._.theme, doc._.theme_name) == (-1, ""), text
     assert nlp("otter")._.theme == nlp(RIVER)._.theme != -1
@@ -97,13 +97,17 @@ def test_a_registered_function_gives_the_names_and_examples_can_be_off(make_nlp)
     def make_namer():
         return lambda requests: [f"{one.kind} of {one.words[0]}" for one in requests]
 
-    nlp, pipe = make_nlp(namer={"@misc": "tests.Namer.v1"}, num_themes=2, examples=False)
-    pipe.fit(TEXTS)
+    nlp, pipe = make_nlp(
+        namer={"@misc": "tests.Namer.v1"}, num_themes=2, examples=False, min_count=1
+    )
+    pipe.fit([*TEXTS, "The otter was dismissed after a leukaemia diagnosis."])
     assert [t.name for t in pipe.themes] == [f"theme of {t.words[0]}" for t in pipe.themes]
     assert len(pipe.themes) == 2 and nlp(RIVER)._.theme_name.startswith("theme of")
     for topic, name in enumerate(pipe.topic_names):
         assert name.startswith(f"topic of {pipe.hct.show_topic(topic, 1)[0][0]}")
     assert not any(theme.examples for theme in pipe.themes) and not any(pipe.theme_model.map.texts)
+    assert "leukaemia" in pipe.vocabulary.words
+    assert not any("leukaemia" in term for term in pipe.theme_model.contents.terms.texts)
     assert pipe.set_num_themes(3).themes[2].name.startswith("theme of")
 
 

@@ -186,7 +186,7 @@ class ThemeFit:
         weights = np.full(len(drawn), np.count_nonzero(self._lengths) / len(drawn))
         vectors, explained = self._embed(space, documents)
         found = locate(vectors, explained, centres, floor)
-        terms, holds = find_terms(self.training, documents, self.lang)
+        terms, holds = find_terms(self.training, documents, self.lang, rare_words=self.examples)
         theta = self.hct.analyze(corpus, workers=self.workers, per_token=False).document_topics
         examples = [""] * size
         if self.examples:
