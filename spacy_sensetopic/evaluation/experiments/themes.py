@@ -34,7 +34,7 @@ _TABLES = {
     "count": ("The number of themes that each model chooses", ""),
     "none": ("The share of texts left without a theme, at that number", ""),
     "seconds": (
-        "Seconds to find as many themes as labels",
+        "CPU seconds to find as many themes as labels",
         "Ours leaves out the topics, senses and vectors of the same fit. No row includes encoding "
         f"the texts, which has a row of its own, scaled from {_TIMED_TEXTS} of them.",
     ),
@@ -114,9 +114,9 @@ class _ShortSet:
         some = self.texts[:: 1 + len(self.texts) // _TIMED_TEXTS]
         uncached: Any = resolve_front_end(self._encoder_config | {"cache_gb": 0})
         uncached.encode_texts(some[:1])  # Loading is not encoding.
-        began = time.perf_counter()
+        began = time.process_time()
         uncached.encode_texts(some)
-        seconds = (time.perf_counter() - began) * len(self.texts) / len(some)
+        seconds = (time.process_time() - began) * len(self.texts) / len(some)
         return self._clustered(self._vectors, seed) | {"encoding": seconds}
 
     def bertopic(self, seed: int) -> dict[str, float]:
@@ -148,9 +148,9 @@ class _ShortSet:
         return scores | self._precision(hits)
 
     def _grouped(self, group: Callable[[int], np.ndarray]) -> dict[str, float]:
-        began = time.perf_counter()
+        began = time.process_time()
         found = group(len(set(self.labels)))
-        seconds = time.perf_counter() - began
+        seconds = time.process_time() - began
         return {"nmi": normalized_mutual_info_score(self.labels, found), "seconds": seconds}
 
     def _automatic(self, group: Callable[[None], np.ndarray]) -> dict[str, float]:
