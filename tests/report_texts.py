@@ -13,7 +13,8 @@ import spacy
 from spacy.tokenizer import Tokenizer
 
 from gensim_ext import Bundle
-from spacy_sensetopic.corpus import vocabulary
+from gensim_ext.corpus.words import FORMAT_1_RULES
+from spacy_sensetopic.corpus import tokenize, vocabulary
 
 SUBJECTS = {
     "river": "river water fish boat shore stream mud reed flood otter willow current",
@@ -56,6 +57,14 @@ def corpus(count=240, seed=0, year=2024):
     return texts, rows
 
 
+def plain(count=240, seed=0):
+    """The same without markup, for a pipeline that cleans its words as usual."""
+    texts, rows = corpus(count, seed)
+    words = {f"{MARKUP} ": "", TAG_WORD: "solo", TAG_BANK: "branch"}
+    pattern = re.compile("|".join(map(re.escape, words)))
+    return [pattern.sub(lambda found: words[found[0]], text) for text in texts], rows
+
+
 @cache
 def _english():
     return spacy.blank("en")
@@ -77,12 +86,12 @@ def fitted():
     # The vocabulary refuses markup, but the report must not depend on that.
     tags, is_word = (TAG_WORD, TAG_BANK), vocabulary.is_word
     with mock.patch.object(vocabulary, "is_word", lambda key: key in tags or is_word(key)):
-        pipe.fit(texts, metadata=rows)
+        pipe.fit(tokenize(texts, nlp, workers=1, rules=FORMAT_1_RULES), metadata=rows)
     return nlp, pipe
 
 
 def as_format_1(pipe):
-    """A copy whose summary is laid out as in format 1. The saved fixtures have no labels."""
+    """A copy with a format 1 summary and no themes. The saved fixtures have no labels."""
     bundle, summary = Bundle.from_bytes(pipe.to_bytes(), "sense_topics"), pipe.summary
     old = bundle.part("summary", "summary")
     del old.meta["sample"], old.meta["label_name"]
@@ -91,6 +100,7 @@ def as_format_1(pipe):
         arrays = {"documents": shares.documents, "sums": shares.sums}
         old.add(name, Bundle("shares", {"names": shares.names}, arrays))
     bundle.add("summary", old)
+    del bundle.meta["themes"]
     return make_nlp(max_doc_share=0.9)[1].from_bytes(bundle.to_bytes())
 
 
@@ -98,10 +108,20 @@ def topic_of(pipe, subject):
     return int(pipe.hct.global_vector(SUBJECTS[subject].split()[0]).argmax())
 
 
+def visit(page, address):
+    """Go to an address in the open report, and wait until it is drawn."""
+    page.evaluate(
+        "address => { history.pushState(null, '', `#${address}`); return route() }", address
+    )
+
+
+def _unpacked(pack):
+    return json.loads(gzip.decompress(base64.b64decode(pack)))
+
+
 def page_content(html):
     """The page's data, with its packs opened."""
     content = json.loads(re.search(r'"application/json">(.*?)</script>', html, re.DOTALL)[1])
-    for name in ("topicPacks", "wordPacks"):
-        packs = [json.loads(gzip.decompress(base64.b64decode(pack))) for pack in content[name]]
-        content[name] = [item for pack in packs for item in pack]
+    content["details"] = _unpacked(content["details"])
+    content["wordPacks"] = [item for pack in content["wordPacks"] for item in _unpacked(pack)]
     return content

@@ -11,6 +11,7 @@ _EXPORTS = {
     "plot_senses": "plots",
     "plot_shares_by_label": "plots",
     "plot_shares_over_time": "plots",
+    "plot_theme_map": "plots",
     "plot_topic_map": "plots",
     "plot_topic_words": "plots",
     "plot_training": "plots",

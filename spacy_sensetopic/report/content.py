@@ -1,165 +1,234 @@
-"""Everything that the page shows, as JSON.
+"""Everything that the page shows, as JSON. All statistics are worked out here, and none there.
 
-The lists are plain. Each topic's figures, and each word's senses and figures, are gzipped in packs
-that the page opens on demand, which keeps the file small and quick to load.
+The lists are plain. Shares, excerpts and each word's senses are packed, which keeps the file small.
 """
 
-import base64
-import gzip
-import json
+import zlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..senses import Sense
-from ..summary.excerpts import Excerpt
-from . import sense_figures, topic_figures
+from ..analysis.contrast_records import WordDifference
+from ..summary.metadata import MAX_PERIODS, choose_unit, period_number, usable_units
+from ..summary.shares import OTHER
+from .comparisons import LABEL, GroupComparison, ItemShares, compare
+from .packs import encoded, pack
 from .style import COLOURS, numbers
-from .topics import Topics, map_positions
+from .topic_figures import CURVES, curve_points
+from .topics import Topics, theme_numbers, unit_square
+from .word_content import main_shares, word_content
 
 if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics
 
-_PACK = 50
-# With Plotly's own 5 MB, this keeps the file under 15 MB.
-_BUDGET = 9_700_000
-_WORD_TOPICS = 3
-
-
-def to_json(value: Any) -> str:
-    """JSON that is safe inside a script element, where only "<" can start markup."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c")
+_BUDGET = 14_500_000  # Bytes. With the page's own code, the file stays under 15 MB.
+_DETAILS_PART = 0.6  # Of the budget. Past this, the excerpts go without their longer passages.
+_WORDS = 30  # For a topic; more than are shown, since a merge mixes them.
+_THEME_TOPICS = 20  # Enough for each topic to find the themes that have 5% of it.
+_MOST_PERIODS = 400  # A year of days; in a chart, each is then two pixels wide.
+_PERIOD_VALUES = 100_000  # Periods × topics for one unit, which take about 0.7 MB.
+_CLEAR = 0.05  # The q-value below which a word's senses are listed as differing.
+_WORD_FINDINGS = 100  # The most words that are listed so.
+_NAME_LENGTH = 100  # Characters of a label or an id.
 
 
 def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
-    summary, topics = pipe.summary, Topics.of(pipe.hct)
-    labels, periods = summary.labels, summary.periods
-    # One group has nothing to be compared with.
-    has_labels, has_dates = len(labels.names) > 1, len(periods.names) > 1
-    overview = {
-        "map": topic_figures.topic_map(topics, map_positions(pipe.hct)),
-        "labels": topic_figures.by_label(topics, labels) if has_labels else None,
-        "time": topic_figures.over_time(topics, periods) if has_dates else None,
-    } | {curve: topic_figures.training(pipe.hct, pipe.jtw, curve) for curve in topic_figures.CURVES}
-    figures = [
-        {
-            "words": topic_figures.topic_words(topics, topic),
-            "labels": topic_figures.topic_by_label(labels, topic) if has_labels else None,
-            "time": topic_figures.over_time(topics, periods, topic) if has_dates else None,
-        }
-        for topic in range(summary.num_topics)
-    ]
-    content = {
-        "colours": COLOURS,
-        "packSize": _PACK,
-        "documents": summary.documents,
-        "tokens": summary.tokens,
-        "knownTokens": summary.known_tokens,
-        "scoredTokens": summary.scored_tokens,
-        "sampledDocuments": summary.sampled_documents,
-        "unit": summary.unit,
-        "heatmapTopics": topic_figures.HEATMAP_TOPICS,
-        "overview": overview,
-        "topics": [
-            {
-                "label": topics.label(topic),
-                "share": round(float(topics.shares[topic]), 6),
-                "coherence": coherence,
-                "words": topics.words[topic],
-                "excerpts": list(map(_excerpt, summary.excerpts[topic] if examples else [])),
-            }
-            for topic, coherence in enumerate(numbers(summary.coherence))
-        ],
-        "topicPacks": [_pack(figures[at : at + _PACK]) for at in range(0, len(figures), _PACK)],
+    summary, topics = pipe.summary, Topics.of(pipe, _WORDS)
+    unit = choose_unit(summary.sample.dates.sizes)
+    comparisons = {
+        by: compare(pipe, topics, by, senses=by in (LABEL, unit)) for by in _columns(pipe)
     }
-    return content | _words(pipe, topics, examples, _BUDGET - _size(content))
+    details = {
+        "shares": {by: _shares(found, pipe) for by, found in comparisons.items()},
+        "excerpts": _excerpts(pipe, comparisons.get(LABEL)) if examples else [],
+        "map": _document_map(pipe, examples),
+        "curves": {
+            curve: numbers(points)
+            for curve in CURVES
+            if (points := curve_points(pipe.hct, pipe.jtw, curve))
+        },
+    }
+    packed = pack(details)
+    if len(packed) > _DETAILS_PART * _BUDGET:
+        brief = [excerpt | {"expanded": ""} for excerpt in details["excerpts"]]
+        packed = pack(details | {"excerpts": brief})
+    content = {
+        "model": pipe.model_id,
+        # The browser keeps a reader's changes under this key, until the model itself has them.
+        "key": f"{pipe.model_id}-{zlib.crc32(encoded(pipe.edits)):x}",
+        "colours": COLOURS,
+        "documents": summary.documents,
+        "vocabulary": len(pipe.inventory.words),
+        "coverage": _coverage(pipe),
+        "limits": _limits(pipe),
+        "littleText": getattr(pipe.inventory, "too_little_text", False),
+        "numbered": {"topics": summary.num_topics, "themes": len(pipe.theme_view.numbers)},
+        "topics": _topics(pipe, topics),
+        "themes": _themes(pipe, examples),
+        "columns": {by: _column(found, by) for by, found in comparisons.items()},
+        "unit": unit,
+        "details": packed,
+    }
+    return content | word_content(pipe, examples, _BUDGET - len(encoded(content)))
 
 
-def _words(pipe: "SenseTopics", topics: Topics, examples: bool, room: int) -> dict[str, Any]:
-    """The ambiguous words, clearest first, then the others by frequency.
+def _columns(pipe: "SenseTopics") -> list[str]:
+    """The label and the units of time that give more than one group to compare."""
+    sample = pipe.summary.sample
+    limit = min(max(_PERIOD_VALUES // pipe.summary.num_topics, MAX_PERIODS), _MOST_PERIODS)
+    units = {*usable_units(sample.dates.sizes, limit), choose_unit(sample.dates.sizes)}
+    sizes = {unit: len(sample.dates.by_period(unit).names) for unit in units}
+    sizes = {LABEL: len(sample.labels.names)} | dict(sorted(sizes.items(), key=lambda p: -p[1]))
+    return [by for by, size in sizes.items() if size > 1]
 
-    All can be looked up. Their senses and plots follow in that order, while there is room.
-    """
-    inventory = pipe.inventory
-    scores = dict(inventory.ambiguous_words())
-    senses = {word: inventory.senses(word) for word in inventory.words}
-    counts = {word: sum(sense.count for sense in own) for word, own in senses.items()}
-    words = [*scores, *sorted(counts.keys() - scores, key=lambda word: (-counts[word], word))]
-    ids, vectors = pipe.hct.id2word.token2id, pipe.hct.global_vectors
-    index = [
-        [
-            word,
-            counts[word],
-            len(senses[word]),
-            _main_topics(vectors[ids[word]]),
-            _hint(senses[word]),
-        ]
-        for word in words
+
+def _topics(pipe: "SenseTopics", topics: Topics) -> list[dict[str, Any]]:
+    coherence = numbers(pipe.summary.coherence)
+    places = numbers(unit_square(topics.bubbles(pipe.hct)[0]), 3)
+    return [
+        {
+            "id": topic.id,
+            "name": topic.name,
+            "named": topic.id in pipe.topic_view.names,
+            "members": topic.members,
+            "share": round(topic.share, 6),
+            "coherence": coherence[topic.id] if len(topic.members) == 1 else None,
+            "words": topic.words,
+            "weights": numbers(topic.probabilities, 5),
+            "place": place,
+        }
+        for topic, place in zip(topics.shown, places, strict=True)
     ]
-    room -= _size(index)
-    packs = []
-    for first in range(0, len(words), _PACK):
-        chosen = words[first : first + _PACK]
-        pack = _pack([_details(pipe, senses[word], topics, examples) for word in chosen])
-        room -= len(pack) + 3
-        if room < 0:
-            break
-        packs.append(pack)
-    return {"words": index, "ambiguous": len(scores), "wordPacks": packs}
 
 
-def _hint(senses: list[Sense]) -> str:
-    shown = 2 if len(senses) == 2 else 1
-    return " | ".join(", ".join(sense.context_words[:shown]) for sense in senses) * (
-        len(senses) > 1
+def _themes(pipe: "SenseTopics", examples: bool) -> list[dict[str, Any]]:
+    if not pipe.theme_view.numbers:
+        return []
+    model, view = pipe.theme_model, pipe.theme_view
+    sizes = np.array([theme.share for theme in model.themes]) + 1e-9
+
+    def mix(members: list[int]) -> np.ndarray:
+        return np.average(model.topic_shares[members], axis=0, weights=sizes[members])
+
+    return [
+        {
+            "id": theme.id,
+            "name": theme.name,
+            "named": theme.id in view.names,
+            "members": view.members(theme.id),
+            "share": round(theme.share, 6),
+            "words": theme.words,
+            "topics": main_shares(mix(view.members(theme.id)), _THEME_TOPICS),
+            "examples": theme.examples if examples else [],
+        }
+        for theme in pipe.themes
+    ]
+
+
+def _document_map(pipe: "SenseTopics", examples: bool) -> dict[str, Any] | None:
+    if not pipe.theme_view.numbers:
+        return None
+    found = pipe.theme_model.map
+    xs, ys = numbers(unit_square(found.points).T, 3)
+    members, texts = theme_numbers(pipe, found.subthemes).tolist(), list(found.texts)
+    return {"xs": xs, "ys": ys, "members": members, "texts": texts if examples else [""] * len(xs)}
+
+
+def _excerpts(pipe: "SenseTopics", labels: GroupComparison | None) -> list[dict[str, Any]]:
+    """Those of all topics, best first."""
+    summary = pipe.summary
+    pairs = [(topic, one) for topic, own in enumerate(summary.excerpts) for one in own]
+    pairs.sort(key=lambda pair: -pair[1].score)
+    themes = theme_numbers(pipe, np.array([one.subtheme for _, one in pairs], np.int64)).tolist()
+    keys, name = set(labels.keys if labels else ()), summary.label_name or LABEL
+    return [
+        {
+            "topic": topic,
+            "theme": theme,
+            "text": one.text,
+            "expanded": one.expanded,
+            "share": round(one.share, 3),
+            "label": one.label and (one.label if one.label in keys else OTHER)[:_NAME_LENGTH],
+            "source": [
+                (one.id or f"Document {one.number + 1:,}")[:_NAME_LENGTH],
+                one.label and f"{name}: {one.label[:_NAME_LENGTH]}",
+                one.date,
+            ],
+        }
+        for (topic, one), theme in zip(pairs, themes, strict=True)
+    ]
+
+
+def _column(found: GroupComparison, by: str) -> dict[str, Any]:
+    column: dict[str, Any] = {
+        name: [text[:_NAME_LENGTH] for text in getattr(found, name)]
+        for name in ("keys", "names", "titles")
+    }
+    column |= {"name": found.name, "documents": found.documents.tolist()}
+    if by != LABEL:
+        column |= {"unit": by, "numbers": list(map(period_number, found.keys))}
+    return column
+
+
+def _shares(found: GroupComparison, pipe: "SenseTopics") -> dict[str, Any]:
+    shares: dict[str, Any] = {"topics": _series(found.topics)}
+    if found.themes:
+        shares["themes"] = _series(found.themes)
+    if found.contrast and (words := found.contrast.senses):
+        clear = [word for word in words if word.q_value < _CLEAR][:_WORD_FINDINGS]
+        named = {edit.get("rename_sense") for edit in pipe.edits}
+        shares["senses"] = [_word_finding(word, found.keys, named) for word in clear]
+        shares["testedWords"] = len(words)
+    return shares
+
+
+def _series(shares: ItemShares) -> dict[int, Any]:
+    means, low, high = (numbers(values.T) for values in (shares.means, shares.low, shares.high))
+    overall, effects = numbers(shares.overall), numbers(shares.effects)
+    q_values = numbers(shares.q_values, 6)
+    return {
+        number: {"shares": means[at], "overall": overall[at]}
+        | {"low": low[at], "high": high[at], "effect": effects[at], "q": q_values[at]}
+        for at, number in enumerate(shares.ids)
+    }
+
+
+def _word_finding(word: WordDifference, keys: list[str], named: set[Any]) -> dict[str, Any]:
+    senses = []
+    for sense in word.senses:
+        low, high = numbers(
+            np.transpose([sense.intervals.get(key) or [np.nan] * 2 for key in keys])
+        )
+        senses.append(
+            {"id": sense.label, "number": int(sense.label.rpartition("#")[2])}
+            | {"name": sense.name, "named": sense.label in named, "low": low, "high": high}
+            | {"shares": numbers([sense.shares.get(key) for key in keys])}
+        )
+    documents = [word.counts.get(key, 0) for key in keys]
+    found = {"word": word.word, "lead": word.label, "q": round(word.q_value, 6)}
+    return found | {"documents": documents, "senses": senses}
+
+
+def _coverage(pipe: "SenseTopics") -> str:
+    summary = pipe.summary
+    text = (
+        f"The documents hold {summary.tokens:,} words and punctuation marks, of which "
+        f"{summary.known_tokens:,} are counted towards topics. "
     )
+    if summary.scored_tokens < summary.known_tokens:
+        text += f"Coherence comes from a sample of {summary.scored_tokens:,} of those. "
+    return text + _limits(pipe)
 
 
-def _details(
-    pipe: "SenseTopics", senses: list[Sense], topics: Topics, examples: bool
-) -> dict[str, Any]:
-    # A word too rare to cluster has neither context words nor examples.
-    described = len(senses) > 1 or senses[0].context_words or senses[0].examples
-    details: dict[str, Any] = {"senses": [_sense(sense, examples) for sense in senses if described]}
-    if portrait := pipe.inventory.portrait(senses[0].word):
-        details["scatter"] = sense_figures.scatter(senses, portrait)
-        details["weights"] = sense_figures.weights(senses, portrait)
-        for model in sense_figures.MODELS:
-            rows = sense_figures.topic_rows(portrait, model)
-            details[model] = sense_figures.topic_bars(senses, *rows, topics)
-    return details
-
-
-def _main_topics(vector: np.ndarray) -> list[int]:
-    """Topic, percentage, topic, percentage..., for those that have a tenth of the word or more."""
-    top = np.argsort(-vector, kind="stable")[:_WORD_TOPICS].tolist()
-    top = top[:1] + [topic for topic in top[1:] if vector[topic] >= 0.1]
-    return [value for topic in top for value in (topic, round(100 * float(vector[topic])))]
-
-
-def _sense(sense: Sense, examples: bool) -> list[Any]:
-    # Cut here, because JavaScript counts characters differently.
-    sentences = [
-        [text[:start], text[start:end], text[end:]]
-        for text, (start, end) in zip(sense.examples, sense.spans, strict=True)
-    ]
-    return [sense.count, sense.context_words, sentences if examples else []]
-
-
-def _excerpt(excerpt: Excerpt) -> dict[str, Any]:
-    name = f"Document {excerpt.number + 1:,}" if excerpt.id is None else excerpt.id
-    source = [cell[:100] for cell in (name, excerpt.label, excerpt.date) if cell]
-    return {"text": excerpt.text, "share": round(excerpt.share, 3), "source": source}
-
-
-def _encoded(value: Any) -> bytes:
-    return to_json(value).encode(errors="backslashreplace")
-
-
-def _size(value: Any) -> int:
-    return len(_encoded(value))
-
-
-def _pack(items: list[Any]) -> str:
-    return base64.b64encode(gzip.compress(_encoded(items), 6, mtime=0)).decode()
+def _limits(pipe: "SenseTopics") -> str:
+    """What the shares by label and date rest on."""
+    sample = pipe.summary.sample
+    if sample.pooled.any():
+        return (
+            "This model was saved with each group's mean alone. Fit it again for intervals, tests "
+            "and more periods."
+        )
+    text = "Every document counts once, whatever its length, and even if it has no known word."
+    if (sample.weights > 1).any():
+        text += f" Shares are estimated from a sample of {len(sample):,} documents."
+    return text * (len(sample) > 0)

@@ -45,20 +45,25 @@ def render_doc(pipe: "SenseTopics", doc: Doc | Span, *, by: str = "sense") -> Ma
     if by == "sense":
         for token in known:
             word, _, number = token._.get(prefix + "sense").rpartition("#")
-            if len(senses := pipe.senses(word)) > max(int(number), 1):
-                sense = senses[int(number)]
-                title = f"{sense.label}: {', '.join(sense.context_words[:6])}"
+            senses = {sense.number: sense for sense in pipe.senses(word)}
+            if len(senses) > 1 and (sense := senses.get(int(number))):
+                title = f"{sense.label}: near {', '.join(sense.context_words[:6])}"
                 marks.append(_mark(token, f"#{number}", _tint(sense.number), title))
     else:
-        topics = Topics.of(pipe.hct)
-        found = [int(token._.get(prefix + "topics").argmax()) for token in known]
+        topics = Topics.of(pipe)
+        ids, titles = topics.ids, topics.titles
+        found = [
+            int(pipe.topic_view.pool(token._.get(prefix + "topics")).argmax()) for token in known
+        ]
         # Colours go by frequency in this text, since there may be more topics than colours.
         ranked = sorted(set(found), key=lambda topic: (-found.count(topic), topic))
         fills = {topic: _tint(rank) for rank, topic in enumerate(ranked[:_LEGEND_TOPICS])}
         for token, topic in zip(known, found, strict=True):
-            marks.append(_mark(token, str(topic), fills.get(topic, "#8882"), topics.name(topic)))
+            marks.append(_mark(token, str(ids[topic]), fills.get(topic, "#8882"), titles[topic]))
         legend = " ".join(
-            _MARK.format(title="", fill=fill, text=escape(topics.label(topic)), label=topic)
+            _MARK.format(
+                title="", fill=fill, text=escape(topics.shown[topic].name), label=ids[topic]
+            )
             for topic, fill in fills.items()
         )
         legend = f'<div style="line-height: 2.2; font-size: 0.85em; margin-top: 1em">{legend}</div>'

@@ -9,15 +9,14 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
-from plotly.offline import get_plotlyjs
-
 from ..writers import atomic_file, check_output_file
-from .content import build_content, to_json
+from .content import build_content
+from .packs import to_json
 
 if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics
 
-_SCRIPTS = ("parts.js", "topics.js", "senses.js", "main.js")
+_SCRIPTS = ("parts", "edits", "charts", "shares", "maps", "groups", "senses", "compare", "main")
 
 
 def write_report(
@@ -33,14 +32,14 @@ def write_report(
     """
     check_output_file(Path(path))
     content = to_json(build_content(pipe, examples))
-    scripts = {"script": "\n".join(map(_static, _SCRIPTS)), "plotly": get_plotlyjs()}
+    script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
     page = Template(_static("page.html")).substitute(
-        scripts,
+        script=script,
         title=escape(title),
         style=_static("page.css"),
         content=content,
-        # The browser runs these two scripts and no other, whatever the text holds.
-        hashes=" ".join(map(_hash, scripts.values())),
+        # The browser runs this script and no other, whatever the text holds.
+        hash=_hash(script),
     )
     with atomic_file(Path(path)) as file:
         file.write(page.encode(errors="backslashreplace"))

@@ -1,19 +1,20 @@
-"""The report's plots as Plotly figures, which show in a notebook and save with `write_html`.
+"""Plots like the report's, as Plotly figures, which a notebook shows and `write_html` saves.
 
 Each function takes a fitted `sense_topics` component.
 """
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import plotly.graph_objects as go
 
-from gensim_ext import check_choice, check_int
+from gensim_ext import check_choice
 
-from ..summary.shares import Shares
+from ..summary.metadata import UNITS, choose_unit
+from ..summary.sample import Grouping
 from . import sense_figures, topic_figures
+from .comparisons import LABEL, compare
 from .style import Spec
-from .topics import Topics, map_positions
+from .topics import Topics, theme_numbers
 
 if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics
@@ -23,39 +24,62 @@ if TYPE_CHECKING:
 
 def plot_topic_map(pipe: "SenseTopics") -> go.Figure:
     """Topics with similar words lie close together. A bubble's area is the topic's size."""
-    return _draw(topic_figures.topic_map(Topics.of(pipe.hct), map_positions(pipe.hct)), height=480)
+    topics = Topics.of(pipe)
+    return _draw(topic_figures.topic_map(topics, *topics.bubbles(pipe.hct)))
+
+
+def plot_theme_map(pipe: "SenseTopics") -> go.Figure:
+    """A sample of the training documents, coloured by theme. Similar ones lie close together."""
+    names = {theme.id: theme.name for theme in pipe.themes}
+    found = pipe.theme_model.map
+    themes = theme_numbers(pipe, found.subthemes)
+    return _draw(topic_figures.theme_map(names, themes, found.points, found.texts))
 
 
 def plot_topic_words(pipe: "SenseTopics", topic: int) -> go.Figure:
     """The probabilities of a topic's top words."""
-    return _draw(topic_figures.topic_words(Topics.of(pipe.hct), _topic(pipe, topic)))
+    topics = Topics.of(pipe)
+    return _draw(topic_figures.topic_words(topics.shown[topics.place(topic)]))
 
 
 def plot_shares_by_label(pipe: "SenseTopics", topic: int | None = None) -> go.Figure:
     """A heat map of topics against labels; or the labels that have most of one topic."""
-    labels = _groups(pipe.summary.labels, "labels")
+    _require(pipe.summary.sample.labels, "label")
+    topics = Topics.of(pipe)
+    labels = compare(pipe, topics, LABEL)
     if topic is None:
-        return _draw(topic_figures.by_label(Topics.of(pipe.hct), labels))
-    return _draw(topic_figures.topic_by_label(labels, _topic(pipe, topic)))
+        return _draw(topic_figures.by_label(topics, labels))
+    return _draw(topic_figures.topic_by_label(labels, topics.place(topic)))
 
 
-def plot_shares_over_time(pipe: "SenseTopics", topic: int | None = None) -> go.Figure:
-    """The topics whose shares vary most over time; or one topic."""
-    periods = _groups(pipe.summary.periods, "dates")
-    topic = None if topic is None else _topic(pipe, topic)
-    return _draw(topic_figures.over_time(Topics.of(pipe.hct), periods, topic))
+def plot_shares_over_time(
+    pipe: "SenseTopics", topic: int | None = None, *, period: str | None = None
+) -> go.Figure:
+    """The topics whose shares vary most over time; or one topic, with its 95% intervals.
+
+    `period` is "day", "week", "month", "quarter", "year" or "decade". By default it suits the
+    typical number of documents, which a point's area shows.
+    """
+    dates = pipe.summary.sample.dates
+    _require(dates, "date")
+    if period is not None:
+        check_choice("period", period, [unit for unit in UNITS if dates.by_period(unit).names])
+    topics = Topics.of(pipe)
+    periods = compare(pipe, topics, period or choose_unit(dates.sizes))
+    place = None if topic is None else topics.place(topic)
+    return _draw(topic_figures.over_time(topics, periods, place))
 
 
 def plot_training(pipe: "SenseTopics", curve: str = "likelihood") -> go.Figure:
     """HCT's "likelihood", or JTW's "loss" or "kl"."""
     check_choice("curve", curve, topic_figures.CURVES)
-    spec = topic_figures.training(pipe.hct, pipe.jtw, curve)
-    if spec is None:
+    points = topic_figures.curve_points(pipe.hct, pipe.jtw, curve)
+    if not points:
         raise ValueError(
             f"The curve {curve!r} is empty, because that model took no training steps. Fit with "
             "hct.iterations and jtw.epochs above 0."
         )
-    return _draw(spec)
+    return _draw(topic_figures.training(points, curve))
 
 
 def plot_senses(pipe: "SenseTopics", word: str) -> go.Figure:
@@ -76,26 +100,22 @@ def plot_sense_topics(pipe: "SenseTopics", word: str, *, model: str = "jtw") -> 
         whole, parts = sense_figures.topic_rows(portrait, model)
     else:
         table = pipe.jtw.word_topics if model == "jtw" else pipe.hct.global_vectors
-        whole, parts = table[pipe.hct.id2word.token2id[senses[0].word]], np.empty(0)
-    return _draw(sense_figures.topic_bars(senses, whole, parts, Topics.of(pipe.hct)))
+        whole, parts = table[pipe.hct.id2word.token2id[senses[0].word]], table[:0]
+    whole, parts = map(pipe.topic_view.pool, (whole, parts))
+    return _draw(sense_figures.topic_bars(senses, whole, parts, Topics.of(pipe)))
 
 
 def _draw(spec: Spec, **layout: int) -> go.Figure:
-    # The page has Plotly's bare defaults too, and not the Python package's theme.
+    # The specs set their own look, which the Python package's theme would alter.
     return go.Figure(spec["data"], spec["layout"] | layout | {"template": {"layout": {}}})
 
 
-def _topic(pipe: "SenseTopics", topic: int) -> int:
-    return check_int("topic", topic, 0, pipe.hct.num_topics - 1)
-
-
-def _groups(groups: Shares, column: str) -> Shares:
+def _require(groups: Grouping, column: str) -> None:
     if not groups.names:
         raise ValueError(
-            f"The training texts had no {column}. Fit with metadata=[(id, label, date), ...], or "
-            f"with `sensetopic train --{column[:-1]}-column NAME`."
+            f"The training texts had no {column}s. Fit with metadata=[(id, label, date), ...], or "
+            f"with `sensetopic train --{column}-column NAME`."
         )
-    return groups
 
 
 def _senses(pipe: "SenseTopics", word: str) -> list["Sense"]:

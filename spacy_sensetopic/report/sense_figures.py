@@ -38,7 +38,11 @@ def scatter(senses: list[Sense], portrait: Portrait) -> Spec:
         }
         traces.append(
             {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
-            | {"name": _name(sense), "hovertemplate": "%{fullData.name}<extra></extra>"}
+            | {
+                "name": _name(sense),
+                "hovertext": literal(getattr(sense, "name", sense.label)),
+                "hoverinfo": "text",
+            }
         )
     return figure(traces, 270, HIDDEN, HIDDEN, showlegend=True)
 
@@ -65,7 +69,7 @@ def weights(senses: list[Sense], portrait: Portrait) -> Spec:
 
 
 def topic_bars(senses: list[Sense], whole: np.ndarray, parts: np.ndarray, topics: Topics) -> Spec:
-    """JTW's Figure 3: the topics of a word, (K,), and of each of its senses, (S, K)."""
+    """JTW's Figure 3: the M shown topics of a word, (M,), and of each of its senses, (S, M)."""
     rows = [whole, *parts]
     # Every sense's leading topic is shown, however rare the sense.
     leading, peaks = np.argmax(rows, axis=1).tolist(), np.max(rows, axis=0)
@@ -85,7 +89,7 @@ def topic_bars(senses: list[Sense], whole: np.ndarray, parts: np.ndarray, topics
         }
         for row, (name, fill) in zip(rows, series, strict=False)
     ]
-    names = rows_axis([topics.name(topic) for topic in shown], 30)
+    names = rows_axis([topics.titles[topic] for topic in shown], 30)
     height = 90 + len(shown) * (14 + 8 * len(rows))
     return figure(traces, height, share_axis("Mean probability"), names, showlegend=True)
 

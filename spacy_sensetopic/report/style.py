@@ -1,4 +1,4 @@
-"""What the figures share. Each is a plain Plotly spec, which the page and Python both draw."""
+"""What the figures share. Each is a plain Plotly spec. The page has the same colours."""
 
 from collections.abc import Sequence
 from html import escape

@@ -1,42 +1,83 @@
-"""A model's topics, as the report names and places them."""
+"""A model's topics and themes, as the report names and places them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gensim_ext import HCTModel
+from gensim_ext import HCTModel, check_int
 
-from ..summary.summary import top_word_ids
+from ..summary.edit_topics import ShownTopic, shown_topics
 
-_WORDS, _LABEL_WORDS = 12, 3
+if TYPE_CHECKING:
+    from ..pipeline.component import SenseTopics
+
 _FEWEST_FOR_TSNE = 10
+_MAP_PIXELS = (360, 250)  # About the size at which a map is drawn.
+_SPREAD_TOPICS = 120  # More bubbles than this cannot be kept apart.
 
 
 @dataclass(frozen=True, eq=False)
 class Topics:
-    """In the model's order.
+    """The topics that are shown, in order of number.
 
     Attributes:
-        words, probabilities: each topic's likeliest words, and their φ.
-        shares: (K,), each topic's share of the training tokens.
+        survivors: (K,), the number that each of the model's topics is shown as, or -1.
     """
 
-    words: list[list[str]]
-    probabilities: np.ndarray
-    shares: np.ndarray
+    shown: list[ShownTopic]
+    survivors: np.ndarray
 
     @classmethod
-    def of(cls, hct: HCTModel) -> "Topics":
-        top = top_word_ids(hct, _WORDS)
-        sizes = hct.word_topic_counts.sum(axis=0, dtype=np.float64)
-        words = [[hct.id2word[word] for word in row] for row in top.tolist()]
-        return cls(words, np.take_along_axis(hct.get_topics(), top, axis=1), sizes / sizes.sum())
+    def of(cls, pipe: "SenseTopics", words: int = 12) -> "Topics":
+        view = pipe.topic_view
+        return cls(shown_topics(pipe.hct, view, pipe.topic_names, words), view.survivors)
 
-    def label(self, topic: int) -> str:
-        return ", ".join(self.words[topic][:_LABEL_WORDS])
+    @property
+    def ids(self) -> list[int]:
+        return [topic.id for topic in self.shown]
 
-    def name(self, topic: int) -> str:
-        return f"{topic} · {self.label(topic)}"
+    @property
+    def shares(self) -> np.ndarray:
+        return np.array([topic.share for topic in self.shown])
+
+    @property
+    def titles(self) -> list[str]:
+        return [f"{topic.id} · {topic.name}" for topic in self.shown]
+
+    def place(self, number: int) -> int:
+        """Where in `shown` a topic is, or the one that it was merged into."""
+        survivor = self.survivors[check_int("topic", number, 0, len(self.survivors) - 1)]
+        if survivor < 0:
+            raise ValueError(f"Topic {number} is hidden. Undo that edit, or choose another topic.")
+        return self.ids.index(survivor)
+
+    def bubbles(self, hct: HCTModel) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's centre on a map and its diameter, in pixels. Overlaps are nudged apart."""
+        sizes = np.maximum(np.sqrt(self.shares * min(24_000, 2_400 * len(self.shown))), 5)
+        points = unit_square(map_positions(hct)[self.ids]) * _MAP_PIXELS
+        wanted = (sizes[:, None] + sizes) / 2 + 3
+        for _ in range(40 * (len(sizes) <= _SPREAD_TOPICS)):
+            gaps = points[:, None] - points
+            lengths = np.linalg.norm(gaps, axis=2).clip(1e-9)
+            points += 0.3 * np.einsum("ij,ijk->ik", (wanted - lengths).clip(0) / lengths, gaps)
+        return points, sizes
+
+
+def theme_numbers(pipe: "SenseTopics", subthemes: np.ndarray) -> np.ndarray:
+    """The theme that each document is shown in, or -1."""
+    if not pipe.theme_view.numbers:
+        return np.full(len(subthemes), -1)
+    unedited = pipe.theme_model.theme_of[np.maximum(subthemes, -1)]
+    return np.append(pipe.theme_view.survivors, -1)[unedited]
+
+
+def unit_square(points: np.ndarray) -> np.ndarray:
+    """(N, 2), stretched so that each coordinate runs from 0 to 1."""
+    if not len(points):
+        return points
+    spans = np.ptp(points, axis=0)
+    return np.where(spans > 0, (points - points.min(axis=0)) / spans.clip(1e-9), 0.5)
 
 
 def map_positions(hct: HCTModel) -> np.ndarray:

@@ -1,141 +1,237 @@
-"""The report in headless Chromium."""
+"""The report in headless Chromium: what it shows, and how a reader gets about in it."""
 
-import os
 import re
-import shutil
 from urllib.parse import quote
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from report_texts import LABELS, MARKUP, TAG_BANK, TAG_WORD, topic_of
+from playwright.sync_api import expect
+from report_texts import LABELS, MARKUP, TAG_BANK, TAG_WORD, as_format_1, corpus, topic_of, visit
 
-expect.set_options(timeout=15_000)  # Only a failure waits this long.
-
-
-@pytest.fixture(scope="module")
-def session(report_file):
-    """One page for all the tests, since loading it is most of their cost."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("Chromium is not on the PATH. Install it, as with `apt-get install chromium`.")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True)
-        page.set_default_timeout(120_000)
-        problems, requests = [], []
-        page.on("console", lambda message: problems.append(f"{message.type}: {message.text}"))
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(report_file.as_uri())
-        yield page, problems, requests
-        browser.close()
+from spacy_sensetopic.report import write_report
 
 
-@pytest.fixture
-def page(session, report_file):
-    page, problems, requests = session
-    yield page
-    assert problems == []
-    assert requests == [report_file.as_uri()]
-    assert page.evaluate("window.hacked") is None
-    assert page.locator("img, u, svg a, i:not(.bar)").count() == 0
-    assert page.locator("script").count() == 3
+def tab(page, name):
+    page.locator("nav").get_by_text(name).click()
 
 
-def visit(page, address):
-    page.evaluate("address => { location.hash = address }", address)
-
-
-def ticks(page, plot, axis):
-    return page.locator(f"#plot-{plot} .{axis}tick text")
+def expect_open(page, heading, address):
+    expect(page.locator("article h2")).to_have_text(heading)
+    assert page.url.partition("#")[2] == address
 
 
 def test_search_for_a_word_and_open_it(page, pipe):
-    page.get_by_role("link", name="Senses").click()
+    tab(page, "Words")
     search = page.get_by_label("Search for a word")
     search.fill("zebra")
     expect(page.locator("#word-list")).to_contain_text("No such word")
     search.fill("Guit")
     page.locator("#word-list a").click()
-    expect(page.locator("#word-name")).to_have_text("guitar")
-    expect(page.locator("#plot-scatter")).to_be_hidden()
+    expect_open(page, "guitar", "senses/guitar")
+    expect(page.locator(".diagnostics")).to_have_count(0)
 
     search.fill(" BÁNK")
     page.locator("#word-list a").click()
-    senses, points = pipe.senses("bank"), len(pipe.inventory.portrait("bank").points)
-    expect(page.locator(".sense h3 bdi")).to_have_text(["bank#0", "bank#1"])
-    expect(page.locator(".sense p[dir]")).to_have_text([e for s in senses for e in s.examples])
+    senses, portrait = pipe.senses("bank"), pipe.inventory.portrait("bank")
+    expect(page.locator(".sense h3")).to_have_text([getattr(s, "name", s.label) for s in senses])
+    expect(page.locator(".sense .use")).to_have_text([e for s in senses for e in s.examples])
     assert set(page.locator(".sense mark").all_text_contents()) == {"bank"}
-    expect(page.locator(".sense .chips a")).to_have_text(
-        [w for s in senses for w in s.context_words]
-    )
-    expect(page.locator("#plot-scatter .scatterlayer .point")).to_have_count(points)
-    expect(page.locator("#plot-weights .boxlayer .point")).to_have_count(points)
-    expect(page.locator("#plot-bars .legendtext")).to_have_text(["All uses", "bank#0", "bank#1"])
+    for label, field in {
+        "Often near": "context_words",
+    }.items():
+        words = [word for sense in senses for word in getattr(sense, field)[:10]]
+        assert words
+        expect(page.get_by_label(label).locator("> *")).to_have_text(words)
+    expect(page.locator(".diagnostics circle")).to_have_count(len(portrait.points))
+    # One set of topic shares is in sight, and the second opinion is folded away.
+    expect(page.locator(".mix:visible")).to_have_count(1)
+    leading = page.locator("#word-topics tbody td").first.inner_text()
+    assert float(leading[:-1]) == pytest.approx(100 * portrait.word_topics.max(), abs=0.6)
+
+
+def test_the_address_names_what_is_open_through_tabs_reload_and_back(page, pipe):
+    tab(page, "Words")
+    first = pipe.inventory.ambiguous_words()[0][0]
+    expect_open(page, first, f"senses/{quote(first, safe='')}")
+    visit(page, "senses/guitar")
+    expect_open(page, "guitar", "senses/guitar")
+    tab(page, "Topics")
+    expect(page.locator("#topic")).to_be_visible()
+    largest, other = (int(n) for n in page.locator("#topic-list .number").all_text_contents()[:2])
+    page.locator("#topic-list a").nth(1).click()
+    expect_open(page, pipe.topic_names[other], f"topics/{other}")
+    page.locator("#unit").select_option("quarter")
+    expect(page.locator("#over-time .dot")).to_have_count(4)
+    tab(page, "Words")
+    page.reload()
+    expect_open(page, "guitar", "senses/guitar")
+
     page.go_back()
-    expect(page.locator("#word-name")).to_have_text("guitar")
+    expect_open(page, pipe.topic_names[other], f"topics/{other}?unit=quarter")
+    page.reload()
+    expect(page.locator("#over-time .dot")).to_have_count(4)
+    page.go_back()
+    expect(page.locator("#over-time .dot")).to_have_count(12)
+    page.go_back()
+    expect_open(page, pipe.topic_names[largest], f"topics/{largest}")
+    page.go_back()
+    expect_open(page, "guitar", "senses/guitar")
+    page.go_back()
+    expect(page.locator("article h2")).to_have_text(first)
+
+
+def test_a_link_ignores_case_or_says_not_found(page, pipe):
+    name = pipe.topic_names[1]
+    for asked, heading, address in [
+        ("senses/GUITAR", "guitar", "senses/guitar"),
+        ("senses/Bank%231", "bank", "senses/bank"),
+        (f"Topics/{quote(name.upper(), safe='')}?unit=eon", name, "topics/1"),
+        ("senses/guitars", "Not found: “guitars”", "senses/guitars"),
+        ("topics/3", "Not found: topic “3”", "topics/3"),
+        ("themes/%", "Not found: theme “%”", "themes/%"),
+        ("constructor", "Not found: “constructor”", "constructor"),
+    ]:
+        visit(page, asked)
+        expect_open(page, heading, address)
+
+
+def test_links_lead_from_a_cell_to_a_topic_to_a_word_and_back_to_the_topic(page, pipe):
+    music = topic_of(pipe, "music")
+    visit(page, "shares?of=topics")
+    row = page.locator(f".heatmap tr:has(th a[href='#topics/{music}'])")
+    row.locator(".cell a").nth(sorted(LABELS.values()).index(LABELS["music"])).click()
+    expect(page.locator("#topic h2")).to_have_text(pipe.topic_names[music])
+    expect(page.get_by_label("Subject")).to_have_value(LABELS["music"])
+    page.locator("#topic .bars").get_by_role("link", name="guitar").click()
+    expect_open(page, "guitar", "senses/guitar")
+    page.locator("#word-topics a").first.click()
+    expect_open(page, pipe.topic_names[music], f"topics/{music}")
+    page.locator(f".bubble[href='#topics/{(music + 1) % 3}']").click()
+    expect(page.locator("#topic-list [aria-current] .number")).to_have_text(f"{(music + 1) % 3}")
+
+
+def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
+    themes = sorted(pipe.themes, key=lambda theme: -theme.share)
+    expect(page.locator("#summary th")).to_have_text([theme.name for theme in themes])
+    expect(page.locator("#summary circle")).to_have_count(len(pipe.theme_model.map.points))
+    differs = page.locator(".card", has_text="What differs by subject")
+    expect(differs.locator(".finding .note").first).to_contain_text("against 0.0% in the rest")
+    page.locator("#summary th a").first.click()
+    expect_open(page, themes[0].name, f"themes/{themes[0].id}")
+    expect(page.locator("blockquote p").first).to_have_text(themes[0].examples[0])
+
+
+def test_examples_can_be_filtered_by_label_and_expanded(page, pipe):
+    river = topic_of(pipe, "river")
+    visit(page, f"topics/{river}")
+    texts = [excerpt.text for excerpt in pipe.summary.excerpts[river]]
+    expect(page.locator("blockquote:visible p")).to_have_text(texts[:4])
+    page.get_by_role("button", name=f"Show {len(texts) - 4} more").click()
+    expect(page.locator("blockquote:visible p")).to_have_text(texts)
+    expect(page.locator("blockquote footer").first).to_contain_text(f"subject: {LABELS['river']}")
+    visit(page, f"topics/{river}?label={quote(LABELS['money'])}")
+    expect(page.locator("#examples")).to_contain_text("None with this subject")
+    page.get_by_label("Subject").select_option(LABELS["river"])
+    expect(page.locator("blockquote")).to_have_count(len(texts))
+
+    page.evaluate("details.excerpts.forEach((one) => (one.expanded = `${one.text} and so on`))")
+    visit(page, f"topics/{river}")
+    page.get_by_role("button", name="Read more").first.click()
+    expect(page.locator("blockquote p").first).to_have_text(f"{texts[0]} and so on")
+
+
+def test_the_time_chart_has_gaps_and_its_values_are_read_by_keyboard(page, nlp, pipe):
+    (texts, rows), river = corpus(), topic_of(pipe, "river")
+    days = np.array([row.date for row in rows], "datetime64[D]")
+    visit(page, f"topics/{river}?unit=day")
+    runs = 1 + np.count_nonzero(np.diff(np.unique(days)).astype(int) > 1)
+    expect(page.locator("#over-time .line")).to_have_count(int(runs))
+
+    page.locator("#unit").focus()
+    page.locator("#unit").select_option("month")
+    expect(page.locator("#over-time .range")).to_have_count(12)
+    for key in ("Tab", "ArrowRight"):
+        page.keyboard.press(key)
+    february = [text for text, row in zip(texts, rows, strict=True) if row.date[5:7] == "02"]
+    mean = np.mean([doc._.topics[river] for doc in nlp.pipe(february)])
+    pattern = rf"^Feb 2024: {mean:.1%} \([\d.]+% to [\d.]+%\), 20 documents$"
+    expect(page.locator("#tip")).to_have_text(re.compile(pattern))
 
 
 def test_markup_in_words_documents_and_labels_stays_text(page, pipe):
     title = f"$title </title>{MARKUP}"
     assert page.title() == page.inner_text("h1") == title
     visit(page, f"senses/{quote(TAG_BANK, safe='')}")
-    expect(page.locator("#plot-scatter .legendtext")).to_have_text(
-        [f"{TAG_BANK}#{n}" for n in "01"]
-    )
     expect(page.locator(".sense mark").first).to_have_text(TAG_BANK)
-
-    music = topic_of(pipe, "music")
-    visit(page, f"topics/{music}")
-    expect(page.locator("#topic-facts")).to_contain_text(f"Topic {music} ")
-    expect(ticks(page, "words", "y").first).to_have_text(TAG_WORD)
-    expect(ticks(page, "topic-labels", "y").first).to_have_text(LABELS["music"])
-    excerpts = pipe.summary.excerpts[music]
-    expect(page.locator("blockquote p")).to_have_text([excerpt.text for excerpt in excerpts])
-    expect(page.locator("blockquote footer").first).to_contain_text(excerpts[0].id)
-
-    visit(page, "shares")
+    visit(page, f"topics/{topic_of(pipe, 'music')}")
+    expect(page.locator("#topic .bars th").first).to_have_text(TAG_WORD)
+    expect(page.locator("blockquote p").first).to_contain_text(MARKUP)
+    visit(page, "shares?of=topics")
     labels = sorted(LABELS.values())
-    expect(ticks(page, "labels", "x")).to_have_text(labels)
-    expect(page.locator("#plot-time .legend")).to_contain_text(f"{music} · {TAG_WORD}")
-    page.locator("#plot-labels .nsewdrag").hover(position={"x": 5, "y": 5})
-    expect(page.locator("#plot-labels .hovertext")).to_contain_text(f"{labels[0]} (80 documents)")
+    expect(page.locator(".heatmap thead bdi")).to_have_text(labels)
+    page.locator(".cell a").first.hover()
+    expect(page.locator("#tip")).to_contain_text(f"{labels[0]}: ")
+    expect(page.locator("#tip")).to_contain_text("80 documents")
 
 
 def test_the_keyboard_alone_is_enough(page):
-    page.get_by_role("link", name="Senses").press("Enter")
+    page.locator("nav").get_by_text("Words").press("Enter")
     expect(page.locator("#word-list")).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("river\n")
-    expect(page.locator("#word-name")).to_have_text("river")
-    page.keyboard.press("Backspace")
+    expect_open(page, "river", "senses/river")
     page.get_by_label("Search for a word").fill("m")
     second = page.locator("#word-list b").nth(1).inner_text()
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("ArrowDown")
-    expect(page.locator("#word-name")).to_have_text(second)
+    for key in ("ArrowDown", "ArrowDown"):
+        page.keyboard.press(key)
+    expect_open(page, second, f"senses/{second}")
     page.keyboard.press("Tab")
     expect(page.locator("#word :focus")).to_have_count(1)
 
+    visit(page, "shares?of=topics")
+    page.locator("#by").focus()
+    for key in ("Tab", "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator(".cell a").nth(4)).to_be_focused()
+    expect(page.locator("#tip")).to_contain_text(page.locator(".cell a").nth(4).inner_text())
 
-def test_a_bubble_opens_its_topic(page):
-    visit(page, "topics/0")
-    page.locator("#plot-map .point").nth(2).click(force=True)
-    expect(page.locator("#topic-facts")).to_contain_text("Topic 2 ")
-    expect(page.locator("#topic-list [aria-current] .number")).to_have_text("2")
 
-
-def test_every_view_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    for address, plot in {
-        "topics": "map",
-        "senses/bank": "bars",
-        "shares": "time",
-        "training": "kl",
-    }.items():
+def test_every_view_fits_a_phone_and_the_heatmaps_names_stay_in_sight(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for address in (
+        "overview",
+        "themes/0",
+        "topics/0",
+        "senses/bank",
+        "training",
+        "shares?by=week",
+    ):
         visit(page, address)
-        figure = page.locator(f"#plot-{plot} .main-svg").first
-        expect(figure).to_have_attribute("width", re.compile(r"^(2[89]|3[0-3])\d$"))
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.set_viewport_size({"width": 1280, "height": 800})
+        expect(page.locator(".chart svg").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
+    visit(page, "shares?of=topics")
+    name = page.locator(".heatmap tbody th").first
+    left = name.bounding_box()["x"]
+    assert page.locator(".wide").evaluate("box => { box.scrollLeft = 999; return box.scrollLeft }")
+    assert name.bounding_box()["x"] == left
+
+
+def test_the_terms_of_the_papers_are_explained(page):
+    tab(page, "Method")
+    for term in ("HCT", "JTW", "μ", "ζ"):
+        expect(page.locator("dt", has_text=term)).to_have_count(1)
+    expect(page.locator("#likelihood .line")).to_have_count(1)
+
+
+def test_a_format_1_model_has_a_report_with_shares_but_no_themes(page, pipe, tmp_path):
+    write_report(as_format_1(pipe), tmp_path / "old.html")
+    page.goto((tmp_path / "old.html").as_uri())
+    expect(page.locator("#summary th")).to_have_count(3)
+    expect(page.locator("nav a:visible")).not_to_contain_text(["Themes"])
+    tab(page, "Compare")
+    expect(page.locator("#compare")).to_contain_text("Fit it again for intervals")
+    shown = [float(text[:-1]) for text in page.locator(".cell a").all_text_contents()]
+    assert sorted(shown) == pytest.approx(np.sort(100 * pipe.summary.labels.means, None), abs=0.06)
+    visit(page, "topics/0")
+    expect(page.locator("#over-time .dot")).to_have_count(12)
+    expect(page.locator("#over-time .range")).to_have_count(0)

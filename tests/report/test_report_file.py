@@ -1,11 +1,21 @@
 import json
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import pytest
-from report_texts import corpus, make_nlp, page_content
+import spacy
+from report_texts import corpus, make_nlp, page_content, topic_of
 
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import content as content_module
-from spacy_sensetopic.report import plot_shares_by_label, write_report
+from spacy_sensetopic.report import plot_shares_by_label, word_content, write_report
+from spacy_sensetopic.report.comparisons import compare
+from spacy_sensetopic.report.packs import encoded
+from spacy_sensetopic.report.topics import Topics
+from spacy_sensetopic.summary.sample import DocumentSample
 
 
 def written(pipe, folder, **options):
@@ -22,15 +32,49 @@ def test_the_clearest_words_lead_and_all_can_be_found(pipe, report_file):
 
 
 def test_words_beyond_the_size_limit_lose_only_their_details(pipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(content_module, "_PACK", 4)
-    size = len(content_module.to_json(content_module.build_content(pipe, True)).encode())
+    monkeypatch.setattr(word_content, "_PACK", 4)
+    size = len(encoded(content_module.build_content(pipe, True)))
     monkeypatch.setattr(content_module, "_BUDGET", size - 2_000)
-    assert (
-        len(content_module.to_json(content_module.build_content(pipe, True)).encode())
-        < size - 1_900
-    )
+    monkeypatch.setattr(content_module, "_DETAILS_PART", 1)
+    assert len(encoded(content_module.build_content(pipe, True))) < size - 1_900
     content = written(pipe, tmp_path)
     assert 0 < len(content["wordPacks"]) < len(content["words"]) == len(pipe.inventory.words)
+
+
+def test_the_pages_contrasts_are_those_of_the_same_texts(pipe, report_file):
+    (texts, rows), content = corpus(), page_content(report_file.read_text("utf-8"))
+    for by, values in {
+        "label": [r.subject for r in rows],
+        "month": [r.date[:7] for r in rows],
+    }.items():
+        found, shares = pipe.contrast(texts, values), content["details"]["shares"][by]
+        keys = content["columns"][by]["keys"]
+        assert content["columns"][by]["documents"] == [found.documents[key] for key in keys]
+        for kind in ("topics", "themes"):
+            for record in getattr(found, kind):
+                series = shares[kind][str(record.id)]
+                expected = [[record.shares[key], *record.intervals[key]] for key in keys]
+                shown = np.transpose([series[name] for name in ("shares", "low", "high")])
+                np.testing.assert_allclose(shown, expected, atol=1e-4)
+                assert series["q"] == pytest.approx(record.q_value, abs=1e-5)
+
+
+def test_extra_draws_from_a_rare_label_do_not_tilt_a_period(pipe):
+    sample = reduce(DocumentSample.plus, [pipe.summary.sample] * 20)
+    river = topic_of(pipe, "river")
+    # As if each river text stood for itself alone, and each other text for ten.
+    weights = np.where(sample.topics[:, river] > 0.5, 1.0, 10.0)
+    summary = replace(pipe.summary, sample=replace(sample, weights=weights))
+    with mock.patch.object(type(pipe), "summary", summary):
+        year = compare(pipe, Topics.of(pipe), "year").topics.means[0, river]
+    assert year == pytest.approx(np.average(sample.topics[:, river], weights=weights), abs=0.02)
+
+
+def test_a_report_of_the_released_fixture_has_its_senses(tmp_path):
+    model = spacy.load(Path(__file__).parents[1] / "fixtures" / "format_1" / "model")
+    content = written(model.get_pipe("sense_topics"), tmp_path)
+    (bank,) = [row for row in content["words"] if row[0] == "bank"]
+    assert (content["themes"], [sense[0] for sense in bank[2]]) == ([], [0, 1])
 
 
 @pytest.mark.parametrize("topics", [1, 2])
@@ -39,7 +83,7 @@ def test_a_two_sentence_corpus_has_a_report(tmp_path, topics):
     pipe.fit(["cats chase mice", "dogs chase cats"])
     content = written(pipe, tmp_path)
     assert (len(content["topics"]), len(content["words"]), content["ambiguous"]) == (topics, 4, 0)
-    assert [content["overview"][name] for name in ("labels", "time", "loss")] == [None] * 3
+    assert (content["columns"], list(content["details"]["curves"])) == ({}, ["likelihood"])
     with pytest.raises(ValueError, match="--label-column"):
         plot_shares_by_label(pipe)
 

@@ -4,9 +4,8 @@ from html import unescape
 from html.parser import HTMLParser
 
 import numpy as np
-import plotly.graph_objects as go
 import pytest
-from report_texts import LABELS, MARKUP, SUBJECTS, TAG_BANK, TAG_WORD, page_content, topic_of
+from report_texts import LABELS, MARKUP, SUBJECTS, TAG_BANK, TAG_WORD, corpus, make_nlp, topic_of
 
 from spacy_sensetopic import report
 from spacy_sensetopic.report.topics import map_positions
@@ -27,24 +26,40 @@ class Parsed(HTMLParser):
         self.text += data
 
 
-def test_the_page_and_the_functions_draw_the_same(pipe, report_file):
-    content = page_content(report_file.read_text("utf-8"))
-    overview, topic = content["overview"], content["topicPacks"][1]
-    bank = content["wordPacks"][[row[0] for row in content["words"]].index("bank")]
-    pairs = [
-        (report.plot_topic_map(pipe), overview["map"]),
-        (report.plot_shares_by_label(pipe), overview["labels"]),
-        (report.plot_shares_over_time(pipe), overview["time"]),
-        (report.plot_topic_words(pipe, 1), topic["words"]),
-        (report.plot_shares_by_label(pipe, 1), topic["labels"]),
-        (report.plot_shares_over_time(pipe, 1), topic["time"]),
-        (report.plot_senses(pipe, "Bank"), bank["scatter"]),
-        (report.plot_sense_weights(pipe, "bank"), bank["weights"]),
-        *((report.plot_sense_topics(pipe, "bank", model=m), bank[m]) for m in ("jtw", "hct")),
-        *((report.plot_training(pipe, c), overview[c]) for c in ("likelihood", "loss", "kl")),
-    ]
-    for figure, spec in pairs:
-        assert figure.data == go.Figure(spec).data
+def test_the_plots_follow_edits(nlp, pipe):
+    copy, music = make_nlp()[1].from_bytes(pipe.to_bytes()), topic_of(pipe, "music")
+    kept = [topic_of(pipe, subject) for subject in ("money", "river")]
+    copy.merge_topics(kept)
+    copy.rename_topic(kept[0], "Banks")
+    copy.hide_topic(music)
+    heatmap = report.plot_shares_by_label(copy)
+    assert heatmap.layout.yaxis.ticktext == (f"{kept[0]} · Banks",)
+    expected = pipe.summary.labels.means[:, kept].sum(axis=1)
+    assert heatmap.data[0].z[0] == pytest.approx(expected, abs=1e-4)
+    assert report.plot_topic_words(copy, kept[1]) == report.plot_topic_words(copy, kept[0])
+    assert report.plot_sense_topics(copy, "bank", model="hct").data[0].x[0] > 0.9
+    assert "Banks" in report.render_doc(copy, nlp("river water"), by="topic")
+    with pytest.raises(ValueError, match="hidden"):
+        report.plot_shares_over_time(copy, music)
+
+
+def test_the_time_plot_has_intervals_and_breaks_where_there_is_no_data(pipe):
+    days = np.unique(np.array([row.date for row in corpus()[1]], "datetime64[D]"))
+    line = report.plot_shares_over_time(pipe, 0, period="day").data[0]
+    assert [day for day in line.x if day] == list(map(str, days))
+    assert line.y.count(None) == np.count_nonzero(np.diff(days).astype(int) > 1)
+    # A third of the second quarter's 60 documents are on rivers.
+    line = report.plot_shares_over_time(pipe, topic_of(pipe, "river"), period="quarter").data[0]
+    width = line.error_y.array[1] + line.error_y.arrayminus[1]
+    assert width == pytest.approx(2 * 1.96 * (2 / 9 / 60) ** 0.5, abs=0.02)
+
+
+def test_the_theme_map_has_each_document_under_its_theme(pipe):
+    model = pipe.theme_model
+    none, *traces = report.plot_theme_map(pipe).data
+    assert [unescape(one.name)[:30] for one in traces] == [theme.name[:30] for theme in pipe.themes]
+    sizes = np.bincount(model.theme_of[model.map.subthemes] + 1)
+    assert [len(trace.x) for trace in (none, *traces)] == sizes.tolist()
 
 
 def test_plots_hold_the_models_numbers(pipe):
@@ -131,5 +146,6 @@ def test_a_doc_is_coloured_by_topic(nlp, pipe):
     page = Parsed(report.render_doc(pipe, nlp(f"the guitar {TAG_WORD} drum"), by="topic"))
     music = topic_of(pipe, "music")
     assert page.tags == {"div", "mark", "span"}
-    assert page.text.startswith(f"the guitar{music} {TAG_WORD}{music} drum{music}{TAG_WORD}, ")
+    assert page.text.startswith(f"the guitar{music} {TAG_WORD}{music} drum{music}")
+    assert page.text.endswith(f"{pipe.topic_names[music]}{music}")
     assert Parsed(report.render_doc(pipe, nlp(""), by="topic")).text == ""

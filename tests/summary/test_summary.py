@@ -6,7 +6,7 @@ import pandas
 import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
-from report_texts import LABELS, MARKUP, SUBJECTS, as_format_1, corpus, fitted, make_nlp, topic_of
+from report_texts import LABELS, SUBJECTS, as_format_1, corpus, fitted, make_nlp, plain, topic_of
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
 from spacy_sensetopic.summary import summary as summary_module
@@ -103,16 +103,17 @@ def test_an_update_pools_with_the_earlier_texts(pipe):
     assert pipe.summary.documents == 240
 
 
-def test_without_examples_a_model_keeps_no_text_and_no_id(pipe):
-    texts, rows = corpus(60)
-    saved = make_nlp(examples=False)[1].fit(texts, metadata=rows).to_bytes()
-    for private in (b"onerror", b"<u>", b" of the "):
-        assert private in pipe.to_bytes()
-        assert private not in saved
+@pytest.mark.parametrize("examples", [True, False])
+def test_without_examples_a_model_keeps_no_text_and_no_id(examples):
+    texts, rows = plain(60)
+    saved = make_nlp(examples=examples)[1].fit(texts, metadata=rows).to_bytes()
+    starts = [" ".join(text.split()[2:8]).encode() for text in texts]
+    assert any(start in saved for start in starts) == examples
+    assert (b"<u>" in saved) == examples
 
 
 def test_without_examples_a_short_texts_exact_topics_are_not_kept_but_its_groups_are():
-    texts, rows = corpus(90)
+    texts, rows = plain(90)
     pipe = make_nlp(examples=False)[1].fit(texts, metadata=rows)
     sample, theta = pipe.summary.sample, pipe.hct.document_topics(known_words(pipe, texts))
     np.testing.assert_allclose(sample.topics * 20, np.round(sample.topics * 20), atol=1e-4)
@@ -123,7 +124,7 @@ def test_without_examples_a_short_texts_exact_topics_are_not_kept_but_its_groups
 
 
 def test_shares_agree_with_a_pivot_table_although_some_texts_are_empty():
-    texts, rows = corpus(60)
+    texts, rows = plain(60)
     texts[::4] = [""] * 15
     nlp, pipe = make_nlp()
     labels = pipe.fit(texts, metadata=rows).summary.labels
@@ -134,9 +135,9 @@ def test_shares_agree_with_a_pivot_table_although_some_texts_are_empty():
 
 
 def test_every_label_has_examples_and_a_cut_one_can_be_expanded():
-    texts = [" ".join(corpus(30, seed)[0][::3][:3]) for seed in range(40)] + corpus(60)[0]
+    texts = [" ".join(plain(30, seed)[0][::3][:3]) for seed in range(40)] + plain(60)[0]
     rows = [(None, "rare" if number == 42 else "common", None) for number in range(len(texts))]
-    texts[42] = corpus(1, seed=99)[0][0]
+    texts[42] = plain(1, seed=99)[0][0]
     pipe = make_nlp(max_doc_share=1.0)[1].fit(texts, metadata=rows)
     best, *others = pipe.summary.excerpts[topic_of(pipe, "river")]
     assert best.text.endswith("…")
@@ -173,7 +174,7 @@ def test_a_corpus_over_the_limits_is_sampled(monkeypatch):
     for name in ("_COHERENCE_TOKENS", "_SAMPLE_TOKENS"):
         monkeypatch.setattr(summary_module, name, 3_000)
     monkeypatch.setattr(summary_module, "_SAMPLE_DOCUMENTS", 150)
-    texts, _ = corpus(600)
+    texts, _ = plain(600)
     pipe = make_nlp(max_doc_share=0.9)[1].fit([*texts, ""])
     summary = pipe.summary
     assert summary.scored_tokens <= 3_000 < summary.known_tokens
@@ -184,7 +185,7 @@ def test_a_corpus_over_the_limits_is_sampled(monkeypatch):
 
 
 def test_a_long_documents_excerpt_is_its_part_on_the_topic():
-    texts = [text.removeprefix(MARKUP) for text in corpus(90)[0]]
+    texts = plain(90)[0]
     texts[2::3] = [f"{texts[0]} {texts[3]} {' '.join(texts[2::3])}"] * 30
     pipe = make_nlp(max_doc_share=1.0)[1].fit(texts)
     best, *others = pipe.summary.excerpts[topic_of(pipe, "music")]
@@ -194,7 +195,7 @@ def test_a_long_documents_excerpt_is_its_part_on_the_topic():
 
 
 def test_rare_labels_are_pooled():
-    texts, _ = corpus(MAX_LABELS + 60)
+    texts, _ = plain(MAX_LABELS + 60)
     rows = [(None, max(number, 9), None) for number in range(len(texts))]
     labels = make_nlp()[1].fit(texts, metadata=rows).summary.labels
     sizes = dict(zip(labels.names, labels.documents, strict=True))
@@ -278,7 +279,7 @@ def test_a_data_frame_names_the_label_and_rows_can_be_left_out():
 @pytest.mark.parametrize("row", ["abc", ("id", "label"), (None, None, "03/07/2019")])
 def test_a_bad_row_is_named(row):
     with pytest.raises(ValueError, match=r"metadata\[1\] is .*; expected"):
-        make_nlp()[1].fit(["one text", "another"], metadata=[(None, None, None), row])
+        make_nlp()[1].fit(plain(30)[0], metadata=[(None, None, None), row] * 15)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,239 @@
+// What differs between labels or periods, and the overview that leads with it.
+
+const LISTED_FINDINGS = 12;
+const HEATMAP_CELLS = 6_000; // More than these take seconds to lay out.
+const KIND_NAMES = { themes: "themes", topics: "topics", senses: "word senses" };
+
+/** Themes or topics with their series by a column: clear differences first, the largest leading. */
+function findings(kind, column) {
+  const found = shown(kind).map((item) => ({ kind, item, series: seriesOf(kind, item, column) }));
+  const strength = ({ series }) => (series.merged ? 9 : 2 * isClear(series) + (series.effect ?? 0));
+  return found.filter(({ series }) => series).sort((a, b) => strength(b) - strength(a));
+}
+
+function findingCard({ kind, item, series }, by) {
+  const column = content.columns[by];
+  const href = link(kind, item.id, { unit: by === "label" || by === content.unit ? null : by });
+  const fill = kind === "themes" && themeColour(item.id);
+  return make(
+    "section",
+    { class: "finding" },
+    make("h3", {}, make("a", { href }, isolated(item.name))),
+    note(verdict(column, series)),
+    by === "label"
+      ? labelBars(series, { brief: true, fill })
+      : timeChart(column, { ...series, colour: fill }, { small: true, label: item.name }),
+  );
+}
+
+/** A word's senses by a column, as the log leaves them; none once they are all merged. */
+function senseSeries(finding) {
+  const senses = edited("sense", finding.senses);
+  const series = senses.map(({ name, number, parts }) => {
+    const shares = parts[0].shares.map((share, at) =>
+      share === null ? null : sum(parts.map((one) => one.shares[at])),
+    );
+    const own = parts.length === 1 ? parts[0] : { shares, merged: true };
+    return {
+      ...own,
+      name,
+      colour: colour(number),
+      documents: finding.documents,
+      q: finding.q,
+      leads: parts.some((one) => one.id === finding.lead),
+    };
+  });
+  return series.length > 1 ? series : [];
+}
+
+/** The sense that differs most between the groups, as a share of the word's uses. */
+function senseFindingCard(finding, by, title = true) {
+  const [column, lead] = [content.columns[by], senseSeries(finding).find((one) => one.leads)];
+  if (!lead) return null;
+  const name = make("a", { href: link("senses", finding.word) }, isolated(spaced(finding.word)));
+  return make(
+    "section",
+    { class: "finding" },
+    make("h3", {}, title ? name : by === "label" ? `By ${column.name}` : "Over time"),
+    note("Uses that mean ", make("b", {}, isolated(lead.name)), `. ${tested(column, lead)}`),
+    by === "label"
+      ? labelBars(lead, { brief: title, fill: lead.colour })
+      : timeChart(column, lead, { small: true, label: lead.name }),
+  );
+}
+
+function cardGrid(cards, limit = LISTED_FINDINGS) {
+  return [make("div", { class: "findings" }, cards), shortened(cards, limit, "chart")];
+}
+
+function compareSenses(by) {
+  const { senses, testedWords } = details.shares[by];
+  const cards = senses.map((finding) => senseFindingCard(finding, by)).filter(Boolean);
+  const found = cards.length
+    ? `These differ clearly, the largest difference first.`
+    : "None differs clearly.";
+  return [
+    note(`The senses of ${count(testedWords, "word")} were compared. ${found}`),
+    cardGrid(cards),
+  ];
+}
+
+function compareItems(kind, by) {
+  const [found, column] = [findings(kind, by), content.columns[by]];
+  const clear = found.filter(({ series }) => isClear(series)).length;
+  const lead = found.some(({ series }) => series.q != null)
+    ? `${clear} of the ${found.length} ${kind} differ${clear === 1 ? "s" : ""} clearly. The largest differences come first. `
+    : "";
+  if (by !== "label") {
+    return [note(lead, lead && TIME_KEY), cardGrid(found.map((one) => findingCard(one, by)))];
+  }
+  const rows = found
+    .slice(0, Math.floor(HEATMAP_CELLS / column.names.length))
+    .map(({ item, series }) => ({
+      name: item.name,
+      address: (at) => link(kind, item.id, { label: column.keys[at] || null }),
+      series,
+      overall: series.overall,
+      cells: [
+        percent(series.overall),
+        series.effect?.toFixed(2) ?? "–",
+        isClear(series) ? make("b", {}, qValue(series)) : qValue(series),
+      ],
+    }));
+  const measure =
+    kind === "themes"
+      ? "the share of that column’s documents in the theme"
+      : "the topic’s mean share of that column’s documents";
+  const key = [
+    make("span", { class: "swatch more" }, "above"),
+    " or ",
+    make("span", { class: "swatch less" }, "below"),
+  ];
+  return [
+    note(
+      lead,
+      `A cell is ${measure}, coloured where it is `,
+      key,
+      " the share in all. Under each heading is its number of documents. Choose a cell to read some of them.",
+    ),
+    heatmap(column, rows, capital(kind.slice(0, -1)), ["All", "Effect", "q"]),
+    rows.length < found.length &&
+      note(`The other ${whole(found.length - rows.length)} have their shares on their own pages.`),
+  ];
+}
+
+function compareView(_, asked) {
+  const by = Object.hasOwn(content.columns, asked.by)
+    ? asked.by
+    : labelColumn
+      ? "label"
+      : content.unit;
+  const kinds = Object.keys(KIND_NAMES).filter((kind) => details.shares[by][kind]);
+  const of = kinds.includes(asked.of) ? asked.of : kinds[0];
+  const columns = Object.entries(content.columns).map(([key, column]) => [key, column.name]);
+  const menus = make(
+    "div",
+    { class: "tools" },
+    menu(
+      "of",
+      "Compare",
+      kinds.map((kind) => [kind, KIND_NAMES[kind]]),
+      of,
+      (value) => link("shares", "", { of: value, by }),
+    ),
+    menu("by", "by", columns, by, (value) => link("shares", "", { of, by: value })),
+  );
+  const page = make(
+    "article",
+    { id: "compare", class: "card" },
+    heading("h2", `${capital(KIND_NAMES[of])} by ${content.columns[by].name}`, "", menus),
+    of === "senses" ? compareSenses(by) : compareItems(of, by),
+    content.limits && make("p", { class: "note footnote" }, content.limits),
+  );
+  return { address: link("shares", "", { of, by }), page };
+}
+
+const onward = (text, href) => make("a", { class: "onward", href }, `${text} →`);
+
+function highlights(by, title) {
+  if (!content.columns[by]) return null;
+  const clear = (kind) => findings(kind, by).filter(({ series }) => isClear(series));
+  const of = clear("themes").length ? "themes" : "topics";
+  const cards = clear(of)
+    .slice(0, 4)
+    .map((one) => findingCard(one, by));
+  if (!findings(of, by).some(({ series }) => series.q != null)) return null;
+  const text = cards.length
+    ? `The ${of} that differ most, as a share of ${of === "themes" ? "the documents" : "a document"}, with 95% intervals.`
+    : "Nothing differs by more than chance would explain.";
+  const more = onward("Compare all", link("shares", "", { of, by }));
+  return make(
+    "section",
+    { class: "card" },
+    heading("h2", title, text, more),
+    make("div", { class: "findings four" }, cards),
+  );
+}
+
+function overviewView() {
+  const kind = content.themes.length ? "themes" : "topics";
+  const items = shown(kind);
+  const rows = items
+    .slice(0, 18)
+    .map(({ id, name, share }) => ({
+      name,
+      value: share,
+      href: link(kind, id),
+      colour: kind === "themes" && themeColour(id),
+    }));
+  const rest = 1 - sum(items.map((item) => item.share));
+  const text =
+    kind === "themes"
+      ? `The documents fall into ${count(items.length, "theme")}${rest >= 0.005 ? `; ${percent(rest, 0)} are in none` : ""}. On the map, each dot is a document, and similar ones lie close together.`
+      : `The text mixes ${count(items.length, "topic")}, shown here by their share of its words.`;
+  const chart =
+    kind === "themes" ? documentMap(items, Math.max(rows.length * 25, 380)) : topicMap(items, 440);
+  const wordCards = words
+    .slice(0, content.ambiguous)
+    .filter((word) => senseNames(word).length > 1)
+    .slice(0, 8)
+    .map((word) =>
+      make(
+        "section",
+        { class: "finding" },
+        make("h3", {}, make("a", { href: link("senses", word.text) }, isolated(spaced(word.text)))),
+        senseNames(word).map(({ name, number }) =>
+          make(
+            "p",
+            { class: "meaning", style: `--sense: ${colour(number)}` },
+            isolated(briefly(word, name)),
+          ),
+        ),
+      ),
+    );
+  const page = make(
+    "div",
+    { class: "stack" },
+    make(
+      "section",
+      { id: "summary", class: "card" },
+      heading("h2", "What the documents are about", text, onward(`All ${kind}`, link(kind))),
+      make("div", { class: "pair lead" }, make("div", {}, bars(rows)), chart),
+    ),
+    highlights("label", `What differs by ${labelColumn?.name}`),
+    highlights(content.unit, `What changes by ${content.unit}`),
+    wordCards.length > 0 &&
+      make(
+        "section",
+        { class: "card" },
+        heading(
+          "h2",
+          "Words with several meanings",
+          LITTLE_TEXT,
+          onward("All words", link("senses")),
+        ),
+        make("div", { class: "findings four" }, wordCards),
+      ),
+  );
+  return { address: link("overview"), page };
+}

@@ -1,0 +1,72 @@
+// Themes and topics as the log leaves them, and their shares by label or period.
+
+let details; // Shares, contrasts, excerpts and the map of documents, once their pack is open.
+const labelColumn = content.columns.label;
+const units = Object.keys(content.columns).filter((name) => name !== "label");
+const themeColour = (id) => `oklch(${[60, 70, 52][id % 3]}% 0.135 ${(255 + 137.5 * id) % 360})`;
+
+/** The "themes" or "topics" that are shown, largest first. */
+function shown(kind) {
+  const items = edited(kind.slice(0, -1), content[kind]);
+  for (const item of items) {
+    const { parts } = item;
+    item.share = sum(parts.map((one) => one.share));
+    item.members = parts.flatMap((one) => one.members);
+    if (parts.length === 1) continue;
+    const weights = new Map();
+    for (const { words, weights: own, share } of parts) {
+      const add = (word, at) =>
+        weights.set(
+          word,
+          (weights.get(word) ?? 0) + ((own?.[at] ?? 1 / (at + 1)) * share) / item.share,
+        );
+      words.forEach(add);
+    }
+    item.words = [...weights.keys()].sort((a, b) => weights.get(b) - weights.get(a));
+    Object.assign(item, { weights: item.words.map((word) => weights.get(word)), coherence: null });
+  }
+  return items.sort((a, b) => b.share - a.share);
+}
+
+/** From each of the model's unedited numbers to the item that it is shown as. */
+const byMember = (items) => new Map(items.flatMap((item) => item.members.map((id) => [id, item])));
+
+/** An item's shares by a column. Those of a merge add up, but its intervals and test do not. */
+function seriesOf(kind, item, column) {
+  const own = item.parts.map(({ id }) => details.shares[column]?.[kind]?.[id]);
+  if (own.length === 1 || !own[0]) return own[0];
+  const shares = own[0].shares.map((share, at) =>
+    share === null ? null : sum(own.map((one) => one.shares[at])),
+  );
+  return { shares, overall: sum(own.map((one) => one.overall)), merged: true };
+}
+
+const isClear = (series) => series.q != null && series.q < 0.05;
+const qValue = ({ q }) => (q == null ? "–" : q < 0.001 ? "< 0.001" : q.toFixed(3));
+
+/** Whether the groups differ, and the one whose interval lies furthest from the rest, in words. */
+function verdict(column, series) {
+  if (series.merged)
+    return "Intervals and the test return once this merge is applied to the model.";
+  if (series.q == null) return "";
+  if (!isClear(series)) return `No clear difference (q = ${qValue(series)}).`;
+  const { shares, low, high } = series;
+  const sizes = (series.documents ?? column.documents).map((size, at) =>
+    shares[at] == null ? 0 : size,
+  );
+  const [size, total] = [sum(sizes), sum(sizes.map((own, at) => own * shares[at]))];
+  const rest = (at) => (total - sizes[at] * shares[at]) / (size - sizes[at]);
+  // Where something is common is more telling than where it is rare, so that counts double.
+  const margin = (at) => Math.max(2 * (low[at] - rest(at)), rest(at) - high[at]);
+  const least = Math.max(...sizes) < FEW ? 1 : FEW;
+  const at = [...sizes.keys()]
+    .filter((one) => sizes[one] >= least)
+    .sort((a, b) => margin(b) - margin(a))[0];
+  const side = shares[at] > rest(at) ? "Higher" : "Lower";
+  return `${side} for ${column.titles[at]}: ${percent(shares[at])}, against ${percent(Math.abs(rest(at)))} in the rest.`;
+}
+const tested = (column, series) =>
+  verdict(column, series) +
+  (isClear(series)
+    ? ` A clear difference (q ${series.q < 0.001 ? "" : "= "}${qValue(series)}).`
+    : "");
