@@ -74,7 +74,7 @@ def test_the_readmes_examples_run(folder, kind, tmp_path):
     gods = {n for n, text in enumerate(senses) if re.search("zeus|artemis|greek", text)}
     moons = {n for n, text in enumerate(senses) if re.search("lunar|nasa|mission", text)}
     assert gods and moons and gods.isdisjoint(moons)
-    assert (tmp_path / "report.html").stat().st_size > 1e6
+    assert "apollo" in (tmp_path / "report.html").read_text("utf-8")
 
     origins = "import gensim_ext as a, spacy_sensetopic as b; print(a.__file__); print(b.__file__)"
     output = run(sys.executable, "-c", "\n".join([*blocks("python"), origins]), **here).splitlines()
