@@ -8,7 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from ..senses import Sense
-from .contrast_groups import PERIODS, Groups, are_dates, make_groups, named_columns, read_column
+from .contrast_groups import (
+    PERIODS,
+    Groups,
+    are_dates,
+    cuts_by_column,
+    make_groups,
+    named_columns,
+    read_column,
+    stated_order,
+    with_iso_dates,
+)
 from .contrast_records import Contrast, NumberedDifference, SenseShares, WordDifference
 from .contrast_statistics import ShareComparison, compare_shares, q_values, simes
 
@@ -58,7 +68,7 @@ def plan_designs(
     adjust: Any = None,
     where: Any = None,
     period: str | None = None,
-    cuts: Sequence[Any] | None = None,
+    cuts: Any = None,
     unit: Any = None,
 ) -> list[Design]:
     """Check the arguments of `SenseTopics.contrast`, and give a design for each column."""
@@ -77,29 +87,36 @@ def plan_designs(
         raise ValueError("where must hold True or False for each text, such as `stars >= 4`.")
     kept = np.flatnonzero(given.get("where", np.ones(total)))
     units = Groups.of(given["unit"]).codes if "unit" in given else np.arange(total)
+    if period is not None:
+        columns, others = ({n: with_iso_dates(one[n]) for n in one} for one in (columns, others))
     if period is not None and not (
         period in PERIODS and any(map(are_dates, (columns | others).values()))
     ):
         raise ValueError(
             f"period is {period!r}. It must be one of {', '.join(PERIODS)}, and needs a column of "
-            "dates, such as datetime.date values or '2019-03-07'. On the command line, "
-            "--date-column reads other forms."
+            "dates whose day and month cannot be confused, such as datetime.date values or "
+            "'2019-03-07'. On the command line, --date-column and --date-format read other forms."
         )
 
-    def grouped(values: list[Any], name: str, at: Sequence[Any] | None = None) -> Groups:
-        return make_groups([values[row] for row in kept.tolist()], name, period, at)
+    at = cuts_by_column(cuts, columns, others)
 
-    held = {name: grouped(values, name) for name, values in others.items()}
-    return [
-        _design(name, units, kept, grouped(values, name, cuts), held)
-        for name, values in columns.items()
-    ]
+    def grouped(values: list[Any], name: str, order: list[Any] | None = None) -> Groups:
+        return make_groups(
+            [values[row] for row in kept.tolist()], name, period, at.get(name), order
+        )
+
+    held, designs = {name: grouped(values, name) for name, values in others.items()}, []
+    for name, values in columns.items():
+        # Of several columns, each may be adjusted for the others, and none for itself.
+        rest = {other: one for other, one in held.items() if other != name or len(columns) == 1}
+        own = grouped(values, name, stated_order(groups, name))
+        designs.append(_design(name, units, kept, own, rest))
+    return designs
 
 
 def _design(
     column: str, units: np.ndarray, kept: np.ndarray, groups: Groups, held: dict[str, Groups]
 ) -> Design:
-    held = {name: other for name, other in held.items() if name != column}
     table = np.stack([units[kept], groups.codes, *(one.codes for one in held.values())], axis=1)
     complete = np.flatnonzero((table >= 0).all(axis=1))
     table, first, documents = np.unique(
@@ -119,7 +136,8 @@ def _design(
     if len(np.unique(strata * len(groups.names) + groups.codes)) == strata.max() + 1:
         raise ValueError(
             f"No two documents with the same {' and '.join(map(str, held))} differ in {column}, so "
-            "the one cannot be told from the other. Adjust for a coarser column, or for none."
+            "the one cannot be told from the other. Adjust for a coarser column, put its numbers "
+            "in bins with cuts, or adjust for none."
         )
     entries = np.ones(len(complete)), (documents.reshape(-1), kept[complete])
     members = sparse.csr_array(entries, shape=(size, len(units)))

@@ -5,12 +5,14 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from datetime import date
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..readers.dates import find_order, parse_date
 from ..summary.metadata import UNITS, choose_unit, is_period, period
 
 PERIODS = ("auto", *UNITS)
@@ -46,9 +48,34 @@ class Groups(NamedTuple):
 
 def named_columns(given: Any, name: str) -> dict[Any, list[Any]]:
     """The columns of a mapping or a data frame, or else `given` as one column of this name."""
-    if isinstance(given, Mapping) or hasattr(given, "columns"):
+    if are_columns(given):
         return {key: read_column(given[key], f"{name}[{key!r}]") for key in given}
-    return {name: read_column(given, name)}
+    own = getattr(given, "name", None)  # A pandas Series has one.
+    return {own if isinstance(own, str) and own else name: read_column(given, name)}
+
+
+def are_columns(given: Any) -> bool:
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def stated_order(given: Any, name: Any) -> list[Any] | None:
+    """The values of a pandas categorical, in its own order."""
+    column = given[name] if are_columns(given) else given
+    categories = getattr(getattr(column, "dtype", None), "categories", None)
+    return None if categories is None else list(dict.fromkeys(read_column(categories, name)))
+
+
+def with_iso_dates(values: list[Any]) -> list[Any]:
+    """A column of written dates, such as 31-Jul-18, in ISO 8601. Any other is left as it is."""
+    written = set(values) - {None}
+    if not all(isinstance(value, str) and _number(value) is None for value in written):
+        return values
+    order = find_order(written)
+    try:
+        days = {value: parse_date(value, order) for value in written}
+    except ValueError:
+        return values
+    return list(map(days.get, values))
 
 
 def read_column(values: Any, name: str) -> list[Any]:
@@ -59,7 +86,11 @@ def read_column(values: Any, name: str) -> list[Any]:
 
 
 def make_groups(
-    values: list[Any], name: str, unit: str | None = None, cuts: Sequence[Any] | None = None
+    values: list[Any],
+    name: str,
+    unit: str | None = None,
+    cuts: Iterable[Any] | None = None,
+    order: Iterable[Any] | None = None,
 ) -> Groups:
     """Group equal values; or those in one period or between two cuts.
 
@@ -67,14 +98,34 @@ def make_groups(
     """
     present = [value for value in values if value is not None]
     if cuts is not None:
-        return _cut(values, name, read_column(cuts, "cuts"))
+        return _cut(with_iso_dates(values), name, cuts)
     if are_dates(present) and (unit or any(_DAY.match(str(value)) for value in present)):
         days = [None if value is None else str(value)[:10] for value in values]
         if unit in (None, "auto"):
             unit = choose_unit(Counter(filter(None, days)))
         periods = {day: day and period(day, str(unit)) for day in set(days)}
         return Groups.of([periods[day] for day in days])
-    return Groups.of(values)
+    return Groups.of(values, order)
+
+
+def cuts_by_column(
+    cuts: Any, columns: Mapping[Any, list[Any]], others: Mapping[Any, list[Any]]
+) -> dict[Any, Any]:
+    """Cuts that name no column are for each of the compared `columns` that they divide."""
+    if cuts is None:
+        return {}
+    if isinstance(cuts, Mapping):
+        if unknown := [name for name in cuts if name not in columns and name not in others]:
+            raise ValueError(
+                f"There are cuts for {unknown[0]!r}, which is neither compared nor adjusted for. "
+                f"Name one of {', '.join(map(repr, [*columns, *others]))}."
+            )
+        return dict(cuts)
+    cuts, divided = _listed(cuts), []
+    for name, values in columns.items():
+        with suppress(ValueError):
+            divided += [name] * (len(make_groups(values, name, cuts=cuts).names) > 1)
+    return dict.fromkeys(divided or columns, cuts)  # With none, cutting will say what is wrong.
 
 
 def are_dates(values: Iterable[Any]) -> bool:
@@ -118,8 +169,14 @@ def _compare(cell: str | None, sign: str, wanted: str, name: str) -> bool:
     )
 
 
-def _cut(values: list[Any], name: str, cuts: list[Any]) -> Groups:
+def _listed(cuts: Any) -> list[Any]:
+    alone = isinstance(cuts, str) or not isinstance(cuts, Iterable)
+    return read_column([cuts] if alone else cuts, "cuts")
+
+
+def _cut(values: list[Any], name: str, given: Any) -> Groups:
     """A cut is the first value of the bin above it."""
+    cuts = _listed(given)
     if not cuts or None in cuts:
         raise ValueError(f"cuts is {cuts!r}. List the numbers or dates at which bins start.")
     everything = {*values, *cuts} - {None}
@@ -150,8 +207,8 @@ def _plain(value: Any, name: str) -> Any:
         return value.strip() or None
     if not isinstance(value, Hashable):
         raise TypeError(
-            f"{name} holds {value!r:.60}. Give one string, number or date for each text; for "
-            "several columns, pass a dict of lists."
+            f"{name} holds a value of type {type(value).__name__}. Give one string, number or "
+            "date for each text; for several columns, pass a dict of lists."
         )
     return value.item() if isinstance(value, np.generic) else value
 

@@ -11,6 +11,9 @@ _PRIOR_DOCUMENTS = 10
 # For an interval, a spread below the average is pooled with this many average documents. Shares
 # are skewed, so a few documents usually understate it. Set by the coverage of simulated shares.
 _SPREAD_DOCUMENTS = 30
+# The average spread is in turn pooled with this many all-or-nothing documents, since groups of one
+# or two show next to none.
+_UNSEEN_DOCUMENTS = 1
 _TINY = 1e-12
 
 
@@ -131,7 +134,9 @@ def _dispersion(values: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.
     counts = sizes[:, None].clip(1)
     means = _totals(values, codes) / counts
     spread, binomial = _totals((values - means[codes]) ** 2, codes), counts * means * (1 - means)
+    freedom = len(values) - np.count_nonzero(sizes)
     overall = (spread.sum(axis=0) + _TINY) / (binomial.sum(axis=0) + _TINY)
+    overall = (freedom * overall + _UNSEEN_DOCUMENTS) / (freedom + _UNSEEN_DOCUMENTS)
     own = np.where(binomial > _TINY, spread / binomial.clip(_TINY), overall)
     pooled = (counts * own + _SPREAD_DOCUMENTS * overall) / (counts + _SPREAD_DOCUMENTS)
     return np.maximum(own, pooled).clip(_TINY)

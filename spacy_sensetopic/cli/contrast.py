@@ -45,7 +45,7 @@ def contrast(
     ] = None,
     cut: Annotated[
         list[str] | None,
-        typer.Option(metavar="VALUE", help="Divide --by at this number or date. Can be repeated."),
+        typer.Option(metavar="VALUE", help="Start a bin at this number or date, or COLUMN=VALUE."),
     ] = None,
     unit: Annotated[
         str | None,
@@ -74,6 +74,7 @@ def contrast(
       sensetopic contrast model speeches.csv --by year --cut 1980 --unit speech -o changes.xlsx
     """
     conditions = [_condition(text) for text in where or []]
+    cuts = cut and _cuts(cut)
     names = [*by, *(adjust or []), *(name for name, _, _ in conditions), unit]
     columns: dict[str, list[Any]] = {name: [] for name in names if name is not None}
 
@@ -98,7 +99,7 @@ def contrast(
         adjust=adjust and {name: columns[name] for name in adjust},
         where=kept,
         period=period,
-        cuts=cut,
+        cuts=cuts,
         unit=None if unit is None else columns[unit],
     ).values()
     if output and kind:
@@ -124,6 +125,15 @@ def _condition(text: str) -> tuple[str, str, str]:
     return match[1].strip(), match[2].replace("==", "="), match[3].strip()
 
 
+def _cuts(flags: list[str]) -> list[str] | dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    for name, _, value in (flag.rpartition("=") for flag in flags):
+        named.setdefault(name.strip(), []).append(value)
+    if "" in named and len(named) > 1:
+        raise typer.BadParameter("Name the column in every --cut, as in price=100, or in none.")
+    return named.get("", named)
+
+
 def _show(found: Contrast, q: float, top: int) -> None:
     adjusted = f", adjusted for {' and '.join(found.adjusted_for)}" * bool(found.adjusted_for)
     left_out = f"; {found.left_out:,} left out" * bool(found.left_out)
@@ -141,13 +151,16 @@ def _show(found: Contrast, q: float, top: int) -> None:
             say(f"  {title}  {one.name}  (effect {one.effect:.2f}, q {one.q_value:.2g})")
             if kind == "word":
                 (sense,) = (sense for sense in one.senses if sense.label == one.label)
-                _show_shares(sense, one.counts, one.group)
+                _show_shares(sense, one.counts, one.group, "used in")
             else:
-                _show_shares(one, found.documents, one.group)
+                counted = "the main topic of" if kind == "topic" else "the theme of"
+                _show_shares(one, found.documents, one.group, counted)
     say()
 
 
-def _show_shares(found: GroupShares, documents: dict[Any, int], standing_out: Any) -> None:
+def _show_shares(
+    found: GroupShares, documents: dict[Any, int], standing_out: Any, counted: str
+) -> None:
     shown = {group: pair for group, pair in found.intervals.items() if pair}
     if len(shown) > _LISTED_GROUPS:
         # By the interval's near end, so that a tiny group's chance extreme is not the one listed.
@@ -158,5 +171,5 @@ def _show_shares(found: GroupShares, documents: dict[Any, int], standing_out: An
     for group, (low, high) in shown.items():
         say(
             f"      {one_line(group, 40):<{width}}  {found.shares[group]:6.1%}  "
-            f"({low:.1%} to {high:.1%})  {found.counts[group]:,} of {documents[group]:,}"
+            f"({low:.1%} to {high:.1%})  {counted} {found.counts[group]:,} of {documents[group]:,}"
         )

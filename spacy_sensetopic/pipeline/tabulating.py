@@ -1,6 +1,7 @@
 """The component's methods that tabulate and compare many texts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+import warnings
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 from spacy.tokens import Doc
@@ -8,6 +9,8 @@ from spacy.tokens import Doc
 from gensim_ext import progress
 
 from ..analysis.contrast import check_text_count, contrast_profiles, plan_designs
+from ..analysis.contrast_groups import are_columns
+from ..corpus.duplicates import HEAVY_SHARE, MIN_COPIES
 from .results import ResultReader
 from .state import ComponentState
 
@@ -29,7 +32,7 @@ class ResultMethods(ComponentState):
         adjust: Any = None,
         where: Iterable[bool] | None = None,
         period: str | None = None,
-        cuts: Sequence[Any] | None = None,
+        cuts: Any = None,
         unit: Iterable[Any] | None = None,
     ) -> Any:
         """Find the topics, themes and senses that differ between groups, as a `Contrast`.
@@ -39,7 +42,8 @@ class ResultMethods(ComponentState):
         adjust: a column, or several. Only texts that agree on them are compared.
         where: True or False for each text, to keep it or leave it out.
         period: for dates, "day", "week", "month", "quarter", "year", "decade" or "auto".
-        cuts: numbers or dates at which to divide `groups` into bins. Each starts a bin.
+        cuts: numbers or dates at which to divide `groups` into bins. Each starts a bin. A dict
+            gives them by column, those of `adjust` included.
         unit: a value for each text. Those that share one, such as a speech's paragraphs, count as
             one document.
         """
@@ -50,10 +54,9 @@ class ResultMethods(ComponentState):
         if isinstance(texts, Sized):
             check_text_count(len(texts), designs[0])
         with progress(docs, total=designs[0].total, description="Annotating", unit="doc") as docs:
-            profiles = reader.profiles(docs)
+            profiles = reader.profiles(_warning_of_copies(docs) if unit is None else docs)
         found = {design.column: contrast_profiles(profiles, design) for design in designs}
-        several = isinstance(groups, Mapping) or hasattr(groups, "columns")
-        return found if several else found["groups"]
+        return found if are_columns(groups) else found[designs[0].column]
 
     def _result_reader(self) -> ResultReader:
         model, encoder = self._fitted()
@@ -61,3 +64,20 @@ class ResultMethods(ComponentState):
         if reader is None or reader.model is not model:
             reader = self._reader = ResultReader(model, encoder)
         return reader
+
+
+def _warning_of_copies(docs: Iterable[Doc]) -> Iterator[Doc]:
+    seen, copies, copied, total = set(), 0, 0, 0
+    for doc in docs:
+        total += len(doc)
+        if (digest := hash(doc.to_array("LOWER").tobytes())) in seen and len(doc):
+            copies, copied = copies + 1, copied + len(doc)
+        seen.add(digest)
+        yield doc
+    if copies >= MIN_COPIES and copied >= HEAVY_SHARE * total:
+        warnings.warn(
+            f"{copies:,} texts repeat an earlier one, which makes the findings look surer than "
+            "they are. To count a text once in each group, pass unit=texts, or --unit with the "
+            "text's column.",
+            stacklevel=2,
+        )

@@ -28,6 +28,35 @@ def test_dates_go_into_periods():
     assert sizes([1989, 1990, 1999], period="decade") == [("1980s", 1), ("1990s", 2)]
 
 
+def test_a_categorical_keeps_its_order_and_a_series_its_name():
+    column = pd.Series(pd.Categorical(["high", "low", "low"], ["low", "mid", "high"]), name="risk")
+    assert sizes(column) == sizes({"risk": column}) == [("low", 2), ("high", 1)]
+    (design,) = plan_designs(column, adjust=pd.Series([1, 1, 1], name="shop"))
+    assert (design.column, design.adjusted_for) == ("risk", ["shop"])
+
+
+def test_written_dates_are_read_when_a_period_or_a_cut_asks():
+    for days in (["31-Jul-18", "1 June 2018", "n/a"], ["31/07/2018", "01/06/2018", None]):
+        assert sizes(days, period="month") == [("2018-06", 1), ("2018-07", 1)]
+        assert sizes(days, cuts="2018-07") == [("before 2018-07", 1), ("from 2018-07", 1)]
+    assert sizes(["1.2.10", "1.3.10"]) == [("1.2.10", 1), ("1.3.10", 1)]
+
+
+def test_cuts_go_to_the_columns_that_they_divide_or_name():
+    table = {"stars": [1, 5, 2, 4], "year": [1990, 1990, 2000, 2000], "shop": list("abab")}
+    halves = ["under 3", "from 3"]
+    found = [design.groups.names for design in plan_designs(table, cuts=3)]
+    assert found == [halves, [1990, 2000], ["a", "b"]]
+    adjust, cuts = {"price": [9.5, 8, 21, 30]}, {"stars": [3], "price": [10]}
+    design = plan_designs({"stars": table["stars"]}, adjust=adjust, cuts=cuts)[0]
+    assert design.groups.names == halves and (design.members.T @ design.strata).tolist() == [
+        0,
+        0,
+        1,
+        1,
+    ]
+
+
 def test_a_cut_starts_a_bin():
     expected = [("under 3", 2), ("3 to under 10", 1), ("from 10", 1)]
     assert sizes(["1", "2", "3", "10"], cuts=[10, 3]) == expected
@@ -48,6 +77,9 @@ def test_a_cut_starts_a_bin():
         (["a", "b"], {"adjust": [1, 2]}, "cannot be told"),
         (["a", "b"], {"period": "month"}, "column of dates"),
         (["2020", "2021"], {"period": "years"}, "one of auto, day"),
+        (["01/02/2020", "03/04/2020"], {"period": "month"}, "cannot be confused"),
+        ({"a": [1, 2]}, {"cuts": {"b": [2]}}, "cuts for 'b'"),
+        ({"a": [1, 2]}, {"adjust": {"a": [1, 2]}}, "cannot be told"),
         (["1", "n/a"], {"cuts": [1]}, "'n/a'"),
     ],
 )

@@ -58,6 +58,11 @@ def test_intervals_cover_the_mean():
     assert covered == pytest.approx([0.95, 0.95], abs=0.015)
 
 
+def test_one_document_a_group_gives_wide_intervals():
+    found = compare_shares(np.array([[0.4], [0.1]]), np.arange(2))
+    assert (found.high - found.low > 0.8).all()
+
+
 def word(counts, groups, **options):
     """The finding for one word, given each document's uses of its senses."""
     size, senses = np.shape(counts)
