@@ -5,7 +5,7 @@ import numpy as np
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
 from .bits import BLOCK_TOPICS, bit_of, lowest, without_lowest
-from .primitives import atomic_add, prefetch, uniform
+from .primitives import atomic_add, prefetch, uniform, unpack_move
 from .state import CountTable
 
 _COMMON = 256
@@ -85,8 +85,15 @@ def weigh_words(first: int, stop: int, table: CountTable, listed: np.ndarray) ->
 
 
 @kernel
+def unpack_moves(moves: np.ndarray, rows: np.ndarray) -> None:
+    """Write packed moves as int32 rows (word, old topic, new topic)."""
+    for i in range(len(moves)):
+        rows[i, 0], rows[i, 1], rows[i, 2] = unpack_move(moves[i])
+
+
+@kernel
 def apply_changes(changes: np.ndarray, table: CountTable, growth: np.ndarray) -> None:
-    """Add each (word, topic, difference) row to the counts. No other thread may have its word."""
+    """Add each (word, topic, difference) row to the counts."""
     for i in range(len(changes)):
         word, topic, difference = changes[i, 0], changes[i, 1], changes[i, 2]
         table.counts[word, topic] += difference

@@ -25,9 +25,9 @@ from ....runtime.lanes import (
     total,
     without,
 )
-from .primitives import prefetch, record_move, uniform
+from .primitives import prefetch, pack_move, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, fetch_document, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
 
 _AHEAD = 8
 """Tokens by which fetching a word's counts runs ahead. From 8 to 16 are equally fast."""
@@ -77,18 +77,18 @@ def sample_dense(
     sweep: SweepConstants,
     table: CountTable,
     scratch: DenseScratch,
-    growth: np.ndarray,
+    own: ThreadMoves,
 ) -> None:
     """Do the queue's tasks until none is ready."""
     while True:
-        task, first, stop, row = next_task(queue, table, growth)
-        if task < 0:
+        ticket, first, stop = next_task(queue, table, own)
+        if ticket < 0:
             return
-        moves, moved = queue.moves[row:], 0
+        moves, moved = own.buffer, 0
         for document in range(first, stop, len(queue.tasks)):
             fetch_document(shard, document + len(queue.tasks))
             moved += _sample_document(document, shard, sweep, table.counts, scratch, moves[moved:])
-        finish_task(queue, task, moved)
+        finish_task(queue, ticket, moves[:moved])
 
 
 @kernel(_nrt=False)
@@ -157,7 +157,7 @@ def _sample_document(
             column += step
         if new < len(sweep.alpha) and new != old:  # Or rounding carried the draw past the end.
             topics[i] = new
-            record_move(moves, np.uint64(moved), word, old, new)
+            moves[np.uint64(moved)] = pack_move(word, old, new)
             moved += 1
             increment(weights, 0, old, -own_weight)
             increment(weights, 0, new, own_weight)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime.compiled import kernel
-from .primitives import record_move, uniform
+from .primitives import pack_move, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task
 
 
 class PaperScratch(NamedTuple):
@@ -42,17 +42,17 @@ def sample_paper(
     sweep: SweepConstants,
     table: CountTable,
     scratch: PaperScratch,
-    growth: np.ndarray,
+    own: ThreadMoves,
 ) -> None:
     """Do the queue's tasks until none is ready."""
     while True:
-        task, first, stop, row = next_task(queue, table, growth)
-        if task < 0:
+        ticket, first, stop = next_task(queue, table, own)
+        if ticket < 0:
             return
-        moves, moved = queue.moves[row:], 0
+        moves, moved = own.buffer, 0
         for document in range(first, stop, len(queue.tasks)):
             moved += _sample_document(document, shard, sweep, table.counts, scratch, moves[moved:])
-        finish_task(queue, task, moved)
+        finish_task(queue, ticket, moves[:moved])
 
 
 @kernel(_nrt=False)
@@ -122,7 +122,7 @@ def _sample_document(
         weights[start + i] = in_local / (in_global + in_local) if neighbours else 0.0
         if new != old:
             topics[i] = new
-            record_move(moves, moved, word, old, new)
+            moves[np.uint64(moved)] = pack_move(word, old, new)
             moved += 1
     return moved
 

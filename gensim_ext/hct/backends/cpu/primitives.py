@@ -20,12 +20,16 @@ def uniform(key: np.uint64, token: int) -> float:
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
 
 
-@kernel
-def record_move(moves: np.ndarray, used: int, word: int, old: int, new: int) -> None:
-    """Write one token's change of topic to row `used` of `moves`."""
-    moves[used, 0] = word
-    moves[used, 1] = old
-    moves[used, 2] = new
+@kernel(_nrt=False, forceinline=True)
+def pack_move(word: int, old: int, new: int) -> np.int64:
+    """Return one token's change of topic as one number."""
+    return np.int64(word) << 32 | np.int64(old) << 16 | np.int64(new)
+
+
+@kernel(_nrt=False, forceinline=True)
+def unpack_move(move: int) -> tuple[np.uint32, np.uint16, np.uint16]:
+    """Return (word, old topic, new topic), unsigned so that they index without a test for sign."""
+    return np.uint32(move >> 32), np.uint16(move >> 16), np.uint16(move)
 
 
 def _prefetcher(writing: bool) -> Any:
@@ -57,18 +61,6 @@ def atomic_add(_context: Any, array: Any, index: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _element(context, builder, signature, arguments)
         builder.atomic_rmw("add", address, arguments[2], "acq_rel")
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64, array.dtype), generate
-
-
-@intrinsic
-def atomic_or(_context: Any, array: Any, index: Any, bits: Any) -> Any:
-    """The same as `atomic_add`, for setting bits."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _element(context, builder, signature, arguments)
-        builder.atomic_rmw("or", address, arguments[2], "monotonic")
         return context.get_dummy_value()
 
     return types.void(array, types.int64, array.dtype), generate

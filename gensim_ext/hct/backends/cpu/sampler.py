@@ -20,7 +20,7 @@ from .dense import DenseScratch, sample_dense
 from .paper import PaperScratch, sample_paper
 from .sparse import SparseScratch, sample_sparse
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import DONE, TAKEN, TaskQueue
+from .tasks import DONE, TAKEN, TaskQueue, ThreadMoves
 
 MAX_DENSE_TOPICS = 320
 """Up to here, weighing every topic is faster on 20 Newsgroups than finding those that matter."""
@@ -28,6 +28,8 @@ _THREAD_TOKENS = 2_000
 """A thread's least part of a round. Waking it for less costs more than it saves."""
 _TASKS_PER_THREAD = 48
 """In a round. At its end the other threads wait for half a task, so this costs them 1%."""
+_TASK_TOKENS = 500
+"""But no task is smaller than this, or taking it would cost more than 1%."""
 _PAUSE_SECONDS = 5e-5
 """How long a thread sleeps when a long document, or a busy machine, keeps it waiting."""
 
@@ -63,27 +65,29 @@ class CPUSampler(Sampler):
         )
         self._sizes = counts.sum(axis=0, dtype=np.int64)
         self._is_indexed = False
-        self._tasks = np.array([self._divide(number) for number in range(rounds)])
-        longest = max(self._round_offsets(number)[-1] for number in range(rounds))
-        self._moves = np.empty((longest, 3), np.int32)
-        self._moved = np.zeros(self._tasks.shape[1], np.int64)
+        self._divide()
 
-    def _round_offsets(self, number: int) -> np.ndarray:
-        documents, offsets = (
-            self._shard.round_documents(number, self.rounds),
-            self._shard.corpus.offsets,
-        )
-        return np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
-
-    def _divide(self, number: int) -> np.ndarray:
-        """Return a round's rows of `TaskQueue.tasks`."""
-        ends, tasks = self._round_offsets(number), self._workers * _TASKS_PER_THREAD
-        bounds = np.array(balanced_bounds(ends, 1 if self._workers == 1 else tasks))
-        first = (number - self._shard.first_document) % self.rounds
-        documents = np.minimum(first + self.rounds * bounds, len(self._shard.corpus))
-        rows = np.column_stack([documents[:-1], documents[1:], ends[bounds[:-1]]])
-        # The longest first, so that a long document does not leave the other threads waiting.
-        return rows[np.argsort(-np.diff(ends[bounds]))]
+    def _divide(self) -> None:
+        """Cut each round into tasks, and make room for their moves."""
+        shard, offsets = self._shard, self._shard.corpus.offsets
+        most = len(shard.assignments) // (self.rounds * _TASK_TOKENS)
+        tasks = max(1, min(most, self._workers * _TASKS_PER_THREAD))
+        self._tasks = np.empty((self.rounds, tasks, 3), np.int64)
+        sizes = np.empty((self.rounds, tasks), np.int64)
+        for number in range(self.rounds):
+            documents = shard.round_documents(number, self.rounds)
+            ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
+            bounds = balanced_bounds(ends, tasks)
+            firsts, sizes[number] = np.append(documents, len(shard.corpus))[bounds], np.diff(ends[bounds])
+            rows = np.column_stack([firsts[:-1], firsts[1:], ends[bounds[:-1]]])
+            # The longest first, so that a long document does not leave the other threads waiting.
+            self._tasks[number] = rows[np.argsort(-sizes[number])]
+        self._moves = np.empty(sizes.sum(axis=1).max(), np.int64)
+        self._buffers = np.empty((self._workers, sizes.max()), np.int64)
+        # The least power of two that gives each of several threads four groups of words.
+        groups = 1 << (4 * self._workers - 1).bit_length() if self._workers > 1 else 1
+        self._bounds = np.zeros((tasks, groups + 1), np.int64)
+        self._round_tickets = tasks + groups
 
     def _by_words(self, function: Callable[..., Any], *tables: np.ndarray) -> list[Any]:
         """Call `function` on the threads, with matching rows of the tables."""
@@ -127,39 +131,43 @@ class CPUSampler(Sampler):
         self._run(kernels.weigh_words, calls)
         self._table = table
 
-    def _run_phases(self, first: int, end: int) -> None:
-        """Do these phases of the sweep. Phase 2r samples round r, and 2r + 1 applies its moves."""
-        shard, corpus, tasks = self._shard, self._shard.corpus, self._tasks.shape[1]
-        progress = np.full(DONE + 1, first * tasks, np.int64)
-        queue = TaskQueue(
-            self._tasks, self._moves, self._moved, progress, end * tasks, self._workers > 1
-        )
+    def _run_tickets(self, first: int, end: int) -> None:
+        """Do these tickets of the sweep's `TaskQueue`."""
+        shard, corpus = self._shard, self._shard.corpus
+        progress = np.full(DONE + 1, first, np.int64)
+        queue = TaskQueue(self._tasks, self._moves, self._bounds, progress, end)
         text = frozen(corpus.tokens), frozen(corpus.offsets), corpus.ordered
         arrays = ShardArrays(*text, shard.assignments, shard.weights, shard.first_token)
 
-        def work() -> np.ndarray:
-            scratch, growth = self._scratch(self._sweep, self._table), np.zeros_like(self._sizes)
+        def work(buffer: np.ndarray) -> np.ndarray:
+            scratch = self._scratch(self._sweep, self._table)
+            own = ThreadMoves(buffer, np.zeros_like(self._sizes))
             try:
                 while True:
-                    self._kernel(queue, arrays, self._sweep, self._table, scratch, growth)
+                    self._kernel(queue, arrays, self._sweep, self._table, scratch, own)
                     if progress[TAKEN] >= queue.end:
-                        return growth
+                        return own.growth
                     time.sleep(_PAUSE_SECONDS)
             finally:
                 progress[TAKEN] = queue.end  # After an error or Ctrl-C, the other threads stop too.
 
-        self._sizes += sum(self._run(work, [()] * self._workers))
+        self._sizes += sum(self._run(work, [(buffer,) for buffer in self._buffers]))
 
     def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         self.begin_sweep(key, alpha)
         together = max(1, ROUND_TOKENS // max(1, len(self._moves)))
         for first in range(0, self.rounds, together):
-            self._run_phases(2 * first, 2 * min(first + together, self.rounds))
+            end = min(first + together, self.rounds)
+            self._run_tickets(first * self._round_tickets, end * self._round_tickets)
 
     def sample_round(self, number: int) -> np.ndarray:
-        self._run_phases(2 * number, 2 * number + 1)
-        filled = zip(self._tasks[number, :, 2], self._moved, strict=True)
-        return np.concatenate([self._moves[row : row + moved] for row, moved in filled])
+        first = number * self._round_tickets
+        self._run_tickets(first, first + len(self._bounds))
+        rows = np.empty(((self._bounds[:, -1] - self._bounds[:, 0]).sum(), 3), np.int32)
+        parts = [self._moves[start:stop] for start, stop in self._bounds[:, [0, -1]]]
+        targets = np.split(rows, np.cumsum([len(part) for part in parts[:-1]]))
+        self._run(kernels.unpack_moves, list(zip(parts, targets, strict=True)))
+        return rows
 
     def apply(self, changes: np.ndarray) -> None:
         kernels.apply_changes(frozen(changes), self._table, self._sizes)

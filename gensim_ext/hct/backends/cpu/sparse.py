@@ -19,9 +19,9 @@ import numpy as np
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
 from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
-from .primitives import prefetch, record_move, uniform
+from .primitives import prefetch, pack_move, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, fetch_document, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
 
 _COUNTS_AHEAD = 5
 """Tokens by which fetching a word's counts runs ahead, to cover a wait for main memory."""
@@ -78,18 +78,18 @@ def sample_sparse(
     sweep: SweepConstants,
     table: CountTable,
     scratch: SparseScratch,
-    growth: np.ndarray,
+    own: ThreadMoves,
 ) -> None:
     """Do the queue's tasks until none is ready."""
     while True:
-        task, first, stop, row = next_task(queue, table, growth)
-        if task < 0:
+        ticket, first, stop = next_task(queue, table, own)
+        if ticket < 0:
             return
-        moves, moved = queue.moves[row:], 0
+        moves, moved = own.buffer, 0
         for document in range(first, stop, len(queue.tasks)):
             fetch_document(shard, document + len(queue.tasks))
             moved += _sample_document(document, shard, sweep, table, scratch, moves[moved:])
-        finish_task(queue, task, moved)
+        finish_task(queue, ticket, moves[:moved])
 
 
 @kernel(_nrt=False)
@@ -152,7 +152,7 @@ def _sample_document(
                 new = _search_prior(scratch.running_shares, shares[old], old, target)
             if new != old:  # Or rounding carried the draw past the end of its part.
                 topics[i] = new
-                record_move(moves, np.uint64(moved), word, old, new)
+                moves[np.uint64(moved)] = pack_move(word, old, new)
                 moved += 1
                 weights[old] -= own_weight
                 weights[new] += own_weight

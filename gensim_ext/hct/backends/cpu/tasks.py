@@ -1,9 +1,9 @@
 """The queue from which threads take the tasks of several rounds, without leaving their kernel.
 
 A round takes about two milliseconds on a small corpus, and waking a Python thread a tenth of one.
-So each thread calls its kernel once, and takes numbered tickets. A round has two phases, with a
-ticket for each of its tasks: sampling the task's documents, and applying its moves. No ticket is
-handed out until all those of the earlier phases are done.
+So each thread calls its kernel once, and takes numbered tickets. A round has a ticket for sampling
+each run of documents, and then one for applying the moves of each group of words, so that no two
+threads write to one row of the counts. Each kind waits until all the tickets before it are done.
 """
 
 from typing import NamedTuple
@@ -13,13 +13,13 @@ import numpy as np
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
 from .bits import BLOCK_TOPICS, bit_of
-from .primitives import atomic_add, atomic_load, atomic_or, claim, prefetch, prefetch_to_write
+from .primitives import atomic_add, atomic_load, claim, prefetch, prefetch_to_write, unpack_move
 from .state import CountTable, ShardArrays
 
 TAKEN, DONE = 0, 16
-"""The places of the two counters in `TaskQueue.progress`, a cache line apart."""
-_SPINS = 200_000
-"""Checks, about 0.1 ms of them, after which a waiting thread returns to Python and sleeps."""
+"""The places of the two counters in `TaskQueue.progress`, in different cache lines."""
+_SPINS = 500_000
+"""Checks, about 0.3 ms of them, after which a waiting thread returns to Python and sleeps."""
 _AHEAD = 16
 """Moves by which fetching runs ahead, about as many as a core can wait for at once."""
 _FETCHED_TOKENS = 128
@@ -30,47 +30,76 @@ class TaskQueue(NamedTuple):
     """The tickets from `progress[TAKEN]` up to `end`.
 
     Attributes:
-        tasks: int64 (rounds, tasks, 3), rows (first document, end of the documents, first row of
+        tasks: int64 (rounds, tasks, 3), rows (first document, end of the documents, first place in
             `moves`). A task has every `rounds`th document.
-        moves: int32 rows (word, old topic, new topic), with room for a round's tokens.
-        moved: int64 (tasks,), the rows that each task of the round has filled.
+        moves: int64, packed moves, with room for a round's tokens.
+        bounds: int64 (tasks, groups + 1), where each task's moves of each group of words lie. The
+            number of groups is a power of two.
         progress: int64, how many tickets are taken and done.
-        shared: whether several threads work, so that counts must be changed atomically.
     """
 
     tasks: np.ndarray
     moves: np.ndarray
-    moved: np.ndarray
+    bounds: np.ndarray
     progress: np.ndarray
     end: int
-    shared: bool
+
+
+class ThreadMoves(NamedTuple):
+    """One thread's room for the longest task's packed moves, and its changes to each n_k."""
+
+    buffer: np.ndarray
+    growth: np.ndarray
 
 
 # Without `_nrt=False`, each call would count references to its arrays, atomically, and the threads
 # would fight over those counters.
 @kernel(_nrt=False)
-def next_task(queue: TaskQueue, table: CountTable, growth: np.ndarray) -> tuple[int, int, int, int]:
-    """Return (task, first document, end of the documents, first move) of the next sampling task.
+def next_task(queue: TaskQueue, table: CountTable, own: ThreadMoves) -> tuple[int, int, int]:
+    """Return the ticket of the next sampling task, its first document, and their end.
 
-    Any moves that are due are applied first, and the changes in the topics' sizes are added to
-    `growth`. The task is -1 if there is none, or none yet.
+    Any moves that are due are applied first. The ticket is -1 if there is none, or none yet.
     """
     tasks, spins = queue.tasks.shape[1], 0
     while spins < _SPINS:
         ticket = atomic_load(queue.progress, TAKEN)
         if ticket >= queue.end:
             break
-        phase, task = ticket // tasks, ticket % tasks
-        while spins < _SPINS and atomic_load(queue.progress, DONE) < phase * tasks:
+        number, task = divmod(ticket, tasks + queue.bounds.shape[1] - 1)
+        awaited = ticket - task + (tasks if task >= tasks else 0)
+        while spins < _SPINS and atomic_load(queue.progress, DONE) < awaited:
             spins += 1
         if spins < _SPINS and claim(queue.progress, TAKEN, ticket):
-            first, stop, row = queue.tasks[phase // 2, task]
-            if phase % 2 == 0:
-                return task, first, stop, row
-            _apply_moves(queue.moves[row : row + queue.moved[task]], table, growth, queue.shared)
+            if task < tasks:
+                return ticket, queue.tasks[number, task, 0], queue.tasks[number, task, 1]
+            _apply_group(task - tasks, queue, table, own)
             atomic_add(queue.progress, DONE, 1)
             spins = 0
-    return -1, 0, 0, 0
+    return -1, 0, 0
+
+
+@kernel(_nrt=False)
+def finish_task(queue: TaskQueue, ticket: int, moves: np.ndarray) -> None:
+    """Hand in a sampling task's `moves`, sorted into their groups of words."""
+    groups = queue.bounds.shape[1] - 1
+    number, task = divmod(ticket, queue.tasks.shape[1] + groups)
+    bounds = queue.bounds[task]
+    bounds[:] = 0
+    for move in moves:
+        bounds[_group(move, groups)] += 1
+    bounds[0] += queue.tasks[number, task, 2]
+    for group in range(groups):
+        bounds[group + 1] += bounds[group]
+    for move in moves:  # Each group is filled from its end, which leaves its bound at its start.
+        place = bounds[_group(move, groups)] = bounds[_group(move, groups)] - 1
+        queue.moves[np.uint64(place)] = move
+    atomic_add(queue.progress, DONE, 1)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _group(move: int, groups: int) -> np.uint32:
+    """Eight neighbouring words share a cache line of `word_mass`, and so a group."""
+    return np.uint32((unpack_move(move)[0] >> 3) & (groups - 1))
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -84,46 +113,36 @@ def fetch_document(shard: ShardArrays, document: int) -> None:
 
 
 @kernel(_nrt=False)
-def finish_task(queue: TaskQueue, task: int, moved: int) -> None:
-    """Record that a sampling task is done, and has written `moved` rows."""
-    queue.moved[task] = moved
-    atomic_add(queue.progress, DONE, 1)
+def _apply_group(group: int, queue: TaskQueue, table: CountTable, own: ThreadMoves) -> None:
+    """Apply one group's moves of all tasks, gathered into runs long enough to fetch ahead in."""
+    gathered = 0
+    for task in range(len(queue.bounds)):
+        start, stop = queue.bounds[task, group], queue.bounds[task, group + 1]
+        if gathered + stop - start > len(own.buffer):
+            _apply_moves(own.buffer[:gathered], table, own.growth)
+            gathered = 0
+        for i in range(stop - start):
+            own.buffer[np.uint64(gathered + i)] = queue.moves[np.uint64(start + i)]
+        gathered += stop - start
+    _apply_moves(own.buffer[:gathered], table, own.growth)
 
 
 @kernel(_nrt=False)
-def _apply_moves(moves: np.ndarray, table: CountTable, growth: np.ndarray, shared: bool) -> None:
+def _apply_moves(moves: np.ndarray, table: CountTable, growth: np.ndarray) -> None:
     counts, word_mass, word_topics = table.counts, table.word_mass, table.word_topics
     width, blocks, indexed = counts.shape[1], word_topics.shape[1], len(word_mass) > 0
-    for i in range(-_AHEAD, len(moves)):
-        if i + _AHEAD < len(moves):
-            word, old, new = _move(moves, i + _AHEAD)
-            prefetch_to_write(counts, word * width + old)
-            prefetch_to_write(counts, word * width + new)
-            if indexed:
-                prefetch_to_write(word_mass, word)
-                prefetch_to_write(word_topics, word * blocks + new // BLOCK_TOPICS)
-        if i < 0:
-            continue
-        word, old, new = _move(moves, i)
+    for i in range(len(moves)):
+        word, old, new = unpack_move(moves[np.uint64(min(i + _AHEAD, len(moves) - 1))])
+        prefetch_to_write(counts, word * width + old)
+        prefetch_to_write(counts, word * width + new)
+        if indexed:
+            prefetch_to_write(word_mass, word)
+            prefetch_to_write(word_topics, word * blocks + new // BLOCK_TOPICS)
+        word, old, new = unpack_move(moves[i])
+        counts[word, old] -= 1
+        counts[word, new] += 1
         growth[old] -= 1
         growth[new] += 1
-        if shared:
-            atomic_add(counts, word * width + old, -1)
-            atomic_add(counts, word * width + new, 1)
-        else:
-            counts[word, old] -= 1
-            counts[word, new] += 1
         if indexed:
-            gain, block = table.shares[new] - table.shares[old], new // BLOCK_TOPICS
-            if shared:
-                atomic_add(word_mass, word, gain)
-                atomic_or(word_topics, word * blocks + block, bit_of(new))
-            else:
-                word_mass[word] += gain
-                word_topics[word, block] |= bit_of(new)
-
-
-@kernel(_nrt=False, forceinline=True)
-def _move(moves: np.ndarray, row: int) -> tuple[np.uint32, np.uint32, np.uint32]:
-    """As unsigned numbers, which index an array without a test for the sign."""
-    return np.uint32(moves[row, 0]), np.uint32(moves[row, 1]), np.uint32(moves[row, 2])
+            word_mass[word] += table.shares[new] - table.shares[old]
+            word_topics[word, new // BLOCK_TOPICS] |= bit_of(new)
