@@ -7,7 +7,7 @@ stand in runs of the topic, which makes the top words more coherent and less ali
 import numpy as np
 
 from .backends.base import FIXED_ONE
-from .row_blocks import map_rows, topic_sums
+from .row_blocks import keeping_topic_sizes, map_rows
 
 _MIDDLING = 0.25
 """The agreement of one imagined token in each cell, which serves those that have no other."""
@@ -19,8 +19,7 @@ def weigh_by_agreement(
     """Reweight the corpus's float32 (words, topics) `counts` in place, within each topic.
 
     Each count is multiplied by its tokens' mean agreement to the power 1.5, and each topic keeps
-    its size. `sums` are a sampler's `agreement_sums`, and `last` its counts, of which `fixed` are
-    not the corpus's.
+    its size. `sums` are a sampler's `agreement_sums`, and `last` its counts with `fixed`.
     """
 
     def weigh(rows: slice) -> None:
@@ -28,7 +27,5 @@ def weigh_by_agreement(
         means /= (last[rows] - fixed[rows]).astype(np.float32) + 1
         counts[rows] *= means * np.sqrt(means)
 
-    sizes = topic_sums(counts, workers)
-    map_rows(weigh, counts, workers)
-    scale = (sizes / np.maximum(topic_sums(counts, workers), 1e-30)).astype(np.float32)
-    map_rows(lambda rows: np.multiply(counts[rows], scale, out=counts[rows]), counts, workers)
+    with keeping_topic_sizes(counts, workers):
+        map_rows(weigh, counts, workers)

@@ -1,7 +1,7 @@
 """`HCTModel`: settings, training, updating and saving."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
 
@@ -15,7 +15,6 @@ from ..runtime.checks import check_int, resolve_workers
 from ..runtime.devices import device_kind
 from ..storage.bundle import Bundle, StrPath
 from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, seed_of, sweeps_of
-from .chain import Chain
 from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods
@@ -35,7 +34,7 @@ from .settings import (
     check_word_counts,
     initial_alpha,
 )
-from .training import Observer, Trained, train
+from .training import Trained, train
 
 _KIND = "hct"
 
@@ -188,11 +187,17 @@ class HCTModel(LdaMethods):
 
         draft = copy.copy(self)
         draft.id2word, draft.metrics, draft.callbacks = dictionary, {}, []
-        observer = draft._observer(self.callbacks, earlier) if self.callbacks else None
-        run = train(encoded, earlier, self._alpha, self._rule, plan, self._resources, observer)
-        self._add_earlier(run, earlier)
-        draft._adopt(run.counts, run.chain.alpha, run.global_vectors, run.topic_words)
-        draft.trace = run.chain.trace
+        report = draft._reporter(self.callbacks, earlier) if self.callbacks else None
+
+        def adopt(run: Trained) -> None:
+            self._add_earlier(run, earlier)
+            draft._adopt(run.counts, run.chain.alpha, run.global_vectors, run.topic_words)
+            draft.trace = list(run.chain.trace)
+            if report:
+                report()
+
+        observer = adopt if report else None
+        adopt(train(encoded, earlier, self._alpha, self._rule, plan, self._resources, observer))
         draft.callbacks = self.callbacks
         self.__dict__.update(draft.__dict__)
 
@@ -239,19 +244,17 @@ class HCTModel(LdaMethods):
         self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
         self._topic_words = counts if topic_words is None else topic_words
 
-    def _observer(self, metrics: Sequence[Any], earlier: np.ndarray) -> Observer:
-        """Return an observer that shows Gensim's metrics this model as it stands at each review."""
+    def _reporter(self, metrics: Sequence[Any], earlier: np.ndarray) -> Callable[[], None]:
+        """Return a function that records Gensim's metrics of this model as it then stands."""
         self._adopt(earlier, self._alpha)
         callback = Callback(metrics)
         callback.set_model(self)
 
-        def observe(chain: Chain, counts: np.ndarray) -> None:
-            self._adopt(counts.astype(np.float32), chain.alpha)
-            self.trace = list(chain.trace)
-            for title, value in callback.on_epoch_end(len(chain.trace) - 1).items():
+        def report() -> None:
+            for title, value in callback.on_epoch_end(len(self.trace) - 1).items():
                 self.metrics.setdefault(title, []).append(value)
 
-        return observe
+        return report
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on."""

@@ -1,6 +1,7 @@
 """NumPy work on whole (words, topics) tables, in blocks that stay in the cache, on threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -25,3 +26,12 @@ def topic_sums(table: np.ndarray, workers: int) -> np.ndarray:
     """Return the sum of each column, float64 (topics,)."""
     sums: np.ndarray = sum(map_rows(lambda rows: table[rows].sum(0, np.float64), table, workers))
     return sums
+
+
+@contextmanager
+def keeping_topic_sizes(table: np.ndarray, workers: int) -> Iterator[None]:
+    """After the block has reweighted the float32 `table`, scale each column to its former sum."""
+    sizes = topic_sums(table, workers)
+    yield
+    scale = (sizes / np.maximum(topic_sums(table, workers), 1e-30)).astype(np.float32)
+    map_rows(lambda rows: np.multiply(table[rows], scale, out=table[rows]), table, workers)

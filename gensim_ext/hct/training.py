@@ -14,7 +14,8 @@ from .agreement import weigh_by_agreement
 from .backends import select_backend
 from .backends.base import Sampler
 from .chain import Chain, open_checkpoint, resume_chain, save_chain
-from .global_vectors import PASSAGE_TOKENS, hybrid_vectors
+from .common_words import discount_common_words
+from .global_vectors import PASSAGE_TOKENS, hybrid_vectors, weigh_words
 from .likelihood import TopicUsage, word_log_likelihood
 from .row_blocks import map_rows
 from .rule import Rule
@@ -37,8 +38,6 @@ _AVERAGED_SHARE = 0.25
 _AVERAGED_SAMPLES = 12
 """About how many of them are added up. Neighbouring sweeps are too alike for more to help."""
 
-Observer: TypeAlias = Callable[[Chain, np.ndarray], None]
-
 AnySampler: TypeAlias = "Sampler | RaySampler"
 
 
@@ -49,13 +48,16 @@ class Trained(NamedTuple):
         counts: the earlier counts, plus the corpus's mean counts over the last sweeps.
         chain: its final state.
         global_vectors, topic_words: under "hybrid", the vectors that the corpus's passages give,
-            and its own counts weighted by their windows' agreement.
+            and its own counts, weighted by their windows' agreement and against common words.
     """
 
     counts: np.ndarray
     chain: Chain
     global_vectors: np.ndarray | None = None
     topic_words: np.ndarray | None = None
+
+
+Observer: TypeAlias = Callable[[Trained], None]
 
 
 def train(
@@ -69,7 +71,7 @@ def train(
 ) -> Trained:
     """Sample `corpus` on top of the fixed float32 (words, topics) counts `earlier`.
 
-    `observer` sees the chain and the live counts at each review.
+    At each review but the last, `observer` sees what the run would give from that sweep alone.
     """
     workers, fixed = resolve_workers(resources.workers), np.zeros(earlier.shape, np.int32)
     if earlier.any():
@@ -88,6 +90,25 @@ def train(
     shard = Shard(corpus, chain.assignments, chain.weights)
     lengths = np.unique(np.diff(corpus.offsets), return_counts=True)
 
+    def summarize(summed: np.ndarray, samples: int) -> Trained:
+        """Turn the sampler's integer sums into a model's tables."""
+        counts, own = np.empty(earlier.shape, np.float32), np.empty(earlier.shape, np.float32)
+
+        def average(rows: slice) -> None:
+            own[rows] = summed[rows] - np.int64(samples) * fixed[rows]
+            own[rows] /= samples
+            np.add(own[rows], earlier[rows], out=counts[rows])
+
+        map_rows(average, counts, workers)
+        if rule.context != "hybrid":
+            return Trained(counts, chain)
+        longest = PASSAGE_TOKENS if corpus.ordered else len(corpus.tokens)  # A bag is one passage.
+        vectors = hybrid_vectors(counts, rule.eta, *sampler.passage_sums(longest), workers)
+        if corpus.ordered:
+            weigh_by_agreement(own, sampler.agreement_sums(), sampler.counts(), fixed, workers)
+        discount_common_words(own, weigh_words(vectors, counts, rule.eta, workers), corpus, workers)
+        return Trained(counts, chain, vectors, own)
+
     with (
         _open_sampler(shard, fixed, rule, resources) as sampler,
         progress(
@@ -104,8 +125,8 @@ def train(
                 chain.samples += 1
             if chain.sweep % REVIEW_SWEEPS == 0 or chain.sweep == chain.last_sweep:
                 _review(chain, sampler, lengths, rule, plan)
-                if observer is not None:
-                    observer(chain, sampler.counts())
+                if observer is not None and chain.sweep < chain.last_sweep:
+                    observer(summarize(sampler.counts(), 1))
             if checkpoint and (time.monotonic() >= due or chain.sweep == chain.last_sweep):
                 began = time.monotonic()
                 sampler.sync()
@@ -116,34 +137,7 @@ def train(
             bar.total = chain.last_sweep
             bar.update()
         sampler.sync()
-        return _summarize(sampler, chain, earlier, fixed, rule, corpus.ordered, workers)
-
-
-def _summarize(
-    sampler: AnySampler,
-    chain: Chain,
-    earlier: np.ndarray,
-    fixed: np.ndarray,
-    rule: Rule,
-    ordered: bool,
-    workers: int,
-) -> Trained:
-    """Turn the sampler's integer sums into a model's tables. `fixed` is `earlier`, rounded."""
-    counts, own = np.empty(earlier.shape, np.float32), np.empty(earlier.shape, np.float32)
-
-    def average(rows: slice) -> None:
-        own[rows] = chain.summed[rows] - np.int64(chain.samples) * fixed[rows]
-        own[rows] /= chain.samples
-        np.add(own[rows], earlier[rows], out=counts[rows])
-
-    map_rows(average, counts, workers)
-    if rule.context != "hybrid":
-        return Trained(counts, chain)
-    longest = PASSAGE_TOKENS if ordered else len(chain.assignments)  # A bag is one passage.
-    vectors = hybrid_vectors(counts, rule.eta, *sampler.passage_sums(longest), workers)
-    if ordered:
-        weigh_by_agreement(own, sampler.agreement_sums(), sampler.counts(), fixed, workers)
-    return Trained(counts, chain, vectors, own)
+        return summarize(chain.summed, chain.samples)
 
 
 def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources) -> AnySampler:

@@ -45,7 +45,8 @@ def test_a_word_in_runs_of_its_topic_outweighs_an_equally_frequent_stray():
     assert weights[0, 0] > 2 * weights[2, 0]
 
 
-def test_bags_have_no_window_to_agree_with():
+def test_bags_have_no_window_to_agree_with(monkeypatch):
+    monkeypatch.setattr("gensim_ext.hct.training.discount_common_words", lambda *_: None)
     model = HCTModel([[(0, 3), (1, 2)], [(1, 1), (2, 4)]], 2, iterations=4)
     phi = model.word_topic_counts + model.eta
     np.testing.assert_allclose(model.get_topics().T, phi / phi.sum(axis=0), rtol=1e-5)
