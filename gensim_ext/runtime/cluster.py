@@ -21,7 +21,14 @@ MAX_RESTARTS = 3
 """Workers that die more often than this at one point of a run will never get past it."""
 WAIT_SECONDS = 60.0
 """How long other jobs may keep the resources that a run needs."""
+GROWTH_SECONDS = 900.0
+"""How long an autoscaler may take to start the nodes. In a cloud, five minutes is usual."""
 _TRY_SECONDS = 5.0
+"""How long a connection, or a reservation on a busy cluster, is waited for at a time."""
+_MAIN_SHARE = 0.9
+"""Of the CPUs that equal processes could use. Leaving the rest idle is worth fewer processes."""
+_MOST_NODES = 10_000
+"""What a node type with no limit counts as."""
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
@@ -91,6 +98,9 @@ class ActorLayout(NamedTuple):
     threads: int
     gpus: int
 
+    def __str__(self) -> str:
+        return f"{self.actors} × {self.bundle}"
+
     @property
     def bundle(self) -> dict[str, int]:
         """What Ray must set aside for one process."""
@@ -102,9 +112,11 @@ class ClusterRequest(CheckedSettings):
     """The processes that a job asks of a Ray cluster.
 
     Attributes:
-        actors: how many. None is one for each GPU if GPUs are used, or else for each node.
+        actors: how many. None is one for each GPU if GPUs are used, or else as few as fill most of
+            the CPUs, which on equal nodes is one for each.
         workers: the most threads in each. None divides the nodes' CPUs among them.
-        device: "auto" takes GPUs if there is one for each process.
+        device: "auto" takes GPUs if there is one for each of the `actors`, or else if at least half
+            of the nodes have one.
     """
 
     actors: Annotated[int | None, whole(1)] = None
@@ -116,24 +128,36 @@ class ClusterRequest(CheckedSettings):
         object.__setattr__(self, "device", device_kind(self.device))  # Ray hands out the GPUs.
 
     def plan(self, *, shrink: bool = False) -> ActorLayout:
-        """Fit the request to the living nodes. With `shrink`, fewer processes will do."""
-        connect_ray()
-        import ray
+        """Fit the request to the cluster. With `shrink`, fewer processes will do."""
+        return self._plan(shrink)[0]
 
-        resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        nodes = [(int(each.get("CPU", 0)), int(each.get("GPU", 0))) for each in resources]
-        return self.fit(nodes, shrink=shrink)
+    def _plan(self, shrink: bool) -> tuple[ActorLayout, bool]:
+        """Also tell whether the layout needs nodes that an autoscaler has yet to start."""
+        connect_ray()
+        living, possible = _living_nodes(), _possible_nodes()
+        has_room = any(cpus and (gpus or self.device != "cuda") for cpus, gpus in living)
+        if not possible and not any(cpus for cpus, _ in living):
+            # Only an autoscaled cluster has nothing but an empty head, and older autoscalers keep
+            # their node types to themselves.
+            gpus = int(self.device == "cuda")
+            return ActorLayout(self.actors or 1, self.workers or 1, gpus), True
+        if not possible or (has_room and (shrink or self.actors is None)):
+            return self.fit(living, shrink=shrink), False
+        # Nodes cost money, so no more are asked for than `actors` says.
+        layout = self.fit(possible, shrink=shrink)
+        layout = layout if self.actors else layout._replace(actors=1)
+        return layout, _room(living, layout.threads, layout.gpus) < layout.actors
 
     def fit(self, nodes: list[tuple[int, int]], *, shrink: bool = False) -> ActorLayout:
         """Fit the request to nodes that have these (CPUs, GPUs)."""
-
-        def room(threads: int, gpus: int) -> int:
-            return sum(min(cpu // threads, gpu) if gpus else cpu // threads for cpu, gpu in nodes)
-
-        enough_gpus = room(1, 1) >= (self.actors or 1)
+        working = sum(cpus > 0 for cpus, _ in nodes)
+        if self.actors is None:
+            enough_gpus = 2 * sum(min(node) > 0 for node in nodes) >= max(working, 1)
+        else:
+            enough_gpus = _room(nodes, 1, 1) >= self.actors
         gpus = int(self.device == "cuda" or (self.device == "auto" and enough_gpus))
-        most = room(1, gpus)
-        actors = self.actors or (most if gpus else sum(cpu > 0 for cpu, _ in nodes))
+        most = _room(nodes, 1, gpus)
+        actors = self.actors or (most if gpus else _filling_actors(nodes))
         actors = max(1, min(actors, most) if shrink else actors)
         if actors > most:
             other = ", or set device to 'cpu'" if gpus else ""
@@ -142,7 +166,7 @@ class ClusterRequest(CheckedSettings):
                 f"cluster has room for {most}. Add nodes or lower actors{other}."
             )
         limit = self.workers or max(cpu for cpu, _ in nodes)
-        threads = next(n for n in range(limit, 0, -1) if room(n, gpus) >= actors)
+        threads = next(n for n in range(limit, 0, -1) if _room(nodes, n, gpus) >= actors)
         return ActorLayout(actors, threads, gpus)
 
     @contextmanager
@@ -153,19 +177,55 @@ class ClusterRequest(CheckedSettings):
 
         request, deadline = self, time.monotonic() + WAIT_SECONDS
         while True:
-            placement = request.plan(shrink=shrink)
+            placement, growing = request._plan(shrink)
             group = placement_group([placement.bundle] * placement.actors, strategy="SPREAD")
             try:
-                if group.wait(min(_TRY_SECONDS, WAIT_SECONDS)):
+                if growing:  # The pending group is what makes the autoscaler start nodes.
+                    logger.warning("Waiting for Ray to add nodes for %s.", placement)
+                if group.wait(GROWTH_SECONDS if growing else min(_TRY_SECONDS, WAIT_SECONDS)):
                     yield placement, group
                     return
             finally:
                 remove_placement_group(group)
-            if time.monotonic() >= deadline:
+            if growing or time.monotonic() >= deadline:
                 raise ClusterError(
-                    f"The Ray cluster had no room free for {placement.actors} × {placement.bundle} "
-                    f"within {WAIT_SECONDS:g} seconds. `ray status` shows what other jobs hold. "
-                    "Wait for them, add nodes or lower actors."
+                    f"The Ray cluster had no room free for {placement} within "
+                    f"{GROWTH_SECONDS if growing else WAIT_SECONDS:g} seconds. `ray status` shows "
+                    "its nodes and what other jobs hold. Wait for them, add nodes or lower actors."
                 )
             # Other jobs hold some of the CPUs, and threads change nothing but the speed.
             request = replace(request, workers=max(1, placement.threads // 2))
+
+
+def _size(resources: Any) -> tuple[int, int]:
+    return int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
+
+
+def _living_nodes() -> list[tuple[int, int]]:
+    import ray
+
+    return [_size(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+
+
+def _possible_nodes() -> list[tuple[int, int]]:
+    """Return every node that the autoscaler may run, from the record that Ray Data reads too."""
+    from ray._private.state import state
+
+    kinds = getattr(state.get_cluster_config(), "node_group_configs", [])
+    return [
+        _size(kind.resources)
+        for kind in kinds
+        for _ in range(_MOST_NODES if kind.max_count < 0 else min(kind.max_count, _MOST_NODES))
+    ]
+
+
+def _room(nodes: list[tuple[int, int]], threads: int, gpus: int) -> int:
+    """Return how many processes fit."""
+    return sum(min(cpu // threads, gpu) if gpus else cpu // threads for cpu, gpu in nodes)
+
+
+def _filling_actors(nodes: list[tuple[int, int]]) -> int:
+    """Return the fewest equal processes that use most of the CPUs. A small node may stay idle."""
+    fitting = {size: _room(nodes, size, 0) for size in {cpus for cpus, _ in nodes} - {0}}
+    best = max((size * count for size, count in fitting.items()), default=0)
+    return min((n for size, n in fitting.items() if size * n >= _MAIN_SHARE * best), default=0)

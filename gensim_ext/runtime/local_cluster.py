@@ -1,5 +1,6 @@
 """Start Ray so that it listens on loopback alone and contacts no other address."""
 
+import logging
 import os
 import secrets
 import tempfile
@@ -17,34 +18,51 @@ _ENVIRONMENT = {
 }
 NODE_OPTIONS = {
     "include_dashboard": False,
+    # Even so, and with usage statistics off, Ray starts a process for them that asks three clouds'
+    # metadata servers where it is. Given a port that cannot exist, Ray goes on without it.
+    "dashboard_port": 1 << 16,
     # Told nothing, Ray looks for TPUs, and asks Google's metadata server about any that it finds.
     "resources": {"TPU": 0},
 }
 
 
 @contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    """Set variables for the processes that the block starts, and then put back what was there."""
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(earlier)
+
+
+@contextmanager
 def loopback_only() -> Iterator[None]:
     """Nodes started in this block, with `NODE_OPTIONS`, keep to loopback, as do their workers."""
-    from unittest import mock
+    from ray._private import ray_constants, services
 
-    from ray._private import node, ray_constants
+    def is_news(record: logging.LogRecord) -> bool:
+        return not isinstance(record.msg, OverflowError)  # What comes of the dashboard's port.
 
-    # These outlast the block, since Ray Data and Ray Train read them in the driver too.
-    os.environ.update(_ENVIRONMENT)
-    with (
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # With the dashboard and usage statistics both off, this process still asks three clouds'
-        # metadata servers where it is, and may report that statistics are off. No setting stops it.
-        mock.patch.object(node.Node, "start_api_server", lambda *_, **__: None),
-    ):
+    with ExitStack() as stack:
+        stack.enter_context(_environment(**_ENVIRONMENT))
+        # Ray has read the first variable when it was imported, which the caller may have done, and
+        # no argument stands in for it: even a given address of 127.0.0.1 is replaced.
+        stack.callback(
+            setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER
+        )
+        ray_constants.ENABLE_RAY_CLUSTER = False
+        services.logger.addFilter(is_news)
+        stack.callback(services.logger.removeFilter, is_news)
         yield
 
 
 @contextmanager
 def rehearsal_cluster(nodes: int, cpus: int) -> Iterator[Any]:
     """Run a cluster of several nodes on this machine, for tests and benchmarks, and join it."""
-    from unittest import mock
-
     import ray
     from ray.cluster_utils import Cluster
 
@@ -53,7 +71,7 @@ def rehearsal_cluster(nodes: int, cpus: int) -> Iterator[Any]:
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         private = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
         # Ray lowers its workers' priority, and on a busy machine they would then hardly run.
-        stack.enter_context(mock.patch.dict(os.environ, private, RAY_worker_niceness="0"))
+        stack.enter_context(_environment(**private, RAY_worker_niceness="0"))
         stack.enter_context(loopback_only())
         cluster = Cluster()
         stack.callback(cluster.shutdown)

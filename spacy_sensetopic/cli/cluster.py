@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gensim_ext.runtime.devices import device_kind
+
 from .options import ModelOptions
 from .pipelines import build
 
@@ -44,7 +46,7 @@ def build_for_cluster(
 ) -> tuple[Language, SenseTopics]:
     """`build`, for a fit on Ray. The config says nothing of it, so what is saved needs no Ray."""
     # The cluster's GPUs count, not this machine's.
-    here = replace(options, device=None) if options.device == "cuda" else options
+    here = replace(options, device=None) if device_kind(options.device or "") == "cuda" else options
     nlp, pipe = build(here, **config)
     settings = pipe.settings
     ray = {"distributed": True, "actors": actors, "device": options.device or settings.device}

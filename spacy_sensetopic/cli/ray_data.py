@@ -4,10 +4,11 @@ Only this machine reads the input and writes the output. It spools the batches t
 file, which Ray Data can read again when an actor or a node dies.
 """
 
+import logging
 import pickle
 import tempfile
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,15 +24,22 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, progress
+from gensim_ext.runtime.devices import device_kind
+from gensim_ext.storage.scratch import ScratchFolder
 
 from ..readers import Record
-from ..writers import write_rows
+from ..writers import scratch_beside, write_rows
 from ..writers.docbin import docbin_fields, write_docbin_fields
 from .pipelines import use_device
+from .ray_encoders import pack_encoders, unpack_encoders
 from .results import Annotator, batched
 
+logger = logging.getLogger(__name__)
+
 _MAX_READ_TASKS = 20_000
+"""Ray Data plans every task before it starts, so beyond this each one reads several batches."""
 _READERS = 2
+"""Processes that read the spool on this machine, which is quick work."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +57,10 @@ def write_on_ray(
     nlp: Language, records: Iterable[Record], task: Task, actors: int | None, output: Path
 ) -> None:
     """Write what `sensetopic annotate` would on one machine."""
-    # Beside the output, since the system's temporary folder may be small or held in memory.
-    ordinary = str(output) != "-" and (output.is_file() or not output.exists())
-    folder = next(filter(Path.is_dir, output.resolve().parents)) if ordinary else None
-    with closing(_results(nlp, records, task, actors, folder)) as results:
+    with (
+        scratch_beside(output) as folder,
+        closing(_results(nlp, records, task, actors, folder)) as results,
+    ):
         if task.kind == "docbin":
             write_docbin_fields(results, output)
         else:
@@ -60,16 +68,19 @@ def write_on_ray(
 
 
 def _results(
-    nlp: Language, records: Iterable[Record], task: Task, actors: int | None, folder: Path | None
+    nlp: Language, records: Iterable[Record], task: Task, actors: int | None, folder: Path
 ) -> Generator[Any, None, None]:
     """Yield each batch's result, in the order of `records`."""
     gpus = ClusterRequest(actors=actors, workers=1, device=task.device).plan().gpus
-    task = task if gpus else replace(task, device="cpu")
-    with ClusterRequest(actors=1, workers=1, device=task.device).reserve():
+    task = replace(task, device=device_kind(task.device) if gpus else "cpu")
+    with ClusterRequest(actors=1, workers=1, device="cuda" if gpus else "cpu").reserve():
         pass  # Ray Data starts with whatever is free, but would wait for ever if nothing were.
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".sensetopic-") as file:
         spool = _Spool(file, records)
         size = min(actors or int(ray.cluster_resources()["GPU" if gpus else "CPU"]), len(spool))
+        logger.info(
+            "Annotating on up to %d Ray actors, each with a %s.", size, "GPU" if gpus else "CPU"
+        )
         dataset = _dataset(spool, nlp, task, size, gpus)
         try:
             with progress(total=spool.documents, description="Annotating", unit="doc") as bar:
@@ -92,7 +103,7 @@ def _dataset(spool: "_Spool", nlp: Language, task: Task, size: int, gpus: int) -
     context.execution_options.preserve_order = True
     context.enable_progress_bars = context.print_on_execution_start = False
     # spaCy's own format, where a pickle of `nlp` would fail on some languages' tokenizers.
-    pipeline = ray.put((nlp.config.to_str(), nlp.to_bytes(), nlp.max_length))
+    pipeline = ray.put((nlp.config.to_str(), nlp.to_bytes(), nlp.max_length, pack_encoders(nlp)))
     with DataContext.current(context):
         batches = ray.data.read_datasource(
             spool,
@@ -122,7 +133,8 @@ class _Spool(Datasource):
         self.documents, self._path, self._offsets = 0, file.name, [0]
         for batch in batched(records):
             # A pickled Doc would bring its whole vocabulary.
-            pairs = [(replace(r, doc=None), r.doc.to_bytes() if r.doc else None) for r in batch]
+            docs = [None if record.doc is None else record.doc.to_bytes() for record in batch]
+            pairs = [(replace(r, doc=None), doc) for r, doc in zip(batch, docs, strict=True)]
             self._offsets.append(self._offsets[-1] + file.write(pickle.dumps(pairs)))
             self.documents += len(batch)
         file.flush()
@@ -164,15 +176,20 @@ class AnnotationActor:
 
     def __init__(self, pipeline: list[Any], task: Task) -> None:
         self._pipeline, self._task = pipeline[0], task
+        self._folders = ExitStack()  # They last as long as this process.
 
     def __call__(self, table: pa.Table) -> pa.Table:
         return _table([pickle.dumps(self._annotate(cell.as_py())) for cell in table["batch"]])
 
     @cached_property
     def _annotator(self) -> Annotator:
-        config, data, max_length = ray.get(self._pipeline)
+        text, data, max_length, encoders = ray.get(self._pipeline)
         use_device(self._task.device)
-        nlp = spacy.util.load_model_from_config(spacy.util.load_config_from_str(config))
+        config = spacy.util.load_config_from_str(text)
+        if encoders:
+            folder = self._folders.enter_context(ScratchFolder())
+            unpack_encoders(encoders, config, folder)
+        nlp = spacy.util.load_model_from_config(config)
         nlp.from_bytes(data).max_length = max_length
         pipe: Any = nlp.get_pipe(self._task.component)
         return Annotator(nlp, pipe, text=self._task.text, vectors=self._task.vectors)

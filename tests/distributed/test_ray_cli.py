@@ -12,6 +12,7 @@ from ray_support import planted, processes
 from spacy.tokens import DocBin
 from weasel.util import load_project_config, split_command
 
+from gensim_ext.hct.backends import select_backend
 from spacy_sensetopic.cli import main, results
 
 pytest.importorskip("ray")
@@ -46,9 +47,14 @@ def project(cluster, tmp_path_factory):
     (folder / "texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
     variables = {"corpus": str(folder / "texts.jsonl"), "model": str(folder / "model")}
     variables |= {"topics": 5, "train_flags": shlex.join(QUICK), "ray": cluster.address}
+
+    def only_for_themes(device, num_topics):
+        assert num_topics != variables["topics"]
+        return select_backend(device, num_topics)
+
     with pytest.MonkeyPatch.context() as patch:
         # Either model, if it trained in this process, would now fail.
-        patch.setattr("gensim_ext.hct.training.select_backend", None)
+        patch.setattr("gensim_ext.hct.training.select_backend", only_for_themes)
         patch.setattr("spacy_sensetopic.jtw.training.train", None)
         run_project(folder, "train", **variables)
     return folder, variables

@@ -29,13 +29,13 @@ def fit(corpus=DOCUMENTS, **options):
 
 def before_rounds(monkeypatch, action):
     """Call `action(calls so far, team)` before each round. A sweep has 16."""
-    run_round, calls = team.Team.run_round, count()
+    run_round, calls = team.ActorTeam.run_round, count()
 
     def spy(self, *arguments):
         action(next(calls), self)
         return run_round(self, *arguments)
 
-    monkeypatch.setattr(team.Team, "run_round", spy)
+    monkeypatch.setattr(team.ActorTeam, "run_round", spy)
 
 
 def kill_one(cluster):
@@ -43,7 +43,8 @@ def kill_one(cluster):
     process.kill()
 
 
-def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_path):
+def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_path, caplog):
+    caplog.set_level("INFO", "gensim_ext")
     nodes, seen = set(), set()
 
     def look(call, actors):
@@ -56,6 +57,7 @@ def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_
     model = fit(distributed=True, actors=2)
     assert saved(model) == saved(fit())
     assert len(nodes) == 2
+    assert caplog.text.count("on 2 CPU threads of node 127.0.0.1") == 2
     assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}
     assert not processes(cluster, "dashboard.py")
 
@@ -66,9 +68,12 @@ def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_
     loaded.update(DOCUMENTS[:20], iterations=1)
 
 
-def test_plain_lda_on_bags_with_three_actors():
+def test_plain_lda_on_bags_with_three_actors_and_two_slices(monkeypatch):
+    monkeypatch.setattr(team, "_ROUND_OBJECTS", 6)
     words = Dictionary(DOCUMENTS)
-    options = {"corpus": list(map(words.doc2bow, DOCUMENTS)), "id2word": words, "context": "none"}
+    words.add_documents([map(str, range(300))])  # With a table this large, both slices get cells.
+    bags = [[*words.doc2bow(document), (300 + n % 90, 1)] for n, document in enumerate(DOCUMENTS)]
+    options = {"corpus": bags, "id2word": words, "context": "none"}
     assert saved(fit(**options, distributed=True, actors=3)) == saved(fit(**options))
 
 
@@ -146,3 +151,18 @@ def test_a_busy_cluster_is_an_error_not_a_hang(monkeypatch):
         monkeypatch.setattr(cluster_module, "WAIT_SECONDS", 0.5)
         with pytest.raises(ClusterError, match="no room free"):
             fit(distributed=True)
+
+
+def test_the_autoscalers_record_is_read(monkeypatch):
+    from ray._private.state import state
+    from ray.core.generated.autoscaler_pb2 import ClusterConfig
+
+    assert cluster_module._possible_nodes() == []
+    kinds = [{"resources": {"CPU": 8}, "max_count": 2}, {"resources": {"CPU": 4, "GPU": 1}}]
+    monkeypatch.setattr(
+        state, "get_cluster_config", lambda: ClusterConfig(node_group_configs=kinds)
+    )
+    assert cluster_module._possible_nodes() == [(8, 0), (8, 0)]
+    monkeypatch.setattr(cluster_module, "GROWTH_SECONDS", 0.1)
+    with pytest.raises(ClusterError, match=r"2 × \{'CPU': 8\} within 0.1 seconds"):
+        fit(distributed=True, actors=2)

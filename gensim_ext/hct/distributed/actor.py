@@ -1,12 +1,14 @@
 """What runs in each Ray actor: one shard, on the back end that its node offers."""
 
+from typing import Any
+
 import numpy as np
 
 from ...corpus.encoded import EncodedCorpus
 from ..backends import select_backend
 from ..rule import Rule
 from ..schedule import Shard
-from .changes import Changes, Ledger
+from .changes import ChangeNetter, Changes
 
 Sweep = tuple[np.uint64, np.ndarray]
 """A sweep's random key and α."""
@@ -17,6 +19,7 @@ class ShardActor:
 
     def __init__(self) -> None:
         self._arrays: dict[str, np.ndarray] = {}
+        self._sent = self._received = 0
 
     def allocate(self, layout: dict[str, tuple[tuple[int, ...], np.dtype]]) -> None:
         """Make room for arrays of these shapes and types."""
@@ -36,31 +39,46 @@ class ShardActor:
         rounds: int,
         device: str,
         workers: int,
-    ) -> str:
-        """Start sampling the shard whose `first` is (document, token). Returns the back end."""
+    ) -> tuple[str, str]:
+        """Start on the shard whose `first` is (document, token). Returns the back end and node."""
+        import ray
+
         arrays, counts = self._arrays, self._arrays.pop("counts")
         corpus = EncodedCorpus(arrays["tokens"], arrays["offsets"], ordered)
         shard = Shard(corpus, arrays["assignments"], arrays["weights"], *first)
-        self._num_topics, self._ledger = counts.shape[1], Ledger(*counts.shape)
+        self._num_topics, self._netter = counts.shape[1], ChangeNetter(*counts.shape)
         backend = select_backend(device, self._num_topics)
         self._sampler = backend.sampler(shard, counts, rule, rounds, workers)
-        return backend.name
+        return backend.name, ray.util.get_node_ip_address()
 
-    def run_round(self, earlier: Changes | None, sweep: Sweep | None, number: int) -> Changes:
-        """Apply everyone's changes of the round before, begin `sweep` if given, and sample."""
-        if earlier is not None:
-            self._sampler.apply(earlier.rows(self._num_topics))
+    def run_round(self, sweep: Sweep | None, number: int, slices: int, *earlier: Changes) -> Any:
+        """Apply the round before, begin `sweep` if given, and sample.
+
+        Returns the changes in `slices` parts, each for the actor that merges those cells.
+        """
+        self._apply(earlier)
         if sweep is not None:
             # Ray's arrays are read-only, for which the kernels would be compiled a second time.
             self._sampler.begin_sweep(sweep[0], sweep[1].copy())
-        return self._ledger.net_moves(self._sampler.sample_round(number))
+        changes = self._netter.net_moves(self._sampler.sample_round(number))
+        self._sent += changes.nbytes
+        return changes if slices == 1 else changes.split(slices)
 
-    def topic_usage(self) -> np.ndarray:
-        return self._sampler.topic_usage()
+    def merge(self, *parts: Changes) -> Changes:
+        """Net every actor's changes to one slice of the cells."""
+        return self._netter.merge(parts)
 
-    def summarize(self, method: str, *arguments: int) -> tuple[np.ndarray, ...]:
-        tables = getattr(self._sampler, method)(*arguments)
-        return tables if isinstance(tables, tuple) else (tables,)
+    def end_sweep(self, *earlier: Changes) -> tuple[int, int]:
+        """Apply the last round. Returns the sweep's bytes of own and of merged changes."""
+        self._apply(earlier)
+        traffic, self._sent, self._received = (self._sent, self._received), 0, 0
+        return traffic
 
-    def sync(self) -> None:
-        self._sampler.sync()
+    def _apply(self, merged: tuple[Changes, ...]) -> None:
+        for changes in merged:
+            self._sampler.apply(changes.rows(self._num_topics))
+            self._received += changes.nbytes
+
+    def ask(self, method: str, *arguments: int) -> Any:
+        """Return the result of one of the `Sampler`'s methods."""
+        return getattr(self._sampler, method)(*arguments)

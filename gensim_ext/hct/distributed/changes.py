@@ -7,6 +7,11 @@ import numpy as np
 
 from ...runtime.compiled import frozen, kernel
 
+_SLICE_CELLS = 1024
+"""Slices take runs of so many cells in turn, so that each gets its share of the frequent words."""
+_CROWDED_SHARE = 1 / 8
+"""Once this share of the cells is touched, reading the table in order beats visiting them."""
+
 
 class Changes(NamedTuple):
     """Distinct cells, `word * topics + topic`, and their differences, none of them 0.
@@ -28,12 +33,15 @@ class Changes(NamedTuple):
         rows[:, 2] = self.differences
         return rows
 
-    def add_to(self, counts: np.ndarray) -> None:
-        """Add the changes to C-ordered (words, topics) `counts`."""
-        _add(frozen(self.cells), self.differences.astype(np.int32), counts.reshape(-1))
+    def split(self, slices: int) -> list["Changes"]:
+        """Return the changes to each of so many slices of the table, the same for every actor."""
+        owners = (self.cells // _SLICE_CELLS % slices).astype(np.uint16)
+        order = np.argsort(owners, kind="stable")
+        bounds = np.cumsum(np.bincount(owners, minlength=slices))[:-1]
+        return list(map(Changes, *(np.split(array[order], bounds) for array in self)))
 
 
-class Ledger:
+class ChangeNetter:
     """Nets changes in time proportional to their number, in a table that is zero between calls."""
 
     def __init__(self, num_terms: int, num_topics: int) -> None:
@@ -44,26 +52,18 @@ class Ledger:
     def net_moves(self, moves: np.ndarray) -> Changes:
         """Net int32 rows (word, old topic, new topic)."""
         _post_moves(frozen(moves), self._num_topics, self._balance)
-        if self._is_crowded(2 * len(moves)):
-            return self._settle(None)
+        if 2 * len(moves) > _CROWDED_SHARE * len(self._balance):
+            return self._settle(np.arange(len(self._balance), dtype=self._cell_type))
         rows = moves[:, :1].astype(np.int64) * self._num_topics
         return self._settle((rows + moves[:, 1:]).astype(self._cell_type).ravel())
 
     def merge(self, parts: Sequence[Changes]) -> Changes:
         """Net several actors' changes."""
         for part in parts:
-            part.add_to(self._balance)
-        if self._is_crowded(sum(len(part.cells) for part in parts)):
-            return self._settle(None)
+            _add(frozen(part.cells), part.differences.astype(np.int32), self._balance)
         return self._settle(np.concatenate([part.cells for part in parts]))
 
-    def _is_crowded(self, touched: int) -> bool:
-        """Tell whether reading the whole table in order beats visiting the touched cells."""
-        return 8 * touched > len(self._balance)
-
-    def _settle(self, cells: np.ndarray | None) -> Changes:
-        if cells is None:
-            cells = np.arange(len(self._balance), dtype=self._cell_type)
+    def _settle(self, cells: np.ndarray) -> Changes:
         differences = np.empty(len(cells), np.int32)
         used = _drain(self._balance, cells, differences)
         largest = int(np.abs(differences[:used]).max(initial=0))

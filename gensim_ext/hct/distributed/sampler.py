@@ -14,17 +14,16 @@ import numpy as np
 
 from ...runtime.checks import resolve_workers
 from ...runtime.cluster import MAX_RESTARTS, ClusterError, ClusterRequest
-from ...runtime.lanes import padded
 from ..backends import CPU
-from ..backends.cpu.counts import count_frequencies
 from ..rule import Rule
 from ..schedule import Shard
 from .actor import Sweep
-from .team import ActorLostError, Team
+from .team import ActorLostError, ActorTeam
 
 logger = logging.getLogger(__name__)
 
 SNAPSHOT_SECONDS = 30.0
+"""About the work that is done again when an actor dies."""
 _SNAPSHOT_PAUSE = 20
 """On a slow network, snapshots are this many times further apart than one takes."""
 
@@ -35,8 +34,8 @@ class RaySampler:
     """What training needs of a `Sampler`, over a cluster. `shard` and `counts` are the snapshot.
 
     Attributes:
-        traffic: for each round of the latest sweep, the bytes of changes that came from all the
-            actors together, and the bytes that went to each.
+        traffic: for each actor in the latest sweep, the bytes of its own changes and of the merged
+            ones.
     """
 
     def __init__(
@@ -47,7 +46,7 @@ class RaySampler:
         self._shard, self._counts, self._rule, self._request = shard, counts, rule, request
         self._since_snapshot: list[Sweep] = []
         self._due = time.monotonic() + SNAPSHOT_SECONDS
-        self._team: Team | None = None
+        self._team: ActorTeam | None = None
         self._has_lost = False
 
     def __enter__(self) -> Self:
@@ -73,8 +72,8 @@ class RaySampler:
         self._since_snapshot.append(sweep)
 
     def counts(self) -> np.ndarray:
-        """Return the word-topic counts. The next round may overwrite them."""
-        return self._surely(lambda team: team.counts)
+        """Return the word-topic counts, read-only."""
+        return self._surely(lambda team: team.ask_one("counts"))
 
     def add_counts(self, total: np.ndarray) -> None:
         """See `Sampler.add_counts`."""
@@ -82,8 +81,7 @@ class RaySampler:
 
     def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
         """See `Sampler.count_frequencies`."""
-        counts = self.counts()
-        return count_frequencies(padded(counts, np.int32)), counts.sum(axis=0, dtype=np.int64)
+        return self._surely(lambda team: team.ask_one("count_frequencies"))
 
     def agreement_sums(self) -> np.ndarray:
         """See `Sampler.agreement_sums`."""
@@ -96,15 +94,16 @@ class RaySampler:
 
     def topic_usage(self) -> np.ndarray:
         """See `Sampler.topic_usage`."""
-        return self._surely(Team.topic_usage)
+        return np.concatenate(self._surely(lambda team: team.ask_all("topic_usage")))
 
     def sync(self) -> None:
         """Bring the shard up to date, which makes it the snapshot that new actors start from."""
 
-        def fetch(team: Team) -> None:
+        def fetch(team: ActorTeam) -> None:
             began = time.monotonic()
-            team.sync()
-            self._counts = team.counts.copy()
+            counts = np.array(team.ask_one("counts"))
+            team.sync()  # Nothing that can fail comes after it, so the snapshot stays whole.
+            self._counts = counts
             self._since_snapshot = []
             self._due = began + max(SNAPSHOT_SECONDS, _SNAPSHOT_PAUSE * (time.monotonic() - began))
 
@@ -116,10 +115,12 @@ class RaySampler:
         if team is not None:
             team.close()
 
-    def _sweep(self, team: Team, sweep: Sweep) -> None:
-        self.traffic = [team.run_round(sweep, number) for number in range(self.rounds)]
+    def _sweep(self, team: ActorTeam, sweep: Sweep) -> None:
+        for number in range(self.rounds):
+            team.run_round(sweep, number)
+        self.traffic = team.end_sweep()
 
-    def _surely(self, work: Callable[[Team], _Result]) -> _Result:
+    def _surely(self, work: Callable[[ActorTeam], _Result]) -> _Result:
         """Do `work`, on new actors if the present ones die."""
         restarts = 0
         while True:
@@ -140,9 +141,9 @@ class RaySampler:
                     len(self._since_snapshot),
                 )
 
-    def _start(self) -> Team:
+    def _start(self) -> ActorTeam:
         # The model does not depend on the number of actors, so a smaller cluster can finish it.
-        team = self._team = Team(
+        team = self._team = ActorTeam(
             self._shard, self._counts, self._rule, self.rounds, self._request, self._has_lost
         )
         self._request = replace(self._request, device=team.device)

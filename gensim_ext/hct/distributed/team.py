@@ -1,4 +1,9 @@
-"""One set of actors, from their start to the first death among them."""
+"""One set of actors, from their start to the first death among them.
+
+After each round an actor cuts its changes into slices of the table. One actor merges each slice,
+and every actor fetches the merged slices. All of it passes between the nodes' object stores, so the
+driver handles only references, and a node's traffic hardly grows with the number of nodes.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -14,13 +19,15 @@ from ...runtime.cluster import ClusterError, ClusterRequest
 from ..rule import Rule
 from ..schedule import Shard
 from .actor import ShardActor, Sweep
-from .changes import Changes, Ledger
 
 logger = logging.getLogger(__name__)
 
 BLOCK_BYTES = 1 << 24
 """Arrays travel in blocks, so that no shard has to fit in Ray's object store."""
 _WATCH_SECONDS = 5.0
+"""How often a waiting driver checks that the actors' nodes are still there."""
+_ROUND_OBJECTS = 512
+"""The driver keeps a record of each object, so larger teams cut their changes in fewer slices."""
 _DEATHS = (
     exceptions.RayActorError,
     exceptions.ActorUnschedulableError,
@@ -36,11 +43,10 @@ class ActorLostError(Exception):
     """An actor or its node died, and the team is of no more use."""
 
 
-class Team:
+class ActorTeam:
     """Actors that hold consecutive parts of `shard`, each with its own copy of the counts.
 
     Attributes:
-        counts: int32 (words, topics), the driver's copy, which follows every round.
         device: the back end that all the actors run.
     """
 
@@ -53,9 +59,8 @@ class Team:
         request: ClusterRequest,
         shrink: bool,
     ) -> None:
-        self.counts, self._shard, self._rounds = counts.copy(), shard, rounds
-        self._ledger = Ledger(*counts.shape)
-        self._unapplied: Any = None
+        self._shard, self._rounds = shard, rounds
+        self._merged: list[Any] = []
         with ExitStack() as stack:
             placement, self._group = stack.enter_context(request.reserve(shrink=shrink))
             self._parts = [part for part in shard.split(placement.actors) if len(part.assignments)]
@@ -65,7 +70,7 @@ class Team:
                 strategy = PlacementGroupSchedulingStrategy(self._group, index)
                 self.actors.append(remote.options(scheduling_strategy=strategy).remote())
                 stack.callback(ray.kill, self.actors[-1])
-            self._send_parts()
+            self._send_parts(counts)
             self._open(rule, request.device if placement.gpus else "cpu", placement.threads)
             self._held = stack.pop_all()
 
@@ -73,27 +78,43 @@ class Team:
         """End the actors, and give their room back."""
         self._held.close()
 
-    def run_round(self, sweep: Sweep, number: int) -> tuple[int, int]:
-        """Sample a round. Returns the bytes that came from all the actors, and that go to each."""
-        arguments = (self._unapplied, sweep if number == 0 else None, number)
-        parts = self._gather([actor.run_round.remote(*arguments) for actor in self.actors])
-        changes = self._ledger.merge(parts)
-        changes.add_to(self.counts)
-        self._unapplied = _shared(changes)
-        return sum(part.nbytes for part in parts), changes.nbytes
+    def run_round(self, sweep: Sweep, number: int) -> None:
+        """Queue a round and its exchange, without waiting for either."""
+        slices = count_slices(len(self.actors))
+        arguments = (sweep if number == 0 else None, number, slices, *self._merged)
+        parts = [a.run_round.options(num_returns=slices).remote(*arguments) for a in self.actors]
+        columns = [parts] if slices == 1 else zip(*parts, strict=True)
+        mergers = self.actors[:: len(self.actors) // slices]  # Neighbours may share a node.
+        self._merged = [
+            a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)
+        ]
 
-    def topic_usage(self) -> np.ndarray:
-        """See `Sampler.topic_usage`."""
-        return np.concatenate(self._gather([actor.topic_usage.remote() for actor in self.actors]))
+    def end_sweep(self) -> list[tuple[int, int]]:
+        """Wait for the queued rounds. Returns each actor's `ShardActor.end_sweep`."""
+        merged, self._merged = self._merged, []
+        return self._gather([actor.end_sweep.remote(*merged) for actor in self.actors])
+
+    def ask_one(self, method: str) -> Any:
+        """Return a `Sampler` method's result that depends only on the counts, which all have."""
+        return self._gather([self.actors[0].ask.remote(method)])[0]
+
+    def ask_all(self, method: str) -> list[Any]:
+        """Return a `Sampler` method's result for each actor."""
+        return self._gather([actor.ask.remote(method) for actor in self.actors])
 
     def add_up(self, method: str, *arguments: int) -> list[np.ndarray]:
-        """Return the sums over the actors of the tables that a `Sampler` method gives."""
-        parts = self._gather([actor.summarize.remote(method, *arguments) for actor in self.actors])
-        return [sum(tables) for tables in zip(*parts, strict=True)]
+        """Return the sums of the tables that a `Sampler` method gives, fetched one at a time."""
+        calls = [actor.ask.remote(method, *arguments) for actor in self.actors]
+        sums: list[np.ndarray] = []
+        while calls:
+            (result,) = self._gather([calls.pop()])
+            tables = result if isinstance(result, tuple) else [result]
+            sums = list(map(np.add, sums, tables) if sums else map(np.array, tables))
+        return sums
 
     def sync(self) -> None:
         """Fetch the shard's assignments and weights. If an actor dies, the shard is unchanged."""
-        self._gather([actor.sync.remote() for actor in self.actors])
+        self.ask_all("sync")
         fetched = []
         for actor, part in zip(self.actors, self._parts, strict=True):
             for name in ("assignments", "weights"):
@@ -104,14 +125,14 @@ class Team:
         for target, block in fetched:
             target[:] = block
 
-    def _send_parts(self) -> None:
+    def _send_parts(self, counts: np.ndarray) -> None:
         tables = [
             {
                 "tokens": part.corpus.tokens,
                 "offsets": part.corpus.offsets,
                 "assignments": part.assignments,
                 "weights": part.weights,
-                "counts": self.counts,
+                "counts": counts,
             }
             for part in self._parts
         ]
@@ -128,13 +149,17 @@ class Team:
             actor.open.remote((part.first_document, part.first_token), *settings)
             for actor, part in zip(self.actors, self._parts, strict=True)
         ]
-        self.device, *others = set(self._gather(calls))
+        opened = self._gather(calls)
+        for number, ((backend, node), part) in enumerate(zip(opened, self._parts, strict=True)):
+            hardware = "a GPU" if backend == "cuda" else f"{threads} CPU threads"
+            size = f"{len(part.assignments):,} tokens"
+            logger.info("HCT's actor %d has %s, on %s of node %s.", number, size, hardware, node)
+        self.device, *others = {backend for backend, _ in opened}
         if others:
             raise ClusterError(
                 "Only some of the Ray actors can use their GPU, and one model needs one back end. "
                 "Set device='cuda' to see what the others lack, or device='cpu'."
             )
-        logger.info("HCT runs on %d Ray actors (%s, %d threads)", len(calls), self.device, threads)
 
     def _gather(self, calls: Sequence[Any]) -> list[Any]:
         """Wait for the calls' results, however long they take, while the actors have a home."""
@@ -146,6 +171,8 @@ class Team:
                 if ray.util.placement_group_table(self._group)["state"] != "CREATED":
                     raise ActorLostError("A node left the cluster.") from None
             except exceptions.RayTaskError as error:
+                if isinstance(error.cause, _DEATHS):  # It waited for a dead actor's changes.
+                    raise ActorLostError(str(error.cause)) from error
                 raise error.cause from error
             except _DEATHS as error:
                 raise ActorLostError(str(error)) from error
@@ -156,6 +183,6 @@ def _blocks(array: np.ndarray) -> list[slice]:
     return [slice(start, start + rows) for start in range(0, len(array), rows)]
 
 
-def _shared(changes: Changes) -> Any:
-    """Small changes ride in each call. Large ones are stored once, and fetched once a node."""
-    return changes if changes.nbytes < 100_000 else ray.put(changes)
+def count_slices(actors: int) -> int:
+    """Return how many of the actors merge a slice of each round's changes."""
+    return max(1, min(actors, _ROUND_OBJECTS // actors))

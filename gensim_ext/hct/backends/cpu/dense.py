@@ -25,7 +25,7 @@ from ....runtime.lanes import (
     total,
     without,
 )
-from .primitives import prefetch, pack_move, uniform
+from .primitives import pack_move, prefetch, uniform
 from .state import CountTable, ShardArrays, SweepConstants
 from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
 

@@ -78,7 +78,10 @@ class CPUSampler(Sampler):
             documents = shard.round_documents(number, self.rounds)
             ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
             bounds = balanced_bounds(ends, tasks)
-            firsts, sizes[number] = np.append(documents, len(shard.corpus))[bounds], np.diff(ends[bounds])
+            firsts, sizes[number] = (
+                np.append(documents, len(shard.corpus))[bounds],
+                np.diff(ends[bounds]),
+            )
             rows = np.column_stack([firsts[:-1], firsts[1:], ends[bounds[:-1]]])
             # The longest first, so that a long document does not leave the other threads waiting.
             self._tasks[number] = rows[np.argsort(-sizes[number])]

@@ -19,7 +19,7 @@ import numpy as np
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
 from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
-from .primitives import prefetch, pack_move, uniform
+from .primitives import pack_move, prefetch, uniform
 from .state import CountTable, ShardArrays, SweepConstants
 from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
 
