@@ -9,7 +9,7 @@ import numpy as np
 from gensim.corpora import Dictionary
 
 from ..corpus.dictionary import make_dictionary, words_of
-from ..runtime.checks import check_flag, check_float, check_int
+from ..runtime.checks import check_flag, check_float, check_int, seed_of
 from .fitted import FittedHCT
 from .settings import DEFAULT_ETA, Plan, Resources
 
@@ -55,17 +55,6 @@ INFERENCE_ARGUMENTS = ("per_word_topics", "minimum_phi_value", "chunksize")
 _PLAN = ("iterations", "random_state", "tolerance")
 _RESOURCES = tuple(field.name for field in fields(Resources))
 _FIXED = ("num_topics", "alpha", "eta", "gamma", "window", "context")
-
-
-def seed_of(random_state: Any) -> Any:
-    """A seed from any `random_state` of Gensim or scikit-learn. None draws from NumPy's own."""
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    if random_state is None or random_state is np.random:
-        return int(np.random.randint(2**31))
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31))
-    return random_state
 
 
 def eta_of(eta: Any, num_topics: int) -> Any:

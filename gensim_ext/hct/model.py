@@ -11,10 +11,10 @@ from gensim.models.callbacks import Callback
 
 from ..corpus.dictionary import make_dictionary, words_of
 from ..corpus.encoding import encode_corpus
-from ..runtime.checks import check_int, resolve_workers
+from ..runtime.checks import check_int, resolve_workers, seed_of
 from ..runtime.devices import device_kind
 from ..storage.bundle import Bundle, StrPath
-from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, seed_of, sweeps_of
+from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, sweeps_of
 from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods

@@ -7,6 +7,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 MAX_WORKERS = 1024
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -82,3 +84,14 @@ def require_memory(size: int, what: str, remedy: str) -> None:
             f"{what} would need about {size / 1e9:,.1f} GB of memory, and "
             f"{usable / 1e9:,.1f} GB is free. {remedy}"
         )
+
+
+def seed_of(random_state: Any) -> Any:
+    """A seed from any `random_state` of Gensim or scikit-learn. None draws from NumPy's own."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if random_state is None or random_state is np.random:
+        return int(np.random.randint(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return random_state

@@ -11,11 +11,10 @@ from gensim.models import KeyedVectors
 
 from ..corpus.dictionary import words_of
 from ..corpus.encoding import encode_corpus
-from ..hct.arguments import seed_of
 from ..hct.model import HCTModel
 from ..runtime.assignment import FixedSettings
 from ..runtime.bars import progress
-from ..runtime.checks import require_memory, resolve_workers
+from ..runtime.checks import require_memory, resolve_workers, seed_of
 from ..runtime.compiled import frozen
 from ..storage.bundle import Bundle, StrPath
 from .documents import Pooling, batches, fit_pooling

@@ -20,6 +20,7 @@ from gensim_ext import (
     resolve_workers,
 )
 from gensim_ext.runtime.assignment import FixedSettings
+from gensim_ext.runtime.checks import seed_of
 from gensim_ext.runtime.devices import gpu_optional
 
 from . import fitting
@@ -53,7 +54,8 @@ class JTWModel(FittedJTW, FixedSettings):
         inputs: to train over a pretrained encoder, a function such that `inputs(first, end)` has
             a vector for each token of documents `first` to `end`, unknown tokens included.
         fillers: for an `EncodedCorpus`, the tokens that its ids past the vocabulary stand for.
-        random_state: one seed gives one model on a device and machine.
+        random_state: one seed gives one model on a device and machine. None or a `RandomState`
+            draws the seed.
         workers: threads; None is every core.
         device: "auto", "cpu" or "cuda".
         distributed, actors: take the ELBO steps on this many Ray Train workers.
@@ -77,7 +79,7 @@ class JTWModel(FittedJTW, FixedSettings):
         hct: HCTModel | None = None,
         inputs: InputSource | None = None,
         fillers: Sequence[str] | None = None,
-        random_state: int = 0,
+        random_state: Any = 0,
         workers: int | None = None,
         device: str = "auto",
         distributed: bool = False,
@@ -86,7 +88,7 @@ class JTWModel(FittedJTW, FixedSettings):
         **settings: Any,
     ) -> None:
         self.settings = JTWSettings.of(**settings)
-        self.random_state = check_int("random_state", random_state, 0, 2**63 - 1)
+        self.random_state = check_int("random_state", seed_of(random_state), 0, 2**63 - 1)
         self.configure(device=device, workers=workers, distributed=distributed, actors=actors)
         if num_topics is None:
             num_topics = _DEFAULT_TOPICS if hct is None else hct.num_topics

@@ -313,3 +313,12 @@ def test_the_papers_recipe_reads_its_window_as_a_bag(jtw_texts, tmp_path):
 def test_a_late_setting_is_refused(jtw_model):
     with pytest.raises(AttributeError, match="no effect"):
         jtw_model.window = 3
+
+
+@pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng])
+def test_a_random_state_draws_the_seed(source, jtw_texts, jtw_hct):
+    first, again, other = (
+        JTWModel(jtw_texts, hct=jtw_hct, random_state=source(seed), epochs=0).random_state
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
