@@ -37,6 +37,16 @@ def one_of(*choices: str) -> Check:
     return partial(check_choice, choices=choices)
 
 
+def several(each: Check) -> Check:
+    """One value or a list of them, as a tuple without repeats."""
+
+    def check(name: str, value: Any) -> tuple[Any, ...]:
+        values = value if isinstance(value, list | tuple) and value else [value]
+        return tuple(dict.fromkeys(each(f"A value of {name}", one) for one in values))
+
+    return check
+
+
 @dataclass(frozen=True, kw_only=True)
 class CheckedSettings:
     """Checks every field when it is made. A subclass's `__post_init__` adds rules across fields."""

@@ -2,9 +2,10 @@
 
 import inspect
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Annotated, Any, Self
 
-from gensim_ext import HCTModel, HCTSkipGram, check_choice, check_int
+from gensim_ext import HCTModel, HCTSkipGram, check_choice
+from gensim_ext.runtime.settings import CheckedSettings, one_of, several, whole
 
 from ..jtw import JTWSettings
 from ..senses import SenseInventory
@@ -39,51 +40,34 @@ _RESERVED |= {"workers", "device", "checkpoint"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Protocol:
+class Protocol(CheckedSettings):
     """docs/evaluation.md describes each setting."""
 
-    split: str = "test"
-    seeds: int = 3
-    models: tuple[str, ...] = tuple(MODELS)
-    topics: tuple[int, ...] = (100, 200)
-    coherence_topics: tuple[int, ...] = (10, 25, 50, 100, 200)
-    pipeline_topics: int = 50
-    windows: tuple[int, ...] = (1, 2, 5, 10, 20)
-    scored_documents: int = 12_000
-    folds: int = 10
+    split: Annotated[str, one_of("test", "tune")] = "test"
+    seeds: Annotated[int, whole(1)] = 3
+    models: Annotated[tuple[str, ...], several(one_of(*MODELS))] = tuple(MODELS)
+    topics: Annotated[tuple[int, ...], several(whole(1))] = (100, 200)
+    coherence_topics: Annotated[tuple[int, ...], several(whole(1))] = (10, 25, 50, 100, 200)
+    pipeline_topics: Annotated[int, whole(1)] = 50
+    windows: Annotated[tuple[int, ...], several(whole(1))] = (1, 2, 5, 10, 20)
+    scored_documents: Annotated[int, whole(1)] = 12_000
+    folds: Annotated[int, whole(2)] = 10
     encoder: str = "distilbert/distilbert-base-uncased"
-    encoder_precision: str = "float32"
-    encoder_words: int = 150_000
-    sentiment_sentences: int = 4_000
-    sentiment_epochs: int = 6
-    clustered_words: int = 100
-    min_occurrences: int = 100
+    encoder_precision: Annotated[str, one_of("float32", "bfloat16")] = "float32"
+    encoder_words: Annotated[int, whole(1)] = 150_000
+    sentiment_sentences: Annotated[int, whole(1)] = 4_000
+    sentiment_epochs: Annotated[int, whole(1)] = 6
+    clustered_words: Annotated[int, whole(1)] = 100
+    min_occurrences: Annotated[int, whole(1)] = 100
     hct: dict[str, Any] = field(default_factory=dict)
     jtw: dict[str, Any] = field(default_factory=dict)
     senses: dict[str, Any] = field(default_factory=dict)
     skipgram: dict[str, Any] = field(default_factory=dict)
-    word_corpus: str = "wide"
+    word_corpus: Annotated[str, one_of("wide", "mixed", "wikipedia")] = "wide"
     sentence_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     def __post_init__(self) -> None:
-        check_choice("split", self.split, ("test", "tune"))
-        check_choice("word_corpus", self.word_corpus, ("wide", "mixed", "wikipedia"))
-        check_choice("encoder_precision", self.encoder_precision, ("float32", "bfloat16"))
-        for item in fields(self):
-            name, value = item.name, getattr(self, item.name)
-            if isinstance(item.default, int):
-                check_int(name, value, 2 if name == "folds" else 1)
-            elif isinstance(item.default, tuple):
-                values = tuple(value) if isinstance(value, list | tuple) else (value,)
-                for each in values or (None,):
-                    if name == "models":
-                        check_choice("A model", each, tuple(MODELS))
-                    else:
-                        check_int(f"A value of {name}", each, 1)
-                object.__setattr__(self, name, tuple(dict.fromkeys(values)))
-        for name in ("encoder", "sentence_encoder"):
-            if not isinstance(value := getattr(self, name), str):
-                raise ValueError(f"{name} is {value!r}. Set it to a model's name or folder.")
+        super().__post_init__()
         # A misspelt name should not surface an hour into the run.
         for section, model in (("hct", HCTModel), ("skipgram", HCTSkipGram)):
             names = [name for name in inspect.signature(model).parameters if name not in _RESERVED]
@@ -93,11 +77,11 @@ class Protocol:
         SenseInventory.check_options(**self.senses)
 
     @classmethod
-    def of(cls, settings: dict[str, Any]) -> "Protocol":
+    def of(cls, dotted: dict[str, Any] | None = None, /, **settings: Any) -> Self:
         """Build from settings such as {"folds": 5, "hct.iterations": 400}."""
         plain = [item.name for item in fields(cls) if item.name not in _OPTIONS]
         values: dict[str, Any] = {}
-        for key, value in settings.items():
+        for key, value in ((dotted or {}) | settings).items():
             section, dot, name = key.partition(".")
             if dot and section in _OPTIONS:
                 if name in _RESERVED:
