@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics
 
 LABEL = "label"
+_IN_TURN = 0.8  # Labels that explain this much of the dates' variance follow one another in time.
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -50,6 +51,7 @@ class GroupComparison:
     Attributes:
         name: what the label is called, or the unit of time.
         keys: the labels or periods. `names` are their headings, and `titles` suit a sentence.
+        ordered: whether their order means something, as that of ratings does.
         documents: (G,), exact.
         contrast: None if the sample holds no single documents of two groups.
     """
@@ -58,6 +60,7 @@ class GroupComparison:
     keys: list[str]
     names: list[str]
     titles: list[str]
+    ordered: bool
     documents: np.ndarray
     topics: ItemShares
     themes: ItemShares | None
@@ -71,7 +74,7 @@ def compare(
     sample = pipe.summary.sample
     grouping = sample.labels if by == LABEL else sample.dates.by_period(by)
     rows = _evenly_weighted(sample, grouping)
-    keys = sorted(grouping.names, key=_label_order) if by == LABEL else grouping.names
+    keys, ordered = _arranged_labels(sample) if by == LABEL else (grouping.names, True)
     values = grouping.rows.take(rows).values
     places = {key: place for place, key in enumerate(keys)}
     codes = np.array([places[value] for value in values], np.int64)
@@ -129,6 +132,7 @@ def compare(
         keys=keys,
         names=names,
         titles=titles,
+        ordered=ordered,
         documents=documents,
         topics=shares("topics", topics.ids, theta, prior),
         themes=shares("themes", themes, in_theme, np.zeros(len(themes))) if themes else None,
@@ -176,6 +180,24 @@ def _uses(pipe: "SenseTopics", wanted: bool) -> tuple[sparse.csr_array, list[Sen
         columns[own] = len(senses) + np.searchsorted([sense.number for sense in shown], numbers)
         senses += shown
     return sparse.csr_array((uses[:, 4], (uses[:, 0], columns)), (len(sample), len(senses))), senses
+
+
+def _arranged_labels(sample: DocumentSample) -> tuple[list[str], bool]:
+    """The labels, and whether their order means something. Presidents, say, go by their dates."""
+    labels, dates = sample.labels, sample.dates
+    keys = sorted(labels.names, key=_label_order)
+    if all(_NUMBER.fullmatch(key) for key in keys if key != OTHER):
+        return keys, True
+    both = (labels.rows.codes >= 0) & (dates.rows.codes >= 0)
+    codes = labels.rows.codes[both]
+    days = np.array([first_day(key).toordinal() for key in dates.names])[dates.rows.codes[both]]
+    sizes = np.bincount(codes, minlength=len(keys))
+    if not sizes.all():
+        return keys, False
+    means = np.bincount(codes, days) / sizes
+    if means[codes].var() <= _IN_TURN * days.var() or not days.var():
+        return keys, False
+    return sorted(keys, key=lambda key: (key == OTHER, means[labels.names.index(key)])), True
 
 
 def _label_order(name: str) -> tuple[bool, float, str]:

@@ -164,7 +164,7 @@ def _column(found: GroupComparison, by: str) -> dict[str, Any]:
         name: [text[:_NAME_LENGTH] for text in getattr(found, name)]
         for name in ("keys", "names", "titles")
     }
-    column |= {"name": found.name, "documents": found.documents.tolist()}
+    column |= {"name": found.name, "ordered": found.ordered, "documents": found.documents.tolist()}
     if by != LABEL:
         column |= {"unit": by, "numbers": list(map(period_number, found.keys))}
     return column
@@ -228,7 +228,10 @@ def _limits(pipe: "SenseTopics") -> str:
             "This model was saved with each group's mean alone. Fit it again for intervals, tests "
             "and more periods."
         )
-    text = "Every document counts once, whatever its length, and even if it has no known word."
+    text = (
+        "Every document counts once, whatever its length, and even if it has no known word. Copies "
+        "or parts of one text make a difference look surer than it is."
+    )
     if (sample.weights > 1).any():
         text += f" Shares are estimated from a sample of {len(sample):,} documents."
     return text * (len(sample) > 0)

@@ -16,7 +16,7 @@ from .packs import to_json
 if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics
 
-_SCRIPTS = ("parts", "edits", "charts", "shares", "maps", "groups", "senses", "compare", "main")
+_SCRIPTS = "parts edits charts shares maps groups senses compare overview main"
 
 
 def write_report(
@@ -32,7 +32,7 @@ def write_report(
     """
     check_output_file(Path(path))
     content = to_json(build_content(pipe, examples))
-    script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS.split())
     page = Template(_static("page.html")).substitute(
         script=script,
         title=escape(title),

@@ -35,7 +35,7 @@ def chromium():
     expect.set_options(timeout=15_000)  # Only a failure waits this long.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(offline=True)
+        page = browser.new_context(offline=True).new_page()
         page.set_default_timeout(60_000)
         problems = []
         page.on("console", lambda message: problems.append(f"{message.type}: {message.text}"))

@@ -99,7 +99,7 @@ def test_links_lead_from_a_cell_to_a_topic_to_a_word_and_back_to_the_topic(page,
     music = topic_of(pipe, "music")
     visit(page, "shares?of=topics")
     row = page.locator(f".heatmap tr:has(th a[href='#topics/{music}'])")
-    row.locator(".cell a").nth(sorted(LABELS.values()).index(LABELS["music"])).click()
+    row.locator(".cell a").nth(list(LABELS.values()).index(LABELS["music"])).click()
     expect(page.locator("#topic h2")).to_have_text(pipe.topic_names[music])
     expect(page.get_by_label("Subject")).to_have_value(LABELS["music"])
     page.locator("#topic .bars").get_by_role("link", name="guitar").click()
@@ -114,6 +114,8 @@ def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
     themes = sorted(pipe.themes, key=lambda theme: -theme.share)
     expect(page.locator("#summary th")).to_have_text([theme.name for theme in themes])
     expect(page.locator("#summary circle")).to_have_count(len(pipe.theme_model.map.points))
+    # Three themes say too little, so the topics follow.
+    expect(page.locator(".card", has_text="The topics within").locator("th")).to_have_count(3)
     differs = page.locator(".card", has_text="What differs by subject")
     expect(differs.locator(".finding .note").first).to_contain_text("against 0.0% in the rest")
     page.locator("#summary th a").first.click()
@@ -149,7 +151,9 @@ def test_the_time_chart_has_gaps_and_its_values_are_read_by_keyboard(page, nlp, 
 
     page.locator("#unit").focus()
     page.locator("#unit").select_option("month")
-    expect(page.locator("#over-time .range")).to_have_count(12)
+    expect(page.locator("#over-time .dot")).to_have_count(12)
+    expect(page.locator("#over-time .range")).to_have_count(1)
+    expect(page.locator("#over-time")).to_contain_text("Higher from Jan 2024 to Apr 2024: 9")
     for key in ("Tab", "ArrowRight"):
         page.keyboard.press(key)
     february = [text for text, row in zip(texts, rows, strict=True) if row.date[5:7] == "02"]
@@ -167,7 +171,7 @@ def test_markup_in_words_documents_and_labels_stays_text(page, pipe):
     expect(page.locator("#topic .bars th").first).to_have_text(TAG_WORD)
     expect(page.locator("blockquote p").first).to_contain_text(MARKUP)
     visit(page, "shares?of=topics")
-    labels = sorted(LABELS.values())
+    labels = list(LABELS.values())
     expect(page.locator(".heatmap thead bdi")).to_have_text(labels)
     page.locator(".cell a").first.hover()
     expect(page.locator("#tip")).to_contain_text(f"{labels[0]}: ")

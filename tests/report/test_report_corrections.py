@@ -103,6 +103,17 @@ def test_undo_takes_a_change_back_and_a_blank_name_is_none(page):
     assert snapshot(page) == before
 
 
+def test_two_tabs_keep_each_others_changes(page):
+    with page.context.new_page() as other:
+        other.goto(f"{page.url.partition('#')[0]}#topics/1")
+        rename(other, "From the other tab")
+        expect(page.locator("#changes")).to_contain_text("From the other tab")
+    visit(page, "topics/0")
+    rename(page, "From this one")
+    page.reload()
+    expect(page.locator("#changes summary b")).to_have_text("2 changes")
+
+
 def test_the_downloaded_file_is_refused_by_another_model(page, tmp_path):
     visit(page, "topics/0")
     rename(page, "Mine")

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -15,7 +16,7 @@ from spacy_sensetopic.report import plot_shares_by_label, word_content, write_re
 from spacy_sensetopic.report.comparisons import compare
 from spacy_sensetopic.report.packs import encoded
 from spacy_sensetopic.report.topics import Topics
-from spacy_sensetopic.summary.sample import DocumentSample
+from spacy_sensetopic.summary.sample import DocumentSample, Grouping
 
 
 def written(pipe, folder, **options):
@@ -57,6 +58,27 @@ def test_the_pages_contrasts_are_those_of_the_same_texts(pipe, report_file):
                 shown = np.transpose([series[name] for name in ("shares", "low", "high")])
                 np.testing.assert_allclose(shown, expected, atol=1e-4)
                 assert series["q"] == pytest.approx(record.q_value, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("labels", "years", "expected", "ordered"),
+    [
+        (["10", "9", "2"], [2001, 2002, 2003], ["2", "9", "10"], True),
+        (["v10", "v9", "A"], [2001, 2002], ["A", "v9", "v10"], False),
+        (["Truman", "Nixon", "Bush"], [1950, 1970, 1990], ["Truman", "Nixon", "Bush"], True),
+        (["Truman", "Nixon", "Bush"], [1950, 1970, None], ["Bush", "Nixon", "Truman"], False),
+    ],
+)
+def test_labels_go_by_value_or_by_date_or_else_by_name(pipe, labels, years, expected, ordered):
+    def groups(values):
+        values = values * (240 // len(values))
+        return Grouping.of(values, Counter(filter(None, values)))
+
+    dates = groups([year and str(year) for year in years])
+    sample = replace(pipe.summary.sample, labels=groups(labels), dates=dates)
+    with mock.patch.object(type(pipe), "summary", replace(pipe.summary, sample=sample)):
+        found = compare(pipe, Topics.of(pipe), "label")
+    assert (found.keys, found.ordered) == (expected, ordered)
 
 
 def test_extra_draws_from_a_rare_label_do_not_tilt_a_period(pipe):

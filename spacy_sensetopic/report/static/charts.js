@@ -1,8 +1,9 @@
 // Charts in plain HTML and SVG. Every value is written out, or shows when its mark has the focus.
 
 const FEW = 10; // Documents. A share from fewer is drawn faintly.
+const MORE = 24; // Rows that one press of a button reveals.
 const TIME_KEY =
-  "Shaded bars are 95% intervals. Larger dots have more documents, and hollow ones under ten.";
+  "The shading is the 95% interval. Larger dots have more documents, and hollow ones under ten.";
 
 const interval = ({ low, high }, at) =>
   low?.[at] == null ? "" : `${percent(low[at])} to ${percent(high[at])}`;
@@ -92,17 +93,20 @@ function bars(rows, { headers, digits = 1, top } = {}) {
   return make("table", { class: "bars" }, head, make("tbody", {}, rows.map(line)));
 }
 
-/** The first `shown` rows of a table, and a button for the rest. */
+/** The first `shown` rows of a table, and a button for some more. */
 function shortened(rows, shown, noun) {
   const rest = rows.slice(shown);
   if (rest.length < 2) return null;
   rest.forEach((row) => (row.hidden = true));
+  const text = () => `Show ${count(Math.min(rest.length, MORE), `more ${noun}`)}`;
   const reveal = ({ target }) => {
-    rest.forEach((row) => (row.hidden = false));
-    rest[0].querySelector("a, button")?.focus();
-    target.remove();
+    const next = rest.splice(0, MORE);
+    next.forEach((row) => (row.hidden = false));
+    Object.assign(next[0], { tabIndex: -1 }).focus({ preventScroll: true });
+    if (rest.length) target.textContent = text();
+    else target.remove();
   };
-  return button(`Show ${count(rest.length, `more ${noun}`)}`, reveal, { class: "more" });
+  return button(text(), reveal, { class: "more" });
 }
 
 /** Where periods lie along the axis. A gap longer than all the data, as after a stray date, shrinks. */
@@ -166,16 +170,14 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
     const x = (at) => left + (places[at] + 0.5) * slot;
     const y = (share) => floor - (Math.min(share, top) / top) * (floor - 8);
     const radius = Math.min(Math.max(slot / 2.5, 1.4), small ? 3.5 : 6);
-    const range = (at) =>
-      low?.[at] != null &&
-      shape("line", {
-        class: "range",
-        x1: x(at),
-        x2: x(at),
-        y1: y(low[at]),
-        y2: y(high[at]),
-        "stroke-width": Math.min(slot * 0.7, 14),
-      });
+    const band = (run) => {
+      const edge = (values) =>
+        run.length > 1
+          ? run.map((at) => `${x(at)},${y(values[at])}`)
+          : [-1, 1].map((side) => `${x(run[0]) + side * radius},${y(values[run[0]])}`);
+      const points = [...edge(high), ...edge(low).reverse()].join(" ");
+      return shape("polygon", { class: "range", points });
+    };
     const dot = (at) => {
       const r = radius * (0.45 + 0.55 * Math.sqrt(documents[at] / most));
       return shape("circle", {
@@ -211,7 +213,7 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
         shape(
           "g",
           { style: series.colour && `--series: ${series.colour}` },
-          known.map(range),
+          low?.[known[0]] != null && runs.map(band),
           runs.map(line),
           known.map(dot),
         ),
@@ -223,9 +225,9 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
 }
 
 /** A training curve, from [step, value] pairs. */
-function curveChart(points, across, label) {
+function curveChart(points, across, label, fromZero) {
   const height = 220;
-  const values = points.map(([, value]) => value);
+  const values = [...points.map(([, value]) => value), ...(fromZero ? [0] : [])];
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const last = points.at(-1)[0] || 1;
   return fitted(height, (width) => {

@@ -1,4 +1,4 @@
-// What differs between labels or periods, and the overview that leads with it.
+// What differs between labels or periods.
 
 const LISTED_FINDINGS = 12;
 const HEATMAP_CELLS = 6_000; // More than these take seconds to lay out.
@@ -114,7 +114,9 @@ function compareItems(kind, by) {
       lead,
       `A cell is ${measure}, coloured where it is `,
       key,
-      " the share in all. Under each heading is its number of documents. Choose a cell to read some of them.",
+      " the share in all. Under each heading is its number of documents. Choose a cell to read some of them. ",
+      make("a", { href: link("training") }, "Method"),
+      " explains the effect and q.",
     ),
     heatmap(column, rows, capital(kind.slice(0, -1)), ["All", "Effect", "q"]),
     rows.length < found.length &&
@@ -151,89 +153,4 @@ function compareView(_, asked) {
     content.limits && make("p", { class: "note footnote" }, content.limits),
   );
   return { address: link("shares", "", { of, by }), page };
-}
-
-const onward = (text, href) => make("a", { class: "onward", href }, `${text} →`);
-
-function highlights(by, title) {
-  if (!content.columns[by]) return null;
-  const clear = (kind) => findings(kind, by).filter(({ series }) => isClear(series));
-  const of = clear("themes").length ? "themes" : "topics";
-  const cards = clear(of)
-    .slice(0, 4)
-    .map((one) => findingCard(one, by));
-  if (!findings(of, by).some(({ series }) => series.q != null)) return null;
-  const text = cards.length
-    ? `The ${of} that differ most, as a share of ${of === "themes" ? "the documents" : "a document"}, with 95% intervals.`
-    : "Nothing differs by more than chance would explain.";
-  const more = onward("Compare all", link("shares", "", { of, by }));
-  return make(
-    "section",
-    { class: "card" },
-    heading("h2", title, text, more),
-    make("div", { class: "findings four" }, cards),
-  );
-}
-
-function overviewView() {
-  const kind = content.themes.length ? "themes" : "topics";
-  const items = shown(kind);
-  const rows = items
-    .slice(0, 18)
-    .map(({ id, name, share }) => ({
-      name,
-      value: share,
-      href: link(kind, id),
-      colour: kind === "themes" && themeColour(id),
-    }));
-  const rest = 1 - sum(items.map((item) => item.share));
-  const text =
-    kind === "themes"
-      ? `The documents fall into ${count(items.length, "theme")}${rest >= 0.005 ? `; ${percent(rest, 0)} are in none` : ""}. On the map, each dot is a document, and similar ones lie close together.`
-      : `The text mixes ${count(items.length, "topic")}, shown here by their share of its words.`;
-  const chart =
-    kind === "themes" ? documentMap(items, Math.max(rows.length * 25, 380)) : topicMap(items, 440);
-  const wordCards = words
-    .slice(0, content.ambiguous)
-    .filter((word) => senseNames(word).length > 1)
-    .slice(0, 8)
-    .map((word) =>
-      make(
-        "section",
-        { class: "finding" },
-        make("h3", {}, make("a", { href: link("senses", word.text) }, isolated(spaced(word.text)))),
-        senseNames(word).map(({ name, number }) =>
-          make(
-            "p",
-            { class: "meaning", style: `--sense: ${colour(number)}` },
-            isolated(briefly(word, name)),
-          ),
-        ),
-      ),
-    );
-  const page = make(
-    "div",
-    { class: "stack" },
-    make(
-      "section",
-      { id: "summary", class: "card" },
-      heading("h2", "What the documents are about", text, onward(`All ${kind}`, link(kind))),
-      make("div", { class: "pair lead" }, make("div", {}, bars(rows)), chart),
-    ),
-    highlights("label", `What differs by ${labelColumn?.name}`),
-    highlights(content.unit, `What changes by ${content.unit}`),
-    wordCards.length > 0 &&
-      make(
-        "section",
-        { class: "card" },
-        heading(
-          "h2",
-          "Words with several meanings",
-          LITTLE_TEXT,
-          onward("All words", link("senses")),
-        ),
-        make("div", { class: "findings four" }, wordCards),
-      ),
-  );
-  return { address: link("overview"), page };
 }

@@ -11,6 +11,13 @@ function remembered() {
   }
 }
 
+// The same report in another tab must not overwrite this one's changes.
+addEventListener("storage", ({ key }) => {
+  if (key !== STORE) return;
+  log.splice(0, log.length, ...remembered());
+  route();
+});
+
 function changed() {
   try {
     localStorage.setItem(STORE, JSON.stringify(log));

@@ -2,11 +2,13 @@
 
 const SHOWN_WORDS = 12;
 const SHOWN_EXAMPLES = 4;
+const SHOWN_LABELS = 12;
+const WORD = /([\p{L}\p{M}\p{N}]+)/u;
 
-/** Bars of a series by label. Many labels go by share, and a few keep their own order. */
+/** Bars of a series by label. Many labels go by share, unless their own order means something. */
 function labelBars(series, { chosen, brief = false, fill } = {}) {
   const documents = series.documents ?? labelColumn.documents;
-  let rows = labelColumn.names.map((name, at) => ({
+  const rows = labelColumn.names.map((name, at) => ({
     name,
     value: series.shares[at],
     low: series.low?.[at],
@@ -16,12 +18,13 @@ function labelBars(series, { chosen, brief = false, fill } = {}) {
     current: labelColumn.keys[at] === chosen,
     cells: brief ? [] : [interval(series, at), whole(documents[at])],
   }));
-  if (rows.length > 7) rows.sort((a, b) => a.faint - b.faint || b.value - a.value);
-  if (brief) return bars(rows.length > 7 ? rows.slice(0, 5) : rows);
+  const many = rows.length > (labelColumn.ordered ? SHOWN_LABELS : 7);
+  if (many) rows.sort((a, b) => a.faint - b.faint || b.value - a.value);
+  if (brief) return bars(many ? rows.slice(0, 5) : rows);
   const table = bars(rows, {
     headers: [capital(labelColumn.name), "", "Share", "95% interval", "Documents"],
   });
-  return [table, shortened([...table.tBodies[0].rows], 12, "label")];
+  return [table, shortened([...table.tBodies[0].rows], SHOWN_LABELS, "label")];
 }
 
 const unitMenu = (unit, address) =>
@@ -56,7 +59,7 @@ function valuesTable(column, series) {
 function quote({ text, expanded, source = [], share }, words) {
   const marked = (whole) =>
     whole
-      .split(/([\p{L}\p{M}\p{N}]+)/u)
+      .split(WORD)
       .map((piece) => (words.has(piece.toLowerCase()) ? make("mark", {}, piece) : piece));
   const body = make("p", { dir: "auto" }, marked(text));
   const toggle = ({ target }) => {
@@ -75,11 +78,17 @@ function quote({ text, expanded, source = [], share }, words) {
 }
 
 /** A topic's excerpts, best first. A theme has its own examples, then the excerpts that are in it. */
-function examplesOf(kind, item) {
+function examplesOf(kind, item, words) {
   const ids = item.members;
   const found = details.excerpts.filter((one) =>
     ids.includes(kind === "topics" ? one.topic : one.theme),
   );
+  if (kind === "themes") {
+    const telling = ({ text }) =>
+      [...new Set(text.toLowerCase().split(WORD))].filter((word) => words.has(word)).length;
+    const scores = new Map(found.map((one) => [one, telling(one)]));
+    found.sort((a, b) => scores.get(b) - scores.get(a));
+  }
   const labelled = new Map(found.map((one) => [one.text, one]));
   const own = item.parts
     .flatMap((one) => one.examples ?? [])
@@ -90,9 +99,9 @@ function examplesOf(kind, item) {
 }
 
 function examplesPart(kind, item, chosen, address) {
-  const all = examplesOf(kind, item);
-  if (!all.length) return null;
   const words = new Set(item.words.slice(0, SHOWN_WORDS).flatMap((word) => word.split(/[_ ]/)));
+  const all = examplesOf(kind, item, words);
+  if (!all.length) return null;
   const quotes = all
     .filter((one) => chosen == null || one.label === chosen)
     .map((one) => quote(one, words));
@@ -287,12 +296,13 @@ function listView(kind) {
     const row = ({ id, name, words, share }) =>
       make(
         "a",
-        { href: link(kind, id), title: words.slice(0, SHOWN_WORDS).join(", ") },
+        { href: link(kind, id), title: name },
         make(
           "span",
           {},
           make("span", { class: "number" }, id),
           isolated(name),
+          make("small", { dir: "auto" }, words.slice(0, 6).map(spaced).join(", ")),
           make("i", {
             class: "bar",
             style: `--share: ${share / items[0].share}; ${kind === "themes" ? `background: ${themeColour(id)}` : ""}`,

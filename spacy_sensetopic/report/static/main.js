@@ -28,7 +28,7 @@ function methodView() {
       "section",
       { id: name, class: "card" },
       heading("h2", title, text),
-      curveChart(points, across, title),
+      curveChart(points, across, title, name === "kl"),
     );
   });
   return {

@@ -1,6 +1,7 @@
 // Themes and topics as the log leaves them, and their shares by label or period.
 
 let details; // Shares, contrasts, excerpts and the map of documents, once their pack is open.
+const COMMON = 2; // Where something is common is this much more telling than where it is rare.
 const labelColumn = content.columns.label;
 const units = Object.keys(content.columns).filter((name) => name !== "label");
 const themeColour = (id) => `oklch(${[60, 70, 52][id % 3]}% 0.135 ${(255 + 137.5 * id) % 360})`;
@@ -44,29 +45,61 @@ function seriesOf(kind, item, column) {
 const isClear = (series) => series.q != null && series.q < 0.05;
 const qValue = ({ q }) => (q == null ? "–" : q < 0.001 ? "< 0.001" : q.toFixed(3));
 
-/** Whether the groups differ, and the one whose interval lies furthest from the rest, in words. */
+/** The place of the label whose interval lies furthest from the rest, as a span of one. */
+function outstandingLabel({ low, high }, sizes, split) {
+  const margin = (at) => {
+    const [, rest] = split(at, at);
+    return Math.max(COMMON * (low[at] - rest), rest - high[at]);
+  };
+  const least = Math.max(...sizes) < FEW ? 1 : FEW;
+  const [at] = [...sizes.keys()]
+    .filter((one) => sizes[one] >= least)
+    .sort((a, b) => margin(b) - margin(a));
+  return [at, at];
+}
+
+/** The first and last of the run of periods that explains most of the variance in the shares. */
+function outstandingSpan(sizes, split) {
+  const known = [...sizes.keys()].filter((at) => sizes[at]);
+  let best = { score: -1 };
+  for (const [place, first] of known.entries())
+    for (const last of known.slice(place)) {
+      const [own, rest, weight] = split(first, last);
+      const score = weight * (own - rest) ** 2 * (own > rest ? COMMON : 1);
+      if (score > best.score) best = { score, first, last };
+    }
+  return [best.first, best.last];
+}
+
+/** Whether the groups differ, and the label or the run of periods that stands out, in words. */
 function verdict(column, series) {
   if (series.merged)
     return "Intervals and the test return once this merge is applied to the model.";
   if (series.q == null) return "";
   if (!isClear(series)) return `No clear difference (q = ${qValue(series)}).`;
-  const { shares, low, high } = series;
+  const { shares } = series;
   const sizes = (series.documents ?? column.documents).map((size, at) =>
     shares[at] == null ? 0 : size,
   );
-  const [size, total] = [sum(sizes), sum(sizes.map((own, at) => own * shares[at]))];
-  const rest = (at) => (total - sizes[at] * shares[at]) / (size - sizes[at]);
-  // Where something is common is more telling than where it is rare, so that counts double.
-  const margin = (at) => Math.max(2 * (low[at] - rest(at)), rest(at) - high[at]);
-  const least = Math.max(...sizes) < FEW ? 1 : FEW;
-  const at = [...sizes.keys()]
-    .filter((one) => sizes[one] >= least)
-    .sort((a, b) => margin(b) - margin(a))[0];
-  const side = shares[at] > rest(at) ? "Higher" : "Lower";
-  return `${side} for ${column.titles[at]}: ${percent(shares[at])}, against ${percent(Math.abs(rest(at)))} in the rest.`;
+  const running = (values) => values.reduce((all, one, at) => [...all, all[at] + one], [0]);
+  const [counts, totals] = [sizes, sizes.map((size, at) => size * shares[at])].map(running);
+  const split = (first, last) => {
+    const [size, total] = [counts, totals].map((sums) => sums[last + 1] - sums[first]);
+    const others = counts.at(-1) - size;
+    return [total / size, Math.abs(totals.at(-1) - total) / others, size * others];
+  };
+  const [first, last] = column.unit
+    ? outstandingSpan(sizes, split)
+    : outstandingLabel(series, sizes, split);
+  const [own, rest] = split(first, last);
+  const [one, other] = [column.names[first], column.names[last]];
+  const run = column.unit === "week" ? "in the weeks of" : "from";
+  const single = { label: "for", day: "on" }[column.unit ?? "label"] ?? "in";
+  const where = first === last ? `${single} ${column.titles[first]}` : `${run} ${one} to ${other}`;
+  return `${own > rest ? "Higher" : "Lower"} ${where}: ${percent(own)}, against ${percent(rest)} in the rest.`;
 }
 const tested = (column, series) =>
   verdict(column, series) +
   (isClear(series)
-    ? ` A clear difference (q ${series.q < 0.001 ? "" : "= "}${qValue(series)}).`
+    ? ` A clear difference (q ${series.q < 0.001 ? "" : "= "}${qValue(series)}).`.replace(/(?<=[q=<]) /g, "\u00a0")
     : "");
