@@ -193,7 +193,7 @@ def test_the_keyboard_alone_is_enough(page):
     expect(page.locator("#word :focus")).to_have_count(1)
 
     visit(page, "shares?of=topics")
-    page.locator("#by").focus()
+    page.locator("#compare").get_by_role("link", name="Method").focus()
     for key in ("Tab", "ArrowDown", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.locator(".cell a").nth(4)).to_be_focused()

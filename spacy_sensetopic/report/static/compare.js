@@ -70,10 +70,11 @@ function compareSenses(by) {
   const { senses, testedWords } = details.shares[by];
   const cards = senses.map((finding) => senseFindingCard(finding, by)).filter(Boolean);
   const found = cards.length
-    ? `These differ clearly, the largest difference first.`
+    ? "These differ clearly, the largest difference first."
     : "None differs clearly.";
   return [
     note(`The senses of ${count(testedWords, "word")} were compared. ${found}`),
+    LITTLE_TEXT && make("p", { class: "notice" }, LITTLE_TEXT),
     cardGrid(cards),
   ];
 }

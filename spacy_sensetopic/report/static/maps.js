@@ -79,6 +79,7 @@ function documentMap(themes, tallest, chosen) {
   });
 }
 
+/** A circle for each topic. With `chosen` they are numbered as in the list; without, named. */
 function topicMap(topics, tallest, chosen) {
   return fitted(tallest, (width, height) => {
     const [x, y] = plane(width, height, 24);
@@ -93,9 +94,15 @@ function topicMap(topics, tallest, chosen) {
           ...tipped(`${topic.name}: ${percent(topic.share)}`),
         },
         shape("circle", { cx, cy, r }),
-        r >= 7 && shape("text", { x: cx, y: cy + 3.5, "text-anchor": "middle" }, topic.id),
+        chosen && r >= 7 && shape("text", { x: cx, y: cy + 3.5, "text-anchor": "middle" }, topic.id),
       );
     });
-    return walkable(canvas(width, height, "Map of topics", bubbles));
+    const places = (chosen ? [] : topics.slice(0, width / 20)).map(({ place, name }) => ({
+      x: x(place[0]),
+      y: y(place[1]),
+      name,
+    }));
+    const names = shape("g", { class: "names", "aria-hidden": true }, placeNames(places, width, height));
+    return walkable(canvas(width, height, "Map of topics", bubbles, names));
   });
 }

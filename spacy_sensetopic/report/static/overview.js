@@ -2,6 +2,7 @@
 
 const OVERVIEW_ROWS = 20;
 const ROW_OF_CARDS = 4;
+const SHOWN_MEANINGS = 4;
 const FEWEST_THEMES = 6; // Fewer say too little by themselves, so the topics follow them.
 
 const onward = (text, href) => make("a", { class: "onward", href }, `${text} →`);
@@ -49,7 +50,7 @@ function highlights(by, verb) {
     ? `The ${of} that differ most, as a share of ${of === "themes" ? "the documents" : "a document"}, with 95% intervals.`
     : "No theme or topic differs by more than chance would explain.";
   const more = (kind) => onward("Compare all", link("shares", "", { of: kind, by }));
-  const senses = (details.shares[by].senses ?? [])
+  const senses = ((!content.littleText && details.shares[by].senses) || [])
     .filter((finding) => senseSeries(finding).length)
     .slice(0, ROW_OF_CARDS)
     .map((finding) => senseFindingCard(finding, by));
@@ -70,13 +71,22 @@ function meaningsCard(word) {
       isolated(briefly(word, name)),
     );
   const title = make("a", { href: link("senses", word.text) }, isolated(spaced(word.text)));
-  return make("section", { class: "finding" }, make("h3", {}, title), senseNames(word).map(meaning));
+  const senses = senseNames(word);
+  const rest = senses.length - SHOWN_MEANINGS;
+  return make(
+    "section",
+    { class: "finding" },
+    make("h3", {}, title),
+    senses.slice(0, SHOWN_MEANINGS).map(meaning),
+    rest > 0 && make("small", {}, `and ${rest} more`),
+  );
 }
 
 function overviewView() {
   const themes = shown("themes").length;
+  // Senses from too little text stay on the words' own pages, under a warning.
   const ambiguous = words
-    .slice(0, content.ambiguous)
+    .slice(0, content.littleText ? 0 : content.ambiguous)
     .filter((word) => senseNames(word).length > 1)
     .slice(0, 2 * ROW_OF_CARDS);
   const page = make(
@@ -90,7 +100,7 @@ function overviewView() {
       cardRow(
         ambiguous.map(meaningsCard),
         "Words with several meanings",
-        LITTLE_TEXT || "Each meaning is named by words that could stand in its place, or that come with it.",
+        "Each meaning is named by words that could stand in its place, or that come with it.",
         onward("All words", link("senses")),
       ),
   );

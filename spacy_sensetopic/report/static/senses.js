@@ -201,7 +201,7 @@ function usesMap(senses) {
 }
 
 function weightBars(senses) {
-  const rows = senses.map(({ id: name, number, parts }) => {
+  const rows = senses.map(({ name, number, parts }) => {
     const values = parts
       .flatMap((one) => one.points.map((point) => point[2]))
       .sort((a, b) => a - b);
