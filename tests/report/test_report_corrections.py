@@ -42,7 +42,8 @@ def snapshot(page):
     found = []
     for address, selectors in {
         "topics/0": ["#topic-list a", "#topic h2", "#by-label td:nth-child(3)"],
-        "themes/0": ["#theme-list a", "#theme h2", "#by-label td:nth-child(3)"],
+        # The page blends a merged theme's words, which the model chooses afresh.
+        "themes/0": ["#theme-list bdi", "#theme .note >> nth=0", "#by-label td:nth-child(3)"],
         "senses/bank": ["#word-topics th"],
     }.items():
         visit(page, address)

@@ -34,8 +34,9 @@ def test_the_plots_follow_edits(nlp, pipe):
     copy.hide_topic(music)
     heatmap = report.plot_shares_by_label(copy)
     assert heatmap.layout.yaxis.ticktext == (f"{kept[0]} · Banks",)
-    expected = pipe.summary.labels.means[:, kept].sum(axis=1)
-    assert heatmap.data[0].z[0] == pytest.approx(expected, abs=1e-4)
+    labels = pipe.summary.labels
+    expected = labels.means[[labels.names.index(name) for name in LABELS.values()]][:, kept]
+    assert heatmap.data[0].z[0] == pytest.approx(expected.sum(axis=1), abs=1e-4)
     assert report.plot_topic_words(copy, kept[1]) == report.plot_topic_words(copy, kept[0])
     assert report.plot_sense_topics(copy, "bank", model="hct").data[0].x[0] > 0.9
     assert "Banks" in report.render_doc(copy, nlp("river water"), by="topic")
