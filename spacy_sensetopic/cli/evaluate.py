@@ -57,7 +57,7 @@ def evaluate(
 
     if listing:
         for name, experiment in EXPERIMENTS.items():
-            say(f"{name:<18}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
+            say(f"{name:<20}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
         return
     try:
         chosen = {"split": "tune" if tune else "test", "seeds": seeds}

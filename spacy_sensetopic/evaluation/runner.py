@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..writers import atomic_file
-from .experiments import documents, planted, senses, sentiment, separation, themes, topics, words
+from .experiments import (
+    contrasts,
+    documents,
+    planted,
+    senses,
+    sentiment,
+    separation,
+    themes,
+    topics,
+    words,
+)
 from .protocol import Protocol
 from .results import Result, Table
 from .workspace import Workspace
@@ -39,6 +49,9 @@ EXPERIMENTS = {
     "senses": Experiment(senses.senses, _MIXED),
     "encoder-senses": Experiment(senses.encoder_senses, _MIXED),
     "pseudo-words": Experiment(planted.pseudo_words, _MIXED),
+    "change": Experiment(contrasts.change, _WIDE),
+    "random-halves": Experiment(contrasts.random_halves, ("alexa-reviews", "state_union")),
+    "state-of-the-union": Experiment(contrasts.state_of_the_union, ("state_union",)),
     "sentiment": Experiment(sentiment.sentiment, ("sst",)),
 }
 _PACKAGES = ["spacy-sensetopic", "spacy", "gensim", "scikit-learn", "torch"]

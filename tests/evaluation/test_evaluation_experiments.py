@@ -152,6 +152,13 @@ def test_planted_senses_are_found(results):
         assert cell(results["pseudo-words"], 0, kind, "Right") == 1
 
 
+def test_planted_change_is_found_and_random_halves_have_none(results):
+    assert cell(results["change"], 0, "pipe.contrast", "Spearman") == pytest.approx(1)
+    assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with at most one") > 0.9
+    (changed,) = results["state-of-the-union"]["tables"][0]["rows"]
+    assert changed.startswith("bank#")
+
+
 @needs_encoder
 def test_the_encoder_rows_learn(results):
     assert cell(results["encoder-senses"], 0, "JTW, fitted on the sample", "Probe") > 0.95

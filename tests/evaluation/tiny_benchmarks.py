@@ -122,6 +122,17 @@ def write_benchmarks(folder):
     write("banking77/test.csv", ["text,category"])
     for file in ("T", "agnewsdataraw-8000", "stackoverflow_true_text"):
         write(f"short-texts/{file}", [f"{y}\t{text}" for y, text in short])
+    reviews = [f"5\t{' '.join(words(names[n % 4], 8))}" for n in range(80)]
+    write("alexa-reviews/amazon_alexa.tsv", ["\ufeffrating\tverified_reviews", *reviews])
+
+    addresses = {}
+    for year in range(1956, 1996):  # "bank" changes its sense in 1976.
+        sides = [
+            (" ".join(words(AMBIGUOUS["bank"][year >= 1976], 35)) for _ in "ab") for _ in "abc"
+        ]
+        lines = [*(" bank ".join(pair) for pair in sides), " ".join(words("music", 70))]
+        addresses[f"state_union/{year}-Speaker.txt"] = "\n".join(lines).encode()
+    pack(folder / "state_union.tar.gz", addresses)
     write_wide(folder, words, write)
     return folder
 
