@@ -14,9 +14,10 @@ _INLINE = (
     "a|abbr|b|big|cite|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|tt|u|wbr"
 )
 _BLOCK = (
-    "article|aside|blockquote|body|br|button|caption|center|dd|div|dl|dt|figcaption|figure|footer|"
-    "form|h[1-6]|head|header|hr|html|iframe|img|input|label|li|link|main|meta|nav|noscript|o:p|ol|"
-    "option|p|pre|script|section|select|style|table|tbody|td|tfoot|th|thead|title|tr|ul"
+    "article|aside|audio|blockquote|body|br|button|caption|center|dd|details|div|dl|dt|fieldset|"
+    "figcaption|figure|footer|form|h[1-6]|head|header|hr|html|iframe|img|input|kbd|label|legend|li|"
+    "link|main|meta|nav|noscript|o:p|ol|option|p|picture|pre|q|script|section|select|style|summary|"
+    "svg|table|tbody|td|textarea|tfoot|th|thead|time|title|tr|ul|video"
 )
 # No part looks past the next tag of its kind, so that a search takes linear time.
 TAG = re.compile(
@@ -25,6 +26,8 @@ TAG = re.compile(
       | !--(?:(?!<!--|-->).)*+-->
       | (?:!doctype|\?xml)\b[^<>]*+>
       | (?:{_INLINE}|{_BLOCK})(?:\s+[\w:-]+=[^<>]*+|\s*+)>
+      | (?:audio|details|input|option|table|td|video)
+            (?:\s+(?:autoplay|border|checked|controls|disabled|nowrap|open|selected))++[^<>]*+>
       | [a-z][\w:-]*+(?:\s[^<>=]*+=\s*["'][^<>]*+|\s*+/)>
       | /[a-z][\w:-]*+\s*+>
     )""",

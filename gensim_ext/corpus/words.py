@@ -76,6 +76,9 @@ _TOKEN = regex.compile(
       | \S""",
     regex.VERBOSE,
 )
+# The "l'" of "l'eau" and the "dell'" of "dell'acqua", in the languages that write them.
+_ELIDING = ("ca", "fr", "it")
+_ELIDED = regex.compile(r"(?i)\b(?:[cdjlmnst]|\p{L}*(?:qu|ll)|un|quest)['’](?=\p{L})")
 _CLAUSE = regex.compile(r"(\d+)\(([a-z])\)?")  # "401(k)", whose last bracket spaCy cuts off
 _JOINS = regex.compile(r"[\p{Cased}\d]|^[-#/]$")
 _CACHED = 100_000
@@ -215,6 +218,8 @@ def _run_keys(rules: WordRules, tokens: tuple[str, ...]) -> dict[int, str]:
 def _chunk_words(rules: WordRules, chunk: str) -> list[tuple[str, str]]:
     """The words of a run of text without spaces."""
     chunk = chunk.translate(_SIGNS)
+    if rules.lang in _ELIDING:
+        chunk = _ELIDED.sub("", chunk)
     if _ADDRESS.search(chunk.lower().strip("()[]<>\"'“”‘’.,;:!?*")):
         return []
     words = []

@@ -202,8 +202,9 @@ def _text_columns(values: dict[str, list[str]]) -> tuple[list[str], str]:
     words = {name: _mean_words(column) for name, column in values.items()}
     free = [n for n in values if words[n] and all(rank(n, role) is None for role in _ROLES)]
     prose = [name for name in free if words[name] >= 3]
-    # A list beside sentences holds tags, and otherwise tokens.
-    prose = [n for n in prose if not all(v[0] + v[-1] == "[]" for v in values[n])] or prose
+    # A list holds tokens if it is clearly longer than the sentences beside it, and otherwise tags.
+    plain = [n for n in prose if not all(v[0] + v[-1] == "[]" for v in values[n])]
+    prose = [n for n in prose if n in plain or all(words[n] > 1.25 * words[p] for p in plain)]
     if named := [name for name in values if words[name] and rank(name, "text") is not None]:
         # A name can mislead: a short "notes" beside a long "story".
         longest = max(words[name] for name in named)

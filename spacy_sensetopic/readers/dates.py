@@ -94,6 +94,7 @@ def _parse(text: str, order: str | None) -> str:
     # A zone name such as CST has several meanings; the local time is kept without it.
     with warnings.catch_warnings(action="ignore"):
         text = re.sub("[年月]", "-", text).replace("日", " ").rstrip("-")
+        text = re.sub("(GMT|UTC)(?=[+-])", "", text)  # dateutil would reverse the sign.
         one, other = (parser.parse(text, _CENTURIES, default=default) for default in _DEFAULTS)
     if (one.year, one.month) != (other.year, other.month):
         raise ValueError(text)

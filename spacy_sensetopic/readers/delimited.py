@@ -19,7 +19,10 @@ _NONE = "\uffff"  # The delimiter of a table with one column: no text has it.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n?')
 _NAME = re.compile(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?|.*\?")
 _QUOTE_HINT = "If such marks are just text in this file, pass --quote none"
-_UNCLOSED = f'a quotation mark is not closed, or stands undoubled in a "quoted" cell. {_QUOTE_HINT}'
+_UNCLOSED = (
+    f'a quotation mark is not closed, or stands undoubled in a "quoted" cell. {_QUOTE_HINT}; if '
+    "a backslash stands before them, pass --escape backslash"
+)
 _SNIFFED_CHARACTERS = 30_000  # CleverCSV takes a tenth of a second for these.
 
 
@@ -40,8 +43,8 @@ class _Dialect:
         )
 
     def _keep_paths(self, line: str) -> str:
-        """A backslash before a letter shows that this writer escapes only quotation marks."""
-        if re.search(r"\\\w", line.replace("\\\\", "")):
+        """A backslash before a plain sign shows that this writer escapes only quotation marks."""
+        if re.search(rf"\\[^\n{re.escape(self.quote + self.delimiter)}]", line.replace("\\\\", "")):
             return re.sub(rf"\\(?!{re.escape(self.quote)})", r"\\\\", line)
         return line
 
@@ -69,8 +72,10 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
         rows = islice(_parse(lines, dialect, width, source), bool(hint), None)
         return (row for row in rows if row.problem or not is_blank(row.cells))
 
-    if "\\" in text and not options.escape:  # Databases write \" where the standard has "".
-        rows = {d: list(grid(head, d)) for d in (dialect, replace(dialect, escapes=True))}
+    # Databases write \" where the standard has "", perhaps first far down the file.
+    late = (line for line in source.lines() if f"\\{dialect.quote}" in line)
+    if not options.escape and (tried := head if "\\" in text else list(islice(late, SAMPLE_ROWS))):
+        rows = {d: list(grid(tried, d)) for d in (dialect, replace(dialect, escapes=True))}
         broken = {d: sum(bool(row.problem) for row in rows[d]) for d in rows}
         likely = bool(found and found.escapechar == "\\" and delimiter != "\t")
         dialect = min(rows, key=lambda d: (broken[d], d.escapes != likely))
@@ -117,14 +122,16 @@ def _is_prose(
         return True
     # In prose a space follows, except in a number such as 1,200.
     line, edge = head[(header.line or sample[0].line) - 1], re.escape(delimiter)
-    if re.search(rf'^\d+{edge}|{edge}(?! [^"]|(?<=\d,)\d{{3}}\b)', line):
-        return False
-    if len(sample) > 1 and all(len(row.cells) == len(sample[0].cells) > 1 for row in sample):
+    prose = not re.search(rf'^\d+{edge}|{edge}(?! [^"]|(?<=\d,)\d{{3}}\b)', line)
+    even = len(sample) > 1 and all(len(row.cells) == len(sample[0].cells) > 1 for row in sample)
+    # One cell just above a doubtful header may be a title, or the name of the only column.
+    titled = len(sample[0].cells) == 1 and header.line == sample[0].line + 1
+    if even if prose else titled:
         raise InputError(
-            f"Every line of {source.name} has {delimiter!r} equally often. If that parts columns, "
-            f"pass --delimiter {delimiter!r}; if each line is one text, pass --delimiter none."
+            f"If {delimiter!r} parts the columns of {source.name}, pass --delimiter {delimiter!r}; "
+            "if each line is one text, pass --delimiter none."
         )
-    return True
+    return prose
 
 
 def _has_single_quotes(text: str, delimiter: str, rows: int) -> bool:

@@ -26,10 +26,10 @@ _UNICODE = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-l
 # What Windows and spreadsheets save. Rarer code pages would often be mistaken for these.
 _ENCODINGS = [*_UNICODE, "utf-8", *(f"cp{number}" for number in range(1250, 1258)), "mac-roman"]
 _ENCODINGS += ["koi8-r", "cp874", "gb18030", "big5", "cp932", "euc-jp", "cp949"]
-# Far the most common. Unweighted, chardet took up to a quarter of short French tables for Cyrillic.
-_WEIGHTS: dict[str | None, float] = {"cp1252": 1.5}
 _PLAIN = bytes(range(9, 128))  # ASCII text says nothing about an encoding.
-_EVIDENCE_BYTES = 100_000
+# chardet reads from just before the first other byte. One damaged byte in a longer sample would
+# make it take a whole UTF-8 file for another encoding.
+_LEAD_BYTES, _SAMPLE_BYTES = 1_000, 8_000
 
 
 @dataclass
@@ -96,15 +96,14 @@ class InputFile:
     def find_encoding(self, given: str | None) -> None:
         import chardet
 
-        evidence = b""
-        for block in self.blocks():
-            if len(evidence) < _EVIDENCE_BYTES and block.translate(None, _PLAIN):
-                evidence += b"".join(x for x in io.BytesIO(block) if x.translate(None, _PLAIN))
-        guesses = chardet.detect_all(
-            evidence, True, include_encodings=_ENCODINGS, compat_names=False
+        sample = b""
+        for block in self.blocks():  # Going to the end checks the unpacked size.
+            if not sample and (rest := block.lstrip(_PLAIN)):
+                sample = block[-len(rest) - _LEAD_BYTES :]
+        found = chardet.detect(
+            sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )
-        best = max(guesses, key=lambda g: g["confidence"] * _WEIGHTS.get(g["encoding"], 1))
-        self.encoding = best["encoding"] or "utf-8"
+        self.encoding = found["encoding"] or self.encoding
         # A byte-order mark is certain, and --encoding may be meant for a folder's other files.
         if given and self.encoding not in _UNICODE:
             self.encoding = "utf-16-le" if re.fullmatch("(?i)utf.?16", given) else given

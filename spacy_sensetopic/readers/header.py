@@ -140,16 +140,21 @@ def _depth(rows: list[list[str]]) -> int:
     for depth, row in enumerate(rows[:3], 1):
         if any(cell.startswith('{"ImportId"') for cell in row):  # Qualtrics
             return depth
+    if rows[1:] and "Open-Ended Response" in rows[1]:  # SurveyMonkey
+        return 2
     if len(rows) < 2 or len(rows[0]) < 2:
         return 1
     # Questions or options have no numbers where the answers do. SurveyMonkey leaves those empty.
     above = [cell for cell, values in _columns(rows[1:]) if _are_numbers(values)]
     words = sum(cell.casefold() not in MISSING for cell in above)
-    options = any(below and not name for name, below in zip(rows[0], rows[1], strict=False))
-    monkey = not rows[1][0] and (options or {"Response", "Open-Ended Response"} & set(rows[1]))
-    survey = (words > 1 or monkey) and not any(map(_NUMERIC.fullmatch, above))
-    # An older Qualtrics export spells some names a second time among its questions.
-    echoes = sum(key(a) == key(b) != "" for a, b in zip(rows[0], rows[1], strict=False))
+    pairs = list(zip(rows[0], rows[1], strict=False))
+    options = any(below and not name for name, below in pairs)
+    monkey = not rows[1][0] and (options or "Response" in rows[1])
+    # An older Qualtrics export spells some names a second time, and has questions under Q1 or V1.
+    echoes = sum(key(name) == key(below) != "" for name, below in pairs)
+    asked = [below.endswith("?") for name, below in pairs if re.match(r"[QV]\d", name)]
+    signs = words + sum(asked) + (len(asked) > 1 and rows[0][0] == "V1")
+    survey = (signs > 1 or monkey) and not any(map(_NUMERIC.fullmatch, above))
     return 2 if survey or echoes > 1 or all(map(_UNIT.fullmatch, rows[1])) else 1
 
 

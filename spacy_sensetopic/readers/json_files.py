@@ -95,10 +95,11 @@ def _records(top: dict[str, Any], source: InputFile, options: ReadOptions) -> li
         fits = [isinstance(row, list) and len(row) == len(names) for row in top["data"]]
         rows = zip(top["data"], fits, strict=True)
         return [dict(zip(names, row, strict=True)) if fit else [row] for row, fit in rows]
-    elif not chosen:  # A lone list of strings may also be a record's tags.
-        chosen = tables or [
-            n for n in lists if len(lists) == 1 and len(str(lists)) > len(str(strings))
-        ]
+    elif not tables and lists == top and len(set(map(len, lists.values()))) == 1 < len(top):
+        return [dict(zip(top, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    elif not chosen:  # Strings that are shorter than a sentence beside them are a record's tags.
+        longest = max((len(text) for text in strings.values() if " " in text), default=0)
+        chosen = tables or [n for n in lists if max(len(str(item)) for item in lists[n]) > longest]
     if len(chosen) > 1 or not lists.keys() >= set(chosen):
         raise InputError(
             f"The lists in {source.name} are {', '.join(map(repr, list(lists)[:20])) or 'none'}. "
@@ -110,8 +111,8 @@ def _records(top: dict[str, Any], source: InputFile, options: ReadOptions) -> li
             source.warn("sheet", f"only the list {chosen[0]!r} is read; --sheet picks another.")
         return lists[chosen[0]]
     values = list(top.values())
-    if all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
-        return [dict(zip(top, row, strict=True)) for row in zip(*values, strict=True)]
+    if not any(values):
+        return []
     if all(isinstance(value, dict) for value in values):
         if not has_text(top) and not all(map(str.isdigit, values[0])):
             return [{"id": name, **record} for name, record in top.items()]

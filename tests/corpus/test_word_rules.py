@@ -46,6 +46,7 @@ ENGLISH = [
         "café école wood",
     ),
     ("<script>var hidden = 1;</script> shown <!-- secret note --> too", "shown too"),
+    ("<details open><summary>Clip</summary> <video controls> here </video>", "clip here"),
     ("if size < limit and count > zero", "if size limit and count zero"),
 ]
 
@@ -92,6 +93,19 @@ def test_spellings_of_one_word_are_one_and_shown_as_usually_written(lang, text, 
     assert vocabulary.words == expected
     for typed in text.split()[: 3 * (lang not in ("it", "zh", "xx"))]:
         assert vocabulary.spelling(typed) in expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("fr", "L'eau qu’il boit aujourd'hui", "eau il boit aujourd'hui"),
+        ("it", "quest'anno l’acqua dell'isola", "anno acqua isola"),
+    ],
+)
+def test_elided_pieces_are_dropped_with_or_without_a_tokenizer(lang, text, expected):
+    assert (
+        WordRules(lang).words(text) == stored_words([text], spacy.blank(lang)) == expected.split()
+    )
 
 
 def test_a_contraction_in_one_token_is_no_word_of_its_own(nlp):

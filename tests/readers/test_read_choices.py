@@ -84,8 +84,9 @@ def test_header_row_overrides(reader):
         ("a.jsonl", '{"text": "one"}\n{"id": 2}\n{"text": "last"}\n', 2, "no 'text' field"),
         ("a.jsonl", '{"text": "one"}\n{"text": [1.5]}\n{"text": "last"}\n', 2, "expected a string"),
         ("a.jsonl", '["a", "b"]\n"one"\n"last"\n', 1, "expected an object"),
-        ("a.txt", "one é à ü\n".encode() + b"caf\xe9\nlast\n", 2, "not valid utf-8"),
+        ("a.txt", f"one {'é à ' * 2000}\n".encode() + b"caf\xe9\nlast\n", 2, "not valid utf-8"),
     ],
+    ids=range(10),
 )
 def test_a_broken_row_is_reported_and_skipped_only_on_request(reader, name, content, line, cause):
     with pytest.raises(InputError, match=f"(?s){name}, line {line}: .*{cause}.*--skip-bad-rows"):
@@ -136,6 +137,7 @@ def dates(reader, values, **options):
     ("value", "expected"),
     [
         ("2024-02-01T10:30:00Z", "2024-02-01T10:30:00+00:00"),
+        ("2024/02/01 10:30:00 AM GMT+1", "2024-02-01T10:30:00+01:00"),
         ("2024/2/1", "2024-02-01"),
         ("2024年2月1日", "2024-02-01"),
         ("20240201", "2024-02-01"),

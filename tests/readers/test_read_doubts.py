@@ -32,7 +32,10 @@ def as_csv(rows):
         (r'1,"In D:\\music"|2,"A \"hit\" song"', [r"In D:\music", 'A "hit" song']),
         (r'1,"In D:\music\"|2,"On \\server"', ["In D:\\music\\", r"On \\server"]),
         (r'1,"\\server\share is \"full\""', [r'\\server\share is "full"']),
+        (r'1,"Meh :\ a \"hit\""', [r'Meh :\ a "hit"']),
+        ("1,fine|" * 1200 + r'2,"A \"hit\" song"', ["fine"] * 1200 + ['A "hit" song']),
     ],
+    ids=range(6),
 )
 def test_backslashes_survive(reader, rows, expected):
     assert texts(reader("a.csv", "id,text\n" + rows.replace("|", "\n"))) == expected
@@ -51,6 +54,14 @@ def test_commas_in_a_column_of_prose_never_halve_its_texts(reader):
     with pytest.raises(InputError, match="--delimiter none"):
         list(reader("a.csv", "\n".join(lines)))
     assert texts(reader("a.csv", "\n".join(lines), delimiter="none", header_row=0)) == lines
+
+
+def test_one_cell_above_unspaced_commas_is_asked_about(reader):
+    lines = ["Warm,but hard to wash", "Light,and it folds", "Soft,thick and wide"]
+    content = "\n".join(["Opinions", *lines])
+    with pytest.raises(InputError, match="--delimiter none"):
+        list(reader("a.csv", content))
+    assert texts(reader("a.csv", content, delimiter="none")) == lines
 
 
 def test_the_quotation_mark_can_be_named(reader):
@@ -99,6 +110,20 @@ def test_a_surveys_header_rows_are_not_answers(reader, caplog, header):
     assert f"row {len(header)}" in caplog.text and "--header-rows 1" in caplog.text
     kept = reader("a.csv", content, header_rows=1, text_column="3")
     assert len(texts(kept)) == len(ANSWERS) + len(header) - 1
+
+
+@pytest.mark.parametrize(
+    ("header", "first"),
+    [
+        ("StartDate,Q1\nStart Date,How was your visit?", "2024-05-17"),
+        ("Q1,Q2\nWhich shop?,How was your visit?", "north"),
+        ("V1,Q1\nFinished,Tell us about your visit", "1"),
+        ("Were you served?,How was it?\nResponse,Open-Ended Response", "No"),
+    ],
+)
+def test_a_survey_cut_down_to_two_columns_keeps_its_header_rows(reader, header, first):
+    content = f"{header}\n" + as_csv([first, answer] for answer in ANSWERS)
+    assert texts(reader("a.csv", content)) == ANSWERS
 
 
 def test_other_header_rows_can_be_counted(reader):
@@ -181,6 +206,19 @@ def test_a_list_is_the_text_only_if_no_sentences_stand_beside_it(reader):
     assert texts(reader("a.json", json.dumps([{"story": ANSWERS[0], "words": words}]))) == [
         ANSWERS[0]
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "flag"),
+    [
+        ([{"heading": "A slow old day", "words": ANSWERS[0].split()}], "--text-column"),
+        ({"heading": "At the till", "story": ANSWERS[0], "tags": ["queue"] * 20}, "--text-column"),
+        ({"answers": ANSWERS, "shops": ["north", "south"]}, "--sheet"),
+    ],
+)
+def test_lists_that_may_be_tokens_tags_or_documents_are_asked_about(reader, value, flag):
+    with pytest.raises(InputError, match=flag):
+        list(reader("a.json", json.dumps(value)))
 
 
 def test_one_object_of_strings_is_asked_about(reader):

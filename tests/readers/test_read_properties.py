@@ -95,8 +95,8 @@ def test_a_table_with_backslash_escapes_is_never_misread_in_silence(reader, capl
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_random_json_is_read_whole(reader, seed):
-    rng = random.Random(seed)
+def test_random_json_is_read_whole(reader, caplog, seed):
+    rng, mistaken = random.Random(seed), 0
     for _ in range(60):
         encoding, texts = random_texts(rng)
         records = [{"id": number, "text": text} for number, text in enumerate(texts)]
@@ -105,7 +105,13 @@ def test_random_json_is_read_whole(reader, seed):
         layouts += [[{"data": records}], [{"text": texts}]] if name == "a.json" else []
         style = {"ensure_ascii": rng.random() < 0.3, "indent": rng.choice([None, 2])}
         content = "\n".join(json.dumps(value, **style) for value in rng.choice(layouts))
-        assert outcome(reader, name, content.encode(encoding)) == texts, (name, content, encoding)
+        data = content.encode(encoding)
+        assert outcome(reader, name, data, encoding=encoding) == texts, (name, content, encoding)
+        caplog.clear()
+        if outcome(reader, name, data) != texts:  # Shuffled words can mislead chardet.
+            assert encoding not in UNICODE and "--encoding" in caplog.text
+            mistaken += 1
+    assert mistaken <= 2
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl", "a"])

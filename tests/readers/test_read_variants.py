@@ -143,7 +143,7 @@ def test_commas_in_one_unquoted_column_are_text(tmp_path, header):
         "Survey export,\nDate:,2024-05-01\n,\nNr,Meinung\n1,{}\n",
         "name,2019,2020,comment\na,1,2,{}\n",
         "id,text,response_time\n1,{},1500\n",
-        "id,text\r\n1,{}\0\0\0\0\r\n\x1a",
+        "id,text\r\n1,{}" + "\0" * 40 + "\r\n\x1a",
     ],
 )
 def test_headers_that_look_like_data_and_the_reverse(tmp_path, top):
@@ -185,7 +185,8 @@ def test_a_legacy_byte_after_a_megabyte_of_ascii(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1252", "Crème brûlée à la carte"),
+        ("cp1252", "Their crème brûlée is the best thing on the menu"),
+        ("mac-roman", "Très bon café à emporter, déjà payé"),
         ("cp1252", "I didn’t like it – the “new” model costs £40."),
         ("cp1252", "Très bon produit, livré à temps, je suis ravi de cet achat."),
         ("cp1252", "Die Größe der Tür ist schön, aber das Öl fehlt"),
