@@ -94,7 +94,7 @@ def as_format_1(pipe):
     """A copy with a format 1 summary and no themes. The saved fixtures have no labels."""
     bundle, summary = Bundle.from_bytes(pipe.to_bytes(), "sense_topics"), pipe.summary
     old = bundle.part("summary", "summary")
-    del old.meta["sample"], old.meta["label_name"]
+    del old.meta["sample"], old.meta["label_name"], old.meta["copies"]
     old.meta["excerpts"] = [[row[:7] for row in own[:3]] for own in old.meta["excerpts"]]
     for name, shares in {"labels": summary.labels, "periods": summary.periods}.items():
         arrays = {"documents": shares.documents, "sums": shares.sums}

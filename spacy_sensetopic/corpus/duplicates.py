@@ -33,17 +33,23 @@ def find_copies(store: TokenStore) -> np.ndarray:
     return copies
 
 
+def heavy_copies(store: TokenStore, copies: np.ndarray) -> tuple[int, float]:
+    """The number of copies and their share of the tokens; zeros if they are too few to matter."""
+    lengths = np.concatenate([np.diff(shard.offsets) for shard in store.shards])
+    count, share = np.count_nonzero(lengths[copies]), lengths[copies].sum() / max(lengths.sum(), 1)
+    return (int(count), float(share)) if count >= MIN_COPIES and share >= HEAVY_SHARE else (0, 0.0)
+
+
 def settle_copies(store: TokenStore, distinct: bool) -> tuple[TokenStore, np.ndarray | None]:
     """With `distinct`, the first of each text, and which those are. Otherwise all, and None."""
     copies = find_copies(store)
     if distinct and copies.any():
         return store.select(~copies), ~copies
-    lengths = np.concatenate([np.diff(shard.offsets) for shard in store.shards])
-    repeated = lengths[copies]
-    if np.count_nonzero(repeated) >= MIN_COPIES and repeated.sum() >= HEAVY_SHARE * lengths.sum():
+    count, share = heavy_copies(store, copies)
+    if count:
         warnings.warn(
-            f"{np.count_nonzero(repeated):,} of the {len(store):,} documents repeat an earlier "
-            f"one, and they are {repeated.sum() / lengths.sum():.0%} of the text. Topics then form "
+            f"{count:,} of the {len(store):,} documents repeat an earlier "
+            f"one, and they are {share:.0%} of the text. Topics then form "
             "around single texts. To learn from each text once, pass --distinct or set "
             '"distinct": true in the config.',
             stacklevel=2,

@@ -61,6 +61,7 @@ def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
         "vocabulary": len(pipe.inventory.words),
         "coverage": _coverage(pipe),
         "limits": _limits(pipe),
+        "copies": summary.copies,
         "littleText": getattr(pipe.inventory, "too_little_text", False),
         "numbered": {"topics": summary.num_topics, "themes": len(pipe.theme_view.numbers)},
         "topics": _topics(pipe, topics),

@@ -11,6 +11,7 @@ import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel
 
+from ..corpus.duplicates import find_copies, heavy_copies
 from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
 from .excerpts import Excerpt, best_distinct, candidates, passages, rate
 from .metadata import UNITS, Column, DocumentMetadata, choose_unit, read_metadata
@@ -52,6 +53,7 @@ class Summary:
         sample: the documents with a label or a date, or a sample of them.
         unit: the length of the `periods`.
         label_name: what the user calls the label column, or empty.
+        copies: how many documents repeat another, if so many do that they sway a comparison.
     """
 
     documents: int
@@ -64,6 +66,7 @@ class Summary:
     sample: DocumentSample
     unit: str
     label_name: str = ""
+    copies: int = 0
 
     @property
     def num_topics(self) -> int:
@@ -90,7 +93,7 @@ class Summary:
         self.__dict__.update(state)
 
     def to_bundle(self) -> Bundle:
-        meta = {name: getattr(self, name) for name in (*_TOTALS, "unit", "label_name")}
+        meta = {name: getattr(self, name) for name in (*_TOTALS, "unit", "label_name", "copies")}
         meta["excerpts"] = [[list(excerpt) for excerpt in own] for own in self.excerpts]
         bundle = Bundle(KIND, meta)
         bundle.add("pairs", self.pairs.to_bundle())
@@ -120,6 +123,7 @@ class Summary:
             sample=sample,
             unit=unit,
             label_name=bundle.optional("label_name", str, ""),
+            copies=bundle.optional("copies", int, 0),
         )
 
 
@@ -175,6 +179,9 @@ def summarize(
     sample = drawn.take(np.flatnonzero(grouped))
     counts = (len(corpus), training.store.num_tokens, len(corpus.tokens), len(documents), scored)
     totals = dict(zip(_TOTALS, counts, strict=True))
+    totals["copies"] = (
+        heavy_copies(training.store, find_copies(training.store))[0] if metadata else 0
+    )
     label_name = metadata.label_name if metadata else ""
     if earlier:
         totals = {name: count + getattr(earlier, name) for name, count in totals.items()}

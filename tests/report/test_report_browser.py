@@ -6,7 +6,18 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from report_texts import LABELS, MARKUP, TAG_BANK, TAG_WORD, as_format_1, corpus, topic_of, visit
+from report_texts import (
+    LABELS,
+    MARKUP,
+    TAG_BANK,
+    TAG_WORD,
+    as_format_1,
+    corpus,
+    make_nlp,
+    plain,
+    topic_of,
+    visit,
+)
 
 from spacy_sensetopic.report import write_report
 
@@ -148,11 +159,12 @@ def test_the_time_chart_has_gaps_and_its_values_are_read_by_keyboard(page, nlp, 
     visit(page, f"topics/{river}?unit=day")
     runs = 1 + np.count_nonzero(np.diff(np.unique(days)).astype(int) > 1)
     expect(page.locator("#over-time .line")).to_have_count(int(runs))
+    expect(page.locator("#over-time .line:not(.faint)")).to_have_count(0)  # No day has ten.
 
     page.locator("#unit").focus()
     page.locator("#unit").select_option("month")
     expect(page.locator("#over-time .dot")).to_have_count(12)
-    expect(page.locator("#over-time .range")).to_have_count(1)
+    expect(page.locator("#over-time :is(.range, .line:not(.faint))")).to_have_count(2)
     expect(page.locator("#over-time")).to_contain_text("Higher from Jan 2024 to Apr 2024: 9")
     for key in ("Tab", "ArrowRight"):
         page.keyboard.press(key)
@@ -225,6 +237,18 @@ def test_the_terms_of_the_papers_are_explained(page):
     for term in ("HCT", "JTW", "μ", "ζ"):
         expect(page.locator("dt", has_text=term)).to_have_count(1)
     expect(page.locator("#likelihood .line")).to_have_count(1)
+
+
+def test_many_copies_of_texts_are_pointed_out(page, tmp_path):
+    expect(page.get_by_text("repeat an earlier one")).to_have_count(0)
+    (texts, rows), pipe = plain(120), make_nlp(jtw={"epochs": 0})[1]
+    with pytest.warns(UserWarning, match="120 of the 240"):
+        pipe.fit(texts * 2, metadata=rows * 2)
+    write_report(make_nlp()[1].from_bytes(pipe.to_bytes()), tmp_path / "copies.html")
+    page.goto((tmp_path / "copies.html").as_uri())
+    for address in ("overview", "shares"):
+        visit(page, address)
+        expect(page.get_by_text("120 of the 240 documents repeat")).to_be_visible()
 
 
 def test_a_format_1_model_has_a_report_with_shares_but_no_themes(page, pipe, tmp_path):

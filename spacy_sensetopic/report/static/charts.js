@@ -3,7 +3,7 @@
 const FEW = 10; // Documents. A share from fewer is drawn faintly.
 const MORE = 24; // Rows that one press of a button reveals.
 const TIME_KEY =
-  "The shading is the 95% interval. Larger dots have more documents, and hollow ones under ten.";
+  "The shading is the 95% interval. Larger dots have more documents, and faint ones under ten.";
 
 const interval = ({ low, high }, at) =>
   low?.[at] == null ? "" : `${percent(low[at])} to ${percent(high[at])}`;
@@ -149,6 +149,16 @@ function countBars(documents, x, slot, floor) {
   return [shape("text", { class: "caption", x: 0, y: floor - 36 }, caption), documents.map(bar)];
 }
 
+/** The places of some periods, in runs that have no period missing. */
+function unbroken(places, numbers) {
+  const runs = [];
+  for (const at of places) {
+    if (numbers[runs.at(-1)?.at(-1)] === numbers[at] - 1) runs.at(-1).push(at);
+    else runs.push([at]);
+  }
+  return runs;
+}
+
 /** Shares over time, with their intervals and each period's documents. Empty periods are gaps. */
 function timeChart(column, series, { small = false, label = "Share over time" } = {}) {
   const height = small ? 112 : 260;
@@ -156,11 +166,11 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
   const documents = series.documents ?? column.documents;
   const most = Math.max(...documents);
   const known = [...shares.keys()].filter((at) => shares[at] != null);
-  const runs = [];
-  for (const at of known) {
-    if (numbers[at] - 1 === numbers[at - 1] && shares[at - 1] != null) runs.at(-1).push(at);
-    else runs.push([at]);
-  }
+  const runs = unbroken(known, numbers);
+  const sure = unbroken(
+    known.filter((at) => documents[at] >= FEW),
+    numbers,
+  );
   // The wide interval of a nearly empty period must not flatten the rest.
   const reach = known.map((at) => Math.max(shares[at], (documents[at] >= FEW && high?.[at]) || 0));
   const top = Math.min(Math.max(1e-3, ...reach) * 1.06, 1);
@@ -181,15 +191,15 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
     const dot = (at) => {
       const r = radius * (0.45 + 0.55 * Math.sqrt(documents[at] / most));
       return shape("circle", {
-        class: documents[at] < FEW ? "dot hollow" : "dot",
+        class: documents[at] < FEW ? "dot faint" : "dot",
         cx: x(at),
         cy: y(shares[at]),
         r,
       });
     };
-    const line = (run) =>
+    const line = (run, kind) =>
       shape("polyline", {
-        class: "line",
+        class: kind,
         points: run.map((at) => `${x(at)},${y(shares[at])}`).join(" "),
       });
     const target = (at) => {
@@ -214,7 +224,8 @@ function timeChart(column, series, { small = false, label = "Share over time" } 
           "g",
           { style: series.colour && `--series: ${series.colour}` },
           low?.[known[0]] != null && runs.map(band),
-          runs.map(line),
+          runs.map((run) => line(run, "line faint")),
+          sure.map((run) => line(run, "line")),
           known.map(dot),
         ),
         dateNames(column, x, width, height - 4, small),

@@ -3,6 +3,13 @@
 const LISTED_FINDINGS = 12;
 const HEATMAP_CELLS = 6_000; // More than these take seconds to lay out.
 const KIND_NAMES = { themes: "themes", topics: "topics", senses: "word senses" };
+const copiesNotice = () =>
+  content.copies > 0 &&
+  make(
+    "p",
+    { class: "notice" },
+    `${whole(content.copies)} of the ${count(content.documents, "document")} repeat an earlier one, so differences look surer than they are. Training with --distinct counts each text once.`,
+  );
 
 /** Themes or topics with their series by a column: clear differences first, the largest leading. */
 function findings(kind, column) {
@@ -150,6 +157,7 @@ function compareView(_, asked) {
     "article",
     { id: "compare", class: "card" },
     heading("h2", `${capital(KIND_NAMES[of])} by ${content.columns[by].name}`, "", menus),
+    copiesNotice(),
     of === "senses" ? compareSenses(by) : compareItems(of, by),
     content.limits && make("p", { class: "note footnote" }, content.limits),
   );

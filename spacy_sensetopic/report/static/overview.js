@@ -94,6 +94,7 @@ function overviewView() {
     { class: "stack" },
     summaryCard(themes ? "themes" : "topics", "summary", "What the documents are about"),
     themes > 0 && themes < FEWEST_THEMES && summaryCard("topics", null, "The topics within them"),
+    copiesNotice(),
     highlights("label", "differs"),
     highlights(content.unit, "changes"),
     ambiguous.length > 0 &&

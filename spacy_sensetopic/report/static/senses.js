@@ -137,7 +137,7 @@ function senseCard(word, sense, senses) {
 /** Topics against all uses and each sense, from each sense's pairs of a topic and a share. */
 function topicTable(senses, field) {
   const all = {
-    name: "All uses",
+    brief: "All uses",
     parts: senses.flatMap((sense) => sense.parts).filter((one) => one[field]),
   };
   const columns = [all, ...(senses.length > 1 && field !== "wordTopics" ? senses : [])];
@@ -172,7 +172,7 @@ function topicTable(senses, field) {
   const head = make(
     "tr",
     {},
-    ["Topic", ...columns.map(({ name }) => name)].map((name) =>
+    ["Topic", ...columns.map(({ brief }) => brief)].map((name) =>
       make("th", { scope: "col", dir: "auto" }, name),
     ),
   );
@@ -201,7 +201,7 @@ function usesMap(senses) {
 }
 
 function weightBars(senses) {
-  const rows = senses.map(({ name, number, parts }) => {
+  const rows = senses.map(({ brief: name, number, parts }) => {
     const values = parts
       .flatMap((one) => one.points.map((point) => point[2]))
       .sort((a, b) => a - b);
@@ -262,7 +262,10 @@ async function wordPage(word) {
     "sense",
     own.map((sense) => ({ ...sense, id: `${word.text}#${sense.number}` })),
   );
-  for (const sense of senses) sense.uses = sum(sense.parts.map((one) => one.count));
+  for (const sense of senses) {
+    sense.uses = sum(sense.parts.map((one) => one.count));
+    sense.brief = briefly(word, sense.name);
+  }
   const cards = senses
     .map((sense) => senseCard(word, sense, senses))
     .filter((card) => card.childNodes.length);

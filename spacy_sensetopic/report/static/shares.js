@@ -44,6 +44,8 @@ function seriesOf(kind, item, column) {
 
 const isClear = (series) => series.q != null && series.q < 0.05;
 const qValue = ({ q }) => (q == null ? "–" : q < 0.001 ? "< 0.001" : q.toFixed(3));
+const stated = (series) =>
+  `(q ${series.q < 0.001 ? "" : "= "}${qValue(series)})`.replaceAll(" ", "\u00a0");
 
 /** The place of the label whose interval lies furthest from the rest, as a span of one. */
 function outstandingLabel({ low, high }, sizes, split) {
@@ -76,7 +78,7 @@ function verdict(column, series) {
   if (series.merged)
     return "Intervals and the test return once this merge is applied to the model.";
   if (series.q == null) return "";
-  if (!isClear(series)) return `No clear difference (q = ${qValue(series)}).`;
+  if (!isClear(series)) return `No clear difference ${stated(series)}.`;
   const { shares } = series;
   const sizes = (series.documents ?? column.documents).map((size, at) =>
     shares[at] == null ? 0 : size,
@@ -98,8 +100,6 @@ function verdict(column, series) {
   const where = first === last ? `${single} ${column.titles[first]}` : `${run} ${one} to ${other}`;
   return `${own > rest ? "Higher" : "Lower"} ${where}: ${percent(own)}, against ${percent(rest)} in the rest.`;
 }
+
 const tested = (column, series) =>
-  verdict(column, series) +
-  (isClear(series)
-    ? ` A clear difference (q ${series.q < 0.001 ? "" : "= "}${qValue(series)}).`.replace(/(?<=[q=<]) /g, "\u00a0")
-    : "");
+  verdict(column, series) + (isClear(series) ? ` A clear difference ${stated(series)}.` : "");
