@@ -54,6 +54,7 @@ class ModelOptions:
     store: Path | None = None
     settings: list[str] | None = None
     distinct: bool = False
+    encoder: str | None = None
 
 
 def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
@@ -67,6 +68,7 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "lemmas": typer.Option("--lemmas", help="Count lemmas, which --base must provide."),
         "phrases": typer.Option("--phrases", help="Join frequent phrases, such as new_york."),
         "distinct": typer.Option("--distinct", help="Learn from a repeated text only once."),
+        "encoder": _option("NAME", "A Hugging Face model or folder, for senses in little text."),
         "stop_words": _option("FILE", "More stop words, one a line."),
         "min_count": _option("N", "Leave out words seen fewer times.", min=1),
         "max_vocab": _option("N", "Keep at most this many words.", min=2),

@@ -63,6 +63,7 @@ def use_device(device: str) -> None:
 
 def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     """A pipeline that ends with an unfitted component. `config` adds to the options' settings."""
+    from ..jtw.frontends import front_end_config
     from ..pipeline.factory import DEFAULT_CONFIG
 
     nlp = _base(options)
@@ -73,6 +74,7 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
         "phrases": options.phrases or None,
         "distinct": options.distinct or None,
         "extra_stop_words": options.stop_words and _stop_words(options.stop_words),
+        "encoder": options.encoder and front_end_config(options.encoder),
         "min_count": options.min_count,
         "max_vocab": options.max_vocab,
         "random_state": options.seed,

@@ -53,7 +53,7 @@ def senses(
 
 
 def _describe(found: list[Sense]) -> dict[str, Any]:
-    fields = ("label", "count", "context_words", "examples")
+    fields = ("label", "count", "context_words", "examples", "name", "substitutes")
     described = [{name: getattr(sense, name) for name in fields} for sense in found]
     return {"word": found[0].word, "senses": described}
 
@@ -62,6 +62,9 @@ def _show(found: list[Sense]) -> None:
     total = max(1, sum(sense.count for sense in found))
     for sense in found:
         say(f"{sense.label}  {sense.count:,} of {total:,} uses ({sense.count / total:.0%})")
+        say(f"  name: {one_line(sense.name, 300)}")
+        if sense.substitutes:
+            say(f"  like: {', '.join(sense.substitutes)}")
         if sense.context_words:
             say(f"  near: {', '.join(sense.context_words)}")
         for text, (start, end) in zip(sense.examples, sense.spans, strict=True):
@@ -82,8 +85,10 @@ def _list_ambiguous(pipe: SenseTopics, top: int, as_json: bool) -> None:
     say("The most clearly ambiguous words:" if words else "No word has more than one sense.")
     width = max((len(entry["word"]) for entry in words), default=0)
     for entry in words:
-        contexts = (", ".join(sense["context_words"][:3]) for sense in entry["senses"])
-        say(f"  {entry['word']:<{width}}  {'  |  '.join(contexts)}")
+        lists = (sense["substitutes"] or sense["context_words"] for sense in entry["senses"])
+        say(f"  {entry['word']:<{width}}  {'  |  '.join(', '.join(one[:3]) for one in lists)}")
+    if pipe.inventory.advice:
+        note(pipe.inventory.advice)
 
 
 def _unknown(word: str, pipe: SenseTopics) -> str:

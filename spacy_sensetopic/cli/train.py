@@ -55,6 +55,7 @@ def train(
       sensetopic train reviews.xlsx --output model
       sensetopic train 'mail/*.csv' --text-column Body --lang de --topics 20 --output model
       sensetopic train articles/ --base en_core_web_sm --lemmas --phrases --output model
+      sensetopic train notes.txt --encoder distilbert/distilbert-base-uncased --output model
       zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
     """
     destination = Destination(output, overwrite)

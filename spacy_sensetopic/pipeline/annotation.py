@@ -101,6 +101,8 @@ def make_blocks(
             block: Block = dict(rows)
         else:  # A view would keep the whole batch alive for as long as any one of its Docs.
             block = {name: array[start:end].copy() for name, array in rows.items()}
+        if "sense_names" in block:  # A DocBin takes no array of objects.
+            block["sense_names"] = tuple(block["sense_names"])
         for name, values in whole.items():
             block[name] = copy(values[number])
         block["words"] = np.frombuffer(b"\n".join(words[start:end]), np.uint8)

@@ -13,6 +13,8 @@ class Attribute(NamedTuple):
 
 ATTRIBUTES = {
     "sense": Attribute(("token",), ("senses",)),
+    "sense_name": Attribute(("token",), ("senses", "sense_names")),
+    "sense_confidence": Attribute(("token",), ("senses", "sense_confidences")),
     "context_vector": Attribute(_EVERY, ("context_vectors",)),
     "context_vectors": Attribute(_POOLED, ("context_vectors",)),
     "similarity": Attribute(_EVERY, ("context_vectors",)),

@@ -27,13 +27,29 @@ def token_value(prefix: str, field: str, token: Token) -> np.ndarray | float:
 
 
 def token_sense(prefix: str, token: Token) -> str:
+    word, number = _of_sense(prefix, "senses", token)
+    return word and f"{word}#{number}"
+
+
+def sense_name(prefix: str, token: Token) -> str:
+    word, name = _of_sense(prefix, "sense_names", token)
+    return word and name
+
+
+def sense_confidence(prefix: str, token: Token) -> float:
+    word, confidence = _of_sense(prefix, "sense_confidences", token)
+    return float(confidence) if word else 0.0
+
+
+def _of_sense(prefix: str, field: str, token: Token) -> tuple[str, Any]:
+    """The token's word, or "" if it has no sense, and its row of the field."""
     alignment = align_tokens(token.doc, prefix, token.i, token.i + 1)
     owner, first, end = alignment.source(token)
-    block, words = alignment.blocks[owner], alignment.words[owner]
-    sense = stored(block, "senses")[first]
-    if sense < 0 or end != first + 1 or block["tokens"][first, 1] != len(token):
-        return ""
-    return f"{words[first]}#{sense}"
+    block = alignment.blocks[owner]
+    value = stored(block, field)[first]
+    if block["senses"][first] < 0 or end != first + 1 or block["tokens"][first, 1] != len(token):
+        return "", value
+    return alignment.words[owner][first], value
 
 
 def matrix(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
@@ -182,7 +198,9 @@ def _getters(prefix: str) -> list[tuple[Any, str, Callable[..., Any]]]:
     }
     of_tokens = {**pooled, "context_sigma": "context_sigmas", "sense_weight": "sense_weights"}
     getters: list[tuple[Any, str, Callable[..., Any]]] = [
-        (Token, "sense", partial(token_sense, prefix))
+        (Token, "sense", partial(token_sense, prefix)),
+        (Token, "sense_name", partial(sense_name, prefix)),
+        (Token, "sense_confidence", partial(sense_confidence, prefix)),
     ]
     getters += [(Token, name, partial(token_value, prefix, of_tokens[name])) for name in of_tokens]
     for owner in (Span, Doc):

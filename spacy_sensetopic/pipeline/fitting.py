@@ -70,8 +70,9 @@ class PipelineFit:
         identity = None if inputs is None else inputs.encoder_identity
         hct = make_hct(**hct_defaults(corpus, settings.num_topics) | hct_options)
         hct.update(corpus, vocabulary.id2word)
+        text = training.text if inputs is None else corpus
         jtw = JTWModel(
-            training.text if inputs is None else corpus,
+            text,
             hct=hct,
             inputs=inputs,
             fillers=training.fillers if inputs is None else None,
@@ -80,7 +81,7 @@ class PipelineFit:
         )
         example = training.example if settings.examples else None
         inventory = SenseInventory.induce(
-            corpus, hct, jtw, example=example, inputs=inputs, **settings.sense_options()
+            corpus, hct, jtw, example=example, inputs=inputs, text=text, **settings.sense_options()
         )
         finder = theme_fit(settings, self.nlp, training, hct)
         themes = finder.fit(settings.num_themes, sentence_encoder)
@@ -119,9 +120,12 @@ class PipelineFit:
         inventory = draft.inventory
         sweeps = None if "iterations" in hct_options else choose_sweeps(corpus)
         hct.update(corpus, vocabulary.id2word, iterations=sweeps)
-        jtw.update(training.text if inputs is None else corpus, hct, inputs=inputs)
+        text = training.text if inputs is None else corpus
+        jtw.update(text, hct, inputs=inputs)
         example = training.example if settings.examples else None
-        inventory.update(corpus, hct, jtw, example=example, inputs=inputs, workers=settings.workers)
+        inventory.update(
+            corpus, hct, jtw, example=example, inputs=inputs, text=text, workers=settings.workers
+        )
         finder = theme_fit(settings, self.nlp, training, hct)
         themes = earlier.themes and finder.update(earlier.themes)
         summary = summarize(

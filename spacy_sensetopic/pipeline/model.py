@@ -41,6 +41,11 @@ class FittedModel:
     themes: ThemeModel | None = field(default=None, kw_only=True)  # Format 1 has neither of these.
     saved_topic_names: list[str] | None = field(default=None, kw_only=True)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An inventory in a pickle of format 1 does not know the models that it reads."""
+        vars(self).update(state)
+        self.inventory.use_models(self.hct, self.jtw)
+
     @cached_property
     def id(self) -> str:
         """Differs between models whose topic, theme or sense numbers mean different things."""
@@ -115,8 +120,9 @@ class FittedModel:
 
     def to_bundle(self) -> Bundle:
         bundle = Bundle(KIND, {"fitted": True, "encoder": self.encoder_config})
-        for name in ("vocabulary", "hct", "jtw", "inventory", "summary", "log"):
+        for name in ("vocabulary", "hct", "jtw", "summary", "log"):
             bundle.add(name, getattr(self, name).to_bundle())
+        bundle.add("inventory", self.inventory.to_bundle(with_models=False))
         if self.themes is not None:
             bundle.add("themes", self.themes.to_bundle())
         bundle.meta["topic_names"] = self.topic_names
@@ -129,7 +135,7 @@ class FittedModel:
         vocabulary = Vocabulary.from_bundle(bundle.part("vocabulary", "vocabulary"))
         hct = HCTModel.from_bundle(bundle.part("hct", "hct"), device=device)
         jtw = JTWModel.from_bundle(bundle.part("jtw", "jtw"), device=device)
-        inventory = SenseInventory.from_bundle(bundle.part("inventory", "senses"))
+        inventory = SenseInventory.from_bundle(bundle.part("inventory", "senses"), (hct, jtw))
         summary = Summary.from_bundle(bundle.part("summary", "summary"))
         # Each part has checked itself, but kernels also index one part's arrays by another's ids.
         if not (vocabulary.token2id == hct.id2word.token2id == jtw.id2word.token2id) or (

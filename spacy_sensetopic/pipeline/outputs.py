@@ -44,17 +44,27 @@ class ModelOutputs:
 
     @cached_property
     def analysis(self) -> Any:
-        per_token = not self.fields.isdisjoint([*_HCT_ROWS, "senses"])
+        per_token = not self.fields.isdisjoint(_HCT_ROWS)
         return self.model.hct.analyze(self.corpus, per_token=per_token)
 
     @cached_property
-    def encoding(self) -> Any:
-        inputs = None if self.encoder is None else encode_docs(self.encoder, self.docs)
-        return self.model.jtw.encode(self.text, inputs)
+    def inputs(self) -> np.ndarray | None:
+        return None if self.encoder is None else encode_docs(self.encoder, self.docs)
 
     @cached_property
-    def senses(self) -> np.ndarray:
-        return self.model.senses.assign(self.corpus, self.analysis, self.encoding)
+    def encoding(self) -> Any:
+        return self.model.jtw.encode(self.text, self.inputs)
+
+    @cached_property
+    def senses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Numbers and confidences. Unless a field needs every token, only some are encoded."""
+        analysis = None if self.fields.isdisjoint(_HCT_ROWS) else self.analysis
+        encoding = None if self.fields.isdisjoint(_JTW_ROWS) else self.encoding
+        return self.model.senses.classify(self.text, analysis, encoding, self.inputs)
+
+    @cached_property
+    def sense_names(self) -> np.ndarray:
+        return np.array(self.model.senses.names(self.corpus.tokens, self.senses[0]), object)
 
     @cached_property
     def embedded(self) -> tuple[np.ndarray, np.ndarray]:
@@ -77,12 +87,17 @@ _HCT_ROWS = {
     "sense_vectors": attrgetter("analysis.sense_vectors"),
     "topics": attrgetter("analysis.token_topics"),
 }
-# Each gives an array with a row for every token.
-TOKEN_FIELDS: dict[str, Callable[[ModelOutputs], np.ndarray]] = {
-    "senses": attrgetter("senses"),
+_JTW_ROWS = {
     "context_vectors": attrgetter("encoding.mean"),
     "context_sigmas": attrgetter("encoding.sigma"),
     "context_topics": attrgetter("encoding.topics"),
+}
+# Each gives an array with a row for every token.
+TOKEN_FIELDS: dict[str, Callable[[ModelOutputs], np.ndarray]] = {
+    "senses": lambda outputs: outputs.senses[0],
+    "sense_confidences": lambda outputs: outputs.senses[1],
+    "sense_names": attrgetter("sense_names"),
+    **_JTW_ROWS,
     **_HCT_ROWS,
 }
 # Each gives a value for every document.

@@ -20,6 +20,7 @@ from .settings import Encoder
 _BATCH_DOCUMENTS = 256
 _TOPIC_WORDS = 5
 _DIGITS = 6
+_CONFIDENCE_DIGITS = 3
 
 
 class ResultReader:
@@ -44,7 +45,10 @@ class ResultReader:
                 "topic": topic and topic.id,
                 "topic_share": topic and round(float(shares.max()), _DIGITS),
                 "topic_words": topic and ", ".join(topic.words),
-                "senses": [{"sense": one.label, "start": a, "end": b} for one, a, b in spans],
+                "senses": [
+                    {"sense": one.label, "start": a, "end": b, "name": one.name, "confidence": sure}
+                    for one, a, b, sure in spans
+                ],
                 "topics": _numbers(block["document_topics"]),
             }
             if vectors:
@@ -54,8 +58,9 @@ class ResultReader:
                 row["context_vector"] = _numbers(mean.astype(np.float32))
             row["topic_name"] = topic and topic.name
             row["theme"], row["theme_name"] = block["theme"], block["theme_name"]
-            names = (f"{sense.label}={getattr(sense, 'name', '')}" for sense, _, _ in spans)
-            yield row | {"sense_names": "; ".join(dict.fromkeys(names))}
+            names = (f"{sense.label}={sense.name}" for sense, *_ in spans)
+            row["sense_names"] = "; ".join(dict.fromkeys(names))
+            yield row | {"sense_confidences": " ".join(str(sure) for *_, sure in spans)}
 
     def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
         topics, mains, themes, keys = [], [], [], []
@@ -86,7 +91,7 @@ class ResultReader:
         )
 
     def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
-        fields = fields_for(["sense", "doc.topics", "theme_name", *attributes]) | {"ids"}
+        fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
         for batch in batches(docs, _BATCH_DOCUMENTS):
             yield from make_blocks(self.model, self._encoder, batch, fields)
 
@@ -109,16 +114,19 @@ class ResultReader:
         known = np.flatnonzero(block["ids"] >= 0)
         return known[self._ambiguous[block["ids"][known]]]
 
-    def _spans(self, block: Block) -> list[tuple[Sense, int, int]]:
+    def _spans(self, block: Block) -> list[tuple[Sense, int, int, float]]:
         uses, ids, numbers = self._uses(block), block["ids"], block["senses"]
         # The later tokens of a phrase or term have its sense, and no id of their own.
         firsts = np.flatnonzero(np.append((ids >= 0) | (numbers < 0), True))
         last = firsts[np.searchsorted(firsts, uses) + 1] - 1
         starts, ends = block["tokens"][uses, 0], block["tokens"][last, :2].sum(axis=1)
-        columns = (ids[uses], numbers[uses], starts, ends)
+        confidences = block["sense_confidences"][uses].astype(float).round(_CONFIDENCE_DIGITS)
+        columns = (ids[uses], numbers[uses], starts, ends, confidences)
         return [
-            (self._senses_of(word)[number], start, end)
-            for word, number, start, end in zip(*(one.tolist() for one in columns), strict=True)
+            (self._senses_of(word)[number], start, end, sure)
+            for word, number, start, end, sure in zip(
+                *(one.tolist() for one in columns), strict=True
+            )
         ]
 
     def _senses_of(self, word: int) -> dict[int, Sense]:

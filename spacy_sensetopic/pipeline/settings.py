@@ -30,6 +30,7 @@ _SHARED = {
     "inputs",
     "fillers",
     "example",
+    "text",
     "checkpoint",
 }
 # Ward's method takes cubic time in twice this many clusters.

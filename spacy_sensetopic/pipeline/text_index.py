@@ -240,7 +240,7 @@ class TextIndex:
             for uses, block in zip(batch, self._blocks(batch), strict=True):
                 pairs = zip(block["ids"][uses.tokens], block["senses"][uses.tokens], strict=True)
                 labels = [f"{word}#{sense}" if own == number else "" for own, sense in pairs]
-                yield uses, labels, np.ones(len(labels))
+                yield uses, labels, block["sense_confidences"][uses.tokens]
 
     def _blocks(self, batch: list[Uses]) -> list[Block]:
         store, (model, encoder), docs = self._indexed.store, self._current(), []
@@ -249,7 +249,7 @@ class TextIndex:
             lemmas = keys_of(store, uses.document) if store.attr == "LEMMA" else None
             docs.append(Doc(self._pipe._nlp.vocab, words, list(map(bool, spaces)), lemmas=lemmas))
         docs = prepare_docs(encoder, self._pipe._nlp, self._pipe._earlier(self._pipe._nlp), docs)
-        return make_blocks(model, encoder, docs, fields_for(["sense"]) | {"ids"})
+        return make_blocks(model, encoder, docs, fields_for(["sense_confidence"]) | {"ids"})
 
 
 def _read(

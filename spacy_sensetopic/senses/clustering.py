@@ -1,23 +1,51 @@
-"""The default method: split a word's contexts finely, then merge until only senses remain.
+"""The default method: split a word's uses finely, then merge the closest until senses remain.
 
-Points are unit vectors, so a cluster's sum and size give its coherence, and two sums give the
-similarity and the gain of `SplitRule`, without comparing pairs of points.
+Points are unit vectors, so sums and sizes give every cosine needed, without comparing pairs of
+points. That, and one compiled call a word, make this far faster than scikit-learn's k-means.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_ext import kernel
 
 from .sampling import mix
-from .settings import SplitRule
 from .vectors import best_row, dot, group_sums, normalize
 
-SMALLEST = 6  # Contexts in a sense.
-_FIRST_CLUSTERS = 12
-_POINTS_A_CLUSTER = 8
-_MANY_CLUSTERS, _REMAINDER = 3, 0.55
-_FEWEST_DOCUMENTS = 3
+SMALLEST = 6  # Uses in a sense.
+SEVERAL_DOCUMENTS = 3  # What one or two documents say may be their own habit, or their secret.
 _WIDESPREAD = 20  # Documents. A word found in fewer may well have a sense in only one of them.
+_FIRST_CLUSTERS = 10
+_USES_A_CLUSTER = 8
+_FIRST_ROUNDS, _LATER_ROUNDS = 8, 2  # Of k-means, at the start and after each merge.
+
+# These six were tuned on TWSI, SemCor and the WordNet words from a to l.
+_GATE = 0.33  # A word is split if its widest distance times its substitutes' variety reaches this.
+_UNRELATED = 0.8  # This distance is enough alone: a rare homonym has no substitutes of its own.
+_FINE = 0.4  # Clusters of a split word that are closer than this are one sense.
+_BALANCE = 0.2  # The power by which a pair of clusters with few of the uses seems closer.
+_NOISE = 10.0  # With so few uses in all, distances count half: chance alone makes such gaps.
+_CANCELLED = 0.55  # See `_cancel_out`.
+
+
+class SplitRule(NamedTuple):
+    """The least `distance` at which a word is split, and at which two of its senses stay apart."""
+
+    gate: float
+    unrelated: float
+    fine: float
+    share: float
+
+    def given(self, variety: float) -> "SplitRule":
+        """Return the rule for a word whose substitutes vary so much from use to use, 0 to 1."""
+        gate = min(max(self.gate / max(variety, 1e-6), self.fine), self.unrelated)
+        return self._replace(gate=gate)
+
+
+def rule_for(spread: float, granularity: float, share: float) -> SplitRule:
+    scale = spread / granularity**0.5
+    return SplitRule(_GATE * scale, _UNRELATED * scale, _FINE * scale, share)
 
 
 @kernel
@@ -27,44 +55,35 @@ def coherence(total: np.ndarray, size: int) -> float:
 
 
 @kernel
-def compare(
-    left: np.ndarray, left_size: int, right: np.ndarray, right_size: int
-) -> tuple[float, float]:
-    """Return the similarity of two clusters and the gain from keeping them apart, given sums."""
-    cross, first, second = dot(left, right), dot(left, left), dot(right, right)
+def similarity(left: np.ndarray, left_size: int, right: np.ndarray, right_size: int) -> float:
+    """Return the cosine between two clusters' centres, corrected for sampling noise, given sums."""
     scale = np.sqrt(coherence(left, left_size) * coherence(right, right_size))
-    gain = np.sqrt(first) + np.sqrt(second) - np.sqrt(max(first + second + 2 * cross, 0.0))
-    return cross / (left_size * right_size * scale), gain
+    return dot(left, right) / (left_size * right_size * scale)
 
 
 @kernel
-def are_distinct(similarity: float, gain: float, size: int, rule: SplitRule) -> bool:
-    """Whether two clusters from a sample of `size` contexts are different senses."""
-    apart = similarity <= rule.similarity + rule.slope * gain / size
-    return apart and gain >= rule.noise + rule.gain * size
+def distance(
+    left: np.ndarray, left_size: int, right: np.ndarray, right_size: int, size: int
+) -> float:
+    """Return how far apart two clusters are, discounted if they hold few of the `size` uses."""
+    pairs = left_size * right_size / (left_size + right_size)
+    weight = (4 * pairs / size) ** _BALANCE / (1 + _NOISE / size)
+    return (1 - max(similarity(left, left_size, right, right_size), -1.0)) * weight
 
 
 @kernel
-def _cheapest_merge(
-    sums: np.ndarray, sizes: np.ndarray, size: int, rule: SplitRule, forced: bool
-) -> tuple[int, int]:
-    """Return the pair that is one sense and costs least to merge, or (-1, -1)."""
-    pair, least = (-1, -1), np.inf
-    for left in range(len(sizes)):
-        general = coherence(sums[left], sizes[left]) < rule.coherence
-        for right in range(left):
-            similarity, gain = compare(sums[left], sizes[left], sums[right], sizes[right])
-            # All of a word's general use is one sense, however scattered it is.
-            pooled = general and coherence(sums[right], sizes[right]) < rule.coherence
-            if gain < least and (
-                forced or pooled or not are_distinct(similarity, gain, size, rule)
-            ):
-                pair, least = (left, right), gain
-    return pair
+def _closest_pair(sums: np.ndarray, sizes: np.ndarray) -> tuple[int, int, float]:
+    kept, dropped, least, size = 0, 1, np.inf, sizes.sum()
+    for right in range(len(sizes)):
+        for left in range(right):
+            gap = distance(sums[left], sizes[left], sums[right], sizes[right], size)
+            if gap < least:
+                kept, dropped, least = left, right, gap
+    return kept, dropped, least
 
 
 @kernel
-def _count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> int:
+def count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> int:
     """Count the documents that a cluster (-1: the whole sample) is from, up to `_WIDESPREAD`."""
     found, size = np.zeros(_WIDESPREAD, np.int64), 0
     for index in range(len(labels)):
@@ -79,80 +98,72 @@ def _count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> i
 
 @kernel
 def _least_supported(
-    sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, rule: SplitRule
+    sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, share: float
 ) -> int:
     """Return the smallest cluster with too few contexts or documents to be a sense, or -1."""
     worst, needed = -1, 1
     for cluster in range(-1, len(sizes)):
-        spread = _count_documents(documents, labels, cluster)
+        spread = count_documents(documents, labels, cluster)
         if cluster < 0:
-            needed = _FEWEST_DOCUMENTS if spread == _WIDESPREAD else 1
+            needed = SEVERAL_DOCUMENTS if spread == _WIDESPREAD else 1
             continue
         size = sizes[cluster]
-        thin = size < SMALLEST or size < rule.share * len(labels) or spread < needed
+        thin = size < SMALLEST or size < share * len(labels) or spread < needed
         if thin and (worst < 0 or size < sizes[worst]):
             worst = cluster
     return worst
 
 
 @kernel
-def _is_general(sums: np.ndarray, sizes: np.ndarray, size: int, rule: SplitRule) -> bool:
-    """Whether this is a word like "people", which means the same under every subject.
+def _cancel_out(sums: np.ndarray, sizes: np.ndarray) -> bool:
+    """Whether this is a word like "thing", whose many clusters only mirror the corpus's subjects.
 
-    Either too few of its contexts are in coherent clusters, or its many clusters are loose and have
-    little in common, or they cancel out. The corpus's average context is zero, while k unrelated
-    senses would keep 1/k of their coherence.
+    The corpus's average use is zero, while k unrelated senses keep 1/k of their coherence.
     """
-    specific, within = 0, 0.0
+    within, size = 0.0, sizes.sum()
     for cluster in range(len(sizes)):
-        own = coherence(sums[cluster], sizes[cluster])
-        specific += sizes[cluster] * (own >= rule.coherence)
-        within += own * sizes[cluster] / size
+        within += coherence(sums[cluster], sizes[cluster]) * sizes[cluster] / size
     whole = coherence(group_sums(sums, np.zeros(len(sizes), np.int32), 1)[0][0], size)
-    scattered = within + whole < rule.focus or whole < _REMAINDER * within / len(sizes)
-    return specific < rule.coverage * size or (len(sizes) >= _MANY_CLUSTERS and scattered)
+    return len(sizes) > 2 and whole < _CANCELLED * within / len(sizes)
 
 
 @kernel
 def find_senses(
     points: np.ndarray, documents: np.ndarray, max_senses: int, rule: SplitRule, seed: int
 ) -> np.ndarray:
-    """Return a cluster number for each of a word's contexts; all 0 if it has one sense.
+    """Return a cluster number for each of a word's uses; all 0 if it has one sense.
 
     Args:
         points: (n, width), unit vectors.
         documents: (n,), the document that each came from.
     """
     size = len(points)
-    labels = np.zeros(size, np.int32)
-    clusters = min(max(_FIRST_CLUSTERS, max_senses + 2), size // _POINTS_A_CLUSTER)
+    labels, senses = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    clusters = min(max(_FIRST_CLUSTERS, max_senses), size // _USES_A_CLUSTER)
     if clusters < 2 or max_senses < 2:
-        return labels
+        return senses
     for index in range(size):
         labels[index] = mix(seed, index) % clusters
     sums, sizes = group_sums(points, labels, clusters)
-    biases, rounds = np.zeros(clusters, np.float32), 6
+    biases, rounds, chosen = np.zeros(clusters, np.float32), _FIRST_ROUNDS, False
     while clusters > 1:
         for _ in range(rounds):  # Spherical k-means.
             centres = normalize(sums[:clusters])
             for index in range(size):
                 labels[index] = best_row(points[index], centres, biases)
             sums, sizes = group_sums(points, labels, clusters)
-        kept, dropped = -1, -1
-        for cluster in range(clusters):
-            if sizes[cluster] < 2:
-                dropped = cluster
+        kept, dropped = -1, _least_supported(sizes, labels, documents, rule.share)
         if dropped < 0:
-            kept, dropped = _cheapest_merge(sums, sizes, size, rule, clusters > max_senses)
-        if dropped < 0:
-            dropped = _least_supported(sizes, labels, documents, rule)
-        if dropped < 0:
-            break
-        clusters, rounds = clusters - 1, 2
+            kept, dropped, least = _closest_pair(sums, sizes)
+            if least >= rule.fine and not chosen:
+                if _cancel_out(sums, sizes):
+                    break
+                senses, chosen = labels.copy(), clusters <= max_senses
+            if least >= rule.gate and chosen:
+                return senses
+        clusters, rounds = clusters - 1, _LATER_ROUNDS
         for column in range(sums.shape[1]):
             if kept >= 0:
                 sums[kept, column] += sums[dropped, column]
             sums[dropped, column] = sums[clusters, column]
-    if clusters == 1 or _is_general(sums, sizes, size, rule):
-        return np.zeros(size, np.int32)
-    return labels
+    return np.zeros(size, np.int32)

@@ -6,12 +6,13 @@ import numpy as np
 
 from gensim_ext import kernel
 
+from .clustering import count_documents
 from .records import Example
 from .source import SenseCorpus
 from .vectors import dot
 
 NEAR = 5  # Known tokens on each side.
-_CUE_BONUS = 0.04
+_CUE_BONUS = 0.04  # In cosine, for each context word that an example shows.
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[,.]?(?!\S)")
 
 
@@ -48,10 +49,24 @@ def neighbours_of(
 
 
 @kernel
-def telling_words(
+def _spread(
+    neighbours: np.ndarray, labels: np.ndarray, documents: np.ndarray, word: int, sense: int
+) -> int:
+    """Count the documents in which `word` stands beside this sense."""
+    beside = np.zeros(len(labels), np.int32)
+    for index, label in enumerate(labels):
+        for other in neighbours[index]:
+            beside[index] |= other == word and label == sense
+    return count_documents(documents, beside, 1)
+
+
+@kernel
+def _telling_words(
     neighbours: np.ndarray,
     labels: np.ndarray,
     sizes: np.ndarray,
+    documents: np.ndarray,
+    fewest: int,
     shares: np.ndarray,
     scratch: np.ndarray,
     out: np.ndarray,
@@ -62,6 +77,7 @@ def telling_words(
     rate beside the word that falls to this sense.
 
     Args:
+        fewest: the documents in which a word must stand beside the sense.
         shares: (V,), each word's share of the corpus.
         scratch: (2, V) of zeros, and left so.
     """
@@ -82,14 +98,18 @@ def telling_words(
                     count, seen[word] = seen[word], 0
                     # The half keeps a single meeting with a rare word from ranking high.
                     surprise = (count - 0.5) * np.log1p(count / (2 * NEAR * size * shares[word]))
-                    _offer(out[sense], scores, word, surprise * count / size / rates[word])
+                    score = surprise * count / size / rates[word]
+                    if score <= scores[-1] or count < fewest:
+                        continue
+                    if fewest == 1 or _spread(neighbours, labels, documents, word, sense) >= fewest:
+                        _offer(out[sense], scores, word, score)
     for index in range(len(labels)):
         for word in neighbours[index]:
             rates[word] = 0
 
 
 @kernel
-def typical_contexts(
+def _typical_contexts(
     points: np.ndarray,
     neighbours: np.ndarray,
     labels: np.ndarray,
@@ -111,6 +131,44 @@ def typical_contexts(
                 shown += word == cue and word >= 0
         # More cues than three usually mean a list, not a sentence.
         _offer(out, scores, index, score + _CUE_BONUS * min(shown, 3))
+
+
+@kernel
+def describe(
+    points: np.ndarray,
+    neighbours: np.ndarray,
+    documents: np.ndarray,
+    quotable: np.ndarray,
+    starts: np.ndarray,
+    senses: np.ndarray,
+    firsts: np.ndarray,
+    sizes: np.ndarray,
+    centres: np.ndarray,
+    shares: np.ndarray,
+    fewest: int,
+    context_words: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Fill `context_words`, and `best` with indices into each word's `quotable` uses.
+
+    Word i has the uses from `starts[i]` and the senses from `firsts[i]`, up to the next word's.
+    """
+    scratch = np.zeros((2, len(shares)))
+    for word in range(len(starts) - 1):
+        low, high = starts[word], starts[word + 1]
+        first, end = firsts[word], firsts[word + 1]
+        labels, near = senses[low:high], neighbours[low:high]
+        own, out = documents[low:high], context_words[first:end]
+        _telling_words(near, labels, sizes[first:end], own, fewest, shares, scratch, out)
+        labels = labels.copy()
+        for index in range(len(labels)):
+            if not quotable[low + index]:
+                labels[index] = -1
+        for row in range(first, end):
+            cues = context_words[row]
+            _typical_contexts(
+                points[low:high], near, labels, row - first, centres[row], cues, best[row]
+            )
 
 
 def _reads_badly(example: Example) -> bool:

@@ -1,206 +1,258 @@
-"""From sampled contexts to senses, and from senses to their counts in the whole corpus."""
+"""From sampled uses to senses, and from senses to their counts in the whole corpus."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from gensim_ext import frozen, kernel, progress, thread_runner
+from gensim_ext import frozen
 
-from .clustering import find_senses
-from .contexts import Contexts, model_rows, needs_rows, points_of
-from .describing import choose_examples, neighbours_of, telling_words, typical_contexts
-from .sampling import OccurrenceSample, documents_of, mix
+from .clustering import SEVERAL_DOCUMENTS, SplitRule, count_documents, find_senses, rule_for
+from .describing import choose_examples, describe, neighbours_of
+from .features import ROWS_AT_ONCE, Space, TopicSpace, in_waves, read_at
+from .ranking import clarity
+from .sampling import OccurrenceSample, documents_of, draw_sample, mix
 from .settings import SenseSettings
 from .silhouette import best_k_means
-from .source import SenseCorpus
-from .space import WindowSpace
-from .table import CONTEXT_WORDS, SenseRows, SenseTable
+from .source import ModelView, SenseCorpus
+from .substitutes import Substituter, best_substitutes
+from .table import SenseRows, SenseTable
+from .updating import EarlierSenses
 from .vectors import group_sums
 
-_BLOCK = 20_000  # Occurrences whose features a thread holds at once.
+_BUDGET = 2_000_000  # Sampled uses in all.
+_HELD_VALUES = 80_000_000  # Of the uses' vectors, at two bytes each.
+_WORDS_AT_ONCE = 256  # Whose cosines with every possible substitute are held.
 _CANDIDATES = 3  # Sentences looked at for each example wanted.
 
 
-def in_waves(
-    function: Callable[..., Any], calls: Sequence[tuple[Any, ...]], workers: int, description: str
-) -> Iterator[Any]:
-    """Yield the calls' results in order. Short waves keep the bar moving and Ctrl-C quick."""
-    bar = progress(total=len(calls), description=description, unit="block")
-    with bar, thread_runner(workers) as run:
-        for first in range(0, len(calls), 4 * workers):
-            results = run(function, calls[first : first + 4 * workers])
-            bar.update(len(results))
-            yield from results
+@dataclass(frozen=True, eq=False)
+class Induction:
+    """One fit or update. `earlier` is None for a fit."""
 
+    source: SenseCorpus
+    space: Space
+    settings: SenseSettings
+    workers: int
+    earlier: EarlierSenses | None = None
 
-def discover(contexts: Contexts, settings: SenseSettings, workers: int) -> SenseRows:
-    """Return the senses of every sampled word, sorted by word, not yet counted."""
-    source = contexts.source
-    shares = source.counts / max(source.counts.sum(), 1)
-    calls = [(contexts, *block, settings, shares) for block in contexts.sample.blocks(_BLOCK)]
-    parts = [SenseRows.blank(np.empty(0), contexts.width)]
-    for rows, candidates in in_waves(_discover_block, calls, workers, "Inducing senses"):
-        if source.has_examples:
-            _add_examples(rows, candidates, source, settings)
-        parts.append(rows)
-    return SenseRows.join(parts)
+    @property
+    def private(self) -> bool:
+        """Whether nothing may be kept that a single document could be read from."""
+        return not (self.source.has_examples and self.settings.num_examples)
 
+    @cached_property
+    def rule(self) -> SplitRule:
+        return rule_for(self.space.spread, self.settings.granularity, self.settings.share)
 
-def _discover_block(
-    contexts: Contexts,
-    span: slice,
-    block: OccurrenceSample,
-    settings: SenseSettings,
-    shares: np.ndarray,
-) -> tuple[SenseRows, np.ndarray]:
-    """Return some words' senses, and for each sense the positions of its best examples."""
-    source = contexts.source
-    tokens, offsets = frozen(source.known.tokens), frozen(source.known.offsets)
-    points = contexts.points(span)
-    documents = documents_of(source.known, block.positions)
-    labels = np.zeros(len(points), np.int32)
-    for index in np.flatnonzero(source.counts[block.words] >= settings.min_count):
-        own = slice(block.starts[index], block.starts[index + 1])
-        seed = mix(settings.random_state, block.words[index])
-        if settings.method == "auto":
-            labels[own] = find_senses(
-                points[own], documents[own], settings.max_senses, settings.rule, seed
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """(V,), each word's tokens in all the text so far."""
+        new = self.source.new_counts
+        return new if self.earlier is None else new + self.earlier.counts(len(new))
+
+    @cached_property
+    def substituter(self) -> Substituter:
+        source = self.source
+        offered = self.counts * (self.counts >= SEVERAL_DOCUMENTS)
+        return Substituter.of(source.jtw, source.encoder, source.words, offered)
+
+    @cached_property
+    def _due(self) -> np.ndarray:
+        due = self.source.counts >= self.settings.min_count
+        if self.earlier is not None:
+            due &= self.earlier.due(self.source.new_counts, self.settings.min_count)
+        return due
+
+    def run(self) -> tuple[SenseTable, np.ndarray]:
+        """Return the senses of every word, and the sense number of each topic word in the text."""
+        found, unseen = self._discover()
+        fixed = 0
+        if self.earlier is not None:
+            fixed = len(self.earlier.table.rows.words)
+            found = self.earlier.merged(found, unseen, self.settings.num_examples)
+        absent = np.setdiff1d(np.arange(len(self.counts)), found.words)
+        return self._counted(
+            SenseRows.join([found, SenseRows.blank(absent, self.space.width)]), fixed
+        )
+
+    def _discover(self) -> tuple[SenseRows, np.ndarray]:
+        """Return the sampled words' senses, not yet counted, and the weights of earlier centres."""
+        source, settings, counts = self.source, self.settings, self.source.counts
+        if self.earlier is not None and not self.earlier.complete:
+            wanted = source.new_counts > 0
+            wanted[np.flatnonzero(self.earlier.table.ambiguous)] = True
+            counts = counts * wanted
+        limit, seed = settings.max_samples, settings.random_state
+        sample = draw_sample(source.known, counts, limit, _BUDGET, seed)
+        readers = self.space.points, self.substituter.slots
+        held = _HELD_VALUES // (self.space.width + self.substituter.outputs.shape[1])
+        parts, weights = [SenseRows.blank(np.empty(0), self.space.width)], [np.empty(0, np.int64)]
+        for _, some in sample.blocks(held):
+            points, slots = read_at(source, some.positions, readers, self.workers)
+            blocks = some.blocks(ROWS_AT_ONCE, _WORDS_AT_ONCE)
+            calls = [(block, points[span], slots[span]) for span, block in blocks]
+            for rows, unseen, candidates in in_waves(
+                self._discover_block, calls, self.workers, "Inducing senses"
+            ):
+                if not self.private:
+                    self._add_examples(rows, candidates)
+                parts.append(rows)
+                weights.append(unseen)
+        return SenseRows.join(parts), np.concatenate(weights)
+
+    def _discover_block(
+        self, block: OccurrenceSample, points: np.ndarray, slots: np.ndarray
+    ) -> tuple[SenseRows, np.ndarray, np.ndarray]:
+        """Return some words' senses, their earlier weights, and their best examples' positions."""
+        source, points = self.source, points.astype(np.float32)
+        passages = documents_of(source.known, block.positions)
+        documents, labels = source.origins[passages], np.zeros(len(points), np.int32)
+        spans = [slice(*bounds) for bounds in pairwise(block.starts.tolist())]
+        weights, substitutes, cosines = [], [], self.substituter.cosines(block.words)
+        for word, own, near in zip(block.words.tolist(), spans, cosines, strict=True):
+            found, variety = self.substituter.survey(word, near, slots[own])
+            labels[own], unseen = self._label(
+                word, points[own], documents[own], block.positions[own], variety
             )
-        else:
-            labels[own] = best_k_means(points[own], settings.max_senses, seed)
+            if len(unseen) > 1:
+                found = self.substituter.weigh(word, near, slots[own], labels[own], len(unseen))
+            weights.append(unseen)
+            substitutes.append(found)
 
-    # Number the senses across the block, which also closes any gap that an empty cluster left.
-    owners = np.repeat(np.arange(len(block.words)), np.diff(block.starts))
-    stride = settings.max_senses + 1
-    keys, senses = np.unique(owners * stride + labels, return_inverse=True)
-    sums, support = group_sums(points, senses.astype(np.int32), len(keys))
-    firsts = np.searchsorted(keys // stride, np.arange(len(block.words) + 1))
-    labels = (senses - firsts[owners]).astype(np.int32)
-    centres = sums / support[:, None].astype(np.float32)
-    context_words = np.full((len(keys), CONTEXT_WORDS), -1, np.int32)
-    best = np.full((len(keys), _CANDIDATES * settings.num_examples), -1, np.int64)
-    neighbours = neighbours_of(tokens, offsets, block.positions, documents)
-    _describe(
-        points,
-        neighbours,
-        block.starts,
-        labels,
-        firsts,
-        support,
-        centres,
-        shares,
-        context_words,
-        best,
-    )
-    rows = SenseRows(
-        block.words[keys // stride].astype(np.int32),
-        np.zeros(len(keys), np.int64),
-        support,
-        centres.astype(np.float16),
-        context_words,
-        [[] for _ in keys],
-    )
-    return rows, np.where(best >= 0, block.positions[block.starts[keys // stride, None] + best], -1)
+        sizes = np.array([len(unseen) for unseen in weights])
+        firsts = np.concatenate([[0], np.cumsum(sizes)])
+        senses = labels + np.repeat(firsts[:-1], np.diff(block.starts)).astype(np.int32)
+        rows = SenseRows.blank(np.repeat(block.words, sizes), self.space.width)
+        sums, rows.support[:] = group_sums(points, senses, firsts[-1])
+        centres = sums / rows.support[:, None].clip(1).astype(np.float32)
+        rows.centres[:] = centres
+        best = np.full((len(sums), _CANDIDATES * self.settings.num_examples), -1, np.int64)
+        arrays = frozen(source.known.tokens), frozen(source.known.offsets)
+        describe(
+            points,
+            neighbours_of(*arrays, block.positions, passages),
+            documents,
+            block.positions >= len(source.earlier),
+            block.starts,
+            labels,
+            firsts,
+            rows.support,
+            centres,
+            self.counts / self.counts.sum(),
+            SEVERAL_DOCUMENTS if self.private else 1,
+            rows.context_words,
+            best,
+        )
+        for index, (found, own) in enumerate(zip(substitutes, spans, strict=True)):
+            mine = slice(firsts[index], firsts[index + 1])
+            rows.substitutes[mine] = best_substitutes(*found)
+            if sizes[index] > 1:
+                directions = found[1] @ self.substituter.directions[found[0]]
+                rows.clarity[mine] = clarity(sums[mine], rows.support[mine], directions)
+            if self.private:
+                _withhold(rows, mine, documents[own], labels[own])
+        positions = block.positions[np.repeat(block.starts[:-1], sizes)[:, None] + best]
+        return rows, np.concatenate(weights), np.where(best >= 0, positions, -1)
+
+    def _label(
+        self,
+        word: int,
+        points: np.ndarray,
+        documents: np.ndarray,
+        positions: np.ndarray,
+        variety: float,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sense numbers of a word's uses, and each sense's weight beyond those uses."""
+        earlier, settings, rule = self.earlier, self.settings, self.rule.given(variety)
+        if earlier is not None and word >= len(earlier.table.ambiguous):
+            earlier = None
+        labels = np.zeros(len(points), np.int32)
+        if self._due[word]:
+            seed = mix(settings.random_state, word)
+            if isinstance(self.space, TopicSpace):
+                labels = best_k_means(points, settings.max_senses, seed)
+                labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+            else:
+                if earlier is not None and earlier.table.ambiguous[word]:
+                    rule = rule._replace(fine=rule.gate)  # Only a clear sense may disturb labels.
+                labels = find_senses(points, documents, settings.max_senses, rule, seed)
+        if earlier is None:
+            return labels, np.zeros(labels.max() + 1, np.int64)
+        kept, old = np.full(len(points), -1), positions < len(self.source.earlier)
+        kept[old] = self.source.earlier[positions[old]]
+        found = labels if self._due[word] else None
+        return earlier.carry(word, points, kept, found, rule, settings.max_senses)
+
+    def _add_examples(self, rows: SenseRows, candidates: np.ndarray) -> None:
+        """Most words are rare or have one sense, and one example each keeps the model small."""
+        several = np.bincount(rows.words)[rows.words] > 1
+        for examples, positions, ambiguous in zip(
+            rows.examples, candidates.tolist(), several.tolist(), strict=True
+        ):
+            found = [position for position in positions if position >= 0]
+            wanted = self.settings.num_examples if ambiguous else 1
+            examples += choose_examples(self.source, found if ambiguous else found[:1], wanted)
+
+    def _counted(self, rows: SenseRows, fixed: int) -> tuple[SenseTable, np.ndarray]:
+        """Assign the whole text to these senses, count them, and number them.
+
+        The first `fixed` rows keep their order. A word's other rows follow, most frequent first.
+        """
+        source, order = self.source, np.argsort(rows.words, kind="stable")
+        table = SenseTable(rows.take(order), isinstance(self.space, TopicSpace))
+        spans = [slice(*bounds) for bounds in pairwise(source.known.offsets[source.cuts].tolist())]
+        numbers = assign_source(source, self.space, table, self.workers)
+        counts = np.zeros(len(order), np.int64)
+        for span in spans:
+            found = numbers[span]
+            np.add.at(counts, (table.starts[source.known.tokens[span]] + found)[found >= 0], 1)
+        # The kept text was counted before, under the numbers that it had then.
+        rows = replace(table.rows, counts=table.rows.counts + counts)
+        kept = table.starts[source.known.tokens[: len(source.earlier)]] + source.earlier
+        np.subtract.at(rows.counts, kept, 1)
+
+        order = np.lexsort((np.where(order < fixed, -np.inf, -counts), rows.words))
+        rows, renumbered = rows.take(order), np.argsort(order) - table.starts[rows.words]
+        for span in spans:
+            firsts, found = table.starts[source.known.tokens[span]], numbers[span]
+            np.add.at(rows.counts, firsts[found < 0], 1)  # A tie goes to whichever is now sense 0.
+            numbers[span] = np.where(found < 0, 0, renumbered[firsts + found])
+        return SenseTable(rows, table.euclidean), numbers
 
 
-@kernel
-def _describe(
-    points: np.ndarray,
-    neighbours: np.ndarray,
-    starts: np.ndarray,
-    senses: np.ndarray,
-    firsts: np.ndarray,
-    sizes: np.ndarray,
-    centres: np.ndarray,
-    shares: np.ndarray,
-    context_words: np.ndarray,
-    best: np.ndarray,
-) -> None:
-    """Fill `context_words`, and `best` with indices into each word's own sample.
+def assign_source(source: SenseCorpus, space: Space, table: SenseTable, workers: int) -> np.ndarray:
+    """Return the sense number of each topic word, int16, or -1 where nothing decides."""
 
-    Word i has the contexts from `starts[i]` and the senses from `firsts[i]`, up to the next word's.
-    """
-    scratch = np.zeros((2, len(shares)))
-    for word in range(len(starts) - 1):
-        low, high = starts[word], starts[word + 1]
-        first, end = firsts[word], firsts[word + 1]
-        labels, near = senses[low:high], neighbours[low:high]
-        telling_words(near, labels, sizes[first:end], shares, scratch, context_words[first:end])
-        for row in range(first, end):
-            cues = context_words[row]
-            typical_contexts(
-                points[low:high], near, labels, row - first, centres[row], cues, best[row]
-            )
+    def assign(first: int, end: int) -> np.ndarray:
+        view = source.view(first, end)
+        numbers, confidences = classify_view(view, space, table)
+        return np.where((confidences == 0) & (numbers == 0), np.int16(-1), numbers)[view.places]
+
+    found = in_waves(assign, list(pairwise(source.cuts)), workers, "Counting senses")
+    return np.concatenate([np.empty(0, np.int16), *found])
 
 
-def _add_examples(
-    rows: SenseRows, candidates: np.ndarray, source: SenseCorpus, settings: SenseSettings
-) -> None:
-    """Most words are rare or have one sense, and one example each keeps the model small."""
-    _, owners, senses = np.unique(rows.words, return_inverse=True, return_counts=True)
-    for examples, positions, several in zip(
-        rows.examples, candidates.tolist(), (senses[owners] > 1).tolist(), strict=True
-    ):
-        found = [position for position in positions if position >= 0]
-        if several:
-            examples += choose_examples(source, found, settings.num_examples)
-        else:
-            examples += choose_examples(source, found[:1], 1)
-
-
-def _count_senses(
-    source: SenseCorpus, space: WindowSpace | None, table: SenseTable, workers: int
+def classify_view(
+    view: ModelView, space: Space, table: SenseTable
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Assign the whole corpus. Return each sense's tokens, and each word's without a context.
-
-    The second kind go to sense 0, so they are counted once the senses have been numbered.
-    """
-    known = source.known
-
-    def assign(first: int, end: int) -> tuple[np.ndarray, np.ndarray]:
-        start, stop = known.offsets[[first, end]]
-        positions = start + np.flatnonzero(table.ambiguous[known.tokens[start:stop]])
-        rows = None
-        if needs_rows(space) and len(positions):
-            found = [
-                model_rows(space, source, batch, inputs)[chosen]
-                for _, batch, inputs, chosen in source.passages(positions)
-            ]
-            rows = np.concatenate(found)
-        senses, blank = np.empty(len(positions), np.int64), np.zeros(len(positions), bool)
-        words = np.asarray(known.tokens[positions])
-        for low in range(0, len(positions), _BLOCK):
-            part = slice(low, low + _BLOCK)
-            points = points_of(space, known, positions[part], None if rows is None else rows[part])
-            senses[part] = table.starts[words[part]] + table.nearest(points, words[part])
-            blank[part] = np.einsum("ij,ij->i", points, points) == 0
-        return senses[~blank], words[blank]
-
-    counts = np.where(table.ambiguous, 0, source.counts)[table.rows.words]
-    blanks = np.zeros(len(source.counts), np.int64)
-    calls = list(pairwise(source.cuts))
-    # An encoder's front end need not be safe to call from two threads.
-    workers = 1 if source.over_encoder else workers
-    for senses, words in in_waves(assign, calls, workers, "Counting senses"):
-        np.add.at(counts, senses, 1)
-        np.add.at(blanks, words, 1)
-    return counts, blanks
+    """Return each token's sense number and confidence; -1 and 0 for all but topic words."""
+    tokens, places = view.text.tokens, view.places
+    numbers, confidences = np.full(len(tokens), -1, np.int16), np.zeros(len(tokens), np.float32)
+    numbers[places], confidences[places] = 0, 1
+    ambiguous = places[table.ambiguous[tokens[places]]]
+    for low in range(0, len(ambiguous), ROWS_AT_ONCE):
+        rows = ambiguous[low : low + ROWS_AT_ONCE]
+        found = table.nearest(space.points(view, rows), tokens[rows], view.amounts(rows))
+        numbers[rows], confidences[rows] = found
+    return numbers, confidences
 
 
-def counted(
-    source: SenseCorpus, space: WindowSpace | None, rows: SenseRows, fixed: np.ndarray, workers: int
-) -> SenseTable:
-    """Add the corpus to the counts of these senses, and number them.
-
-    Rows marked in `fixed` keep their order. A word's other rows follow, the most frequent first.
-    """
-    order = np.argsort(rows.words, kind="stable")
-    table = SenseTable(rows.take(order), space is None)
-    counts, blanks = _count_senses(source, space, table, workers)
-    order = np.lexsort((np.where(fixed[order], -np.inf, -counts), table.rows.words))
-    rows = replace(table.rows, counts=table.rows.counts + counts).take(order)
-    rows.counts[table.starts[:-1]] += blanks
-    return SenseTable(rows, table.euclidean)
+def _withhold(rows: SenseRows, own: slice, documents: np.ndarray, labels: np.ndarray) -> None:
+    """Blank what describes a word's sense, or its only centre, if few documents support it."""
+    for row in range(own.start, own.stop):
+        if count_documents(documents, labels, row - own.start) < SEVERAL_DOCUMENTS:
+            rows.substitutes[row] = -1
+            if own.stop - own.start == 1:
+                rows.centres[row], rows.support[row] = 0, 0

@@ -1,22 +1,23 @@
 """What is kept of each ambiguous word for plots and for export, within a fixed size."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from gensim_ext import Bundle
+from gensim_ext import Bundle, EncodedCorpus
 
-from .contexts import Contexts
-from .induction import in_waves
+from .features import Space, in_waves
+from .sampling import documents_of
+from .source import SenseCorpus
 from .table import SenseTable
 from .vectors import group_sums
 
-_TOTAL_POINTS = 120_000
+_TOTAL_POINTS = 120_000  # Which bounds the size of the model and of its report.
 _FEWEST_POINTS, _MOST_POINTS = 20, 300  # For a word.
 _SENSE_POINTS = 8  # However small the sense.
-_REACH = 24  # Known tokens on each side of an occurrence that the models are shown.
+_REACH = 24  # Known tokens on each side of an occurrence that HCT is shown.
+_BLOCK = 1 << 22
 _BY_POINT = ("points", "point_senses", "point_weights")
 _BY_SENSE = ("topics", "context_topics", "offsets")
 
@@ -41,65 +42,67 @@ class Sketch:
 
 
 def draw_sketches(
-    contexts: Contexts,
+    source: SenseCorpus,
+    space: Space,
     table: SenseTable,
+    numbers: np.ndarray,
     wanted: np.ndarray,
     earlier: dict[int, Sketch],
     workers: int,
 ) -> dict[int, Sketch]:
-    """Sketch the sampled words that are marked in `wanted`, bool (V,).
+    """Sketch the words that are marked in `wanted`, bool (V,), and that the text holds.
 
-    A sense that the sample lacks keeps its earlier description, or else takes its word's.
+    A sense that the text lacks keeps its earlier description, or else takes its word's.
+
+    Args:
+        numbers: the sense number of each of the source's topic words.
     """
-    source, sample = contexts.source, contexts.sample
-    budget = _TOTAL_POINTS // max(int(table.ambiguous.sum()), 1)
-    budget = min(max(budget, _FEWEST_POINTS), _MOST_POINTS)
-    indices = np.flatnonzero(wanted[sample.words])
-    if not len(indices):
+    positions = _choose(source, table, numbers, wanted)
+    if not len(positions):
         return {}
-    # On one thread: the steps are too short to gain from more.
-    scatters = [_scatter(contexts, table, index, budget) for index in indices.tolist()]
-    positions, senses, points = zip(*scatters, strict=True)
-    words = sample.words[indices]
-    sizes = np.diff(table.starts)[words]
-    firsts = np.cumsum(sizes) - sizes
-    groups = np.concatenate([own + first for own, first in zip(senses, firsts, strict=True)])
-    weights, totals = _read(contexts, np.concatenate(positions), groups, int(sizes.sum()), workers)
-    seen = np.bincount(groups, minlength=sizes.sum())
+    owners = np.asarray(source.known.tokens[positions])
+    present, groups = np.unique(table.starts[owners] + numbers[positions], return_inverse=True)
+    points, weights, totals = _read(source, space, positions, groups, workers)
+    means = [total / np.bincount(groups)[:, None] for total in totals]
 
-    word_topics, word_vectors = source.hct.global_vectors, source.jtw.word_means
-    word_zetas = source.jtw.word_topics
-    sketches, cursor = {}, 0
-    for index, word in enumerate(words.tolist()):
-        own = slice(firsts[index], firsts[index] + sizes[index])
-        vector = np.array(word_vectors[word], np.float32)
-        values = [total[own] / np.maximum(seen[own, None], 1) for total in totals]
-        values[2] -= vector
-        defaults = (word_topics[word], word_zetas[word], 0)
-        for sense in np.flatnonzero(seen[own] == 0):
-            known = word in earlier and sense < len(earlier[word].topics)
-            for name, value, default in zip(_BY_SENSE, values, defaults, strict=True):
-                value[sense] = getattr(earlier[word], name)[sense] if known else default
-        mu = weights[cursor : cursor + len(senses[index])]
-        cursor += len(mu)
-        topics, zetas, offsets = (value.astype(np.float16) for value in values)
-        sketches[word] = Sketch(points[index], senses[index], mu, topics, zetas, offsets, vector)
+    defaults = source.hct.global_vectors, source.jtw.word_topics, source.jtw.word_means
+    order = np.argsort(owners, kind="stable")
+    words, firsts = np.unique(owners[order], return_index=True)
+    sketches = {}
+    for word, uses in zip(words.tolist(), np.split(order, firsts[1:]), strict=True):
+        own, vector = table.of(word), np.array(defaults[2][word], np.float32)
+        seen = slice(*np.searchsorted(present, [own.start, own.stop]))
+        values = []
+        for name, mean, default, origin in zip(
+            _BY_SENSE, means, defaults, (0, 0, vector), strict=True
+        ):
+            value = np.tile(default[word] - origin, (own.stop - own.start, 1))
+            if word in earlier:
+                value[: len(earlier[word].topics)] = getattr(earlier[word], name)
+            value[present[seen] - own.start] = mean[seen] - origin
+            values.append(value.astype(np.float16))
+        plane = _flatten(
+            points[uses].astype(np.float32), table.rows.centres[own].astype(np.float32)
+        )
+        sketches[word] = Sketch(plane, numbers[positions[uses]], weights[uses], *values, vector)  # type: ignore[call-arg]
     return sketches
 
 
-def _scatter(
-    contexts: Contexts, table: SenseTable, index: int, budget: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the positions, senses and plane coordinates of about `budget` occurrences."""
-    sample = contexts.sample
-    word, span = sample.words[index], slice(*sample.starts[index : index + 2].tolist())
-    points = contexts.points(span)
-    senses = table.nearest(points, np.full(len(points), word, np.int32))
-    centres = table.rows.centres[table.of(word)].astype(np.float32)
-    ranks = np.cumsum(senses[:, None] == np.arange(len(centres)), axis=0)
-    chosen = ranks[np.arange(len(senses)), senses] <= _SENSE_POINTS
-    chosen[:budget] = True
-    return sample.positions[span][chosen], senses[chosen], _flatten(points[chosen], centres)
+def _choose(
+    source: SenseCorpus, table: SenseTable, numbers: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
+    """Return rising positions: about a word's budget of them, and a few of its smallest sense."""
+    budget = _TOTAL_POINTS // max(int(table.ambiguous.sum()), 1)
+    budget = min(max(budget, _FEWEST_POINTS), _MOST_POINTS)
+    words, counts = table.rows.words, table.rows.counts
+    shares = counts / np.bincount(words, counts)[words].clip(1)
+    present = (shares * source.counts[words]).clip(1)
+    odds = np.maximum(budget * shares, _SENSE_POINTS) / present * wanted[words]
+    rng, chosen = np.random.default_rng(0), [np.empty(0, np.int64)]
+    for low in range(0, len(numbers), _BLOCK):
+        rows = table.starts[source.known.tokens[low : low + _BLOCK]] + numbers[low : low + _BLOCK]
+        chosen.append(low + np.flatnonzero(rng.random(len(rows)) < odds[rows]))
+    return np.concatenate(chosen)
 
 
 def _flatten(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -120,38 +123,41 @@ def _flatten(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def _read(
-    contexts: Contexts, positions: np.ndarray, groups: np.ndarray, size: int, workers: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return μ at each position, and each group's summed topics, ζ and contextual vectors."""
-    source = contexts.source
-    hct, jtw = source.hct, source.jtw
-    order = np.argsort(positions)
+    source: SenseCorpus, space: Space, positions: np.ndarray, groups: np.ndarray, workers: int
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Return the point and μ at each position, and each group's summed topics, ζ and JTW means."""
 
-    def read(low: int, high: int) -> list[tuple[Any, ...]]:
-        found = []
-        for span, batch, inputs, rows in source.passages(positions[order[low:high]], _REACH):
-            analysis, encoding = hct.analyze(batch), jtw.encode(batch, inputs)
-            outputs = (
-                analysis.sense_weights,
-                analysis.token_topics,
-                encoding.topics,
-                encoding.mean,
-            )
-            found.append((order[low:high][span], *(output[rows] for output in outputs)))
-        return found
+    def read(first: int, end: int, span: slice) -> tuple[Any, ...]:
+        view, local = source.view(first, end), positions[span] - source.known.offsets[first]
+        passages, rows = _around(view.known, local)
+        analysis, places = source.hct.analyze(passages), view.places[local]
+        outputs = [view.encoded(places, field) for field in ("topics", "mean")]
+        found = space.points(view, places), analysis.sense_weights[rows]
+        return span, *found, analysis.token_topics[rows], *outputs
 
+    points = np.empty((len(positions), space.width), np.float16)
     weights = np.empty(len(positions), np.float16)
-    widths = (hct.num_topics, jtw.num_topics, jtw.vector_size)
-    totals = [np.zeros((size, width), np.float32) for width in widths]
-    cuts = np.unique(np.searchsorted(positions[order], source.known.offsets[source.cuts]))
-    workers = 1 if source.over_encoder else workers
-    for found in in_waves(read, list(pairwise(cuts.tolist())), workers, "Describing senses"):
-        for indices, mu, *outputs in found:
-            weights[indices] = mu
-            present, labels = np.unique(groups[indices], return_inverse=True)
-            for total, output in zip(totals, outputs, strict=True):
-                total[present] += group_sums(output, labels.astype(np.int32), len(present))[0]
-    return weights.clip(0, 1), totals
+    widths = (source.hct.num_topics, source.jtw.num_topics, source.jtw.vector_size)
+    totals = [np.zeros((groups.max() + 1, width), np.float32) for width in widths]
+    calls = list(source.batches(positions))
+    for span, own, mu, *outputs in in_waves(read, calls, workers, "Describing senses"):
+        points[span], weights[span] = own, mu
+        present, labels = np.unique(groups[span], return_inverse=True)
+        for total, output in zip(totals, outputs, strict=True):
+            total[present] += group_sums(output, labels.astype(np.int32), len(present))[0]
+    return points, weights.clip(0, 1), totals
+
+
+def _around(batch: EncodedCorpus, rows: np.ndarray) -> tuple[EncodedCorpus, np.ndarray]:
+    """Return the text within reach of these rows, and their places in it."""
+    documents = documents_of(batch, rows)
+    low = np.maximum(batch.offsets[documents], rows - _REACH)
+    high = np.minimum(batch.offsets[documents + 1], rows + _REACH + 1)
+    size = len(batch.tokens) + 1
+    depth = np.bincount(low, minlength=size) - np.bincount(high, minlength=size)
+    kept = np.flatnonzero(np.cumsum(depth))
+    offsets = np.unique(np.searchsorted(kept, batch.offsets))
+    return EncodedCorpus(batch.tokens[kept], offsets), np.searchsorted(kept, rows)
 
 
 def moved(sketches: dict[int, Sketch], jtw: Any) -> dict[int, Sketch]:

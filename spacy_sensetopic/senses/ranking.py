@@ -1,35 +1,44 @@
-"""How clearly a word is ambiguous."""
+"""How clearly a word is ambiguous, from 0 to 1. Its clearest pair of senses decides."""
+
+from itertools import combinations
 
 import numpy as np
 
-from .clustering import coherence, compare
+from gensim_ext.runtime.vectors import unit
+
+from .clustering import coherence, distance, similarity
 
 _AMPLE_COHERENCE = 0.3  # Tighter clusters are usually boilerplate, so they earn no more.
-_AMPLE_SUPPORT = 40
+_AMPLE_SUPPORT = 40  # Uses at which the weaker sense is half believed.
+
+
+def clarity(sums: np.ndarray, sizes: np.ndarray, substitutes: np.ndarray) -> float:
+    """Multiply how far apart two senses' uses and substitutes lie, and how sure the weaker is.
+
+    Args:
+        sums, sizes: each sense's summed points, and their number.
+        substitutes: (S, width), the mean direction of each sense's substitutes.
+    """
+    best, substitutes = 0.0, unit(substitutes)
+    for pair in map(list, combinations(np.flatnonzero(sizes).tolist(), 2)):
+        (left, right), (left_size, right_size) = sums[pair], sizes[pair]
+        apart = distance(left, left_size, right, right_size, sizes.sum())
+        replaced = 1 - np.dot(*substitutes[pair])
+        best = max(best, apart * replaced * _sureness(sums[pair], sizes[pair]))
+    return min(float(best), 1.0)
 
 
 def ambiguity(sums: np.ndarray, support: np.ndarray, counts: np.ndarray) -> float:
-    """Score a word's clearest pair of senses from 0 to 1.
-
-    It is the product of how unlike the two are, how coherent and how well attested the weaker is,
-    and how evenly and fully they share the word's tokens.
-    """
+    """The score without substitutes: how unlike two senses are, and how evenly they are used."""
     best, total = 0.0, max(counts.sum(), 1)
-    for left in range(len(sums)):
-        for right in range(left):
-            fewest = min(support[left], support[right])
-            if fewest == 0:
-                continue
-            similarity, _ = compare(sums[left], support[left], sums[right], support[right])
-            weaker = min(
-                coherence(sums[left], support[left]), coherence(sums[right], support[right])
-            )
-            score = (
-                min(max(1 - similarity, 0.0), 1.0)
-                * np.sqrt(min(weaker / _AMPLE_COHERENCE, 1.0))
-                * fewest
-                / (fewest + _AMPLE_SUPPORT)
-                * np.sqrt(4 * (counts[left] / total) * (counts[right] / total))
-            )
-            best = max(best, score)
+    for pair in map(list, combinations(np.flatnonzero(support).tolist(), 2)):
+        (left, right), (left_size, right_size) = sums[pair], support[pair]
+        unlike = min(max(1 - similarity(left, left_size, right, right_size), 0.0), 1.0)
+        evenness = np.sqrt(4 * np.prod(counts[pair] / total))
+        best = max(best, unlike * _sureness(sums[pair], support[pair]) * evenness)
     return float(best)
+
+
+def _sureness(sums: np.ndarray, sizes: np.ndarray) -> float:
+    weaker, fewest = min(map(coherence, sums, sizes)), sizes.min()
+    return np.sqrt(min(weaker / _AMPLE_COHERENCE, 1.0)) * fewest / (fewest + _AMPLE_SUPPORT)

@@ -18,6 +18,8 @@ class Sense:
         examples: sentences from the training text.
         spans: for each example, the (start, end) of the word in characters.
         word, number: the two parts of the label.
+        substitutes: words that could stand in its place, best first.
+        name: such as "lead (zinc, iron)", the value of `token._.sense_name`.
     """
 
     label: str
@@ -27,6 +29,12 @@ class Sense:
     spans: list[tuple[int, int]] = field(repr=False)
     word: str = field(repr=False)
     number: int = field(repr=False)
+    substitutes: list[str] = field(default_factory=list)
+    name: str = ""
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Format 1's pickles lack the last two fields."""
+        vars(self).update({"substitutes": [], "name": state["label"]} | state)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ import numpy as np
 from gensim_ext import EncodedCorpus, frozen, kernel
 
 PASSAGE = 128  # Known tokens. A passage gives one occurrence of a word, however often it says it.
-_PHRASE = 3
+_PHRASE = 3  # Topic words on one side that mark a repeated passage.
 _SPARE = 2  # Drawn for each one wanted, since repeats are dropped afterwards.
-_FEWEST = 100
+_FEWEST = 100  # Uses of a word, however tight the budget.
 _BLOCK = 1 << 22
 
 
@@ -22,12 +22,14 @@ class OccurrenceSample:
     starts: np.ndarray
     positions: np.ndarray
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, "OccurrenceSample"]]:
+    def blocks(
+        self, size: int, most_words: int | None = None
+    ) -> Iterator[tuple[slice, "OccurrenceSample"]]:
         """Yield runs of whole words with about `size` occurrences, and the slice that each is."""
         first = 0
         while first < len(self.words):
             end = int(np.searchsorted(self.starts, self.starts[first] + size, "right")) - 1
-            end = max(end, first + 1)
+            end = max(min(end, first + (most_words or end)), first + 1)
             span = slice(int(self.starts[first]), int(self.starts[end]))
             starts = self.starts[first : end + 1] - span.start
             yield span, OccurrenceSample(self.words[first:end], starts, self.positions[span])

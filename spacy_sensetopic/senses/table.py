@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from gensim_ext import Bundle
 
 from .records import Example
 from .settings import MAX_SENSES
-from .vectors import classify, normalize
+from .vectors import classify, normalize, project
 
-CONTEXT_WORDS = 10
-_ARRAYS = ("words", "counts", "support", "centres", "context_words")
+LISTED_WORDS = 10  # A sense's context words, and its substitutes.
+# Turns cosines into log odds. It best predicted agreement with TWSI's and SemCor's labels.
+SHARPNESS = 12.0
+_ARRAYS = ("words", "counts", "support", "centres", "context_words", "substitutes", "clarity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,8 @@ class SenseRows:
         counts: int64 (S,), its tokens in the corpus.
         support: int64 (S,), how many sampled contexts it was made from.
         centres: float16 (S, width), their mean.
-        context_words: int32 (S, 10), padded with -1.
+        context_words, substitutes: int32 (S, 10), padded with -1.
+        clarity: float32 (S,), how clearly its word is ambiguous, from 0 to 1.
     """
 
     words: np.ndarray
@@ -34,7 +39,13 @@ class SenseRows:
     support: np.ndarray
     centres: np.ndarray
     context_words: np.ndarray
+    substitutes: np.ndarray
+    clarity: np.ndarray
     examples: list[list[Example]]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Format 1's pickles lack substitutes and clarity."""
+        vars(self).update(vars(SenseRows.blank(state["words"], 0)) | state)
 
     @classmethod
     def blank(cls, words: np.ndarray, width: int) -> "SenseRows":
@@ -45,7 +56,9 @@ class SenseRows:
             np.zeros(size, np.int64),
             np.zeros(size, np.int64),
             np.zeros((size, width), np.float16),
-            np.full((size, CONTEXT_WORDS), -1, np.int32),
+            np.full((size, LISTED_WORDS), -1, np.int32),
+            np.full((size, LISTED_WORDS), -1, np.int32),
+            np.zeros(size, np.float32),
             [[] for _ in range(size)],
         )
 
@@ -79,12 +92,16 @@ class SenseRows:
         size, senses = len(words), np.bincount(words, minlength=num_words)
         if (words[1:] < words[:-1]).any() or not ((senses > 0) & (senses <= MAX_SENSES)).all():
             raise bundle.damaged(f"its words are out of order, or lack 1 to {MAX_SENSES} senses")
+        listed = np.int32, (size, LISTED_WORDS), -1, num_words - 1
+        blank, first_format = cls.blank(words, 0), bundle.version == 1
         return cls(
             words,
             bundle.array("counts", np.int64, (size,), 0),
             bundle.array("support", np.int64, (size,), 0),
             bundle.array("centres", np.float16, (size, width)),
-            bundle.array("context_words", np.int32, (size, CONTEXT_WORDS), -1, num_words - 1),
+            bundle.array("context_words", *listed),
+            blank.substitutes if first_format else bundle.array("substitutes", *listed),
+            blank.clarity if first_format else bundle.array("clarity", np.float32, (size,), 0, 1),
             _read_examples(bundle, size),
         )
 
@@ -123,14 +140,31 @@ class SenseTable:
         """Return a word's rows."""
         return slice(int(self.starts[word]), int(self.starts[word + 1]))
 
-    def nearest(self, points: np.ndarray, words: np.ndarray) -> np.ndarray:
-        """Return the sense numbers, int16, of occurrences of ambiguous words. A tie gives 0."""
+    def nearest(
+        self, points: np.ndarray, words: np.ndarray, amounts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sense numbers, int16, and confidences of uses of ambiguous words.
+
+        A tie gives sense 0. `amounts` says how much context each use has, from 0 to 1.
+        """
+        self._check_width(points)
+        return classify(points, words, *self._classifier, np.float32(SHARPNESS) * amounts)
+
+    def probabilities(self, word: int, points: np.ndarray) -> np.ndarray:
+        """Return (points, the word's senses), for uses that have ample context."""
+        self._check_width(points)
+        starts, weights, biases = self._classifier
+        if not self.ambiguous[word]:
+            return np.ones((len(points), 1), np.float32)
+        own = slice(starts[word], starts[word + 1])
+        return softmax(SHARPNESS * project(points, weights[own], biases[own]), axis=1)
+
+    def _check_width(self, points: np.ndarray) -> None:
         if points.shape[1] != self.rows.centres.shape[1]:
             raise ValueError(
                 f"The vectors have {points.shape[1]} dimensions, but these senses were induced "
                 f"with {self.rows.centres.shape[1]}. Use the models that they were induced with."
             )
-        return classify(points, words, *self._classifier)
 
 
 def _read_examples(bundle: Bundle, size: int) -> list[list[Example]]:

@@ -1,116 +1,131 @@
-"""Which of the senses found in new text are new to the inventory."""
+"""Carrying a word's senses through an update: each keeps its number, and new ones follow."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist, pdist
 
-from .clustering import SMALLEST, are_distinct, coherence, compare
-from .settings import SenseSettings
-from .source import SenseCorpus
+from .clustering import SMALLEST, SplitRule, distance
 from .table import SenseRows, SenseTable
+from .vectors import group_sums
+
+_GROWTH = 1.25  # A word is looked at again each time that its count has grown by this factor.
 
 
-def merge_senses(
-    table: SenseTable, found: SenseRows, source: SenseCorpus, settings: SenseSettings
-) -> tuple[SenseRows, np.ndarray]:
-    """Return the rows of the updated inventory, and which of them have a number to keep.
+@dataclass(frozen=True, eq=False)
+class EarlierSenses:
+    """The inventory before an update.
 
-    Args:
-        found: the senses induced from the new text alone, sorted by word.
+    Attributes:
+        complete: whether the kept text is all that it was made from, so its centres are not needed.
     """
-    old, known_words = table.rows, len(table.ambiguous)
-    kept = np.ones(len(old.words), bool)
-    heirs: list[int] = []
-    added: list[int] = []
-    words, firsts, sizes = np.unique(found.words, return_index=True, return_counts=True)
-    for word, first, size in zip(words.tolist(), firsts.tolist(), sizes.tolist(), strict=True):
-        rows = range(first, first + size)
-        if word >= known_words or not old.counts[table.of(word)].any():
-            if word < known_words:
-                kept[table.of(word)] = False
-            added += rows
-        elif _barely_seen(table, word, found.support[first : first + size].sum(), settings):
-            # The earlier tokens were labelled #0, so that goes to the sense most like them.
-            own = table.of(word).start
-            heir = first + int(np.argmax(_closeness(table, own, found.centres[rows])))
-            kept[own], found.counts[heir] = False, old.counts[own]
-            found.examples[heir] = found.examples[heir] or old.examples[own]
-            heirs.append(heir)
-            added += [row for row in rows if row != heir]
-        elif source.counts[word] >= settings.min_count:
-            added += _novel(table, found, rows, source.counts[word], settings)
 
-    absent = np.setdiff1d(np.arange(known_words, len(source.words)), words)
-    parts = [
-        old.take(np.flatnonzero(kept)),
-        found.take(np.array(heirs + added, np.int64)),
-        SenseRows.blank(absent, old.centres.shape[1]),
-    ]
-    rows_ = SenseRows.join(parts)
-    return rows_, np.arange(len(rows_.words)) < kept.sum() + len(heirs)
+    table: SenseTable
+    complete: bool
 
+    def counts(self, num_words: int) -> np.ndarray:
+        """Return each word's tokens, (num_words,)."""
+        rows = self.table.rows
+        return np.bincount(rows.words, rows.counts, num_words).astype(np.int64)
 
-def _barely_seen(table: SenseTable, word: int, new_support: int, settings: SenseSettings) -> bool:
-    """Whether the word was too rare to cluster before, and the new text says more about it."""
-    own = table.of(word).start
-    rare = table.rows.counts[own] < settings.min_count or table.rows.support[own] < SMALLEST
-    return bool(not table.ambiguous[word] and rare and new_support > table.rows.support[own])
+    def due(self, new_counts: np.ndarray, min_count: int) -> np.ndarray:
+        """Return which words to cluster again. Every further look risks a split by chance."""
+        before = self.counts(len(new_counts))
+        steps = np.floor(
+            np.log(np.array([before, before + new_counts]).clip(1) / min_count) / np.log(_GROWTH)
+        )
+        return (steps[1] > steps[0]) | (new_counts >= min_count)
 
+    def carry(
+        self,
+        word: int,
+        points: np.ndarray,
+        kept: np.ndarray,
+        found: np.ndarray | None,
+        rule: SplitRule,
+        max_senses: int,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sense numbers of a word's uses, and each sense's weight beyond those uses.
 
-def _closeness(table: SenseTable, row: int, centres: np.ndarray) -> np.ndarray:
-    centres, own = centres.astype(np.float32), table.rows.centres[row].astype(np.float32)
-    if table.euclidean:
-        return -np.linalg.norm(centres - own, axis=1)
-    return centres @ own / np.maximum(np.linalg.norm(centres, axis=1), 1e-12)
+        Args:
+            kept: the number that each use had, or -1 for a new use.
+            found: the clusters of all the uses, made afresh; None if the word is not due.
+        """
+        rows, own = self.table.rows, self.table.of(word)
+        size, old = own.stop - own.start, kept >= 0
+        sums, sizes = group_sums(points[old], kept[old].astype(np.int32), size)
+        unseen = (rows.support[own] - sizes).clip(0)
+        if self.complete:
+            unseen[:] = 0
+        else:
+            sums += rows.centres[own] * unseen[:, None].astype(np.float32)
+        sizes += unseen
+        centres = sums / sizes.clip(1)[:, None]
+        nearest = 0 if size == 1 else self._gaps(points, centres).argmin(axis=1)
+        labels = np.where(old, kept, nearest)
+        if found is None:
+            return labels, unseen
 
+        found_sums, found_sizes = group_sums(points, found, found.max() + 1)
+        gaps = self._gaps(found_sums / found_sizes.clip(1)[:, None], centres)
+        if self.table.euclidean and size > 1:
+            # The paper has no update. A new centre must be further off than any two old ones are.
+            novel = gaps.min(axis=1) > pdist(centres).max()
+        else:
+            novel = np.ones(len(found_sizes), bool)
+            for cluster in linear_sum_assignment(gaps)[0]:
+                total, count = found_sums[cluster], found_sizes[cluster]
+                novel[cluster] = not self.table.euclidean and all(
+                    uses >= SMALLEST
+                    and distance(total, count, other, uses, count + uses) >= rule.gate
+                    for other, uses in zip(sums, sizes, strict=True)
+                )
+        novel &= found_sizes >= max(SMALLEST, rule.share * (len(points) + unseen.sum()))
+        added = sorted(np.flatnonzero(novel), key=lambda cluster: -found_sizes[cluster])
+        added = added[: max(max_senses - size, 0)]
+        for number, cluster in enumerate(added, size):
+            labels[found == cluster] = number
+        return labels, np.concatenate([unseen, np.zeros(len(added), np.int64)])
 
-def _novel(
-    table: SenseTable, found: SenseRows, rows: range, count: int, settings: SenseSettings
-) -> list[int]:
-    """Return those of a word's new `rows` that differ from all its old senses, largest first."""
-    own = table.of(found.words[rows[0]])
-    test = _far_from_all if table.euclidean else _distinct_from_all
-    novel = [
-        row
-        for row in sorted(rows, key=lambda row: -found.support[row])
-        if found.support[row] >= SMALLEST
-        and test(table.rows, own, found, row, count / found.support[rows].sum(), settings)
-    ]
-    return novel[: max(settings.max_senses - (own.stop - own.start), 0)]
+    def _gaps(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        gaps = cdist(points, centres, "euclidean" if self.table.euclidean else "cosine")
+        return np.nan_to_num(gaps, nan=2.0)
 
+    def merged(self, found: SenseRows, unseen: np.ndarray, num_examples: int) -> SenseRows:
+        """Return the earlier rows brought up to date, and then the new ones.
 
-def _far_from_all(
-    old: SenseRows,
-    own: slice,
-    found: SenseRows,
-    row: int,
-    tokens_each: float,
-    settings: SenseSettings,
-) -> bool:
-    """The paper has no update. Take a centre that is further from every old one than any two of
-    those are from each other."""
-    centres = old.centres[own].astype(np.float32)
-    widest = np.linalg.norm(centres[:, None] - centres, axis=2).max()
-    return bool(np.linalg.norm(centres - found.centres[row], axis=1).min() > widest > 0)
-
-
-def _distinct_from_all(
-    old: SenseRows,
-    own: slice,
-    found: SenseRows,
-    row: int,
-    tokens_each: float,
-    settings: SenseSettings,
-) -> bool:
-    """Apply the tests of a first fit. A sampled context stands for `tokens_each` new tokens."""
-    rule, size = settings.rule, found.support[row]
-    total = found.sums(slice(row, row + 1))[0]
-    if coherence(total, size) < rule.coherence:
-        return False
-    tokens = specific = size * tokens_each
-    everything = tokens + old.counts[own].sum()
-    for other, support, count in zip(old.sums(own), old.support[own], old.counts[own], strict=True):
-        if not support or not are_distinct(
-            *compare(total, size, other, support), size + support, rule._replace(slope=0.0)
-        ):
-            return False
-        specific += count * (coherence(other, support) >= rule.coherence)
-    return bool(tokens >= rule.share * everything and specific >= rule.coverage * everything)
+        Args:
+            found: the senses of the sampled words, sorted by word and number.
+            unseen: for each, the weight of its earlier centre.
+        """
+        old, starts = self.table.rows, self.table.starts
+        numbers = np.arange(len(found.words)) - np.searchsorted(found.words, found.words)
+        known = np.minimum(found.words, len(starts) - 1)
+        sizes = np.append(np.diff(starts), 0)[known]
+        ours = np.flatnonzero(numbers < sizes)
+        theirs = starts[known[ours]] + numbers[ours]
+        rows = old.take(np.arange(len(old.words)))
+        support = found.support[ours] + unseen[ours]
+        if self.complete:
+            rows = replace(
+                rows, centres=np.zeros((len(old.words), found.centres.shape[1]), np.float16)
+            )
+        sums = found.sums(ours) + rows.centres[theirs] * unseen[ours, None].astype(np.float32)
+        rows.centres[theirs], rows.support[theirs] = sums / support.clip(1)[:, None], support
+        # Words are listed from this sample where it is most of what is known.
+        informed = found.support[ours] > unseen[ours]
+        for name in ("context_words", "substitutes"):
+            empty = getattr(rows, name)[theirs, 0] < 0
+            getattr(rows, name)[theirs[informed | empty]] = getattr(found, name)[
+                ours[informed | empty]
+            ]
+        total = np.bincount(found.words)[found.words[ours]]
+        divided = total > sizes[ours]
+        for index, row, senses, split in zip(ours, theirs, total, divided, strict=True):
+            # The example of a word that has just been split may show any of its senses.
+            earlier = [] if split and found.examples[index] else old.examples[row]
+            examples = list(dict.fromkeys(earlier + found.examples[index]))
+            rows.examples[row] = examples[: max(len(earlier), num_examples if senses > 1 else 1)]
+        rows.clarity[theirs[informed | divided]] = found.clarity[ours[informed | divided]]
+        return SenseRows.join([rows, found.take(np.flatnonzero(numbers >= sizes))])

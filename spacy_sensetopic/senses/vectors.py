@@ -36,20 +36,36 @@ def best_row(point: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> int:
     return best
 
 
-@kernel
+@kernel(fastmath=True)
 def classify(
     points: np.ndarray,
     words: np.ndarray,
     starts: np.ndarray,
     weights: np.ndarray,
     biases: np.ndarray,
-) -> np.ndarray:
-    """Return each point's best among its word's rows, `starts[word]` onwards, counted from 0."""
-    numbers = np.empty(len(points), np.int16)
+    sharpness: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each point's best among its word's rows, `starts[word]` onwards, counted from 0.
+
+    With it comes its lead in probability over the second best, in a softmax of the scores times
+    the point's `sharpness`.
+    """
+    numbers, leads = np.empty(len(points), np.int16), np.empty(len(points), np.float32)
+    scores = np.empty(len(weights), np.float32)
     for index, word in enumerate(words):
         low, high = starts[word], starts[word + 1]
-        numbers[index] = best_row(points[index], weights[low:high], biases[low:high])
-    return numbers
+        best = low
+        for row in range(low, high):
+            scores[row] = dot(points[index], weights[row]) + biases[row]
+            if scores[row] > scores[best]:
+                best = row
+        total, second = 1.0, 0.0
+        for row in range(low, high):
+            if row != best:
+                odds = np.exp(sharpness[index] * (scores[row] - scores[best]))
+                total, second = total + odds, max(second, odds)
+        numbers[index], leads[index] = best - low, (1 - second) / total
+    return numbers, leads
 
 
 @kernel
@@ -67,45 +83,6 @@ def group_sums(
     return sums, sizes
 
 
-@kernel(fastmath=True)
-def window_sums(
-    tokens: np.ndarray,
-    offsets: np.ndarray,
-    positions: np.ndarray,
-    documents: np.ndarray,
-    codes: np.ndarray,
-    scales: np.ndarray,
-    lengths: np.ndarray,
-    weights: np.ndarray,
-    attention: float,
-) -> np.ndarray:
-    """Return the unit-length sum of the neighbours' rows at each position, within its document.
-
-    Word w's row is `scales[w] * codes[w]`, and `lengths[w]` is the length of `codes[w]`. At the
-    distance d it has the weight `weights[d - 1] * exp(attention * cosine)`, by its cosine with the
-    word at the position. Repeats of that word are left out: they say nothing about its sense.
-    """
-    sums = np.zeros((len(positions), codes.shape[1]), np.float32)
-    own = np.zeros(codes.shape[1], np.float32)
-    for index in range(len(positions)):
-        position, document = positions[index], documents[index]
-        pivot = tokens[position]
-        for column in range(len(own)):
-            own[column] = codes[pivot, column] * np.float32(attention) / lengths[pivot]
-        low = max(offsets[document], position - len(weights))
-        for other in range(low, min(offsets[document + 1], position + len(weights) + 1)):
-            word = tokens[other]
-            if word != pivot:
-                overlap = np.float32(0)
-                for column in range(len(own)):
-                    overlap += own[column] * np.float32(codes[word, column])
-                weight = weights[abs(other - position) - 1] * scales[word]
-                weight *= np.exp(overlap / lengths[word])
-                for column in range(codes.shape[1]):
-                    sums[index, column] += weight * np.float32(codes[word, column])
-    return normalize(sums)
-
-
 @kernel
 def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """Return `rows @ matrix.T + shift`. BLAS would round a row differently in another batch."""
@@ -114,3 +91,9 @@ def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarr
         for column in range(len(matrix)):
             result[index, column] = dot(rows[index], matrix[column]) + shift[column]
     return result
+
+
+def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return int8 codes and a float32 scale for each row, whose product is about `rows`."""
+    scales = (np.abs(rows).max(axis=1, initial=0) / 127).astype(np.float32)
+    return np.rint(rows / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales

@@ -48,11 +48,14 @@ class EditedSenses:
         return self._overlays[word].survivors[self._overlays[word].numbers]
 
     def assign(self, batch: Any, *outputs: Any, **named: Any) -> np.ndarray:
-        numbers = self.unedited.assign(batch, *outputs, **named)
+        return self.classify(batch, *outputs, **named)[0]
+
+    def classify(self, batch: Any, *outputs: Any, **named: Any) -> tuple[np.ndarray, np.ndarray]:
+        numbers, confidences = self.unedited.classify(batch, *outputs, **named)
         for word_id in np.intersect1d(batch.tokens, list(self._edited)).tolist():
             overlay, uses = self._overlays[self._edited[word_id]], batch.tokens == word_id
             numbers[uses] = overlay.survivors[overlay.numbers][numbers[uses]]
-        return numbers
+        return numbers, confidences
 
     def senses(self, word: str) -> list[Sense]:
         found = self.unedited.senses(word)

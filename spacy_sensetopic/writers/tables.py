@@ -130,7 +130,9 @@ def _write_parquet(batches: Batches, stream: IO[bytes]) -> None:
 
     # Stated, because first rows with no topic or no sense would give the wrong type.
     numbers, text, whole = pa.list_(pa.float32()), pa.string(), pa.int64()
-    sense = pa.struct([("sense", text), ("start", whole), ("end", whole)])
+    sense = pa.struct(
+        {"sense": text, "start": whole, "end": whole, "name": text, "confidence": pa.float64()}
+    )
     types = {"topic": pa.int32(), "theme": pa.int32(), "topic_share": pa.float32()}
     types |= {"topics": numbers, "sense_vector": numbers, "context_vector": numbers}
     types |= {"senses": pa.list_(sense)}

@@ -160,7 +160,13 @@ def test_annotate_gives_one_row_a_document_in_every_format(model_dir, nlp, new_f
             for name in ("topics", "sense_vector", "context_vector"):
                 np.testing.assert_allclose(row[name], doc._.get(name), atol=1e-6)
             assert row["senses"] == [
-                {"sense": t._.sense, "start": t.idx, "end": t.idx + 4}
+                {
+                    "sense": t._.sense,
+                    "start": t.idx,
+                    "end": t.idx + 4,
+                    "name": t._.sense_name,
+                    "confidence": round(t._.sense_confidence, 3),
+                }
                 for t in doc
                 if t.text == "bank"
             ]

@@ -14,7 +14,7 @@ def planted():
     texts, labels = write(range(SUBJECTS), 150, seed=0)
     hct = HCTModel(texts, 10, iterations=40, workers=1)
     corpus = encode(texts, hct)
-    jtw = JTWModel(corpus, hct=hct, vector_size=24, epochs=0, workers=1)
+    jtw = JTWModel(corpus, hct=hct, vector_size=64, epochs=0, workers=1)
     example = examples_of(texts)
     inventory = SenseInventory.induce(corpus, hct, jtw, example=example, workers=1)
     return SimpleNamespace(**locals())

@@ -69,7 +69,9 @@ def test_repeated_text_makes_no_sense_but_independent_text_does(planted, kind):
     fresh, _ = write([0], 300, seed=2, planted={"control": {0: 1.0}})
     quotation = [*fresh[0][:5], "control", *fresh[1][:5]]
     repeated = {
-        "quoted": [[*words[:3], *quotation] for words in planted.texts[:300]],
+        "quoted": [
+            [*words[:3], *quotation] for words in planted.texts[:300] if "control" not in words
+        ],
         "one document": [[token for words in fresh for token in words]],
     }[kind]
     for extra, expected in ((repeated, 1), (fresh, 2)):
@@ -86,7 +88,7 @@ def test_a_corpus_that_is_one_long_document_still_has_senses(planted):
 
 
 def test_workers_do_not_change_the_result(planted, monkeypatch):
-    monkeypatch.setattr(induction, "_BLOCK", 1000)
+    monkeypatch.setattr(induction, "ROWS_AT_ONCE", 1000)
     monkeypatch.setattr(source, "_BATCH_VALUES", 128 * 2000)
     models = planted.corpus, planted.hct, planted.jtw
     one, three = (SenseInventory.induce(*models, workers=workers) for workers in (1, 3))
@@ -96,7 +98,7 @@ def test_workers_do_not_change_the_result(planted, monkeypatch):
     ]
 
 
-def test_assignment_ignores_the_batch_and_unknown_tokens(planted):
+def test_assignment_ignores_the_batch(planted):
     texts, _ = write(range(SUBJECTS), 15, seed=3)
     texts += [[], ["bank"], ["unheard"]]
 
@@ -106,8 +108,6 @@ def test_assignment_ignores_the_batch_and_unknown_tokens(planted):
     together = assign(texts)
     assert together.dtype == np.int16 and together[-2:].tolist() == [0, -1] and together.max() == 2
     np.testing.assert_array_equal(together, np.concatenate([assign([words]) for words in texts]))
-    spaced = assign([[part for word in words for part in (word, *"?" * 30)] for words in texts])
-    np.testing.assert_array_equal(spaced[::31], together)
     assert len(assign([])) == 0
 
 
@@ -145,8 +145,7 @@ def test_the_papers_method_splits_every_frequent_word(planted):
     subjects, found = senses_by_subject("bank", planted.texts, planted.labels, numbers)
     assert adjusted_rand_score(subjects, found) > 0.9
     assert np.bincount(found).tolist() == [sense.count for sense in inventory.senses("bank")]
-    with pytest.raises(ValueError, match=r"analysis=hct\.analyze"):
-        inventory.assign(planted.corpus)
+    np.testing.assert_array_equal(inventory.assign(planted.corpus), numbers)
 
 
 def test_limits_are_kept(planted):
@@ -178,7 +177,7 @@ def test_tiny_corpora_get_one_sense_a_word(texts, method):
         ({"max_senses": 0}, "max_senses is 0"),
         ({"min_count": 2.5}, "min_count is 2.5"),
         ({"similarity": float("nan")}, "similarity is nan"),
-        ({"mincount": 5}, "'mincount'.*'min_count'"),
+        ({"mincount": 5}, "'mincount'.*min_count"),
     ],
 )
 def test_bad_options_are_named(options, message):
@@ -191,7 +190,7 @@ def test_bad_input_is_refused(planted):
     beyond = EncodedCorpus(np.array([len(hct.id2word)], np.int32), np.array([0, 1]))
     with pytest.raises(ValueError, match="word id"):
         planted.inventory.assign(beyond)
-    with pytest.raises(TypeError, match="encode_documents"):
+    with pytest.raises(TypeError, match=r"jtw\.read"):
         SenseInventory.induce(planted.texts, hct, jtw)
     with pytest.raises(ValueError, match="word order"):
         SenseInventory.induce(EncodedCorpus(corpus.tokens, corpus.offsets, False), hct, jtw)

@@ -7,11 +7,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
-from spacy_sensetopic.senses.clustering import coherence, compare, find_senses
+from spacy_sensetopic.senses.clustering import coherence, find_senses, rule_for, similarity
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
-from spacy_sensetopic.senses.settings import SplitRule
 from spacy_sensetopic.senses.silhouette import best_k_means, distances, silhouette
-from spacy_sensetopic.senses.space import WindowSpace
+from spacy_sensetopic.senses.source import ModelView
+from spacy_sensetopic.senses.window import WindowSpace
 
 documents = st.lists(st.lists(st.integers(0, 5), max_size=12), min_size=1, max_size=8)
 quick = settings(max_examples=40, deadline=None, derandomize=True)
@@ -46,7 +46,7 @@ def test_window_sums_match_a_plain_loop(docs):
                     total += weight * scales[other] * codes[other]
             expected.append(total / max(np.linalg.norm(total), 1e-9))
     found = WindowSpace(codes, scales, weights, 1.5).points(
-        corpus_of(docs), np.arange(len(expected)), None
+        ModelView(corpus_of(docs), 6, None, None), np.arange(len(expected))
     )
     np.testing.assert_allclose(found, np.reshape(expected, (-1, 5)), atol=1e-5)
 
@@ -77,19 +77,17 @@ def test_statistics_from_sums_match_all_pairs():
     left, right = points[labels == 0], points[labels == 1]
     within = [(part @ part.T)[np.triu_indices(len(part), 1)].mean() for part in (left, right)]
     assert coherence(left.sum(0), 30) == pytest.approx(within[0], abs=1e-5)
-    similarity, gain = compare(left.sum(0), 30, right.sum(0), 20)
-    assert similarity == pytest.approx((left @ right.T).mean() / np.sqrt(np.prod(within)), abs=1e-4)
-    fits = [
-        (part @ part.sum(0) / np.linalg.norm(part.sum(0))).sum() for part in (left, right, points)
-    ]
-    assert gain == pytest.approx(fits[0] + fits[1] - fits[2], abs=1e-3)
+    found = similarity(left.sum(0), 30, right.sum(0), 20)
+    assert found == pytest.approx((left @ right.T).mean() / np.sqrt(np.prod(within)), abs=1e-4)
 
 
 @pytest.mark.parametrize("sizes", [[25], [600], [20, 20], [540, 60], [200, 150, 100, 80, 70]])
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        found = find_senses(points, np.arange(len(points)), 10, SplitRule(), seed)
+        found = find_senses(
+            points, np.arange(len(points)), 10, rule_for(1, 1, 0.05).given(0.6), seed
+        )
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 

@@ -34,9 +34,9 @@ def test_any_text_survives_as_an_example(planted):
 
 
 def test_a_missing_or_reshaped_array_is_refused(planted):
-    for name, array in planted.inventory.to_bundle().arrays.items():
+    for name, array in planted.inventory.to_bundle(with_models=False).arrays.items():
         for damaged in (None, array[..., None], array.astype(np.float64)):
-            bundle = planted.inventory.to_bundle()
+            bundle = planted.inventory.to_bundle(with_models=False)
             del bundle.arrays[name]
             if damaged is not None:
                 bundle.arrays[name] = damaged
@@ -56,7 +56,11 @@ def test_a_missing_or_reshaped_array_is_refused(planted):
         ("rows.example_text", 255),
         ("sketches.sizes", 1),
         ("sketches.point_senses", 9),
-        ("space.scales", np.inf),
+        ("rows.substitutes", 10**6),
+        ("rows.clarity", 2),
+        ("map.matrix", np.inf),
+        ("kept.senses", 9),
+        ("kept.offsets", 3),
     ],
 )
 def test_a_value_out_of_range_is_refused(planted, name, value):
@@ -71,10 +75,10 @@ def test_a_value_out_of_range_is_refused(planted, name, value):
     [
         lambda bundle: bundle.meta["words"].pop(),
         lambda bundle: bundle.meta["words"].append(3),
-        lambda bundle: bundle.meta["settings"].pop("rule"),
+        lambda bundle: bundle.meta.pop("map"),
         lambda bundle: bundle.meta["settings"].update(max_senses="many"),
         lambda bundle: bundle.meta.update(vector_size=7),
-        lambda bundle: bundle.arrays.update({"space.codes": bundle.arrays["space.codes"][:, 1:]}),
+        lambda bundle: bundle.arrays.update({"rows.centres": bundle.arrays["rows.centres"][:, 1:]}),
     ],
 )
 def test_parts_that_disagree_are_refused(planted, edit):

@@ -11,7 +11,7 @@ import pytest
 from gensim_ext.storage import atomic
 from spacy_sensetopic import writers
 
-SENSE = {"sense": "bank#1", "start": 0, "end": 4}
+SENSE = {"sense": "bank#1", "start": 0, "end": 4, "name": "bank (shore, edge)", "confidence": 0.9}
 ROWS = [
     {"id": None, "text": "", "topic": None, "topics": [0.5, 0.5], "senses": []},
     {

@@ -1,30 +1,26 @@
-"""The features that a word's occurrences are clustered and assigned by.
+"""The features of a format 1 inventory, which it keeps through loading and updates.
 
-By default an occurrence is a weighted sum over a wide window of its neighbours' rows in a table.
-The table joins JTW's word vectors to the square root of HCT's global sense vectors. The inventory
-keeps its own copy, so further training of either model moves no token to another sense.
+A use is a weighted sum over a wide window of its neighbours' rows in the inventory's own table,
+which joins JTW's word vectors to the square root of HCT's global sense vectors.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus, frozen
+from gensim_ext import Bundle, frozen, kernel
+from gensim_ext.runtime.vectors import unit
 
-from .bridge import Bridge
+from .landmarks import LandmarkMap
 from .sampling import documents_of
-from .source import SenseCorpus
-from .vectors import normalize, window_sums
-from .whitening import whitener
+from .source import ModelView, SenseCorpus
+from .vectors import normalize, quantized
 
-REACH = 12  # Known tokens on each side, weighted by one over the root of their distance.
-_ATTENTION = 1.5
-_TOPIC_WEIGHT = 0.6
+_TOPIC_WEIGHT = 0.6  # Of HCT's part of the table, as format 1 built it.
 _COMMON = 1e-3  # A word with this share of the tokens counts half.
-_MAX_WIDTH = 160
-_RIDGE = 0.1
-_BACKGROUND = 30_000  # Windows that the whitening is estimated from.
+_RIDGE = 0.1  # Of the mean variance, when new words are mapped into the table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,19 +40,9 @@ class WindowSpace:
     scales: np.ndarray
     weights: np.ndarray
     attention: float
-    bridge: Bridge | None = None
+    bridge: LandmarkMap | None = None
 
-    @classmethod
-    def build(cls, source: SenseCorpus, seed: int) -> "WindowSpace":
-        weights = (np.arange(1, REACH + 1) ** -0.5).astype(np.float32)
-        bridge = Bridge.build(source, seed) if source.over_encoder else None
-        table = _joint_table(source, source.counts)
-        size, rng = len(source.known.tokens), np.random.default_rng(seed)
-        drawn = np.sort(rng.choice(size, min(_BACKGROUND, size), replace=False))
-        background = cls(*_quantized(table), weights, 0.0).points(source.known, drawn, None)
-        return cls(
-            *_quantized(table @ whitener(background, _MAX_WIDTH)), weights, _ATTENTION, bridge
-        )
+    spread: ClassVar[float] = 1.0
 
     def extended(self, source: SenseCorpus, counts: np.ndarray) -> "WindowSpace":
         """Add rows for the new words, given every word's count in the old and the new text.
@@ -74,7 +60,7 @@ class WindowSpace:
         rotation = left @ right
         ridge = (_RIDGE * np.trace(moments) / len(moments) + 1e-9) * np.eye(len(moments))
         rows = fresh[size:] @ np.linalg.solve(moments + ridge, cross + ridge @ rotation)
-        codes, scales = _quantized(rows)
+        codes, scales = quantized(rows)
         codes, scales = np.concatenate([self.codes, codes]), np.concatenate([self.scales, scales])
         return replace(self, codes=codes, scales=scales)
 
@@ -86,17 +72,19 @@ class WindowSpace:
     def _lengths(self) -> np.ndarray:
         return np.linalg.norm(self.codes.astype(np.float32), axis=1).clip(1)
 
-    def points(
-        self, known: EncodedCorpus, positions: np.ndarray, means: np.ndarray | None
-    ) -> np.ndarray:
-        """Return unit vectors, (positions, width); zeros for a word with no context."""
+    def realigned(self, jtw: Any) -> "WindowSpace":
+        """Follow JTW over an encoder after further training."""
+        return self if self.bridge is None else replace(self, bridge=self.bridge.realigned(jtw))
+
+    def points(self, view: ModelView, rows: np.ndarray) -> np.ndarray:
+        """Return unit vectors, (rows, width); zeros for a word with no context."""
+        known, positions = view.known, np.searchsorted(view.places, rows)
         arrays = known.tokens, known.offsets, positions, documents_of(known, positions)
         table = self.codes, self.scales, self._lengths, self.weights
-        points = window_sums(*map(frozen, (*arrays, *table)), self.attention)
+        points = _window_sums(*map(frozen, (*arrays, *table)), self.attention)
         if self.bridge is None:
             return points
-        assert means is not None
-        return normalize(np.hstack([points, self.bridge.features(means)]))
+        return normalize(np.hstack([points, self.bridge.features(view.encoded(rows, "mean"))]))
 
     def to_bundle(self) -> Bundle:
         arrays = {"codes": self.codes, "scales": self.scales, "weights": self.weights}
@@ -109,7 +97,7 @@ class WindowSpace:
     def from_bundle(cls, bundle: Bundle, num_words: int) -> "WindowSpace":
         bridge = None
         if bundle.value("bridge", (dict, type(None))) is not None:
-            bridge = Bridge.from_bundle(bundle.part("bridge", "sense-bridge"), num_words)
+            bridge = LandmarkMap.from_bundle(bundle.part("bridge", "sense-bridge"), num_words)
         attention = bundle.value("attention", float)
         if not 0 <= attention <= 10:
             raise bundle.damaged(f"its attention is {attention}, not from 0 to 10")
@@ -122,9 +110,43 @@ class WindowSpace:
         )
 
 
-def _quantized(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scales = (np.abs(table).max(axis=1) / 127).astype(np.float32)
-    return np.rint(table / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales
+@kernel(fastmath=True)
+def _window_sums(
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+    positions: np.ndarray,
+    documents: np.ndarray,
+    codes: np.ndarray,
+    scales: np.ndarray,
+    lengths: np.ndarray,
+    weights: np.ndarray,
+    attention: float,
+) -> np.ndarray:
+    """Return the unit-length sum of the neighbours' rows at each position, within its document.
+
+    Word w's row is `scales[w] * codes[w]`, and `lengths[w]` is the length of `codes[w]`. At the
+    distance d it has the weight `weights[d - 1] * exp(attention * cosine)`, by its cosine with the
+    word at the position. Repeats of that word are left out: they say nothing about its sense.
+    """
+    sums = np.zeros((len(positions), codes.shape[1]), np.float32)
+    own = np.zeros(codes.shape[1], np.float32)
+    for index in range(len(positions)):
+        position, document = positions[index], documents[index]
+        pivot = tokens[position]
+        for column in range(len(own)):
+            own[column] = codes[pivot, column] * np.float32(attention) / lengths[pivot]
+        low = max(offsets[document], position - len(weights))
+        for other in range(low, min(offsets[document + 1], position + len(weights) + 1)):
+            word = tokens[other]
+            if word != pivot:
+                overlap = np.float32(0)
+                for column in range(len(own)):
+                    overlap += own[column] * np.float32(codes[word, column])
+                weight = weights[abs(other - position) - 1] * scales[word]
+                weight *= np.exp(overlap / lengths[word])
+                for column in range(codes.shape[1]):
+                    sums[index, column] += weight * np.float32(codes[word, column])
+    return normalize(sums)
 
 
 def _standardized(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -139,7 +161,7 @@ def _joint_table(source: SenseCorpus, counts: np.ndarray) -> np.ndarray:
     emphasis = _COMMON / (_COMMON + shares)
     shares = shares * emphasis / (shares @ emphasis)
     means = np.asarray(source.jtw.word_means, np.float32)
-    means = _standardized(normalize(means - means.mean(axis=0)), shares)
+    means = _standardized(unit(means - means.mean(axis=0)), shares)
     topics = _standardized(np.sqrt(np.asarray(source.hct.global_vectors, np.float32)), shares)
     table = np.hstack([means, _TOPIC_WEIGHT * topics]) * emphasis[:, None]
     return np.ascontiguousarray(table, np.float32)

@@ -1,4 +1,4 @@
-"""From the posterior means of JTW over an encoder to features that survive further training."""
+"""Format 1 over an encoder: from JTW's means to features that survive further training."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,19 +7,13 @@ import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus
 
-from .source import SenseCorpus
 from .vectors import normalize, project
-from .whitening import whitener
 
-_WEIGHT = 2.0  # Of the encoder's features, where the window's have 1.
-_MAX_WIDTH = 160
-_LANDMARKS = 1024
-_BACKGROUND = 20_000
-_RIDGE = 1e-3
+_RIDGE = 1e-3  # Of the mean variance: enough to keep the refit well posed.
 
 
 @dataclass(frozen=True, eq=False)
-class Bridge:
+class LandmarkMap:
     """An affine map of JTW's means, with landmarks to refit it by when JTW has changed.
 
     Attributes:
@@ -36,29 +30,6 @@ class Bridge:
     inputs: np.ndarray
     targets: np.ndarray
 
-    @classmethod
-    def build(cls, source: SenseCorpus, seed: int) -> "Bridge":
-        rng = np.random.default_rng(seed)
-        size = len(source.known.tokens)
-        positions = np.sort(rng.choice(size, min(size, _BACKGROUND), replace=False))
-        chosen = rng.permutation(len(positions)) < _LANDMARKS
-        means, inputs = [], []
-        for span, batch, vectors, rows in source.passages(positions):
-            assert vectors is not None
-            means.append(source.jtw.encode(batch, vectors).mean[rows])
-            inputs.append(vectors[rows[chosen[span]]])
-        background = np.concatenate(means)
-        centre = background.mean(axis=0)
-        matrix = np.ascontiguousarray(whitener(background - centre, _MAX_WIDTH).T)
-        shift = -matrix @ centre
-
-        # Shuffled, so that the text of a small corpus cannot be read off them.
-        order = rng.permutation(int(chosen.sum()))
-        tokens = np.asarray(source.known.tokens[positions[chosen][order]])
-        kept = np.concatenate(inputs)[order].clip(-6e4, 6e4).astype(np.float16)
-        targets = project(_encode(source.jtw, tokens, kept), matrix, shift)
-        return cls(matrix, shift, _WEIGHT, tokens, kept, targets)
-
     @property
     def width(self) -> int:
         return len(self.matrix)
@@ -73,7 +44,7 @@ class Bridge:
         mapped = project(np.ascontiguousarray(means, np.float32), self.matrix, self.shift)
         return normalize(mapped) * np.float32(self.weight)
 
-    def realigned(self, jtw: Any) -> "Bridge":
+    def realigned(self, jtw: Any) -> "LandmarkMap":
         """Correct the map, by ridge regression, so that the landmarks land where they first did."""
         means = _encode(jtw, self.tokens, self.inputs)
         errors = self.targets - project(means, self.matrix, self.shift)
@@ -94,7 +65,7 @@ class Bridge:
         return Bundle("sense-bridge", {"weight": self.weight}, arrays)
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, num_words: int) -> "Bridge":
+    def from_bundle(cls, bundle: Bundle, num_words: int) -> "LandmarkMap":
         matrix = bundle.array("matrix", np.float32, (None, None))
         tokens = bundle.array("tokens", np.int32, (None,), 0, num_words - 1)
         return cls(
@@ -111,3 +82,6 @@ def _encode(jtw: Any, tokens: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """Return the means of the landmarks, read as one document."""
     batch = EncodedCorpus(tokens, np.array([0, len(tokens)], np.int64))
     return np.ascontiguousarray(jtw.encode(batch, inputs.astype(np.float32)).mean, np.float32)
+
+
+Bridge = LandmarkMap  # The name in format 1's pickles.
