@@ -1,14 +1,17 @@
 """The GPU checks, then the GPU against the CPU in the same run, all on generated documents.
 
-python benchmarks/gpu.py [--only kernels hct jtw] [--tokens N] [--topics K ...]
+python benchmarks/gpu.py [--only kernels hct fit jtw] [--tokens N] [--topics K ...] [--minutes M]
 
 It runs from a checkout that is not installed. "kernels" and "hct" need NumPy, SciPy, numba and
-CuPy, and "jtw" needs torch and Gensim as well. The exit status is 0 only if every check passes.
+CuPy, "fit" needs Gensim too, and "jtw" needs Gensim and torch but no CuPy. A part is skipped if a
+package is missing. The exit status is 0 only if some check ran and every one passed.
 """
 
 import argparse
+import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -35,9 +38,15 @@ from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
 Check = tuple[str, str | None]
 """What was checked, and the fault or None."""
 
-PARTS = ("kernels", "hct", "jtw")
+NEEDS = {
+    "kernels": ("cupy",),
+    "hct": ("cupy",),
+    "fit": ("cupy", "gensim"),
+    "jtw": ("gensim", "torch"),
+}
 EDGE_LENGTHS = (0, 1, 2, 31, 32, 33, 64, 0)
 PLANTED_TOPICS = 50
+FILLERS = 200
 TIMED_SWEEPS = 3
 TOLERANCE = 0.03
 """The share by which two chains' log-likelihoods, or two trainings' losses, may differ."""
@@ -176,7 +185,10 @@ def hct(options: argparse.Namespace) -> Iterator[Check]:
             work = partial(analyze, sample, tables, each, resolve_workers(None), True)
             work()
             runs.append(timed(work))
-        yield f"K = {topics}: inference is the CPU's", mismatch(*(run[1].results for run in runs))
+        yield (
+            f"K = {topics}: inference is the CPU's",
+            mismatch(*(found.results for _, found in runs)),
+        )
         speeds = [len(sample.tokens) / seconds for seconds, _ in runs]
         compare(f"HCT sense vectors with their transfer, K = {topics}", *speeds)
 
@@ -186,68 +198,117 @@ def mismatch(found: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> str |
     return None if error < 5e-3 else f"they differ by up to {error:.2g}"
 
 
+def fit(options: argparse.Namespace) -> Iterator[Check]:
+    """`HCTModel` from end to end, so that the work that stays on the host counts."""
+    from gensim_ext import HCTModel
+
+    corpus = generate(options.tokens // 8, options.words, options.spread)
+    words, size = {i: f"w{i}" for i in range(options.words)}, len(corpus.tokens)
+    make, runs = partial(HCTModel, corpus, options.topics[0], words), []
+    for device in ("cuda", "cpu"):
+        make(iterations=1, device=device)
+        runs.append(timed(partial(make, iterations=options.sweeps, device=device)))
+    scores = (model.trace[-1][1] for _, model in runs)
+    yield "HCTModel: the log-likelihood is the CPU's", differ(*scores, size)
+    compare("HCTModel, whole fit", *(size / seconds for seconds, _ in runs))
+
+
 def jtw(options: argparse.Namespace) -> Iterator[Check]:
-    """Whole fits of both models, host work included, and encoding with its transfer."""
-    if missing := [name for name in ("gensim", "torch") if find_spec(name) is None]:
-        raise RuntimeError(f"Run pip install {' '.join(missing)}, or pass --only kernels hct.")
+    """The default encoder, which reads fillers too: whole fits, and encoding with its transfer."""
     from gensim_ext import HCTModel
     from spacy_sensetopic.jtw import JTWModel
 
-    corpus = generate(options.tokens // 16, options.words, options.spread)
+    corpus = generate(options.tokens // 32, options.words, options.spread)
     words, size = {i: f"w{i}" for i in range(options.words)}, len(corpus.tokens)
-    fit_hct, models = partial(HCTModel, corpus, options.topics[0], words), []
-    for device in ("cuda", "cpu"):
-        fit_hct(iterations=1, device=device)
-        models.append(timed(partial(fit_hct, iterations=options.sweeps, device=device)))
-    compare("HCTModel, whole fit", *(size / seconds for seconds, _ in models))
-
-    topics, fits = models[0][1], []
+    topics = HCTModel(corpus, options.topics[0], words, iterations=options.sweeps, device="cpu")
+    # As in English, every other token is a filler, and most of those are the common ones.
+    ranks = (FILLERS ** np.random.default_rng(2).random(size)).astype(np.int32) - 1
+    tokens = np.column_stack([corpus.tokens, options.words + ranks]).ravel()
+    text, fillers = EncodedCorpus(tokens, 2 * corpus.offsets), [f"f{i}" for i in range(FILLERS)]
+    make, runs = partial(JTWModel, hct=topics, fillers=fillers), []
     for device in (options.torch_device, "cpu"):
-        JTWModel(corpus, hct=topics, device=device, max_steps=2)  # Compiles, and starts torch.
-        fits.append(timed(partial(JTWModel, corpus, hct=topics, device=device)))
-    trained, name = fits[0][1], f"JTW with torch on {options.torch_device}"
-    yield f"{name}: the loss is the CPU's", differ(*(m.history[-1]["loss"] for _, m in fits))
-    compare(f"{name}, whole fit", *(size / seconds for seconds, _ in fits))
+        make(next(text.batches(1 << 14)), device=device, max_steps=2)  # Compiles, and starts torch.
+        runs.append(timed(partial(make, text, device=device)))
+    trained, name = runs[0][1], f"JTW with torch on {options.torch_device}"
+    yield f"{name}: the loss is the CPU's", differ(*(m.history[-1]["loss"] for _, m in runs))
+    compare(f"{name}, whole fit", *(size / seconds for seconds, _ in runs))
 
-    sample, runs = next(corpus.batches(1 << 18)), []
+    sample, runs = next(text.batches(1 << 18)), []
     for model in (trained, JTWModel.from_bundle(trained.to_bundle(), device="cpu")):
         model.encode(sample)
         runs.append(timed(partial(model.encode, sample)))
-    results = [(run.mean, run.sigma, run.topics) for _, run in runs]
-    yield f"{name}: encoding is the CPU's", mismatch(*results)
+    yield f"{name}: encoding is the CPU's", mismatch(*(found.arrays() for _, found in runs))
     compare(f"{name}, encoding", *(len(sample.tokens) / seconds for seconds, _ in runs))
+
+
+def run(part: Callable[..., Iterator[Check]], options: argparse.Namespace) -> Iterator[Check]:
+    """Yield the part's checks, or none if it must be skipped."""
+    name = part.__name__
+    if missing := [package for package in NEEDS[name] if find_spec(package) is None]:
+        print(f"skip  {name}: it needs {' and '.join(missing)}. docs/gpu.md says what to install.")
+        return
+    try:
+        for topics in options.topics if "cupy" in NEEDS[name] else ():
+            select_backend("cuda", topics)  # Its error says what is missing.
+        yield from part(options)
+    except (RuntimeError, MemoryError) as error:
+        yield f"{name} could not run", str(error)
+
+
+@contextmanager
+def time_limit(minutes: float) -> Iterator[None]:
+    """Raise TimeoutError in the block after so long, where the system has an alarm."""
+
+    def ring(*_: object) -> None:
+        raise TimeoutError
+
+    if not hasattr(signal, "SIGALRM"):
+        yield
+        return
+    earlier = (
+        signal.signal(signal.SIGALRM, ring),
+        signal.setitimer(signal.ITIMER_REAL, 60 * minutes),
+    )
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *earlier[1])
+        signal.signal(signal.SIGALRM, earlier[0])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=list(NEEDS), default=list(NEEDS))
     parser.add_argument("--tokens", type=int, default=1 << 26, help="the timed corpus's size")
     parser.add_argument("--words", type=int, default=30_000, help="the vocabulary's size")
     parser.add_argument("--spread", type=float, default=0.7, help="SD of log(document length)")
     parser.add_argument("--topics", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--sweeps", type=int, default=60, help="sweeps before a comparison")
     parser.add_argument("--torch-device", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--minutes", type=float, default=7.5, help="stop after so long")
     options = parser.parse_args(arguments)
+    if not 0 < options.minutes < 1e6:
+        parser.error("--minutes must be above 0 and below a million")
     if not 0 <= options.spread <= 5:
         parser.error("--spread must be from 0 to 5")
     if options.tokens < 1000 or options.words < 10 or min(options.sweeps, *options.topics) < 1:
         parser.error("it needs at least 1,000 tokens, 10 words, one topic and one sweep")
     print(f"{machine()}; {resolve_workers(None)} CPU workers")
-    failures = 0
-    for part in (kernels, hct, jtw):
-        if part.__name__ not in options.only:
-            continue
-        try:
-            for topics in options.topics:
-                select_backend("cuda", topics)  # Its error says what is missing.
-            for name, fault in part(options):
-                print(f"FAIL  {name}: {fault}" if fault else f"ok    {name}", flush=True)
-                failures += fault is not None
-        except (RuntimeError, MemoryError) as error:
-            print(f"FAIL  {part.__name__} could not run. {error}")
-            failures += 1
-    print(f"Failed checks: {failures}. Disregard the speeds." if failures else "All checks passed.")
-    return 1 if failures else 0
+    checks = failures = 0
+    try:
+        with time_limit(options.minutes):
+            for part in (kernels, jtw, fit, hct):  # The longest is last.
+                for name, fault in run(part, options) if part.__name__ in options.only else ():
+                    print(f"FAIL  {name}: {fault}" if fault else f"ok    {name}", flush=True)
+                    checks, failures = checks + 1, failures + (fault is not None)
+    except TimeoutError:
+        print(f"Stopped in {part.__name__}. Raise --minutes or lower --tokens for the rest.")
+        return 1
+    if failures or not checks:
+        print(f"Failed checks: {failures}. Disregard the speeds." if checks else "No check ran.")
+        return 1
+    print(f"All {checks} checks passed.")
+    return 0
 
 
 if __name__ == "__main__":

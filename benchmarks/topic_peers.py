@@ -1,82 +1,115 @@
-"""HCT and the Gibbs samplers that it is timed against. Each goes from token lists to φ and θ."""
+"""HCT and the samplers that it is timed against. Each goes from token lists to φ and every θ.
 
-import time
-from typing import NamedTuple
+All have HCT's default priors, held fixed. Those that can average their samples do so over the last
+quarter of the sweeps, as HCT does. The peers' traces of the likelihood are switched off.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import tomotopy
+import topica
 from common import WORKERS
 from gensim.corpora import Dictionary
 from pyrmallet import LatentDirichletAllocation
 
 from gensim_ext import HCTModel
+from gensim_ext.hct.settings import DEFAULT_ETA, initial_alpha
 
-SWEEPS = 200
-Texts = list[list[str]]
+PEER_SAMPLES = 5
+"""The default of topica and pyrmallet."""
+
+
+class Task(NamedTuple):
+    """`texts` has no empty document, which some of the peers would drop."""
+
+    texts: list[list[str]]
+    dictionary: Dictionary
+    num_topics: int
+    seed: int
+
+    @property
+    def alpha(self) -> float:
+        return float(initial_alpha(None, self.num_topics)[0])
 
 
 class Fit(NamedTuple):
-    """Topics (K, words) in the Dictionary's order, and θ (documents, K)."""
+    """Topics (K, words) over `words`, θ (documents, K), and HCT's topics by plain counts."""
 
+    words: list[str]
     topics: np.ndarray
     theta: np.ndarray
+    plain_topics: np.ndarray | None = None
 
 
-class Overtaken(Exception):
-    """A peer has passed its deadline, or is sure to, after the sweeps that the argument gives."""
+def hct(task: Task, sweeps: int, workers: int = WORKERS) -> Fit:
+    options: dict[str, Any] = {"workers": workers, "device": "cpu", "random_state": task.seed}
+    model = HCTModel(task.texts, task.num_topics, task.dictionary, iterations=sweeps, **options)
+    words, theta = list(model.id2word.token2id), model.document_topics(task.texts)
+    return Fit(words, model.get_topics(), theta, model.word_topic_counts.T)
 
 
-def hct(texts: Texts, dictionary: Dictionary, num_topics: int, seed: int) -> Fit:
-    model = HCTModel(
-        texts, num_topics, dictionary, workers=WORKERS, device="cpu", random_state=seed
+def tomotopy_lda(task: Task, sweeps: int) -> Fit:
+    """It has no averaging."""
+    model = tomotopy.LDAModel(k=task.num_topics, alpha=task.alpha, eta=DEFAULT_ETA, seed=task.seed)
+    model.optim_interval = 0
+    for text in task.texts:
+        model.add_doc(text)
+    model.train(sweeps, workers=WORKERS)
+    topics = np.array([model.get_topic_word_dist(topic) for topic in range(task.num_topics)])
+    theta = np.array([document.get_topic_dist() for document in model.docs])
+    return Fit(list(model.used_vocabs), topics, theta)
+
+
+def _averaging(sweeps: int) -> tuple[int, dict[str, int]]:
+    """Return the sweeps before the first sample's, and the arguments for the samples."""
+    samples = min(PEER_SAMPLES, max(1, sweeps // 4))
+    interval = max(1, sweeps // 4 // samples)
+    return sweeps - samples * interval, {"num_samples": samples, "sample_interval": interval}
+
+
+def topica_lda(sampler: str, task: Task, sweeps: int) -> Fit:
+    model = topica.LDA(
+        task.num_topics,
+        alpha_sum=task.alpha * task.num_topics,
+        beta=DEFAULT_ETA,
+        optimize_interval=0,
+        seed=task.seed,
+        num_threads=WORKERS,
+        sampler=sampler,
     )
-    return Fit(model.get_topics(), model.document_topics(texts))
+    first, samples = _averaging(sweeps)
+    quiet: dict[str, Any] = {"progress": False, "keep_theta_draws": False, "check_every": 0}
+    model.fit(task.texts, iters=first, **samples, **quiet)
+    return Fit(model.vocabulary, model.topic_word, model.doc_topic)
 
 
-def tomotopy_lda(
-    texts: Texts, dictionary: Dictionary, num_topics: int, seed: int, deadline: float
-) -> Fit:
-    model = tomotopy.LDAModel(k=num_topics, seed=seed)
-    filled = [number for number, text in enumerate(texts) if text]
-    for number in filled:
-        model.add_doc(texts[number])
-    began = time.perf_counter()
-    for done in range(0, SWEEPS, 10):
-        _check(done, deadline)
-        # Its sweeps are dense and take about equally long, so half their pace is a safe bound.
-        if done >= 20 and (time.perf_counter() - began) * SWEEPS / done / 2 > deadline - began:
-            raise Overtaken(done)
-        model.train(10, workers=WORKERS)
-    topics = np.zeros((num_topics, len(dictionary)), np.float32)
-    columns = dictionary.doc2idx(list(model.used_vocabs))
-    topics[:, columns] = [model.get_topic_word_dist(topic) for topic in range(num_topics)]
-    theta = np.full((len(texts), num_topics), 1 / num_topics, np.float32)
-    theta[filled] = [document.get_topic_dist() for document in model.docs]
-    return Fit(topics, theta)
-
-
-def pyrmallet_lda(
-    texts: Texts, dictionary: Dictionary, num_topics: int, seed: int, deadline: float
-) -> Fit:
-    """It has one thread. MALLET's usual α sum, 5, is sparser, so faster, than its default of K."""
-    filled = [number for number, text in enumerate(texts) if text]
+def pyrmallet_lda(task: Task, sweeps: int) -> Fit:
+    first, samples = _averaging(sweeps)
     model = LatentDirichletAllocation(
-        num_topics,
-        doc_topic_prior=5.0,
-        max_iter=SWEEPS - 1,
-        num_samples=1,  # The sample costs the last sweep.
-        sample_interval=1,
-        random_state=seed,
-        callback=lambda done, *_: _check(done, deadline),
-        callback_interval=20,
-    ).fit([" ".join(texts[number]) for number in filled])
-    topics = np.zeros((num_topics, len(dictionary)), np.float32)
-    topics[:, dictionary.doc2idx(model.feature_names_in_.tolist())] = model.components_
-    theta = np.full((len(texts), num_topics), 1 / num_topics, np.float32)
-    theta[filled] = model.doc_topic_distributions_
-    return Fit(topics, theta)
+        task.num_topics,
+        doc_topic_prior=task.alpha * task.num_topics,
+        topic_word_prior=DEFAULT_ETA,
+        max_iter=first,
+        random_state=task.seed,
+        optimize_interval=0,
+        **samples,
+    ).fit([" ".join(text) for text in task.texts])
+    return Fit(model.feature_names_in_.tolist(), model.components_, model.doc_topic_distributions_)
 
 
-def _check(done: int, deadline: float) -> None:
-    if time.perf_counter() > deadline:
-        raise Overtaken(done)
+class Contender(NamedTuple):
+    name: str
+    threads: int
+    fit: Callable[[Task, int], Fit]
+
+
+HCT = Contender("HCT", WORKERS, hct)
+PEERS = (
+    Contender("tomotopy", WORKERS, tomotopy_lda),
+    Contender("topica, SparseLDA", WORKERS, partial(topica_lda, "sparse")),
+    Contender("topica, WarpLDA", 1, partial(topica_lda, "warp")),
+    Contender("pyrmallet", 1, pyrmallet_lda),
+)

@@ -11,7 +11,7 @@ from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
-from ..runtime.devices import gpu_optional
+from ..runtime.devices import gpu_optional, usable_device
 from . import inference
 from .backends import select_backend
 from .backends.base import Analysis, Backend
@@ -46,6 +46,11 @@ class FittedHCT:
         if self._resources.distributed:
             device = gpu_optional(device)  # The actors have GPUs, but this process may have none.
         return select_backend(device, self.num_topics)
+
+    @property
+    def on_gpu(self) -> bool:
+        """Whether inference runs on a GPU in this process."""
+        return usable_device(self._backend.name) != "cpu"
 
     @property
     def num_terms(self) -> int:

@@ -1,5 +1,7 @@
 """Encoding tokens with torch, on any device, through the functions that training uses."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 
@@ -9,8 +11,8 @@ from .parameters import Weights
 from .settings import JTWSettings
 from .windows import COMMON_PIVOT, Windows
 
-# Floats of gathered context in memory at once.
-_CHUNK = 1 << 25
+# Floats of gathered context in memory at once: 33,000 tokens by default, enough to fill a GPU.
+_CHUNK = 1 << 27
 _DECODERS = ("output", "beta", "pivot_decoder", "context_decoder")
 
 
@@ -26,25 +28,29 @@ class TorchEncoder:
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, device=self.device)
 
-    @torch.no_grad()
     def __call__(self, windows: Windows) -> Encoding:
         """Return what `CPUEncoder` does, up to rounding."""
+        found = Encoding.empty(len(windows.pivots), self._weights)
+        for rows, results in self.on_device(windows):
+            for output, result in zip(found.arrays(), results, strict=True):
+                torch.from_numpy(output[rows]).copy_(result)
+        return found
+
+    def on_device(self, windows: Windows) -> Iterator[tuple[slice, list[torch.Tensor]]]:
+        """Yield some rows, and their part of each array of an `Encoding`."""
         tables = {name: self._tensor(table) for name, table in (windows.tables or {}).items()}
         # The extra entry gives a batch with no known token something to index.
         known = self._tensor(np.append(windows.known, 0).astype(np.int64))
-        found = Encoding.empty(len(windows.pivots), self._weights)
         chunk = max(1, _CHUNK // (2 * self._settings.reach * (self._settings.vector_size + 1)))
         for start in range(0, len(windows.pivots), chunk):
             rows = slice(start, start + chunk)
-            results = self.on_device(windows.take(rows), known, self.tensors | tables)
-            for output, result in zip(found.arrays(), results, strict=True):
-                output[rows] = result[:, 0].cpu().numpy()
-        return found
+            results = self._encode(windows.take(rows), known, self.tensors | tables)
+            yield rows, [result[:, 0] for result in results]
 
-    def on_device(
+    def _encode(
         self, windows: Windows, known: torch.Tensor, tensors: dict[str, torch.Tensor]
     ) -> list[torch.Tensor]:
-        """Return the arrays of an `Encoding`, with each token as a run of its own: (N, 1, any)."""
+        """Each token is a run of its own, so the results are (N, 1, any)."""
         settings, steps = self._settings, torch.arange(self._settings.reach, device=self.device)
         words = self._tensor(windows.pivots).long()[:, None]
         first, before, after, last = self._tensor(windows.gaps).split(1, dim=1)

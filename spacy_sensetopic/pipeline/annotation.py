@@ -11,6 +11,7 @@ from spacy.attrs import IS_ALPHA, IS_STOP
 from spacy.tokens import Doc, Token
 
 from gensim_ext import EncodedCorpus, require_memory
+from gensim_ext.runtime.devices import usable_device
 
 from ..corpus.advice import MARKUP_WARNING
 from .blocks import COLUMNS, FORMAT, Block, write_block
@@ -22,6 +23,8 @@ from .settings import ComponentSettings, Encoder
 
 # Enough to spread the cost of a call, and few enough for the rows to stay in the CPU's cache.
 BATCH_TOKENS = 4096
+# A GPU needs thousands of documents at once. With the default sizes this is 190,000 tokens.
+_GPU_BATCH_BYTES = 1 << 29
 _MIN_KNOWN_SHARE = 0.1
 _MIN_WORDS_TO_WARN = 5
 _DEFAULT_SUBSTITUTES = 10
@@ -38,13 +41,25 @@ class Batch(NamedTuple):
         return np.maximum.accumulate(np.where(opens, self.tails - 1, 0))
 
 
-def batches(docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
+def _token_bytes(model: FittedModel) -> int:
+    """Of a token's rows, in the models' results and again in its Doc."""
+    return 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics)
+
+
+def batch_tokens(model: FittedModel | None) -> int:
+    """The tokens at which a batch ends, on the device that `model` runs on."""
+    if model and (model.hct.on_gpu or usable_device(model.jtw.device) != "cpu"):
+        return max(BATCH_TOKENS, _GPU_BATCH_BYTES // _token_bytes(model))
+    return BATCH_TOKENS
+
+
+def batches(docs: Iterable[Doc], max_docs: int, max_tokens: int) -> Iterator[list[Doc]]:
     batch: list[Doc] = []
     size = 0
     for doc in docs:
         batch.append(doc)
         size += len(doc)
-        if size >= BATCH_TOKENS or len(batch) >= max_docs:
+        if size >= max_tokens or len(batch) >= max_docs:
             yield batch
             batch, size = [], 0
     if batch:
@@ -76,7 +91,7 @@ def make_blocks(
     corpus, tokens, tails = batch = read_ids(model, docs)
     ids = corpus.tokens
     require_memory(
-        len(ids) * 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics),
+        len(ids) * _token_bytes(model),
         f"The vectors of {len(ids):,} tokens",
         "Split the text into shorter documents.",
     )

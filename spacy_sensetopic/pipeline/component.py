@@ -12,7 +12,7 @@ from spacy.training import Example
 from gensim_ext import Bundle
 
 from . import training
-from .annotation import annotate, batches
+from .annotation import annotate, batch_tokens, batches
 from .devices import Devices
 from .editing import EditMethods
 from .encoders import check_encoder, checked_soon, find_encoder
@@ -59,7 +59,7 @@ class SenseTopics(
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Annotate in batches, which do not affect the results, and in constant memory."""
-        for docs in batches(stream, batch_size):
+        for docs in batches(stream, batch_size, batch_tokens(self._state and self._state[0])):
             try:
                 annotate(*self._fitted(), docs, self.settings)
             except Exception as error:

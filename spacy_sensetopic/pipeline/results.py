@@ -11,13 +11,13 @@ from spacy.tokens import Doc
 from ..analysis.contrast import DocumentProfiles
 from ..senses import Sense
 from ..summary.edit_topics import shown_topics
-from .annotation import batches, make_blocks
+from .annotation import batch_tokens, batches, make_blocks
 from .attributes import fields_for
 from .blocks import Block
 from .model import FittedModel
 from .settings import Encoder
 
-_BATCH_DOCUMENTS = 256
+_BATCH_DOCUMENTS = 4096  # As many as fill a GPU. On the CPU, the limit on tokens comes first.
 _TOPIC_WORDS = 5
 _DIGITS = 6
 _CONFIDENCE_DIGITS = 3
@@ -92,7 +92,7 @@ class ResultReader:
 
     def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
         fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
-        for batch in batches(docs, _BATCH_DOCUMENTS):
+        for batch in batches(docs, _BATCH_DOCUMENTS, batch_tokens(self.model)):
             yield from make_blocks(self.model, self._encoder, batch, fields)
 
     @cached_property

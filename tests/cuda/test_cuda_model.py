@@ -90,10 +90,11 @@ def test_a_numbered_gpu_is_used_whichever_is_current(cupy):
 def test_a_forked_child_infers_on_the_cpu(cupy, monkeypatch):
     model = fit("cuda", 1)
     vectors = model.sense_vectors(TEXTS[0])
+    assert model.on_gpu
     cupy.launches.clear()
     monkeypatch.setattr(os, "getpid", lambda parent=os.getpid(): parent + 1)  # noqa: B008
     np.testing.assert_allclose(model.sense_vectors(TEXTS[0]), vectors, rtol=1e-4)
-    assert not cupy.launches
+    assert not cupy.launches and not model.on_gpu
 
 
 def test_auto_checks_the_gpu_once_and_logs_its_choice(cupy, caplog):

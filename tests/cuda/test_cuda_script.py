@@ -1,6 +1,7 @@
 """The command of the GPU checks, on the shim. Its speeds mean nothing there."""
 
 import runpy
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ sys.modules["cupy"] = StandIn()
 main = runpy.run_path(f"{benchmarks}/gpu.py")["main"]
 print("status", main(small))
 del sys.modules["gensim"]
-print("status", main([*small, "--only", "jtw", "--torch-device", "cpu"]))
+print("status", main([*small, "--only", "fit", "jtw", "--torch-device", "cpu"]))
 
 from gensim_ext import require_memory
 
@@ -44,16 +45,26 @@ def test_it_runs_from_a_checkout_with_few_packages(cupy, tmp_path):
     command = [sys.executable, "-c", BARE, Path(__file__).parent, SCRIPT.parent, *SMALL]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    without_gensim, with_gensim = done.stdout.split("status 1\n")
-    failures = [line for line in without_gensim.splitlines() if line.startswith("FAIL")]
-    assert failures == [
-        "FAIL  jtw could not run. Run pip install gensim, or pass --only kernels hct."
-    ]
-    assert without_gensim.count("\nok ") == 13
+    without_gensim, with_gensim, _ = done.stdout.split("status 0\n")
+    assert "skip  fit: it needs gensim." in without_gensim
+    assert "skip  jtw: it needs gensim." in without_gensim
     assert "HCT sampling, K = 7: GPU" in without_gensim
-    assert with_gensim.count("\nok ") == 2
+    assert without_gensim.endswith("All 13 checks passed.\n")
     assert "HCTModel, whole fit: GPU" in with_gensim
-    assert with_gensim.endswith("All checks passed.\nstatus 0\n")
+    assert "JTW with torch on cpu, encoding: GPU" in with_gensim
+    assert with_gensim.endswith("All 3 checks passed.\n")
+
+
+def test_it_fails_if_every_part_is_skipped(main, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    assert main([*SMALL, "--only", "kernels", "hct"]) == 1
+    assert capsys.readouterr().out.endswith("to install.\nNo check ran.\n")
+
+
+def test_it_stops_at_its_time_limit(main, monkeypatch, capsys):
+    monkeypatch.setitem(main.__globals__, "run", lambda *_: signal.pause())
+    assert main(["--minutes", "0.001"]) == 1
+    assert "Stopped in kernels" in capsys.readouterr().out
 
 
 def test_it_fails_on_a_bug_that_the_self_check_is_too_small_for(cupy, main, capsys):
@@ -64,5 +75,5 @@ def test_it_fails_on_a_bug_that_the_self_check_is_too_small_for(cupy, main, caps
 
 def test_without_a_gpu_it_gives_the_remedy(cupy, main, capsys):
     cupy.devices = 0
-    assert main(SMALL) == 1
+    assert main([*SMALL, "--only", "kernels"]) == 1
     assert "nvidia-smi" in capsys.readouterr().out
