@@ -3,8 +3,8 @@
 python benchmarks/gpu.py [--only kernels hct fit jtw] [--tokens N] [--topics K ...] [--minutes M]
 
 It runs from a checkout that is not installed. "kernels" and "hct" need NumPy, SciPy, numba and
-CuPy, "fit" needs Gensim too, and "jtw" needs Gensim and torch but no CuPy. A part is skipped if a
-package is missing. The exit status is 0 only if some check ran and every one passed.
+CuPy, "fit" needs Gensim too, and "jtw" needs Gensim, scikit-learn and torch but no CuPy. A part is
+skipped if a package is missing. The exit status is 0 only if some check ran and all passed.
 """
 
 import argparse
@@ -42,7 +42,7 @@ NEEDS = {
     "kernels": ("cupy",),
     "hct": ("cupy",),
     "fit": ("cupy", "gensim"),
-    "jtw": ("gensim", "torch"),
+    "jtw": ("gensim", "sklearn", "torch"),
 }
 EDGE_LENGTHS = (0, 1, 2, 31, 32, 33, 64, 0)
 PLANTED_TOPICS = 50

@@ -6,60 +6,23 @@ It needs the package's `benchmarks` extra; the transformers extra and en_core_we
 """
 
 import importlib.util
-import math
 import resource
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import spacy
-import topic_peers
 from common import WORKERS, machine, parser, print_table, timed
 from gensim.models import LdaMulticore, Word2Vec
 from spacy.language import Language
+from topic_tables import TopicRace
 
-from gensim_ext import encode_corpus
-from spacy_sensetopic.evaluation import coherence, corpora, metrics
+from spacy_sensetopic.evaluation import corpora
 
 SHOWN_WORDS = ("key", "card", "power", "apple", "java")
-
-
-def topic_models(data_dir: Path, num_topics: int, seed: int) -> None:
-    """HCT on news against the faster peer. The other peer is stopped once it has lost."""
-    raw, labels = corpora.load_news(data_dir)
-    texts, dictionary = corpora.standard_tokens(raw)
-    topic_peers.hct(texts[:200], dictionary, 5, seed)  # Compiles the kernels, if not yet cached.
-    runs = {"HCT": timed(partial(topic_peers.hct, texts, dictionary, num_topics, seed))}
-    peers = [("tomotopy", topic_peers.tomotopy_lda), ("pyrmallet", topic_peers.pyrmallet_lda)]
-    best, stopped = math.inf, []
-    for name, peer in peers if num_topics < 500 else peers[::-1]:
-        began = time.perf_counter()
-        try:
-            runs[name] = timed(partial(peer, texts, dictionary, num_topics, seed, began + best))
-            best = min(best, runs[name][0])
-        except topic_peers.Overtaken as sweeps:
-            spent = time.perf_counter() - began
-            stopped.append([name, f"stopped after {spent:.0f}, at {sweeps} sweeps", "", ""])
-
-    corpus, scored = encode_corpus(texts, dictionary)[0], corpora.split_documents(len(texts))[0]
-
-    def score(name: str) -> list[str]:
-        seconds, fit = runs[name]
-        top = coherence.top_words(fit.topics)
-        npmi, _ = coherence.coherence(top, corpus, len(dictionary), "c_npmi")
-        scores = metrics.cross_validate(np.sqrt(fit.theta[scored]), np.array(labels)[scored], 10)
-        return [name, f"{seconds:.1f}", f"{npmi:.3f}", f"{scores['F1']:.3f}"]
-
-    with ThreadPoolExecutor(WORKERS) as pool:
-        rows = list(pool.map(score, runs))
-    print(f"news, K = {num_topics}: HCT is {best / runs['HCT'][0]:.2f}× the faster peer's speed\n")
-    print_table(["Model", "Seconds", "NPMI", "F1 of θ"], rows + stopped)
 
 
 def fit_pipeline(texts: list[str]) -> Language:
@@ -151,6 +114,9 @@ def import_cost() -> None:
 def main() -> None:
     arguments = parser(__doc__, ["fit", "annotate", "import", "hct100", "hct1000"])
     arguments.add_argument("--seed", type=int, default=0, help="for the topic models")
+    arguments.add_argument(
+        "--patience", type=float, default=75, help="the longest try for a common quality, seconds"
+    )
     options = arguments.parse_args()
     print(machine(), "\n", flush=True)
     if {"fit", "annotate"} & set(options.only):
@@ -162,7 +128,7 @@ def main() -> None:
         import_cost()
     for num_topics in (100, 1000):
         if f"hct{num_topics}" in options.only:
-            topic_models(options.data_dir, num_topics, options.seed)
+            TopicRace(options.data_dir, num_topics, options.seed).report(options.patience)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from cuda_standin import StandIn
 sys.modules["cupy"] = StandIn()
 main = runpy.run_path(f"{benchmarks}/gpu.py")["main"]
 print("status", main(small))
-del sys.modules["gensim"]
+del sys.modules["gensim"], sys.modules["sklearn"]
 print("status", main([*small, "--only", "fit", "jtw", "--torch-device", "cpu"]))
 
 from gensim_ext import require_memory
@@ -47,7 +47,7 @@ def test_it_runs_from_a_checkout_with_few_packages(cupy, tmp_path):
     assert done.returncode == 0, done.stderr
     without_gensim, with_gensim, _ = done.stdout.split("status 0\n")
     assert "skip  fit: it needs gensim." in without_gensim
-    assert "skip  jtw: it needs gensim." in without_gensim
+    assert "skip  jtw: it needs gensim and sklearn." in without_gensim
     assert "HCT sampling, K = 7: GPU" in without_gensim
     assert without_gensim.endswith("All 13 checks passed.\n")
     assert "HCTModel, whole fit: GPU" in with_gensim

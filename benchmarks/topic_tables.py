@@ -1,0 +1,110 @@
+"""HCT against its peers on news: at equal sweeps, and to a common quality."""
+
+import statistics
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from common import print_table, timed
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+from topic_peers import HCT, PEERS, Contender, Task, hct
+
+from gensim_ext import encode_corpus
+from spacy_sensetopic.evaluation import coherence, corpora
+
+SWEEPS = 100
+FEWER, MORE = (50, 25, 12, 6), (200, 400, 800)
+"""The sweeps that are tried, in turn, for the common quality."""
+REPEATS = 3
+"""HCT's short runs are the ones that a moment's noise moves, so they are medians of so many."""
+
+
+class Run(NamedTuple):
+    """`npmi` is of plain counts, as every sampler has them, and `weighted` of HCT's own topics."""
+
+    sweeps: int
+    seconds: float
+    npmi: float
+    f1: float
+    weighted: float | None
+
+    def cells(self) -> list[str]:
+        weighted = "" if self.weighted is None else f" ({self.weighted:.3f})"
+        return [f"{self.seconds:.1f}", f"{self.npmi:.3f}{weighted}", f"{self.f1:.3f}"]
+
+
+class TopicRace:
+    """One number of topics. Only the fits are timed, and not their scoring."""
+
+    def __init__(self, data_dir: Path, num_topics: int, seed: int) -> None:
+        raw, labels = corpora.load_news(data_dir)
+        texts, dictionary = corpora.standard_tokens(raw)
+        self.labels = np.array([label for label, text in zip(labels, texts, strict=True) if text])
+        self.task = Task([text for text in texts if text], dictionary, num_topics, seed)
+        self.corpus = encode_corpus(self.task.texts, dictionary)[0]
+
+    def npmi(self, topics: np.ndarray, words: list[str]) -> float:
+        dictionary = self.task.dictionary
+        top = np.array(dictionary.doc2idx(list(words)))[coherence.top_words(topics)]
+        return coherence.coherence(top, self.corpus, len(dictionary), "c_npmi")[0]
+
+    def f1(self, theta: np.ndarray) -> float:
+        """Of a classifier that is trained on the tuning documents, and scored on the others."""
+        scored, training = corpora.split_documents(len(theta))
+        classifier = LinearSVC(random_state=0).fit(np.sqrt(theta[training]), self.labels[training])
+        found = classifier.predict(np.sqrt(theta[scored]))
+        return float(f1_score(self.labels[scored], found, average="macro"))
+
+    def run(self, contender: Contender, sweeps: int) -> Run:
+        seconds, fit = timed(partial(contender.fit, self.task, sweeps))
+        npmi, f1 = self.npmi(fit.topics, fit.words), self.f1(fit.theta)
+        if fit.plain_topics is None:
+            return Run(sweeps, seconds, npmi, f1, None)
+        return Run(sweeps, seconds, self.npmi(fit.plain_topics, fit.words), f1, npmi)
+
+    def report(self, patience: float) -> None:
+        hct(self.task._replace(texts=self.task.texts[:200]), 4)  # Compiles, if not yet cached.
+        first = self.run(HCT, SWEEPS)
+        alone, seconds = [], [first.seconds]
+        for _ in range(REPEATS - 1):
+            alone.append(timed(partial(hct, self.task, SWEEPS, 1))[0])
+            seconds.append(timed(partial(hct, self.task, SWEEPS))[0])
+        runs = {HCT: first._replace(seconds=statistics.median(seconds))}
+        runs |= {peer: self.run(peer, SWEEPS) for peer in PEERS}
+        ours, fastest = runs[HCT].seconds, min(runs[peer].seconds for peer in PEERS)
+        print(
+            f"news, K = {self.task.num_topics}, {SWEEPS} sweeps: HCT is {fastest / ours:.2f}× the "
+            f"fastest peer's speed, and {statistics.median(alone) / ours:.2f}× its own on one "
+            "thread. Its NPMI with the window weights is in brackets.\n"
+        )
+        rows = [[each.name, each.threads, *run.cells()] for each, run in runs.items()]
+        print_table(["Model", "Threads", "Seconds", "NPMI", "F1 of θ"], rows)
+
+        npmi = statistics.median(runs[peer].npmi for peer in PEERS)
+        f1 = statistics.median(runs[peer].f1 for peer in PEERS)
+        print(f"To the peers' median quality above: NPMI {npmi:.3f} and F1 {f1:.3f}\n")
+        rows = []
+        for each, run in runs.items():
+            remark, found = self.shortest(each, run, npmi, f1, patience)
+            rows.append([each.name, remark.format(found.sweeps), *found.cells()])
+        print_table(["Model", "Sweeps", "Seconds", "NPMI", "F1 of θ"], rows)
+
+    def shortest(
+        self, contender: Contender, run: Run, npmi: float, f1: float, patience: float
+    ) -> tuple[str, Run]:
+        """Halve the sweeps of `run` while both scores hold, or else double them until they do."""
+
+        def passes(run: Run) -> bool:
+            return run.npmi >= npmi and run.f1 >= f1
+
+        passed = passes(run)
+        for sweeps in FEWER if passed else MORE:
+            if run.seconds * sweeps / run.sweeps > patience:
+                return "{} or fewer" if passed else "over {}", run
+            tried = self.run(contender, sweeps)
+            if passes(tried) != passed:
+                return "{}", run if passed else tried
+            run = tried
+        return "{} or fewer" if passed else "over {}", run
