@@ -4,13 +4,15 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from gensim_ext import check_int
 
 from ..summary.edit_files import read_edits, write_edits
 from ..summary.edit_overlay import Overlay
-from ..summary.edits import Edit, EditLog
+from ..summary.edits import MAX_SENSE_NUMBER, Edit, EditLog
+from .lessons import read_lesson
 from .model import FittedModel
 from .state import ComponentState
 
@@ -64,6 +66,19 @@ class EditMethods(ComponentState):
         """Give the uses of these senses of one word the first label."""
         self._edit(merge_senses=labels)
 
+    def teach_sense(self, word: str, name: str, sentences: Iterable[str]) -> str:
+        """Give a new label to the uses of `word` that are like those in two or three sentences.
+
+        Returns the label. With a label such as "bank#2" for `word`, or a name that one of the
+        word's senses has already, it adds the sentences to that sense.
+        """
+        listed = isinstance(sentences, Iterable) and not isinstance(sentences, str)
+        model, encoder = self._fitted()
+        entry = {"teach_sense": word, "name": name}
+        edit = self._ready(model, entry | {"sentences": list(sentences) if listed else sentences})
+        self._state = _with_edit(model, edit), encoder
+        return f"{edit.word}#{edit.numbers[0]}"
+
     def undo_edit(self, position: int = -1) -> dict[str, Any]:
         """Take back `edits[position]`, by default the last, and return it."""
         model, encoder = self._fitted()
@@ -98,7 +113,7 @@ class EditMethods(ComponentState):
         edited = model
         for position, entry in enumerate(edits, 1):
             try:
-                edited = self._with_edit(edited, entry, repeat_ok=True)
+                edited = _with_edit(edited, self._ready(edited, entry), repeat_ok=True)
             except ValueError as error:
                 raise ValueError(f"Edit {position}{source}: {error} Nothing was changed.") from None
         if edited.overlays.state() == model.overlays.state():
@@ -113,9 +128,9 @@ class EditMethods(ComponentState):
     def _with_edits_kept(self, updated: FittedModel) -> FittedModel:
         """The result of `partial_fit`, under the edits of the model that it grew from."""
         model = self._fitted()[0]
-        log = EditLog(
-            model.log.edits, model.log.taught_numbers(), (*model.log.earlier_ids, model.id)
-        )
+        # The update has moved every vector, so the lessons are read again.
+        edits = tuple(self._with_lesson(updated, edit) for edit in model.log.edits)
+        log = EditLog(edits, model.log.taught_numbers(), (*model.log.earlier_ids, model.id))
         return replace(updated, log=log)
 
     def _warn_if_edited(self) -> None:
@@ -128,19 +143,44 @@ class EditMethods(ComponentState):
 
     def _edit(self, **entry: Any) -> None:
         model, encoder = self._fitted()
-        self._state = self._with_edit(model, entry), encoder
+        self._state = _with_edit(model, self._ready(model, entry)), encoder
 
-    def _with_edit(self, model: FittedModel, entry: Any, repeat_ok: bool = False) -> FittedModel:
+    def _ready(self, model: FittedModel, entry: Any) -> Edit:
+        """The edit, in the model's spelling, and with its number and lesson if it teaches."""
         edit = Edit.from_json(entry)
         if edit.word:
             edit = replace(edit, word=_known_word(model, edit.word))
-        try:
-            edited = model.with_edits([*model.log.edits, edit])
-        except ValueError:
-            if repeat_ok and edit in model.log.edits:  # Such as a merge, which cannot happen twice.
-                return model
-            raise
-        return model if edited.overlays.state() == model.overlays.state() else edited
+        return self._with_lesson(model, _numbered(model, edit) if edit.creates else edit)
+
+    def _with_lesson(self, model: FittedModel, edit: Edit) -> Edit:
+        if not edit.sentences:
+            return edit
+        docs = list(self._docs(edit.sentences))
+        return replace(edit, lesson=read_lesson(model, self._fitted()[1], edit.word, docs))
+
+
+def _with_edit(model: FittedModel, edit: Edit, repeat_ok: bool = False) -> FittedModel:
+    try:
+        edited = model.with_edits([*model.log.edits, edit])
+    except ValueError:
+        if repeat_ok and edit in model.log.edits:  # Such as a merge, which cannot happen twice.
+            return model
+        raise
+    return model if edited.overlays.state() == model.overlays.state() else edited
+
+
+def _numbered(model: FittedModel, edit: Edit) -> Edit:
+    """A lesson with the number of the sense that has its name, or else with a new one."""
+    overlay = model.overlays.senses.get(edit.word)
+    names = {} if overlay is None else overlay.names
+    used = overlay.numbers if overlay else range(len(model.inventory.senses(edit.word)))
+    same = [number for number, name in names.items() if name == edit.name]
+    if not edit.numbers and same:
+        return replace(edit, numbers=(same[0],), creates=False)
+    number = edit.numbers[0] if edit.numbers else next(n for n in count() if n not in used)
+    if (number in used and edit not in model.log.edits) or not 0 <= number <= MAX_SENSE_NUMBER:
+        raise ValueError(f"{edit.word}#{number} is not a free label. Leave out the number.")
+    return replace(edit, numbers=(number,))
 
 
 def _known_word(model: FittedModel, typed: str) -> str:

@@ -20,6 +20,7 @@ from .settings import SenseSettings
 from .source import Examples, Inputs, SenseCorpus, check_models
 from .table import SenseRows, SenseTable
 from .updating import EarlierSenses
+from .uses import Uses, kept_passages
 from .window import WindowSpace
 
 _KIND = "senses"
@@ -62,6 +63,17 @@ class SenseInventory(FittedSenses):
     def use_models(self, hct: Any, jtw: Any) -> None:
         """Read these models from now on. They must be the inventory's own, or copies of them."""
         self._models = hct, jtw
+
+    def read_uses(self, batch: EncodedCorpus, positions: np.ndarray, inputs: Any = None) -> Uses:
+        """Return what the models make of these topic words of a batch."""
+        return Uses.read(self._view(batch, None, None, inputs), self._space, positions)
+
+    def kept_uses(self, word_id: int) -> Uses | None:
+        """Return a sample of a word's uses in the kept text, or None if that has none."""
+        if self._kept is None:
+            return None
+        batch, positions, inputs = kept_passages(self._kept, word_id, len(self.words))
+        return self.read_uses(batch, positions, inputs) if len(positions) else None
 
     @classmethod
     def induce(

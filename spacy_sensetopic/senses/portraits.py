@@ -81,9 +81,7 @@ def draw_sketches(
                 value[: len(earlier[word].topics)] = getattr(earlier[word], name)
             value[present[seen] - own.start] = mean[seen] - origin
             values.append(value.astype(np.float16))
-        plane = _flatten(
-            points[uses].astype(np.float32), table.rows.centres[own].astype(np.float32)
-        )
+        plane = flatten(points[uses].astype(np.float32), table.rows.centres[own].astype(np.float32))
         sketches[word] = Sketch(plane, numbers[positions[uses]], weights[uses], *values, vector)  # type: ignore[call-arg]
     return sketches
 
@@ -105,7 +103,7 @@ def _choose(
     return np.concatenate(chosen)
 
 
-def _flatten(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def flatten(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Project onto the centres' two main axes. Two centres have one; the points give the other."""
     points = points - points.mean(axis=0)
     axes = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2]

@@ -1,14 +1,13 @@
 """The sense inventory as a user's edits show it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..senses import Portrait, Sense, SenseInventory
 from .edit_overlay import Overlay
+from .edit_taught import TaughtSenses, joined
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -18,13 +17,19 @@ class EditedSenses:
     """Answers as a `SenseInventory` does. Sense numbers can have gaps.
 
     Attributes:
-        unedited: the inventory itself, which gives every attribute that edits do not affect.
+        unedited: the induced and the taught senses, before any is renamed or merged.
     """
 
-    def __init__(self, unedited: SenseInventory, overlays: dict[str, Overlay]) -> None:
-        self.unedited = unedited
+    def __init__(self, induced: SenseInventory, overlays: dict[str, Overlay]) -> None:
         self._overlays = overlays
-        self._edited = {unedited.words.index(word): word for word in overlays}
+        self._edited = {induced.words.index(word): word for word in overlays}
+        by_id = {word_id: overlays[word] for word_id, word in self._edited.items()}
+        self.unedited = TaughtSenses(induced, by_id)
+        self._names = {}
+        for word_id, overlay in by_id.items():  # A taught sense always has a user's name.
+            automatic = [sense.name for sense in induced.senses(overlay.word)]
+            names = overlay.named(automatic + [""] * (len(overlay.numbers) - len(automatic)))
+            self._names[word_id] = dict(zip(overlay.numbers, names, strict=True))
 
     def __getattr__(self, name: str) -> Any:
         if name == "unedited":  # Not set yet, as while unpickling.
@@ -32,7 +37,7 @@ class EditedSenses:
         return getattr(self.unedited, name)
 
     def __contains__(self, word: object) -> bool:
-        return word in self.unedited
+        return word in self.unedited.induced
 
     @property
     def num_senses(self) -> np.ndarray:
@@ -55,7 +60,16 @@ class EditedSenses:
         for word_id in np.intersect1d(batch.tokens, list(self._edited)).tolist():
             overlay, uses = self._overlays[self._edited[word_id]], batch.tokens == word_id
             numbers[uses] = overlay.survivors[overlay.numbers][numbers[uses]]
+            if len(overlay.ids) == 1:
+                confidences[uses] = 1
         return numbers, confidences
+
+    def names(self, ids: np.ndarray, numbers: np.ndarray) -> list[str]:
+        edited = np.isin(ids, list(self._names)) & (numbers >= 0)
+        names = self.unedited.names(ids, np.where(edited, -1, numbers))
+        for row in np.flatnonzero(edited).tolist():
+            names[row] = self._names[ids[row]][numbers[row]]
+        return names
 
     def senses(self, word: str) -> list[Sense]:
         found = self.unedited.senses(word)
@@ -63,8 +77,14 @@ class EditedSenses:
             return found
         overlay = self._overlays[word]
         by_number = dict(zip(overlay.numbers, found, strict=True))
+        names = self._names[self.words.index(word)]
         return [
-            _pooled(number, [by_number[one] for one in overlay.members(number)], overlay)
+            replace(
+                joined([by_number[one] for one in overlay.members(number)]),
+                label=f"{word}#{number}",
+                number=number,
+                name=names[number],
+            )
             for number in overlay.ids
         ]
 
@@ -94,7 +114,7 @@ class EditedSenses:
         from gensim.models import KeyedVectors
 
         table = self.unedited.keyed_vectors(jtw)
-        entries = {key: (table[key], table.get_vecattr(key, "count")) for key in table.key_to_index}
+        entries = self.unedited.vector_entries(table)
         for word, overlay in self._overlays.items():
             labels = [sense.label for sense in self.unedited.senses(word)]
             own = [entries.pop(label) for label in labels if label in entries]
@@ -116,23 +136,3 @@ def _pooling(overlay: Overlay, sizes: np.ndarray) -> np.ndarray:
     members = np.equal.outer(overlay.ids, overlay.survivors[overlay.numbers])
     weights = members * (sizes + 1e-9)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def _pooled(number: int, members: list[Sense], overlay: Overlay) -> Sense:
-    first = members[0]
-    examples = _in_turn([list(zip(one.examples, one.spans, strict=True)) for one in members])
-    return replace(
-        first,
-        label=f"{first.word}#{number}",
-        number=number,
-        count=sum(one.count for one in members),
-        context_words=_in_turn([one.context_words for one in members]),
-        examples=[text for text, _ in examples],
-        spans=[span for _, span in examples],
-    )
-
-
-def _in_turn(lists: Sequence[list[Any]]) -> list[Any]:
-    """The best of each list, then the second best of each, and so on, without repeats."""
-    items = chain.from_iterable(zip_longest(*lists))
-    return list(dict.fromkeys(item for item in items if item is not None))

@@ -139,8 +139,8 @@ class EditLog:
         for position, entry in enumerate(bundle.value("edits", list)):
             edit = Edit.from_json(entry)
             if edit.sentences:
-                lesson = Lesson.from_bundle(bundle.part(f"lesson-{position}", "lesson"))
-                edit = replace(edit, lesson=lesson)
+                saved = bundle.part(f"lesson-{position}", "lesson")
+                edit = replace(edit, lesson=Lesson.from_bundle(saved, len(edit.sentences)))
             edits.append(edit)
         earlier_ids = tuple(bundle.value("earlier_ids", list))
         return cls(tuple(edits), bundle.value("reserved", dict), earlier_ids)

@@ -57,6 +57,14 @@ def test_edited_themes_show_in_the_results(folder, corpus_file):
     assert sum(themes[1]["counts"].values()) == after.count((1, "Both")) > 0
 
 
+def test_a_taught_sense_shows_in_the_listing(folder):
+    examples = ["Piano and violin at the bank concert.", "The choir sang a bank song with a drum."]
+    flags = [part for text in examples for part in ("--sentence", text)]
+    assert run("edit", folder, "--teach-sense", "bank=stage", *flags).code == 0
+    listed = run("senses", folder, "bank").out
+    assert "bank#2" in listed and "stage" in listed and "concert" in listed
+
+
 def test_a_file_carries_edits_to_a_copy(folder, tmp_path):
     before, file = files(folder), tmp_path / "edits.json"
     made = run("edit", folder, "--hide-topic", 0, "-o", tmp_path / "a", "--export", file, "--json")

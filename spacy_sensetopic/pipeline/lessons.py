@@ -1,0 +1,50 @@
+"""Reads the sentences from which a user teaches a sense."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..senses.describing import NEAR
+from ..senses.table import LISTED_WORDS
+from ..summary.edit_teaching import Lesson
+from .annotation import read_ids
+from .model import FittedModel
+from .outputs import ModelOutputs
+from .settings import Encoder
+
+
+def read_lesson(
+    model: FittedModel, encoder: Encoder | None, word: str, docs: Sequence[Doc]
+) -> Lesson:
+    """From the first use of `word`, which is in the vocabulary, in each Doc."""
+    corpus, tokens, tails = read_ids(model, docs)
+    words, word_id = model.vocabulary.words, model.vocabulary.token2id[word]
+    rows, spans, neighbours = [], [], Counter[str]()
+    for doc, ids, start in zip(docs, corpus, corpus.offsets.tolist(), strict=False):
+        if word_id not in ids:
+            raise ValueError(
+                f"The sentence {doc.text!r:.80} does not use {word!r}, or only within a phrase. "
+                "Give sentences that have the word in just this form."
+            )
+        first = last = int(np.argmax(ids == word_id))
+        while start + last + 1 in tails:
+            last += 1
+        near = [*ids[:first][ids[:first] >= 0][-NEAR:], *ids[first:][ids[first:] >= 0][: NEAR + 1]]
+        if not (others := [words[one] for one in dict.fromkeys(near) if one != word_id]):
+            raise ValueError(
+                f"The model knows no other word of {doc.text!r:.80}, so it shows no sense of "
+                f"{word!r}. Give a whole sentence, like those that the model was fitted on."
+            )
+        neighbours.update(others)
+        rows.append(start + first)
+        spans.append((doc[first].idx, doc[last].idx + len(doc[last])))
+    outputs = ModelOutputs(model, encoder, docs, corpus, frozenset(), tokens[:, -1])
+    place = outputs.text, np.array(rows), outputs.inputs
+    return Lesson(
+        model.inventory.read_uses(*place),
+        spans,
+        [other for other, _ in neighbours.most_common(LISTED_WORDS)],
+        model.inventory.substitutes_in(word_id, *place),
+    )
