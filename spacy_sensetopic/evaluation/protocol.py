@@ -19,6 +19,7 @@ MODELS = {
     "jtw": "JTW",
     "jtw-warm": "JTW, warm start alone",
     "jtw-random": "JTW, random start",
+    "jtw-bag": 'JTW, recipe="bag"',
     "jtw-paper": 'JTW, recipe="paper"',
     "jtw-encoder": "JTW over the encoder",
     "gensim-lda": "Gensim LDA",

@@ -9,16 +9,7 @@ from typing import NamedTuple
 
 from ..writers import atomic_file
 from .experiments import (
-    contrasts,
-    documents,
-    planted,
-    senses,
-    sentiment,
-    separation,
-    themes,
-    topics,
-    words,
-)
+from .experiments import contrasts, documents, planted, probe, senses, sentiment, separation, themes, topics, words
 from .protocol import Protocol
 from .results import Result, Table
 from .workspace import Workspace
@@ -46,6 +37,7 @@ EXPERIMENTS = {
     "themes": Experiment(themes.themes, ("banking77", "short-texts")),
     "word-similarity": Experiment(words.word_similarity, (_WORD_CORPUS, "word-sim", "scws")),
     "substitution": Experiment(words.substitution, (_WORD_CORPUS, "lexsub")),
+    "probe": Experiment(probe.probe, _WIDE),
     "senses": Experiment(senses.senses, _MIXED),
     "encoder-senses": Experiment(senses.encoder_senses, _MIXED),
     "pseudo-words": Experiment(planted.pseudo_words, _MIXED),

@@ -34,6 +34,7 @@ JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw": {},
     "jtw-warm": {"epochs": 0},
     "jtw-random": {"init": "random"},
+    "jtw-bag": {"recipe": "bag"},
     "jtw-paper": {"recipe": "paper"},
 }
 _PACKAGES = {"tomotopy": "tomotopy", "encoder": "transformers", "jtw-encoder": "transformers"}

@@ -16,8 +16,8 @@ from .settings import JTWSettings
 from .windows import find_windows
 
 # The shares taken off, tuned on TWSI, SemCor and half of MEN. All of it would hurt unequal senses.
-_BAG_SHARE = 0.7
-_SLOT_SHARE = 0.35
+_BAG_SHARE = 0.8
+_SLOT_SHARE = 0.3
 _USES = 60  # Of a word, enough for their mean.
 _BATCH = 1 << 15
 _RIDGE = 1e-3

@@ -5,18 +5,18 @@ from itertools import pairwise
 
 import numpy as np
 import scipy.sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+from threadpoolctl import threadpool_limits
 
 from gensim_ext import EncodedCorpus, kernel, progress, thread_runner
-from gensim_ext.runtime.lanes import LANES, fma, load, splat, store
 
 # The matrix keeps at most this many pairs, 8 bytes each; the rarest go first.
 MAX_PAIRS = 20_000_000
 _LEVELS = 4096
 # Kernels run on blocks of about this much work, so that Ctrl-C is heard between them.
 _BLOCK = 1 << 22
-_DENSE_TERMS = 1000
-_SPARE_DIMENSIONS, _ITERATIONS = 24, 16
-_STRIP = 4 * LANES
+_DENSE_TERMS = 1000  # Up to here a full decomposition is as quick.
+_TOLERANCE = 0.03  # Of an eigenvalue. Closer ones cost time and gave no better words.
 
 
 @kernel
@@ -52,26 +52,6 @@ def _count_pairs(
         for entry in range(bounds[word], filled):
             counts[entry], row[others[entry]] = row[others[entry]], 0
         bounds[word + 1] = filled
-
-
-@kernel
-def _multiply(
-    bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
-) -> None:
-    """Sparse rows times a dense matrix of a multiple of _STRIP columns. SciPy holds one core."""
-    for row in range(len(out)):
-        for start in range(0, out.shape[1], _STRIP):
-            a = b = c = d = splat(0.0)
-            for entry in range(bounds[row], bounds[row + 1]):
-                value, other = splat(values[entry]), columns[entry]
-                a = fma(value, load(dense, other, start), a)
-                b = fma(value, load(dense, other, start + LANES), b)
-                c = fma(value, load(dense, other, start + 2 * LANES), c)
-                d = fma(value, load(dense, other, start + 3 * LANES), d)
-            store(out, row, start, a)
-            store(out, row, start + LANES, b)
-            store(out, row, start + 2 * LANES, c)
-            store(out, row, start + 3 * LANES, d)
 
 
 def _blocks(bounds: np.ndarray, size: int) -> list[tuple[int, int]]:
@@ -128,38 +108,31 @@ def leading_eigenvectors(
     A truncated SVD would also keep negative eigenvalues, along which words that occur together
     point apart.
     """
-    num_terms = matrix.shape[0]
-    width = -(-(size + _SPARE_DIMENSIONS) // _STRIP) * _STRIP
-    if num_terms <= max(_DENSE_TERMS, 2 * width):
-        values, vectors = np.linalg.eigh(matrix.toarray().astype(np.float64))
+    seen = np.flatnonzero(np.diff(matrix.indptr))
+    result = np.zeros((matrix.shape[0], size), np.float32)
+    if len(seen) <= max(_DENSE_TERMS, 3 * size):
+        values, vectors = np.linalg.eigh(matrix[seen][:, seen].toarray().astype(np.float64))
     else:
-        values, vectors = _subspace_iteration(matrix, width, seed, workers)
-    kept = np.flatnonzero(values > 1e-4 * max(values[-1], 1e-3))[::-1][:size]
-    result = np.zeros((num_terms, size), np.float32)
-    result[:, : len(kept)] = vectors[:, kept]
-    result[np.diff(matrix.indptr) == 0] = 0  # Rounding noise is no direction for an unseen word.
+        values, vectors = _lanczos(matrix, size, seed, workers)
+        vectors = vectors[seen]
+    kept = np.flatnonzero(values > 1e-4 * values.max(initial=1e-3))[::-1][:size]
+    result[seen, : len(kept)] = vectors[:, kept]
     return result
 
 
-def _subspace_iteration(
+def _lanczos(
     matrix: scipy.sparse.csr_array, size: int, seed: int, workers: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Approximate eigenpairs, ascending, by multiplying a whole block of vectors at a time."""
-    blocks = _blocks(matrix.indptr, _BLOCK // 8)
-    product = np.random.default_rng([seed, 1]).standard_normal((matrix.shape[0], size), np.float32)
-    for _ in progress(range(_ITERATIONS), description="JTW warm start"):
-        basis = _orthonormal(_orthonormal(product))  # Once is too rough in float32.
-        entries = matrix.indices, matrix.data, basis
-        with thread_runner(workers) as run:
-            run(_multiply, [(matrix.indptr[a : b + 1], *entries, product[a:b]) for a, b in blocks])
-        values, rotation = np.linalg.eigh(basis.T @ product)
-        # The shift speeds up the positive end of the spectrum against the negative end.
-        product += np.float32(0.3 * np.median(np.abs(values))) * basis
-    return values, product @ rotation / np.maximum(np.linalg.norm(product @ rotation, axis=0), 1e-9)
+    """SciPy's eigenpairs, ascending, with each product shared among the threads."""
+    parts = [(matrix[a:b],) for a, b in _blocks(matrix.indptr, -(-matrix.nnz // workers))]
+    start = np.random.default_rng([seed, 1]).standard_normal(matrix.shape[0], np.float32)
+    bar = progress(description="JTW warm start", unit="product")
+    # Waiting BLAS threads would spin on the cores that the products need.
+    with bar, thread_runner(workers) as run, threadpool_limits(1, "blas"):
 
+        def multiply(vector: np.ndarray) -> np.ndarray:
+            bar.update()
+            return np.concatenate(run(lambda part: part @ vector, parts))
 
-def _orthonormal(vectors: np.ndarray) -> np.ndarray:
-    """Whiten the columns: several times faster than a QR decomposition of so tall a matrix."""
-    values, rotation = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    floor = max(values[-1] * 1e-7, 1e-30)
-    return vectors @ (rotation / np.sqrt(np.maximum(values, floor))).astype(np.float32)
+        operator = LinearOperator(matrix.shape, multiply, dtype=np.float32)
+        return eigsh(operator, size, which="LA", v0=start, tol=_TOLERANCE)

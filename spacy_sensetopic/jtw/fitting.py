@@ -1,5 +1,6 @@
 """The stages of a fit or an update, from a validated corpus to arrays."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from . import warm, warm_slots
 from .batches import BatchSource
 from .centring import centre_words
 from .checkpoint import Checkpoint, TrainingState
+from .forms import pool_forms
 from .history import warn_of_collapse
 from .parameters import Sizes, Weights, random_weights, shapes
 from .sample import InputSource, TrainingSample, draw_sample
@@ -82,7 +84,9 @@ def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
     )
 
 
-def initial_weights(run: Run, topic_counts: np.ndarray, topics: np.ndarray | None) -> Weights:
+def initial_weights(
+    run: Run, words: Sequence[str], topic_counts: np.ndarray, topics: np.ndarray | None
+) -> Weights:
     """Return the random or the warm start, given HCT's counts and global vectors, both (V, K)."""
     settings, inputs = run.settings, run.sample.inputs
     weights = random_weights(settings, run.sizes(topic_counts.shape[1]), run.seed)
@@ -93,6 +97,8 @@ def initial_weights(run: Run, topic_counts: np.ndarray, topics: np.ndarray | Non
     if inputs is None:
         assert topics is not None
         vectors = warm.word_vectors(run.sample, topics, settings, run.seed, run.workers)
+        if settings.recipe == "slot":
+            vectors = pool_forms(words, vectors, run.counts)
         weights |= warm.word_rows(vectors, run.counts, topics)
     else:
         weights |= warm.input_maps(run.sample, weights["input_mean"], settings.vector_size)
@@ -153,7 +159,11 @@ def descend(
 
 
 def fit(
-    run: Run, topic_counts: np.ndarray, topics: np.ndarray | None, folder: Path | None
+    run: Run,
+    words: Sequence[str],
+    topic_counts: np.ndarray,
+    topics: np.ndarray | None,
+    folder: Path | None,
 ) -> TrainingState:
     """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
     checkpoint = state = None
@@ -165,7 +175,7 @@ def fit(
         checkpoint = Checkpoint(folder, name, run.steps, [run.encoder, run.width])
         state = checkpoint.load(shapes(run.settings, run.sizes(topic_counts.shape[1])))
     if state is None:
-        state = TrainingState(initial_weights(run, topic_counts, topics))
+        state = TrainingState(initial_weights(run, words, topic_counts, topics))
         if checkpoint is not None:
             checkpoint.save(state)
     state = descend(run, state, run.steps, checkpoint)

@@ -18,6 +18,7 @@ from gensim_ext import (
     check_int,
     make_dictionary,
     resolve_workers,
+    words_of,
 )
 from gensim_ext.runtime.assignment import FixedSettings
 from gensim_ext.runtime.checks import seed_of
@@ -119,7 +120,8 @@ class JTWModel(FittedJTW, FixedSettings):
             )
         topic_counts = _topic_counts(hct, len(self.id2word), num_topics)
         run = self._run(text, len(self.id2word), inputs, self.random_state)
-        state = fitting.fit(run, topic_counts, _global_vectors(hct), folder and folder / "jtw")
+        start = words_of(self.id2word), topic_counts, _global_vectors(hct)
+        state = fitting.fit(run, *start, folder and folder / "jtw")
         self.history: History = state.history
         self._counts = run.counts
         self._adopt(state.weights, run, topic_counts)

@@ -145,6 +145,12 @@ def test_context_decides_scws_and_substitution(results):
     assert cell(substitution, 0, "JTW", "Accuracy") > 0.8
 
 
+def test_the_probe_tells_planted_senses_apart_in_each_set(results):
+    scores = results["probe"]["tables"][0]["rows"]["JTW"]
+    assert list(scores) == ["TWSI", "SemEval-2013", "SemCor", "DWUG", "Mean"]
+    assert min(values[0] for values in scores.values()) > 0.9
+
+
 def test_planted_senses_are_found(results):
     assert cell(results["senses"], 0, "JTW: context_vector", "Probe") > 0.95
     assert cell(results["senses"], 1, "token._.sense", "ARI") > 0.9

@@ -236,7 +236,7 @@ def test_ppmi_matches_a_plain_count_and_a_bound_drops_the_rarest_pairs(monkeypat
     np.testing.assert_allclose(bounded, expected * kept, atol=1e-5)
 
 
-def test_subspace_iteration_finds_the_leading_eigenvectors(monkeypatch):
+def test_lanczos_finds_the_leading_eigenvectors(monkeypatch):
     rng = np.random.default_rng(0)
     corpus = encode_documents([rng.integers(40, size=30) + n % 5 * 40 for n in range(400)], {}, 200)
     matrix = cooccurrence.ppmi(corpus, 200, 3)
