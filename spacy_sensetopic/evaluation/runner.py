@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from ..writers import atomic_file
 from .experiments import (
-from .experiments import contrasts, documents, planted, probe, senses, sentiment, separation, themes, topics, words
+    contrasts,
+    documents,
+    planted,
+    probe,
+    senses,
+    sentiment,
+    separation,
+    themes,
+    topics,
+    words,
+)
 from .protocol import Protocol
 from .results import Result, Table
 from .workspace import Workspace

@@ -19,7 +19,7 @@ from .devices import resolve_device
 from .encoder import CPUEncoder, Encoding
 from .parameters import Weights
 from .sample import check_inputs
-from .settings import JTWSettings
+from .settings import NEIGHBOURS, JTWSettings
 from .similarity import cosine, gaussian_kl
 from .statistics import WordStatistics
 from .substitutes import fit_in_slot, likely_substitutes
@@ -218,7 +218,8 @@ class FittedJTW(BaseTopicModel):
             rows, token = self._weights["output"][ids], (found.slot[0], found.mean[0])
             scores = fit_in_slot(rows, self.word_means[ids], *token, self.settings.bag_size)
             if candidates is None:
-                scores += likely_substitutes(self._weights, window.pivots[0], ids)
+                nearby = batch.tokens[max(position - NEIGHBOURS, 0) : position + NEIGHBOURS + 1]
+                scores += likely_substitutes(self._weights, window.pivots[0], nearby, ids)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
 

@@ -7,10 +7,11 @@ from .similarity import cosine
 
 # In nats beside the decoder's logit. The first two were tuned on the substitution task's trial
 # items, and the others by reading lists of substitutes.
-_BAG_WEIGHT = 2.0  # Of the logit's part that comes from the wide bag.
-_NEARNESS = 8.0  # For a cosine of 1 between a candidate's vector and the token's.
-_LIKENESS = 12.0  # For a cosine of 1 with the word itself.
+_BAG_WEIGHT = 3.0  # Of the logit's part that comes from the wide bag.
+_NEARNESS = 16.0  # For a cosine of 1 between a candidate's vector and the token's.
+_LIKENESS = 20.0  # For a cosine of 1 with the word itself.
 _FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
+_REPEAT = 12.0  # Against a word that already stands nearby, which the bag would favour.
 
 
 def fit_in_slot(
@@ -21,12 +22,14 @@ def fit_in_slot(
     return rows[:, :-1] @ weighted + _NEARNESS * cosine(means, mean)
 
 
-def likely_substitutes(weights: Weights, word: int, ids: np.ndarray) -> np.ndarray:
+def likely_substitutes(
+    weights: Weights, word: int, nearby: np.ndarray, ids: np.ndarray
+) -> np.ndarray:
     """Return a prior over the vocabulary, much of which would fit a slot but change its sense.
 
     Candidates that a user gives need none: they have been chosen for their meaning already.
     """
-    prior = _FREQUENCY * weights["output"][ids, -1]
+    prior = _FREQUENCY * weights["output"][ids, -1] - _REPEAT * np.isin(ids, nearby)
     if word < 0:
         return prior
     output = weights["output"][:, :-1] - weights["output"][:, :-1].mean(axis=0)

@@ -193,6 +193,13 @@ def test_the_gpu_agrees_with_the_cpu(jtw_model, jtw_texts, jtw_hct):
     np.testing.assert_allclose(model.encode(jtw_texts).mean, on_cpu.mean, atol=1e-3)
 
 
+def test_a_word_that_stands_nearby_is_no_likely_substitute(jtw_model):
+    tokens = about("river", "bank")
+    best = jtw_model.substitutes(tokens, 3)[0][0]
+    assert best not in tokens
+    assert jtw_model.substitutes([*tokens[:4], best, *tokens[4:]], 3)[0][0] != best
+
+
 def test_substitutes_follow_the_context(jtw_model):
     for theme in ("river", "money"):
         found = jtw_model.substitutes(about(theme, "bank"), 3, topn=5)
