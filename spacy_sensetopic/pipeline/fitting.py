@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 
 from gensim_ext import ClusterRequest, HCTModel, check_int
@@ -80,8 +81,16 @@ class PipelineFit:
             **jtw_options,
         )
         example = training.example if settings.examples else None
+        assigned = self._room_for_senses(training)
         inventory = SenseInventory.induce(
-            corpus, hct, jtw, example=example, inputs=inputs, text=text, **settings.sense_options()
+            corpus,
+            hct,
+            jtw,
+            example=example,
+            inputs=inputs,
+            text=text,
+            assigned=assigned,
+            **settings.sense_options(),
         )
         finder = theme_fit(settings, self.nlp, training, hct)
         themes = finder.fit(settings.num_themes, sentence_encoder)
@@ -92,6 +101,7 @@ class PipelineFit:
             examples=settings.examples,
             workers=settings.workers,
             subthemes_of=partial(finder.subthemes, themes),
+            senses=None if assigned is None else (inventory.num_senses, assigned),
         )
         config = getattr(self.encoder, "config", None)
         model = FittedModel(vocabulary, hct, jtw, inventory, summary, config, identity)
@@ -123,8 +133,16 @@ class PipelineFit:
         text = training.text if inputs is None else corpus
         jtw.update(text, hct, inputs=inputs)
         example = training.example if settings.examples else None
+        assigned = self._room_for_senses(training)
         inventory.update(
-            corpus, hct, jtw, example=example, inputs=inputs, text=text, workers=settings.workers
+            corpus,
+            hct,
+            jtw,
+            example=example,
+            inputs=inputs,
+            text=text,
+            assigned=assigned,
+            workers=settings.workers,
         )
         finder = theme_fit(settings, self.nlp, training, hct)
         themes = earlier.themes and finder.update(earlier.themes)
@@ -136,6 +154,7 @@ class PipelineFit:
             earlier=earlier.summary,
             workers=settings.workers,
             subthemes_of=themes and partial(finder.subthemes, themes),
+            senses=None if assigned is None else (inventory.num_senses, assigned),
         )
         encoder = earlier.encoder_config, earlier.encoder_identity
         model = FittedModel(vocabulary, hct, jtw, inventory, summary, *encoder)
@@ -145,6 +164,11 @@ class PipelineFit:
         if self.encoder is None:
             return None
         return TrainingInputs(self.encoder, training, self.nlp, self.components)
+
+    def _room_for_senses(self, training: TrainingCorpus) -> np.ndarray | None:
+        """For each token's sense, if the summary is to compare senses by label or date."""
+        wanted = self.metadata is not None and self.settings.examples
+        return np.empty(len(training.corpus.tokens), np.int16) if wanted else None
 
     def _folder(self, stage: str) -> Path | None:
         return None if self.checkpoint is None else Path(self.checkpoint, stage)

@@ -62,7 +62,7 @@ def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
         "coverage": _coverage(pipe),
         "limits": _limits(pipe),
         "copies": summary.copies,
-        "littleText": getattr(pipe.inventory, "too_little_text", False),
+        "littleText": pipe.inventory.too_little_text,
         "numbered": {"topics": summary.num_topics, "themes": len(pipe.theme_view.numbers)},
         "topics": _topics(pipe, topics),
         "themes": _themes(pipe, examples),

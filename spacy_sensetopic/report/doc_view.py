@@ -33,8 +33,9 @@ class Markup(str):
 def render_doc(pipe: "SenseTopics", doc: Doc | Span, *, by: str = "sense") -> Markup:
     """Colour a Doc that `pipe` has annotated.
 
-    By "sense", it marks the words that have several. By "topic", it marks every word of the
-    vocabulary with its likeliest topic, and lists the most frequent ones below.
+    By "sense", it marks the words that have several, with the name and confidence on hover. By
+    "topic", it marks every word of the vocabulary with its likeliest topic, and lists the most
+    frequent ones below.
     """
     check_choice("by", by, ("sense", "topic"))
     if not isinstance(doc, Doc | Span):
@@ -47,7 +48,8 @@ def render_doc(pipe: "SenseTopics", doc: Doc | Span, *, by: str = "sense") -> Ma
             word, _, number = token._.get(prefix + "sense").rpartition("#")
             senses = {sense.number: sense for sense in pipe.senses(word)}
             if len(senses) > 1 and (sense := senses.get(int(number))):
-                title = f"{sense.label}: near {', '.join(sense.context_words[:6])}"
+                confidence = token._.get(prefix + "sense_confidence")
+                title = f"{sense.label}: {sense.name}, with confidence {confidence:.0%}"
                 marks.append(_mark(token, f"#{number}", _tint(sense.number), title))
     else:
         topics = Topics.of(pipe)

@@ -40,7 +40,7 @@ def scatter(senses: list[Sense], portrait: Portrait) -> Spec:
             {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
             | {
                 "name": _name(sense),
-                "hovertext": literal(getattr(sense, "name", sense.label)),
+                "hovertext": literal(sense.name),
                 "hoverinfo": "text",
             }
         )

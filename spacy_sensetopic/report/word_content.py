@@ -33,12 +33,7 @@ def word_content(pipe: "SenseTopics", examples: bool, room: int) -> dict[str, An
     for row in index:
         own = senses[row[0]]
         if len(own) > 1 or own[0].label in named:
-            row.append(
-                [
-                    [sense.number, getattr(sense, "name", sense.label), sense.label in named]
-                    for sense in own
-                ]
-            )
+            row.append([[sense.number, sense.name, sense.label in named] for sense in own])
     sizes = np.cumsum([len(encoded(row)) + 1 for row in index])
     listed = max(int(np.searchsorted(sizes, room * _INDEX_PART)), 1)
     room -= sizes[listed - 1]
@@ -65,10 +60,10 @@ def _details(
     details: list[dict[str, Any]] = [
         {
             "number": sense.number,
-            "name": getattr(sense, "name", sense.label),
+            "name": sense.name,
             "named": sense.label in named,
             "count": sense.count,
-            "substitutes": getattr(sense, "substitutes", []),
+            "substitutes": sense.substitutes,
             "context": sense.context_words,
             # Cut here, because JavaScript counts characters differently.
             "examples": [

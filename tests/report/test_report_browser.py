@@ -44,10 +44,11 @@ def test_search_for_a_word_and_open_it(page, pipe):
     search.fill(" BÁNK")
     page.locator("#word-list a").click()
     senses, portrait = pipe.senses("bank"), pipe.inventory.portrait("bank")
-    expect(page.locator(".sense h3")).to_have_text([getattr(s, "name", s.label) for s in senses])
+    expect(page.locator(".sense h3")).to_have_text([s.name for s in senses])
     expect(page.locator(".sense .use")).to_have_text([e for s in senses for e in s.examples])
     assert set(page.locator(".sense mark").all_text_contents()) == {"bank"}
     for label, field in {
+        "Could be replaced by": "substitutes",
         "Often near": "context_words",
     }.items():
         words = [word for sense in senses for word in getattr(sense, field)[:10]]
@@ -132,6 +133,20 @@ def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
     page.locator("#summary th a").first.click()
     expect_open(page, themes[0].name, f"themes/{themes[0].id}")
     expect(page.locator("blockquote p").first).to_have_text(themes[0].examples[0])
+
+
+def test_a_word_whose_senses_differ_is_listed_until_they_are_merged(page):
+    visit(page, "shares?of=senses")
+    link = page.locator(".finding").get_by_role("link", name="bank", exact=True)
+    link.click()
+    card = page.locator("#word .finding", has_text="By subject")
+    expect(card).to_contain_text("100.0%, against 0.0% in the rest. A clear difference")
+    page.get_by_role("button", name="Merge…").first.click()
+    page.get_by_role("button", name="Merge", exact=True).click()
+    expect(card).to_have_count(0)
+    page.go_back()
+    expect(page.locator("#compare")).to_be_visible()
+    expect(link).to_have_count(0)
 
 
 def test_examples_can_be_filtered_by_label_and_expanded(page, pipe):

@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 import pytest
 import spacy
-from report_texts import corpus, make_nlp, page_content, topic_of
+from report_texts import corpus, make_nlp, page_content, plain, topic_of
 
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import content as content_module
@@ -58,6 +58,26 @@ def test_the_pages_contrasts_are_those_of_the_same_texts(pipe, report_file):
                 shown = np.transpose([series[name] for name in ("shares", "low", "high")])
                 np.testing.assert_allclose(shown, expected, atol=1e-4)
                 assert series["q"] == pytest.approx(record.q_value, abs=1e-5)
+
+
+def test_the_senses_that_differ_are_those_of_the_same_texts(pipe, report_file):
+    (texts, rows), content = corpus(), page_content(report_file.read_text("utf-8"))
+    (expected,) = [
+        w for w in pipe.contrast(texts, [r.subject for r in rows]).senses if w.word == "bank"
+    ]
+    (shown,) = [w for w in content["details"]["shares"]["label"]["senses"] if w["word"] == "bank"]
+    keys = content["columns"]["label"]["keys"]
+    assert shown["documents"] == [expected.counts.get(key, 0) for key in keys]
+    for own, sense in zip(shown["senses"], expected.senses, strict=True):
+        assert (own["id"], own["name"]) == (sense.label, sense.name)
+        assert own["shares"] == pytest.approx([sense.shares.get(key) for key in keys], abs=1e-4)
+
+
+def test_an_update_adds_its_documents_to_the_comparison_of_senses(tmp_path):
+    (texts, rows), pipe = plain(), make_nlp(max_doc_share=0.9)[1]
+    pipe.fit(texts, metadata=rows).partial_fit(texts[:30], metadata=rows[:30])
+    found = written(pipe, tmp_path)["details"]["shares"]["label"]["senses"]
+    assert [sum(word["documents"]) for word in found if word["word"] == "bank"] == [160 + 20]
 
 
 @pytest.mark.parametrize(

@@ -138,6 +138,11 @@ def test_a_doc_is_coloured_by_sense(nlp, pipe):
     assert f"{MARKUP} {{text}}" in page.text
     labels = [token._.sense for token in doc if token.text in ("bank", TAG_BANK)]
     assert [mark["title"].partition(": ")[0] for mark in page.marks] == labels
+    first = next(token._ for token in doc if token.text in ("bank", TAG_BANK))
+    assert (
+        f"{first.sense_name}, with confidence {first.sense_confidence:.0%}"
+        in page.marks[0]["title"]
+    )
     assert page.marks[0]["style"] != page.marks[1]["style"]
     span = Parsed(report.render_doc(pipe, doc[11:14]))
     assert span.text == f"current bank{labels[0][-2:]} river"
