@@ -36,6 +36,18 @@ def is_document(item: Any) -> bool:
     return len(item) == 0 or np.isscalar(item[0]) or _is_bag(item)
 
 
+def refuse_texts(document: Any, dictionary: Any) -> None:
+    """Refuse a list of whole texts, which would pass for one document of unknown words."""
+    if not isinstance(document, list | tuple | np.ndarray) or dictionary is None:
+        return
+    spaced = [item for item in document if isinstance(item, str) and item.strip().count(" ") > 1]
+    if 2 * len(spaced) > len(document) and not dictionary.token2id.keys() & spaced:
+        raise TypeError(
+            f"The document's tokens look like whole texts ({spaced[0][:30]!r}). Tokenise each text "
+            "first, for example with gensim.utils.simple_preprocess, and pass the list of lists."
+        )
+
+
 def is_table(corpus: Any) -> bool:
     """Whether a corpus is a matrix, or a list that starts with a list of numbers."""
     if isinstance(corpus, list | tuple):

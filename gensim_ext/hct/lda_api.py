@@ -11,7 +11,7 @@ from gensim import interfaces, matutils
 from gensim.models.basemodel import BaseTopicModel
 
 from ..corpus.encoded import EncodedCorpus
-from ..corpus.shapes import is_document, is_table
+from ..corpus.shapes import is_document, is_table, refuse_texts
 from ..runtime.checks import check_int
 from . import ldavis
 from .arguments import AssignableSettings
@@ -48,6 +48,7 @@ class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationAB
         )
         options = (floor, word_floor, per_word_topics)
         if is_document(bow):
+            refuse_texts(bow, self.id2word)
             return next(self._document_results([bow], *options))
         self.encode([])  # An untrained model fails here, not in the middle of the caller's loop.
         if is_table(bow):

@@ -19,6 +19,7 @@ from ..senses.uses import Uses
 _WIDTHS, _BARS = (8, 32, 100), (0.45, 0.3, 0.22)
 # A lesson counts more along an axis between induced senses, by the axis's share of the variance.
 _AXIS_GAIN, _MOST_GAIN = 18.0, 3.0
+_HOLD = 0.5  # An induced sense keeps a use whose cosine with it is this much above a lesson's.
 _SHARPNESS = 6.0  # Turns cosines into log odds.
 
 
@@ -69,13 +70,14 @@ class TeachingRule:
         self._bar = np.interp(len(self._usual), _WIDTHS, _BARS)
         between = (centres - self._usual) * shares[:, None] ** 0.5
         _, spreads, axes = np.linalg.svd(between, full_matrices=False)
+        self._induced = unit(centres - self._usual) * (len(centres) > 1)
         self._directions = []
         for points in examples.values():
             offsets = points - self._usual
             mean, variance = offsets.mean(axis=0), max((offsets**2).sum(axis=1).mean(), 1e-9)
             gains = np.minimum(_AXIS_GAIN * spreads**2 / variance, _MOST_GAIN)
             direction = mean + (axes @ mean * gains) @ axes
-            self._directions.append(unit(np.vstack([direction, offsets])))
+            self._directions.append(unit(np.vstack([direction, mean, offsets])))
 
     def apply(
         self, points: np.ndarray, numbers: np.ndarray, confidences: np.ndarray
@@ -83,11 +85,12 @@ class TeachingRule:
         """Return these uses' senses and confidences, given those that the induced senses give."""
         offsets = unit(points - self._usual)
         scores = np.full((len(points), len(self._directions) + 1), self._bar)
+        held = _cosines(offsets, self._induced).max(axis=1) - _HOLD - self._bar
         for column, directions in enumerate(self._directions, 1):
-            # Without BLAS, whose rounding depends on how many rows there are.
-            cosines = np.einsum("nw,dw->nd", offsets, directions)
+            weighted, plain, *examples = _cosines(offsets, directions).T
             # A use that is nearly one of the examples counts too, however much those differ.
-            scores[:, column] = np.maximum(cosines[:, 0], 2 * cosines[:, 1:].max(axis=1) - 1)
+            nearest = 2 * np.max(examples, axis=0) - 1 - held.clip(0)
+            scores[:, column] = np.maximum(np.minimum(weighted, plain - held), nearest)
         scores[~points.any(axis=1), 1:] = -np.inf  # A word with no context stays where it was.
         best, (second, first) = scores.argmax(axis=1), np.sort(scores, axis=1)[:, -2:].T
         lead = np.tanh(_SHARPNESS * (first - second) / 2)
@@ -95,3 +98,8 @@ class TeachingRule:
         agreed = (best > 0) & (taught == numbers)
         doubted = np.where(best > 0, lead, np.minimum(confidences, lead))
         return taught, np.where(agreed, np.maximum(confidences, lead), doubted)
+
+
+def _cosines(rows: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Without BLAS, whose rounding depends on how many rows there are."""
+    return np.einsum("nw,dw->nd", rows, directions)

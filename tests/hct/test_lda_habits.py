@@ -141,6 +141,7 @@ def test_an_array_of_ids_is_still_ids(model):
         (lambda model: model[np.array(BAGS[0])], "one bag"),
         (lambda model: model[[list(pair) for pair in BAGS[0]]], "one bag"),
         (lambda model: list(model[iter(BAGS[0])]), "one bag"),
+        (lambda model: model[[" ".join(text) for text in TEXTS]], "whole texts"),
         (lambda model: model[Counter(TEXTS[0])], "is a Counter"),
         (lambda model: model[COUNTS[0] > 0], "holds"),
         (lambda model: model[np.arange(len(DICTIONARY))[None]], "could be counts"),

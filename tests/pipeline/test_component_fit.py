@@ -101,6 +101,14 @@ def test_stop_word_settings(make_nlp):
     assert words(stop_words=False) == {"the", "of", "river", "mud", "loan"}
 
 
+def test_without_examples_a_words_senses_tell_nothing_of_its_only_sentence(make_nlp):
+    secret = "The lodger was evicted after his bankruptcy hearing."
+    pipe = make_nlp(examples=False, min_count=1)[1].fit([*texts(30), secret])
+    shown = repr(pipe.senses("lodger"))
+    assert "lodger#0" in shown
+    assert not [word for word in ("evicted", "bankruptcy", "hearing") if word in shown]
+
+
 def test_examples_can_be_left_out_of_the_saved_model(pipe, make_nlp):
     sentence = pipe.senses("bank")[0].examples[0].encode()
     assert sentence in pipe.to_bytes()

@@ -27,8 +27,10 @@ def labels(nlp, subject):
     return [token._.sense for token in banks(nlp, sentences(subject, 20, seed=1))]
 
 
-def test_a_new_sense_leaves_the_others_alone_and_can_be_undone(copied):
-    nlp, pipe = copied
+@pytest.mark.parametrize("config", [{}, {"senses": {"method": "silhouette"}}, {"examples": False}])
+def test_a_new_sense_leaves_the_others_alone_and_can_be_undone(make_nlp, config):
+    nlp, pipe = make_nlp(**config)
+    pipe.fit(planted_texts.texts())
     saved, before = pipe.to_bytes(), {subject: labels(nlp, subject) for subject in SUBJECTS}
     assert pipe.teach_sense("Bank", "keyboards", iter(sentences("music", 3))) == "bank#2"
     assert labels(nlp, "music").count("bank#2") >= 18
