@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import Stemmer
@@ -21,9 +21,9 @@ _LONGEST = 4  # Tokens: "easy to set up".
 _PHRASE_DOCUMENTS = 3
 _SAMPLE_TOKENS = 500_000
 _SHORTEST_OPENING = 100  # Tokens, which is the whole of most reviews and tickets.
-_SPELLING_SAMPLE = 16
-# A term is shown in lower case if at least this share of its uses are: "love", but "PIN".
-_LOWER_CASE_SHARE = 0.25
+_SPELLING_SAMPLE = 32
+# A spelling with capitals is shown if it has this share of the uses: "PIN", "Echo Show".
+_CAPITALS_SHARE = 0.3
 
 
 def stem(words: Sequence[str], lang: str) -> list[str]:
@@ -62,6 +62,17 @@ class Terms:
         numbers = {stems: number for number, stems in enumerate(self.stems)}
         parts = [{numbers[s] for s in own.split("\t") if s in numbers} for own in self.stems]
         return incidence(parts, len(self))
+
+    @cached_property
+    def around(self) -> list[list[int]]:
+        """For each term, the longer ones that it is a stretch of."""
+        numbers = {stems: number for number, stems in enumerate(self.stems)}
+        around: list[list[int]] = [[] for _ in self.stems]
+        for number, stems in enumerate(own.split("\t") for own in self.stems):
+            for start, end in combinations(range(len(stems) + 1), 2):
+                if (inner := numbers.get("\t".join(stems[start:end]), number)) != number:
+                    around[inner].append(number)
+        return around
 
     def take(self, numbers: np.ndarray) -> "Terms":
         parts = (self.texts, self.keys, self.stems)
@@ -108,10 +119,12 @@ def find_terms(
     `rare_words`, a word needs as many documents as a phrase does.
     """
     forms, keys, tokens, owners = _join_pieces(*_read_openings(training, documents))
+    tokens, owners = _hyphens_as_spaces(forms, tokens, owners)
     ids, words = training.vocabulary.ids(keys), training.vocabulary.words
     keys = [words[n] if n >= 0 else key for key, n in zip(keys, ids.tolist(), strict=True)]
     # A form such as "n't" or "“good" is shown as its word.
-    forms = [f if f.isalnum() or f.lower() == k else k for f, k in zip(forms, keys, strict=True)]
+    pairs = zip(forms, keys, strict=True)
+    forms = [f if f.isalnum() or f.lower() in (k, f"{k}.") else k for f, k in pairs]
     stems, spaced = stem(keys, lang), tokens & 1
     tokens >>= 1
     stem_of = np.unique(np.array(stems, object), return_inverse=True)[1][tokens]
@@ -138,8 +151,11 @@ def find_terms(
     found = sorted(found, key=lambda term: -len(term[1]))[:MAX_TERMS]
 
     terms = Terms([], [], [])
+    # Only after another word is a capital the term's own, and not the sentence's.
+    inside = np.append(False, is_letters[:-1] & (np.diff(owners) == 0))
     for length, uses in found:
-        text, own = _usual_spelling(uses, length, forms, tokens, spaced)
+        telling = uses[inside[uses]] if inside[uses].any() else uses
+        text, own = _usual_spelling(telling, length, forms, tokens, spaced)
         terms.texts.append(text)
         terms.keys.append("\t".join(keys[form] for form in own))
         terms.stems.append("\t".join(stems[form] for form in own))
@@ -187,6 +203,16 @@ def _join_pieces(
     return forms, keys, tokens[~later], owners[~later]
 
 
+def _hyphens_as_spaces(
+    forms: list[str], tokens: np.ndarray, owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tokens and their documents, with "top-up" read as "top up". A spaced dash stays."""
+    tight = (tokens & 1) == 0
+    hyphens = np.array([form == "-" for form in forms], bool)[tokens >> 1] & tight
+    hyphens &= np.append(False, tight[:-1])
+    return (tokens | np.append(hyphens[1:], False))[~hyphens], owners[~hyphens]
+
+
 def _group(
     codes: np.ndarray, starts: np.ndarray, owners: np.ndarray, fewest: int
 ) -> list[np.ndarray]:
@@ -209,8 +235,11 @@ def _usual_spelling(
         own, spaces = tokens[start : start + length].tolist(), spaced[start : start + length]
         text = "".join([forms[f] + " " * s for f, s in zip(own, spaces.tolist(), strict=True)])
         spellings.setdefault(text.lower().strip(), []).append((text.strip(), own))
-    lower, usual = max(spellings.items(), key=lambda item: len(item[1]))
+    # "not work" has lost its "does", so "not working" reads better.
+    whole = [text for text in spellings if text.startswith("not ") and text.endswith("ing")]
+    lower = max(whole or spellings, key=lambda text: len(spellings[text]))
+    usual = spellings[lower]
     texts = [text for text, _ in usual]
-    if texts.count(lower) >= _LOWER_CASE_SHARE * len(texts):
-        return lower, usual[0][1]
-    return max(texts, key=texts.count), usual[0][1]
+    capitals = max((text for text in texts if text != lower), key=texts.count, default=lower)
+    meant = texts.count(capitals) >= max(_CAPITALS_SHARE * len(texts), 2) or lower not in texts
+    return capitals if meant else lower, usual[0][1]

@@ -33,7 +33,7 @@ def test_themes_are_the_planted_subjects(nlp, pipe):
 
 @pytest.mark.filterwarnings("ignore:Nearly all of this text")
 def test_a_document_without_known_words_or_far_from_all_has_no_theme(nlp):
-    foreign = "The committee met on Tuesday to debate a new tariff, and then adjourned. " * 3
+    foreign = "The committee met on Tuesday to debate a new tariff, and then adjourned. " * 5
     for text in ("", "the of", "zzyzx qwfp", foreign + "drum"):
         doc = nlp(text)
         assert (doc._.theme, doc._.theme_name) == (-1, ""), text

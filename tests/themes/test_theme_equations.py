@@ -80,3 +80,11 @@ def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
 def test_sweeps_and_prior_follow_the_corpus(documents, length, expected):
     tokens = np.zeros(documents * length, np.int32)
     assert hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50) == expected
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(0.9, 12), (6, 2)])
+def test_auto_stops_at_two_halves_only_if_they_are_clearly_apart(gap, expected):
+    rng = np.random.default_rng(0)
+    subjects = 0.6 * np.eye(32)[2:14] + gap * np.eye(32)[np.arange(12) % 2]
+    vectors = unit(np.repeat(subjects, 100, axis=0) + 0.18 * rng.standard_normal((1200, 32)))
+    assert tree.group_documents(vectors.astype(np.float32), None, 0)[1].max() + 1 == expected

@@ -40,7 +40,13 @@ def test_groups_with_the_same_words_get_different_names():
 
 
 def test_inflections_are_one_term_and_a_rare_phrase_is_none():
-    texts = ["Late fees, again", "a late fee", "late fees", "secret diagnosis", "secret diagnosis"]
+    texts = [
+        "Late fees, again",
+        "late fee",
+        "two late fees",
+        "secret diagnosis",
+        "secret diagnosis",
+    ]
     terms, holds = terms_of(texts)
     counts = dict(zip(terms.texts, holds.sum(axis=0).tolist(), strict=True))
     assert counts == {"late": 3, "fees": 3, "late fees": 3, "secret": 2, "diagnosis": 2}
@@ -57,3 +63,32 @@ def test_a_function_s_names_are_tidied_and_made_distinct():
     for broken in (lambda _: 1 / 0, lambda _: ["one"], lambda _: [1, 2, 3, 4], lambda _: "four"):
         with pytest.warns(UserWarning, match="naming function failed"):
             assert ask_namer(broken, requests) == [request.name for request in requests]
+
+
+def named(*groups):
+    """The names of groups that each list their texts."""
+    terms, holds = terms_of([text for group in groups for text in group])
+    owners = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    return choose_names(terms, pool(owners, holds), holds.sum(axis=0), "theme")
+
+
+def test_a_word_grows_only_into_a_phrase_that_is_true_of_its_group():
+    cards = ["activate my card"] * 4 + ["card: activate"] * 16
+    sheets = ["Excel macro"] * 3 + [f"Excel, {word}" for word in FILLER] * 2
+    assert named(cards, sheets, ["card"] * 200)[:2] == ["activate my card", "Excel"]
+
+
+def test_a_hyphen_joins_a_phrase_and_a_dash_does_not():
+    terms, _ = terms_of(["auto top-up", "auto top up", "auto top-up", *["slow - refund"] * 3])
+    assert "auto top up" in terms.texts and "slow refund" not in terms.texts
+
+
+def test_a_capital_counts_only_inside_a_sentence():
+    texts = ["Refund it"] * 9 + ["a refund", *["my PIN", "my pin", "my pin"] * 2, "LOVE", "a LOVE"]
+    terms, _ = terms_of([*texts, "so love"])
+    assert {"refund", "PIN", "love"} <= set(terms.texts)
+
+
+def test_words_of_time_do_not_name_a_group():
+    late = ["yesterday, parcel"] * 12 + ["yesterday"] * 8
+    assert named(late, ["screen"] * 20)[0] == "parcel"

@@ -1,6 +1,6 @@
 """Learns the word vectors of a `DocumentSpace` from a sample of documents, in three steps.
 
-1. A small HCT model with many fine topics gives each document a Bag of Senses.
+1. Small HCT models with many fine topics give each document a Bag of Senses.
 2. A word's vector starts as the mean Bag of Senses of its documents.
 3. Contrastive training then draws each document towards its nearest neighbours.
 
@@ -22,14 +22,18 @@ _TOPICS_PER_ROOT = 1.8
 # Even for a handful of documents, so that later ones have room for subjects of their own.
 _FEWEST_TOPICS = 32
 _FINE_TOKENS = 250_000
-# Sweeps times tokens, which is about two seconds on one core.
-_FINE_WORK = 20_000_000
+# One model's topics owe much to its seed. What several agree on is the text's.
+_FINE_MODELS = 3
+# Sweeps times tokens for each, which is about a second on one core.
+_FINE_WORK = 10_000_000
 _MOST_SWEEPS = 200
 # Imagined documents without a direction, which keep a rare word's vector short.
 _PRIOR_DOCUMENTS = 2
 _NEIGHBOURS = 50
 # In a small corpus, the neighbours are at most this share of it.
 _NEIGHBOUR_SHARE = 0.01
+# Each round finds the neighbours anew.
+_ROUNDS = 2
 _EPOCHS = 8
 _BATCH = 384
 _TEMPERATURE = 0.4
@@ -60,8 +64,9 @@ def learn_words(
     words = _mean_of_documents(counts, _bags_of_senses(sample, seed, workers))
     words *= np.linalg.norm(words, axis=1, keepdims=True)  # A word of many subjects shrinks.
     words /= _root_mean_square(counts @ words)
-    drawn = words.copy()
-    _draw_together(counts, drawn, _neighbours(unit(counts @ words)), np.random.default_rng(seed))
+    drawn, rng = words.copy(), np.random.default_rng(seed)
+    for _ in range(_ROUNDS):
+        _draw_together(counts, drawn, _neighbours(unit(counts @ drawn)), rng)
     # Training sharpens small subjects and spreads out broad ones, which the start still holds.
     words += drawn / _root_mean_square(counts @ drawn)
     words /= _root_mean_square(words[counts.indices])
@@ -96,16 +101,19 @@ def _bags_of_senses(sample: EncodedCorpus, seed: int, workers: int | None) -> np
     cut = gather(sample, np.arange(len(sample)), _FINE_TOKENS)
     used, tokens = np.unique(cut.tokens, return_inverse=True)
     cut = EncodedCorpus(tokens.astype(np.int32), cut.offsets)
-    fine = HCTModel(
-        cut,
-        max(round(_TOPICS_PER_ROOT * np.sqrt(len(sample))), _FEWEST_TOPICS),
-        {number: str(number) for number in range(len(used))},
-        iterations=min(_FINE_WORK // len(tokens), _MOST_SWEEPS),
-        random_state=seed,
-        workers=workers,
-        device="cpu",
+    models = (
+        HCTModel(
+            cut,
+            max(round(_TOPICS_PER_ROOT * np.sqrt(len(sample))), _FEWEST_TOPICS),
+            {number: str(number) for number in range(len(used))},
+            iterations=min(_FINE_WORK // len(tokens), _MOST_SWEEPS),
+            random_state=own_seed,
+            workers=workers,
+            device="cpu",
+        )
+        for own_seed in np.random.default_rng(seed).integers(2**31, size=_FINE_MODELS).tolist()
     )
-    bags = np.sqrt(fine.document_vectors(cut))
+    bags = np.sqrt(np.hstack([fine.document_vectors(cut) for fine in models]))
     # One document is its own mean, and would be left with no direction.
     bags = unit(bags - bags.mean(axis=0) * (len(bags) > 1))
     return unit(bags @ whitening(bags.T @ bags, 0, 1)[:, :_DIMENSIONS]).astype(np.float32)

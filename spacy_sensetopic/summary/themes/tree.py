@@ -18,6 +18,11 @@ _KMEANS_STEPS = 15
 _THEMES_PER_ROOT = 1.5
 # Small themes fit even noise, so each lowers the silhouette as this many misplaced documents would.
 _THEME_COST = 1.5
+# Any large corpus falls into two or three halves that say nothing. So "auto" starts at this many
+# themes for each root of the documents, 9 for 8,000, unless fewer have a silhouette that Kaufman
+# and Rousseeuw call a reasonable structure.
+_FEWEST_PER_ROOT = 0.1
+_CLEARLY_APART = 0.5
 _TRIED_CUTS = 40
 
 
@@ -119,8 +124,14 @@ def _best_count(
     if most < 2:
         return 1
     counts = np.unique(np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round())
-    scores = [silhouette(vectors, cut(linkage, int(count))[leaves], beside) for count in counts]
-    return int(counts[np.argmax(scores - _THEME_COST * counts / len(vectors))])
+    scores = np.array([silhouette(vectors, cut(linkage, int(n))[leaves], beside) for n in counts])
+    merits = scores - _THEME_COST * counts / len(vectors)
+    best, enough = int(merits.argmax()), counts >= _FEWEST_PER_ROOT * np.sqrt(len(vectors))
+    if beside is None and not enough[best] and scores[best] < _CLEARLY_APART:
+        # The next peak, if there is one, and not the slope that falls from the first.
+        rising = enough & (np.diff(merits, prepend=np.inf) > 0)
+        best = int(np.where(rising if rising.any() else enough, merits, -np.inf).argmax())
+    return int(counts[best])
 
 
 def _kmeans(
