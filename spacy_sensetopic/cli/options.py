@@ -65,7 +65,7 @@ _GROUPS: dict[type, dict[str, Any]] = {
     ModelOptions: {
         "lang": _option("CODE", "The text's language, such as de, ru or zh.  [default: en]"),
         "base": _option("PIPELINE", "Add to this spaCy pipeline (a package or a folder)."),
-        "lemmas": typer.Option("--lemmas", help="Count lemmas, which --base must provide."),
+        "lemmas": typer.Option("--lemmas", help="Count lemmas: those of --base, or a table's."),
         "phrases": typer.Option("--phrases", help="Join frequent phrases, such as new_york."),
         "distinct": typer.Option("--distinct", help="Learn from a repeated text only once."),
         "encoder": _option("NAME", "A Hugging Face model or folder, for senses in little text."),

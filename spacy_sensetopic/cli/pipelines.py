@@ -63,12 +63,13 @@ def use_device(device: str) -> None:
 
 def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     """A pipeline that ends with an unfitted component. `config` adds to the options' settings."""
+    from ..corpus.lemmas import add_lookup_lemmatizer
     from ..jtw.frontends import front_end_config
     from ..pipeline.factory import DEFAULT_CONFIG
 
     nlp = _base(options)
     if options.lemmas and options.base is None:
-        raise ValueError("--lemmas needs a pipeline that has them, such as --base en_core_web_sm.")
+        add_lookup_lemmatizer(nlp)
     config |= {
         "attr": "LEMMA" if options.lemmas else None,
         "phrases": options.phrases or None,

@@ -11,6 +11,7 @@ from ..writers import atomic_file
 from .experiments import (
     contrasts,
     documents,
+    induction,
     planted,
     probe,
     senses,
@@ -48,6 +49,8 @@ EXPERIMENTS = {
     "word-similarity": Experiment(words.word_similarity, (_WORD_CORPUS, "word-sim", "scws")),
     "substitution": Experiment(words.substitution, (_WORD_CORPUS, "lexsub")),
     "probe": Experiment(probe.probe, _WIDE),
+    "ordinary-senses": Experiment(induction.ordinary_senses, (*_WIDE, "wordnet-3.0-index")),
+    "semeval": Experiment(induction.semeval, _WIDE),
     "senses": Experiment(senses.senses, _MIXED),
     "encoder-senses": Experiment(senses.encoder_senses, _MIXED),
     "pseudo-words": Experiment(planted.pseudo_words, _MIXED),

@@ -83,6 +83,20 @@ def ari_by_spelling(uses: Sequence[SenseUse], clusters: Sequence[Hashable] | np.
     )
 
 
+def agrees_with_its_cluster(
+    uses: Sequence[SenseUse], clusters: Sequence[Hashable] | np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scored spellings' rows, and whether each has its cluster's commonest label."""
+    rows, agreeing = [], []
+    for own in scored_spellings(uses):
+        tallies: dict[Hashable, Counter[str | None]] = defaultdict(Counter)
+        for row in own:
+            tallies[clusters[row]][uses[row].label] += 1
+        rows += own.tolist()
+        agreeing += [tallies[clusters[row]].most_common(1)[0][0] == uses[row].label for row in own]
+    return np.array(rows, np.int64), np.array(agreeing, bool)
+
+
 def matched_words(
     counts: Mapping[str, int], one_sense: set[str], two_class: set[str]
 ) -> list[tuple[str, str]]:

@@ -17,6 +17,7 @@ from spacy.tokens import Doc
 from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, resolve_workers
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..corpus.lemmas import add_lookup_lemmatizer
 from ..jtw import JTWModel
 from ..jtw.frontends import front_end_config, resolve_front_end
 from . import baselines
@@ -206,9 +207,9 @@ class Workspace:
         return self.pipeline(self.mixed, seed)
 
     def pipeline(
-        self, data: Corpus | list[list[str]], seed: int, encoder: bool = False, **config: Any
+        self, data: Corpus | list[Any], seed: int, encoder: bool = False, **config: Any
     ) -> Language:
-        """Return a blank English pipeline with the component, fitted on a corpus or token lists."""
+        """Return a blank English pipeline, fitted on a corpus, on texts or on token lists."""
         protocol, nlp = self.protocol, spacy.blank("en")
         config |= {"num_topics": protocol.pipeline_topics, "random_state": seed, "device": "cpu"}
         config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
@@ -216,10 +217,14 @@ class Workspace:
         key = [source, config, encoder and self.encoder_key, source_digest(*_PIPELINE_CODE)]
         block = self.encoder_config() if encoder else None
         config = {**config, "workers": self.workers, "encoder": block}
+        if config.get("attr") == "LEMMA":
+            add_lookup_lemmatizer(nlp)
         pipe: Any = nlp.add_pipe("sense_topics", config=config)
 
         def save(folder: Path) -> None:
-            texts = data.store if isinstance(data, Corpus) else (Doc(nlp.vocab, w) for w in data)
+            texts: Any = data.store if isinstance(data, Corpus) else data
+            if isinstance(texts, list) and not isinstance(texts[0], str):
+                texts = (Doc(nlp.vocab, words) for words in texts)
             pipe.fit(texts).to_disk(folder)
 
         pipe.from_disk(self.cache.folder("pipeline", key, save))

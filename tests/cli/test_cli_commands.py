@@ -233,7 +233,7 @@ def test_vectors_load_in_gensim(model_dir, nlp, tmp_path):
         ("train a.txt -o out --topics 0", 2, "--topics"),
         ("train a.txt -o out --lang klingon", 1, "such as en, de"),
         ("train a.txt -o out --base nowhere", 1, "spacy download"),
-        ("train a.txt -o out --lemmas", 1, "--base"),
+        ("train a.txt -o out --lemmas --lang xx", 1, "--base"),
         ("train a.txt -o out --set colour=red", 1, "num_topics"),
         ("train a.txt -o out --set window=wide", 1, "window"),
         ("train a.txt -o out --set hct.colour=red", 1, "colour"),

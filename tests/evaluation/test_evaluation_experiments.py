@@ -158,6 +158,15 @@ def test_planted_senses_are_found(results):
         assert cell(results["pseudo-words"], 0, kind, "Right") == 1
 
 
+def test_planted_senses_are_found_in_the_sense_sets(results):
+    ordinary, semeval = results["ordinary-senses"], results["semeval"]
+    assert cell(ordinary, 1, "token._.sense", "Mean") > 0.9
+    assert cell(ordinary, 1, "One cluster", "Mean") == 0
+    assert cell(ordinary, 2, "0.9 to 1", "TWSI") < 0.05
+    assert cell(semeval, 0, "JTW, fitted on wide", "Geometric mean") > 90
+    assert cell(semeval, 0, "One cluster", "Fuzzy NMI") == 0
+
+
 def test_planted_change_is_found_and_random_halves_have_none(results):
     assert cell(results["change"], 0, "pipe.contrast", "Spearman") == pytest.approx(1)
     assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with at most one") > 0.9

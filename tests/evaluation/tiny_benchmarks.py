@@ -175,6 +175,9 @@ def write_wide(folder, words, write):
         changes.append(f"{word}_nn\t{float(word == 'bank')}")
     semeval["keys/gold/all.key"], dwug["stats/opt/stats_groupings.csv"] = key, changes
 
+    tagged = [f"{word}%1:{kind}:00:: 0 1 15" for word in AMBIGUOUS for kind in (14, 17)]
+    index = "\n".join([*tagged, *(f"{word}%1:05:00:: 0 1 0" for word in WORDS)])
+    pack(folder / "wordnet-3.0-index.tar.gz", {"wordnet/index.sense": index.encode()})
     write("semcor-wsi/semcorwsi_dataset_all_dev.csv", semcor)
     (folder / "twsi").mkdir()
     (folder / "twsi/Dataset-TWSI-dev.csv.gz").write_bytes(gzip.compress("\n".join(twsi).encode()))
