@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..analysis.contrast_records import WordDifference
-from ..summary.metadata import MAX_PERIODS, choose_unit, period_number, usable_units
+from ..summary.metadata import MAX_PERIODS, UNITS, choose_unit, period_number, usable_units
 from ..summary.shares import OTHER
 from .comparisons import LABEL, GroupComparison, ItemShares, compare
 from .packs import encoded, pack
@@ -27,6 +27,7 @@ _WORDS = 30  # For a topic; more than are shown, since a merge mixes them.
 _THEME_TOPICS = 20  # Enough for each topic to find the themes that have 5% of it.
 _MOST_PERIODS = 400  # A year of days; in a chart, each is then two pixels wide.
 _PERIOD_VALUES = 100_000  # Periods × topics for one unit, which take about 0.7 MB.
+_SENSE_PERIODS = 16  # The most over which a word's senses are compared.
 _CLEAR = 0.05  # The q-value below which a word's senses are listed as differing.
 _WORD_FINDINGS = 100  # The most words that are listed so.
 _NAME_LENGTH = 100  # Characters of a label or an id.
@@ -35,8 +36,10 @@ _NAME_LENGTH = 100  # Characters of a label or an id.
 def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
     summary, topics = pipe.summary, Topics.of(pipe, _WORDS)
     unit = choose_unit(summary.sample.dates.sizes)
+    columns = _columns(pipe)
+    sense_unit = _sense_unit(columns, unit)
     comparisons = {
-        by: compare(pipe, topics, by, senses=by in (LABEL, unit)) for by in _columns(pipe)
+        by: compare(pipe, topics, by, senses=by in (LABEL, sense_unit)) for by in columns
     }
     details = {
         "shares": {by: _shares(found, pipe) for by, found in comparisons.items()},
@@ -68,19 +71,26 @@ def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
         "themes": _themes(pipe, examples),
         "columns": {by: _column(found, by) for by, found in comparisons.items()},
         "unit": unit,
+        "senseUnit": sense_unit,
         "details": packed,
     }
     return content | word_content(pipe, examples, _BUDGET - len(encoded(content)))
 
 
-def _columns(pipe: "SenseTopics") -> list[str]:
-    """The label and the units of time that give more than one group to compare."""
+def _columns(pipe: "SenseTopics") -> dict[str, int]:
+    """The label and the units of time, shortest first, with their numbers of groups above one."""
     sample = pipe.summary.sample
     limit = min(max(_PERIOD_VALUES // pipe.summary.num_topics, MAX_PERIODS), _MOST_PERIODS)
     units = {*usable_units(sample.dates.sizes, limit), choose_unit(sample.dates.sizes)}
     sizes = {unit: len(sample.dates.by_period(unit).names) for unit in units}
     sizes = {LABEL: len(sample.labels.names)} | dict(sorted(sizes.items(), key=lambda p: -p[1]))
-    return [by for by, size in sizes.items() if size > 1]
+    return {by: size for by, size in sizes.items() if size > 1}
+
+
+def _sense_unit(columns: dict[str, int], unit: str) -> str:
+    """The unit of time for senses. Few documents use any one word, so it needs long periods."""
+    longer = [one for one in UNITS[UNITS.index(unit) :] if one in columns] or [unit]
+    return next((one for one in longer if columns.get(one, 0) <= _SENSE_PERIODS), longer[-1])
 
 
 def _topics(pipe: "SenseTopics", topics: Topics) -> list[dict[str, Any]]:

@@ -83,7 +83,10 @@ def _details(
     for row, (own, sense) in enumerate(zip(details, senses, strict=True)):
         own["topics"] = main_shares(portrait.topics[row])
         own["zeta"] = main_shares(portrait.context_topics[row])
-        own["points"] = numbers(points[portrait.point_senses == sense.number], 2)
+        uses = portrait.point_senses == sense.number
+        own["points"] = numbers(points[uses], 2)
+        if portrait.point_confidences is not None and uses.any():
+            own["confidence"] = round(float(portrait.point_confidences[uses].mean()), 2)
     return details
 
 

@@ -189,6 +189,7 @@ class FittedSenses:
             topics / topics.sum(axis=1, keepdims=True),
             zetas / zetas.sum(axis=1, keepdims=True),
             counts / max(counts.sum(), 1),
+            None if sketch.point_confidences is None else sketch.point_confidences.astype("f4"),
         )
 
     def keyed_vectors(self, jtw: Any = None) -> "KeyedVectors":

@@ -30,6 +30,7 @@ class Sketch:
         vector: float32 (D,), JTW's vector for the word.
         offsets: (S, D), from there to the mean contextual vector of each sense. Further training
             moves the word and its senses together, so these outlast absolute vectors.
+        point_confidences: None for a word that was sketched in format 1.
     """
 
     points: np.ndarray
@@ -39,6 +40,7 @@ class Sketch:
     context_topics: np.ndarray
     offsets: np.ndarray
     vector: np.ndarray
+    point_confidences: np.ndarray | None = None
 
 
 def draw_sketches(
@@ -62,7 +64,7 @@ def draw_sketches(
         return {}
     owners = np.asarray(source.known.tokens[positions])
     present, groups = np.unique(table.starts[owners] + numbers[positions], return_inverse=True)
-    points, weights, totals = _read(source, space, positions, groups, workers)
+    points, weights, amounts, totals = _read(source, space, positions, groups, workers)
     means = [total / np.bincount(groups)[:, None] for total in totals]
 
     defaults = source.hct.global_vectors, source.jtw.word_topics, source.jtw.word_means
@@ -81,8 +83,11 @@ def draw_sketches(
                 value[: len(earlier[word].topics)] = getattr(earlier[word], name)
             value[present[seen] - own.start] = mean[seen] - origin
             values.append(value.astype(np.float16))
-        plane = flatten(points[uses].astype(np.float32), table.rows.centres[own].astype(np.float32))
-        sketches[word] = Sketch(plane, numbers[positions[uses]], weights[uses], *values, vector)  # type: ignore[call-arg]
+        found = points[uses].astype(np.float32)
+        plane = flatten(found, table.rows.centres[own].astype(np.float32))
+        confidences = table.nearest(found, owners[uses], amounts[uses])[1].astype(np.float16)
+        by_point = plane, numbers[positions[uses]], weights[uses]
+        sketches[word] = Sketch(*by_point, *values, vector, confidences)  # type: ignore[call-arg]
     return sketches
 
 
@@ -122,28 +127,31 @@ def flatten(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def _read(
     source: SenseCorpus, space: Space, positions: np.ndarray, groups: np.ndarray, workers: int
-) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """Return the point and μ at each position, and each group's summed topics, ζ and JTW means."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Return each position's point, μ and amount of context, and each group's summed outputs.
+
+    Those are its topics, ζ and JTW means.
+    """
 
     def read(first: int, end: int, span: slice) -> tuple[Any, ...]:
         view, local = source.view(first, end), positions[span] - source.known.offsets[first]
         passages, rows = _around(view.known, local)
         analysis, places = source.hct.analyze(passages), view.places[local]
         outputs = [view.encoded(places, field) for field in ("topics", "mean")]
-        found = space.points(view, places), analysis.sense_weights[rows]
+        found = space.points(view, places), analysis.sense_weights[rows], view.amounts(places)
         return span, *found, analysis.token_topics[rows], *outputs
 
     points = np.empty((len(positions), space.width), np.float16)
-    weights = np.empty(len(positions), np.float16)
+    weights, amounts = np.empty(len(positions), np.float16), np.empty(len(positions), np.float32)
     widths = (source.hct.num_topics, source.jtw.num_topics, source.jtw.vector_size)
     totals = [np.zeros((groups.max() + 1, width), np.float32) for width in widths]
     calls = list(source.batches(positions))
-    for span, own, mu, *outputs in in_waves(read, calls, workers, "Describing senses"):
-        points[span], weights[span] = own, mu
+    for span, own, mu, amount, *outputs in in_waves(read, calls, workers, "Describing senses"):
+        points[span], weights[span], amounts[span] = own, mu, amount
         present, labels = np.unique(groups[span], return_inverse=True)
         for total, output in zip(totals, outputs, strict=True):
             total[present] += group_sums(output, labels.astype(np.int32), len(present))[0]
-    return points, weights.clip(0, 1), totals
+    return points, weights.clip(0, 1), amounts, totals
 
 
 def _around(batch: EncodedCorpus, rows: np.ndarray) -> tuple[EncodedCorpus, np.ndarray]:
@@ -174,7 +182,10 @@ def sketches_to_bundle(sketches: dict[int, Sketch]) -> Bundle:
         for name in _BY_POINT + _BY_SENSE:
             arrays[name] = np.concatenate([getattr(sketch, name) for sketch in ordered])
         arrays["vectors"] = np.stack([sketch.vector for sketch in ordered])
-    return Bundle("sense-sketches", {}, arrays)
+        known = [one.point_confidences for one in ordered if one.point_confidences is not None]
+        if len(known) == len(ordered):
+            arrays["point_confidences"] = np.concatenate(known)
+    return Bundle("sense-sketches", {"confidences": "point_confidences" in arrays}, arrays)
 
 
 def sketches_from_bundle(bundle: Bundle, table: SenseTable, vector_size: int) -> dict[int, Sketch]:
@@ -199,4 +210,8 @@ def sketches_from_bundle(bundle: Bundle, table: SenseTable, vector_size: int) ->
     columns = [np.split(array, np.cumsum(sizes)[:-1]) for array in by_point]
     columns += [np.split(array, np.cumsum(senses)[:-1]) for array in by_sense]
     vectors = bundle.array("vectors", np.float32, (len(words), vector_size))
-    return dict(zip(words.tolist(), map(Sketch, *columns, vectors), strict=True))
+    columns.append(list(vectors))
+    if bundle.optional("confidences", bool, False):
+        confidences = bundle.array("point_confidences", np.float16, (points,), 0, 1)
+        columns.append(np.split(confidences, np.cumsum(sizes)[:-1]))
+    return dict(zip(words.tolist(), map(Sketch, *columns), strict=True))

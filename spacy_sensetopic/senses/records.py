@@ -48,6 +48,8 @@ class Portrait:
         topics: (S, K), each sense's mean distribution over HCT's topics.
         context_topics: (S, K), the same for JTW's ζ.
         shares: (S,), each sense's share of the word's tokens.
+        point_confidences: (P,), each occurrence's `sense_confidence`. None for a word with a
+            taught sense, or from format 1.
     """
 
     points: np.ndarray
@@ -56,6 +58,7 @@ class Portrait:
     topics: np.ndarray
     context_topics: np.ndarray
     shares: np.ndarray
+    point_confidences: np.ndarray | None = None
 
     @property
     def word_topics(self) -> np.ndarray:

@@ -61,6 +61,14 @@ def test_search_for_a_word_and_open_it(page, pipe):
     assert float(leading[:-1]) == pytest.approx(100 * portrait.word_topics.max(), abs=0.6)
 
 
+def test_a_senses_confidence_is_the_mean_of_its_tokens(page, nlp, pipe):
+    tokens = [token._ for doc in nlp.pipe(corpus()[0]) for token in doc if token.text == "bank"]
+    visit(page, "senses/bank")
+    for sense, note in zip(pipe.senses("bank"), page.locator(".sense .note").all(), strict=True):
+        mean = np.mean([token.sense_confidence for token in tokens if token.sense == sense.label])
+        assert float(note.inner_text().rpartition("confidence")[2]) == pytest.approx(mean, abs=0.02)
+
+
 def test_the_address_names_what_is_open_through_tabs_reload_and_back(page, pipe):
     tab(page, "Words")
     first = pipe.inventory.ambiguous_words()[0][0]
@@ -136,7 +144,9 @@ def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
 
 
 def test_a_word_whose_senses_differ_is_listed_until_they_are_merged(page):
-    visit(page, "shares?of=senses")
+    visit(page, "shares?of=senses&by=day")  # Too short a period for a word.
+    expect_open(page, "Word senses by month", "shares?of=senses&by=month")
+    expect(page.locator("#by option")).to_have_text(["subject", "month"])
     link = page.locator(".finding").get_by_role("link", name="bank", exact=True)
     link.click()
     card = page.locator("#word .finding", has_text="By subject")

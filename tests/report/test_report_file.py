@@ -101,6 +101,12 @@ def test_labels_go_by_value_or_by_date_or_else_by_name(pipe, labels, years, expe
     assert (found.keys, found.ordered) == (expected, ordered)
 
 
+def test_senses_are_compared_over_few_and_long_periods():
+    columns = {"label": 11, "month": 62, "year": 61, "decade": 7}
+    assert content_module._sense_unit(columns, "year") == "decade"
+    assert content_module._sense_unit({"day": 77, "week": 12, "month": 3}, "week") == "week"
+
+
 def test_extra_draws_from_a_rare_label_do_not_tilt_a_period(pipe):
     sample = reduce(DocumentSample.plus, [pipe.summary.sample] * 20)
     river = topic_of(pipe, "river")

@@ -3,6 +3,11 @@
 const LISTED_FINDINGS = 12;
 const HEATMAP_CELLS = 6_000; // More than these take seconds to lay out.
 const KIND_NAMES = { themes: "themes", topics: "topics", senses: "word senses" };
+const SENSE_KEY =
+  "Each chart shows one sense’s share of a word’s uses. Faint marks rest on under ten documents.";
+/** Senses are compared by the label, and by one unit of time. */
+const forSenses = (by) => (by === "label" ? by : content.senseUnit);
+
 const copiesNotice = () =>
   content.copies > 0 &&
   make(
@@ -62,7 +67,11 @@ function senseFindingCard(finding, by, title = true) {
     "section",
     { class: "finding" },
     make("h3", {}, title ? name : by === "label" ? `By ${column.name}` : "Over time"),
-    note("Uses that mean ", make("b", {}, isolated(lead.name)), `. ${tested(column, lead)}`),
+    note(
+      "The sense ",
+      make("b", {}, isolated(lead.name)),
+      `. ${(title ? verdict : tested)(column, lead)}`,
+    ),
     by === "label"
       ? labelBars(lead, { brief: title, fill: lead.colour })
       : timeChart(column, lead, { small: true, label: lead.name }),
@@ -77,7 +86,7 @@ function compareSenses(by) {
   const { senses, testedWords } = details.shares[by];
   const cards = senses.map((finding) => senseFindingCard(finding, by)).filter(Boolean);
   const found = cards.length
-    ? "These differ clearly, the largest difference first."
+    ? `These differ clearly, the largest difference first. ${SENSE_KEY}`
     : "None differs clearly.";
   return [
     note(`The senses of ${count(testedWords, "word")} were compared. ${found}`),
@@ -133,14 +142,15 @@ function compareItems(kind, by) {
 }
 
 function compareView(_, asked) {
-  const by = Object.hasOwn(content.columns, asked.by)
-    ? asked.by
-    : labelColumn
-      ? "label"
-      : content.unit;
-  const kinds = Object.keys(KIND_NAMES).filter((kind) => details.shares[by][kind]);
+  const usual = labelColumn ? "label" : content.unit;
+  const wanted = Object.hasOwn(content.columns, asked.by) ? asked.by : usual;
+  const columnFor = (kind) => (kind === "senses" ? forSenses(wanted) : wanted);
+  const kinds = Object.keys(KIND_NAMES).filter((kind) => details.shares[columnFor(kind)]?.[kind]);
   const of = kinds.includes(asked.of) ? asked.of : kinds[0];
-  const columns = Object.entries(content.columns).map(([key, column]) => [key, column.name]);
+  const by = columnFor(of);
+  const columns = Object.entries(content.columns)
+    .filter(([key]) => details.shares[key][of])
+    .map(([key, column]) => [key, column.name]);
   const menus = make(
     "div",
     { class: "tools" },

@@ -50,14 +50,14 @@ function highlights(by, verb) {
     ? `The ${of} that differ most, as a share of ${of === "themes" ? "the documents" : "a document"}, with 95% intervals.`
     : "No theme or topic differs by more than chance would explain.";
   const more = (kind) => onward("Compare all", link("shares", "", { of: kind, by }));
-  const senses = ((!content.littleText && details.shares[by].senses) || [])
+  const senses = ((!content.littleText && details.shares[forSenses(by)]?.senses) || [])
     .filter((finding) => senseSeries(finding).length)
     .slice(0, ROW_OF_CARDS)
-    .map((finding) => senseFindingCard(finding, by));
+    .map((finding) => senseFindingCard(finding, forSenses(by)));
   const row = cardRow(cards, `What ${verb} by ${column.name}`, text, more(of));
   if (senses.length)
     row.append(
-      heading("h3", `Words whose meaning ${verb}`, "", more("senses")),
+      heading("h3", `Words whose meaning ${verb}`, SENSE_KEY, more("senses")),
       make("div", { class: "findings four" }, senses),
     );
   return row;

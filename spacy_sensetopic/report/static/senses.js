@@ -112,6 +112,7 @@ function senseCard(word, sense, senses) {
       { hide: false },
     );
   const labels = sense.parts.map((one) => one.id).join(" + ");
+  const confidence = sense.parts.length === 1 && sense.confidence;
   return make(
     "section",
     { class: "sense", style: `--sense: ${colour(sense.number)}` },
@@ -123,6 +124,7 @@ function senseCard(word, sense, senses) {
         note(
           isolated(labels),
           ` · ${percent(sense.uses / (word.uses || 1), 0)} · ${count(sense.uses, "use")}`,
+          confidence ? ` · confidence\u00a0${confidence.toFixed(2)}` : null,
         ),
         editing.tools,
       ),
@@ -269,7 +271,7 @@ async function wordPage(word) {
   const cards = senses
     .map((sense) => senseCard(word, sense, senses))
     .filter((card) => card.childNodes.length);
-  const contrasts = ["label", content.unit].map((by) => {
+  const contrasts = ["label", content.senseUnit].map((by) => {
     const finding = details.shares[by]?.senses?.find((one) => one.word === word.text);
     return finding && senseFindingCard(finding, by, false);
   });
