@@ -2,10 +2,12 @@
 
 Our loops over topics are about a hundred long, too short for the automatic vectoriser to pay. LLVM
 splits these vectors over whatever registers the processor has, and the order of the arithmetic is
-fixed, so all but `fma` give the same bits on any processor. Arrays must be two-dimensional and
-C-contiguous. Their rows must be padded to a multiple of LANES, except for the `_edge` functions.
+fixed, so all but `fma` and `exp` give the same bits on any processor. Arrays must be
+two-dimensional and C-contiguous. Their rows must be padded to a multiple of LANES, except for the
+`_edge` functions.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -21,13 +23,24 @@ _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(_INDEX, LANES)
+_ROUNDER = 1.5 * 2**23
+_SHORT_LN2 = 355 / 512  # It has so few bits that its multiples are exact.
 
 
 def padded_zeros(rows: int, columns: int, dtype: Any = np.float32) -> np.ndarray:
     """Return zeros with the columns rounded up to a multiple of LANES, aligned to cache lines."""
+    return _aligned(np.zeros, rows, columns, dtype)
+
+
+def padded_empty(rows: int, columns: int) -> np.ndarray:
+    """Return room for float32 values, laid out like `padded_zeros`."""
+    return _aligned(np.empty, rows, columns, np.float32)
+
+
+def _aligned(allocate: Any, rows: int, columns: int, dtype: Any) -> np.ndarray:
     shape = rows, -(-columns // LANES) * LANES
     size = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    room: np.ndarray = allocate(size + _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape)
 
@@ -130,6 +143,13 @@ def store(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
     builder.store(values, _address(builder, array, row, column), align=4)
 
 
+@_operation(types.none, *_PLACE)
+def fetch(builder: Any, *place: Any) -> None:
+    """Start to bring what `load` would read into the cache."""
+    address = builder.bitcast(_address(builder, *place), cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
+
+
 @_operation(_LANES, *_PLACE)
 def load_edge(builder: Any, array: Any, row: Any, column: Any) -> Any:
     """`load` from float32 rows of any width, with zeros past the row's end."""
@@ -198,6 +218,25 @@ def fma(builder: Any, *values: Any) -> Any:
     return _call(builder, "llvm.fmuladd.v16f32", _VECTOR, *values)
 
 
+@_operation(_LANES, _LANES)
+def exp(builder: Any, values: Any) -> Any:
+    """e to the power of each lane, from -87 to 87, with a relative error below 3e-7."""
+
+    def times_plus(*terms: Any) -> Any:
+        vectors = (_VECTOR([t] * LANES) if isinstance(t, float) else t for t in terms)
+        return _call(builder, "llvm.fmuladd.v16f32", _VECTOR, *vectors)
+
+    # x = n ln 2 + r. Adding 1.5 × 2^23 rounds to a whole number, and leaves it in the low bits.
+    shifted = times_plus(values, 1 / math.log(2), _ROUNDER)
+    whole = builder.fsub(shifted, _VECTOR([_ROUNDER] * LANES))
+    rest = times_plus(whole, _SHORT_LN2 - math.log(2), times_plus(whole, -_SHORT_LN2, values))
+    series = 1 / math.factorial(7)
+    for power in reversed(range(7)):
+        series = times_plus(series, rest, 1 / math.factorial(power))
+    exponent = builder.shl(builder.bitcast(shifted, _INDICES), _INDICES([23] * LANES))
+    return builder.bitcast(builder.add(builder.bitcast(series, _INDICES), exponent), _VECTOR)
+
+
 @_operation(_LANES, _LANES, _LANES)
 def maximum(builder: Any, values: Any, low: Any) -> Any:
     """The larger of each pair of lanes."""
@@ -211,16 +250,28 @@ def clip(builder: Any, values: Any, low: Any, high: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", values, high), values, high)
 
 
-@_operation(types.float32, _LANES)
-def total(builder: Any, values: Any) -> Any:
-    """The sum of the lanes."""
+def _reduce(builder: Any, values: Any, join: Callable[[Any, Any], Any]) -> Any:
     for half in (8, 4, 2, 1):
         low, high = (
             builder.shuffle_vector(values, values, ir.VectorType(_INDEX, half)(list(lanes)))
             for lanes in (range(half), range(half, 2 * half))
         )
-        values = builder.fadd(low, high)
+        values = join(low, high)
     return builder.extract_element(values, _INDEX(0))
+
+
+@_operation(types.float32, _LANES)
+def total(builder: Any, values: Any) -> Any:
+    """The sum of the lanes."""
+    return _reduce(builder, values, builder.fadd)
+
+
+@_operation(types.float32, _LANES)
+def largest(builder: Any, values: Any) -> Any:
+    """The largest of the lanes."""
+    return _reduce(
+        builder, values, lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+    )
 
 
 @_operation(_LANES, _LANES)

@@ -5,25 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_ext.runtime.lanes import padded
+from gensim_ext.runtime.lanes import padded, padded_empty
 
 from .kernels import (
     LOG_SIGMA_LIMIT,
     LOG_WEIGHT_LIMIT,
+    add_neighbours,
     add_to_columns,
     dense,
-    gather_neighbours,
-    normalize_rows,
     pool_windows,
-    subtract_maxima,
+    write_exp,
+    write_softmax,
 )
 from .parameters import Weights
-from .settings import JTWSettings
+from .settings import NEIGHBOURS, JTWSettings
 from .windows import COMMON_PIVOT, Windows
 
 # Tokens whose intermediate rows stay in the processor's cache together.
 _BLOCK = 512
-_LAYERS = ("hidden", "topic", "topic_hidden", "slot_hidden", "slot_output", "slot_linear")
+_LAYERS = ("hidden", "topic", "topic_hidden", "slot_output", "slot_linear")
+# What the most frequent neighbours add to the slot network's units is worked out once, in so many
+# floats. With the default sizes that is 2,700 of them, which are four in five of a text's tokens.
+_READY_FLOATS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +68,27 @@ class CPUEncoder:
         self._layers = {name: padded(weights[name]) for name in _LAYERS if name in weights}
         correction, log_sigma = np.hsplit(weights["posterior"], [-settings.vector_size])
         self._layers |= {"correction": padded(correction), "log_sigma": padded(log_sigma)}
+        if "neighbours" in weights:
+            self._lay_out_slots(weights["slot_hidden"], weights["neighbours"])
+
+    def _lay_out_slots(self, layer: np.ndarray, table: np.ndarray) -> None:
+        """Cut the slot network's first layer into the bag's part and each side's."""
+        size, sides = self._settings.vector_size, 2 * NEIGHBOURS
+        self._layers["slot_hidden"] = padded(np.vstack([layer[:size], layer[-1]]))
+        parts = np.pad(np.split(layer[size:-1], sides), ((0, 0), (0, 1), (0, 0)))  # No bias.
+        layers = padded(np.vstack(parts)).reshape(*parts.shape[:2], -1)
+        table = np.array(table, order="C")
+        ready = padded_empty(
+            sides * min(len(table), _READY_FLOATS // layers[:, 0].size), layer.shape[1]
+        )
+        for side, products in zip(layers, np.split(ready, sides), strict=True):
+            dense(side, table, False, -np.inf, np.inf, products)
+        self._neighbours = table, layers, ready
 
     def __call__(self, windows: Windows) -> Encoding:
         """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
         found, recipe = Encoding.empty(len(windows.pivots), self._weights), self._settings.recipe
-        size, num_topics = self._settings.vector_size, found.topics.shape[1]
+        size = self._settings.vector_size
         for rows, vectors, hidden in self._pooled_blocks(windows):
             units = self._apply("hidden", vectors, 0.0)
             if found.slot is None:
@@ -78,13 +97,10 @@ class CPUEncoder:
                 found.slot[rows] = hidden[:, :size]
             found.mean[rows] = vectors[:, :size]
             log_sigma = self._apply("log_sigma", units, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
-            found.sigma[rows] = np.exp(log_sigma, out=log_sigma)[:, :size]
+            write_exp(log_sigma, found.sigma[rows])
             if recipe == "paper":
                 vectors = self._apply("topic_hidden", vectors, 0.0)
-            logits = self._apply("topic", vectors)
-            subtract_maxima(logits, num_topics)
-            found.topics[rows] = np.exp(logits, out=logits)[:, :num_topics]
-            normalize_rows(found.topics[rows])
+            write_softmax(self._apply("topic", vectors), found.topics[rows])
         return found
 
     def pool(self, windows: Windows) -> np.ndarray:
@@ -98,7 +114,7 @@ class CPUEncoder:
     def _apply(
         self, name: str, rows: np.ndarray, low: float = -np.inf, high: float = np.inf
     ) -> np.ndarray:
-        out = np.empty((len(rows), self._layers[name].shape[1]), np.float32)
+        out = padded_empty(len(rows), self._layers[name].shape[1])
         dense(self._layers[name], rows, False, low, high, out)
         return out
 
@@ -108,32 +124,30 @@ class CPUEncoder:
         tables = self._tables if windows.tables is None else _lay_out(windows.tables)
         rule = weights["distance"], weights["gains"], settings.bag_size, settings.recipe == "paper"
         count, width = len(windows.pivots), tables[0].shape[1]
-        shown = np.empty((min(count, _BLOCK), width), np.float32)
-        hidden = inputs = shown[:0]
-        if windows.near is not None:
-            hidden = np.empty_like(shown)
-            inputs = np.empty((len(shown), max(width, len(weights["slot_hidden"]))), np.float32)
+        shown = padded_empty(min(count, _BLOCK), width)
+        hidden, bags = np.split(
+            padded_empty(0 if windows.near is None else 2 * len(shown), width), 2
+        )
         for start in range(0, count, _BLOCK):
             rows = slice(start, start + _BLOCK)
             pivots, outputs = (
                 windows.pivots[rows],
                 (shown[: count - start], hidden[: count - start]),
             )
-            pool_windows(
-                windows.known, pivots, windows.gaps[rows], *tables, *rule, *outputs, inputs
-            )
+            pool_windows(windows.known, pivots, windows.gaps[rows], *tables, *rule, *outputs, bags)
             if windows.near is not None:
                 slotted = np.flatnonzero(pivots != COMMON_PIVOT)
-                values = self._slots(windows.near[rows][slotted], inputs[: len(slotted)])
+                values = self._slots(windows.near[rows][slotted], bags[: len(slotted)])
                 for out in outputs:
                     add_to_columns(values, slotted, settings.bag_size, settings.vector_size, out)
             yield rows, *outputs
 
-    def _slots(self, near: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        """The slot network, on `inputs` whose leading columns hold the bags."""
-        table, size = self._weights["neighbours"], self._settings.vector_size
-        gather_neighbours(table, near.astype(np.int32, copy=False), size, inputs)
-        values, units = self._apply("slot_linear", inputs), self._apply("slot_hidden", inputs, 0.0)
+    def _slots(self, near: np.ndarray, bags: np.ndarray) -> np.ndarray:
+        """The slot network."""
+        layer, values = self._layers["slot_hidden"], self._apply("slot_linear", bags)
+        units = padded_empty(len(bags), layer.shape[1])
+        add_neighbours(near.astype(np.int32, copy=False), *self._neighbours, units)
+        dense(layer, bags, True, 0.0, np.inf, units)
         dense(self._layers["slot_output"], units, True, -np.inf, np.inf, values)
         return values
 

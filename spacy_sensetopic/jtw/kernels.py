@@ -6,13 +6,29 @@ network.py has the same equations in torch. Tables and layers here are `lanes.pa
 import numpy as np
 
 from gensim_ext import kernel
-from gensim_ext.runtime.lanes import LANES, clip, fma, load, splat, store, total
+from gensim_ext.runtime.lanes import (
+    LANES,
+    clip,
+    exp,
+    fetch,
+    fma,
+    largest,
+    load,
+    load_edge,
+    maximum,
+    splat,
+    store,
+    store_edge,
+    total,
+)
 
 from .windows import COMMON_PIVOT
 
 LOG_SIGMA_LIMIT = 8.0
 LOG_WEIGHT_LIMIT = 15.0  # Of a word's weight and of its attention. Their squared sum is finite.
 NORM_FLOOR = 1e-6
+_LOG_FLOOR = -60.0  # Keeps exp, and products of its results, out of the slow subnormal range.
+_WORDS_AHEAD = 3  # By which fetching a word's rows runs ahead of the window.
 
 
 @kernel(inline="always")
@@ -25,13 +41,13 @@ def _weighted_sum(
     row: int,
     width: int,
 ) -> None:
-    """Set `out[row, :width]` to the sum of the table's rows `others[:count]`, by their shares."""
+    """Set `out[row, :width]` to the sum of the table's rows `others[:count]`, by `shares[0]`."""
     last = (width - 1) // LANES * LANES
     for c0 in range(0, width, 4 * LANES):  # Four sums at once, since each waits on its last step.
         c1, c2, c3 = min(c0 + LANES, last), min(c0 + 2 * LANES, last), min(c0 + 3 * LANES, last)
         a = b = c = d = splat(0.0)
         for index in range(count):
-            share, other = splat(shares[index]), others[index]
+            share, other = splat(shares[0, index]), others[index]
             a, b = fma(share, load(table, other, c0), a), fma(share, load(table, other, c1), b)
             c, d = fma(share, load(table, other, c2), c), fma(share, load(table, other, c3), d)
         store(out, row, c0, a)
@@ -45,14 +61,40 @@ def _direction(
     sums: np.ndarray, mask: np.ndarray, part: int, gain: float, out: np.ndarray, row: int
 ) -> None:
     """Set `out[row]` to `sums[0]` times `mask[part]`, scaled to the length `gain`."""
-    zero = squares = splat(0.0)
+    squares = splat(0.0)
     for column in range(0, sums.shape[1], LANES):
-        kept = fma(load(mask, part, column), load(sums, 0, column), zero)
+        kept = load(mask, part, column) * load(sums, 0, column)
         squares = fma(kept, kept, squares)
-        store(out, row, column, kept)
     scale = splat(gain / max(np.sqrt(total(squares)), np.float32(NORM_FLOOR)))
     for column in range(0, sums.shape[1], LANES):
-        store(out, row, column, fma(scale, load(out, row, column), zero))
+        store(out, row, column, scale * (load(mask, part, column) * load(sums, 0, column)))
+
+
+@kernel(inline="always")
+def _attend(
+    query: np.ndarray,
+    word: int,
+    context: np.ndarray,
+    others: np.ndarray,
+    count: int,
+    gain: float,
+    shares: np.ndarray,
+) -> None:
+    """Multiply `shares[0]` by exp(gain × the likeness of each of `others` to the word)."""
+    last = count - 1
+    for i in range(0, count, 4):  # Four at once share the word's own row.
+        r0, r1 = others[i], others[min(i + 1, last)]
+        r2, r3 = others[min(i + 2, last)], others[min(i + 3, last)]
+        a = b = c = d = splat(0.0)
+        for column in range(0, context.shape[1], LANES):
+            own = load(query, word, column)
+            a, b = fma(own, load(context, r0, column), a), fma(own, load(context, r1, column), b)
+            c, d = fma(own, load(context, r2, column), c), fma(own, load(context, r3, column), d)
+        shares[1, i], shares[1, i + 1] = total(a), total(b)
+        shares[1, i + 2], shares[1, i + 3] = total(c), total(d)
+    for i in range(0, count, LANES):
+        logs = clip(splat(gain) * load(shares, 1, i), splat(_LOG_FLOOR), splat(LOG_WEIGHT_LIMIT))
+        store(shares, 0, i, load(shares, 0, i) * exp(logs))
 
 
 @kernel
@@ -79,68 +121,95 @@ def pool_windows(
     Unless they have no rows, `hidden` gets the same for a hidden pivot, and `bags` the whole
     direction of that bag for each token but the common fillers.
     """
-    width, reach, zero = out.shape[1], len(distance) - 1, splat(0.0)
-    others = np.empty(2 * reach, np.int32)
-    shares, likeness = np.empty(2 * reach, np.float32), np.empty(2 * reach, np.float32)
+    width, reach = out.shape[1], len(distance) - 1
+    others, shares = np.empty(2 * reach, np.uint32), np.zeros((2, 2 * reach + LANES), np.float32)
     sums, mask = np.zeros((1, width), np.float32), np.ones((2, width), np.float32)
     mask[0, bag_size:] = 0
-    filled = 0
+    filled = count = summed = 0  # `summed` leading columns of `sums` hold this window's plain bag.
     for token in range(len(pivots)):
         word = pivots[token]
         first, before, after, last = gaps[token, 0], gaps[token, 1], gaps[token, 2], gaps[token, 3]
-        same_gap = token > 0 and gaps[token - 1, 0] == first and gaps[token - 1, 3] == last
-        slotted = len(hidden) > 0 and word != COMMON_PIVOT
-        same_gap = same_gap and word < 0 and pivots[token - 1] < 0 and gaps[token - 1, 1] == before
-        if same_gap and not slotted:
+        if word >= 0:
+            soon = known[min(after + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
+            later = known[min(after + reach + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
+            fetch(word_weights.reshape(1, -1), 0, later)
             for column in range(0, width, LANES):
-                store(out, token, column, load(out, token - 1, column))
-                if len(hidden):
-                    store(hidden, token, column, load(out, token, column))
-            continue
+                fetch(pivot, soon, column)
+                fetch(context, later, column)
 
-        count = 0
-        for place in range(max(first, before - reach), min(last, after + reach)):
-            other, apart = known[place], before - place if place < before else place - after + 1
-            # A repeat of the pivot says nothing about its sense.
-            if (plain or other != word) and not before <= place < after:
-                others[count] = other
-                shares[count] = distance[apart] * (np.float32(1) if plain else word_weights[other])
-                count += 1
+        # The tokens between two topic words have one window.
+        same = token > 0 and word < 0 and pivots[token - 1] < 0 and gaps[token - 1, 1] == before
+        if not (same and gaps[token - 1, 0] == first and gaps[token - 1, 3] == last):
+            count = summed = 0
+            for start, stop, centre in (
+                (max(first, before - reach), before, before),
+                (after, min(last, after + reach), after - 1),
+            ):
+                for place in range(start, stop):
+                    other, apart = np.uint32(known[np.uint64(place)]), abs(place - centre)
+                    weight = np.float32(1) if plain else word_weights[other]
+                    others[np.uint64(count)] = other
+                    shares[0, np.uint64(count)] = distance[np.uint64(apart)] * weight
+                    count += plain or other != word  # A repeat says nothing about its sense.
+
+        slotted = len(hidden) > 0 and word != COMMON_PIVOT
+        wanted = width if slotted else bag_size if word < 0 and not plain else 0
+        if summed < wanted:
+            _weighted_sum(context, others, shares, count, sums, 0, wanted)
+            summed = wanted
         if slotted:
-            _weighted_sum(context, others, shares, count, sums, 0, width)
-            _direction(sums, mask, 0, gains[1], hidden, token)
             _direction(sums, mask, 1, np.float32(1), bags, filled)
             filled += 1
-        if word >= 0 and not plain:
-            for index in range(count):
-                product, other = zero, others[index]
-                for column in range(0, width, LANES):
-                    product = fma(load(query, word, column), load(context, other, column), product)
-                likeness[index] = gains[2] * total(product)
-            for index in range(count):
-                shares[index] *= np.exp(min(likeness[index], np.float32(LOG_WEIGHT_LIMIT)))
+        if len(hidden):
+            _direction(sums, mask, 0, gains[1], hidden, token)
+
         if plain:
             _weighted_sum(context, others, shares, count, out, token, width)
+        elif word < 0 and len(hidden):
+            for column in range(0, width, LANES):
+                store(out, token, column, load(hidden, token, column))
         else:
-            _weighted_sum(context, others, shares, count, sums, 0, bag_size)
-            _direction(sums, mask, 0, gains[1], out, token)
-        for column in range(0, width, LANES):
-            bag = load(out, token, column)
             if word >= 0:
-                store(out, token, column, fma(splat(gains[0]), load(pivot, word, column), bag))
-            elif len(hidden):
-                store(hidden, token, column, bag)
+                _attend(query, word, context, others, count, gains[2], shares)
+                _weighted_sum(context, others, shares, count, sums, 0, bag_size)
+            _direction(sums, mask, 0, gains[1], out, token)
+        for column in range(0, width if word >= 0 else 0, LANES):
+            own = fma(splat(gains[0]), load(pivot, word, column), load(out, token, column))
+            store(out, token, column, own)
 
 
-@kernel(fastmath=True)
-def gather_neighbours(table: np.ndarray, near: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Lay the table's rows `near` (N, R) side by side in `out`, from the column `start`."""
-    size = table.shape[1]
-    for row in range(len(near)):
-        for side in range(near.shape[1]):
-            source, target = table[near[row, side]], out[row, start + side * size :]
-            for column in range(size):
-                target[column] = source[column]
+@kernel
+def add_neighbours(
+    near: np.ndarray, table: np.ndarray, layers: np.ndarray, ready: np.ndarray, out: np.ndarray
+) -> None:
+    """Set `out` to the sum over the sides of `table[near[:, side]] @ layers[side, :-1]`.
+
+    `ready` (sides × R, width) has those products for the table's first R rows.
+    """
+    sides, width = near.shape[1], out.shape[1]
+    common = len(ready) // sides
+    places, rare = np.empty(len(near), np.int64), np.empty((len(near), table.shape[1]), np.float32)
+    products = np.empty((len(near), width), np.float32)
+    for token in range(len(near)):
+        for column in range(0, width, LANES):
+            summed = splat(0.0)
+            for side in range(sides):
+                if near[token, side] < common:
+                    summed += load(ready, side * common + near[token, side], column)
+            store(out, token, column, summed)
+    for side in range(sides):
+        count = 0
+        for token in range(len(near)):
+            places[count] = token
+            count += near[token, side] >= common
+        for index in range(count):
+            for column in range(0, table.shape[1], LANES):
+                store_edge(rare, index, column, load_edge(table, near[places[index], side], column))
+        dense(layers[side], rare, False, -np.inf, np.inf, products[:count])
+        for index in range(count):
+            for column in range(0, width, LANES):
+                summed = load(out, places[index], column) + load(products, index, column)
+                store(out, places[index], column, summed)
 
 
 @kernel(fastmath=True)
@@ -170,11 +239,10 @@ def dense(
             a = b = c = d = load(layer, size, left)
             e = f = g = h = load(layer, size, right)
             if residual:
-                one = splat(1.0)
-                a, e = fma(one, load(out, t0, left), a), fma(one, load(out, t0, right), e)
-                b, f = fma(one, load(out, t1, left), b), fma(one, load(out, t1, right), f)
-                c, g = fma(one, load(out, t2, left), c), fma(one, load(out, t2, right), g)
-                d, h = fma(one, load(out, t3, left), d), fma(one, load(out, t3, right), h)
+                a, e = a + load(out, t0, left), e + load(out, t0, right)
+                b, f = b + load(out, t1, left), f + load(out, t1, right)
+                c, g = c + load(out, t2, left), g + load(out, t2, right)
+                d, h = d + load(out, t3, left), h + load(out, t3, right)
             for index in range(size):
                 u, v = load(layer, index, left), load(layer, index, right)
                 x0, x1 = splat(rows[t0, index]), splat(rows[t1, index])
@@ -187,28 +255,32 @@ def dense(
 
 
 @kernel
-def subtract_maxima(logits: np.ndarray, size: int) -> None:
-    """Shift each row so that the largest of its first `size` columns is 0."""
-    for row in range(len(logits)):
-        top = logits[row, 0]
-        for column in range(size):
-            top = max(top, logits[row, column])
-        for column in range(0, logits.shape[1], LANES):
-            shifted = fma(splat(top), splat(-1.0), load(logits, row, column))
-            # The floor keeps exp out of the slow subnormal range.
-            store(logits, row, column, clip(shifted, splat(-60.0), splat(0.0)))
+def write_exp(logs: np.ndarray, out: np.ndarray) -> None:
+    """Set the unpadded `out` to exp(`logs`)."""
+    for row in range(len(out)):
+        for column in range(0, out.shape[1], LANES):
+            store_edge(out, row, column, exp(load(logs, row, column)))
 
 
-@kernel(fastmath={"reassoc"})
-def normalize_rows(rows: np.ndarray) -> None:
-    """Divide each row by its sum."""
-    for row in range(len(rows)):
-        summed = np.float32(0)
-        for column in range(rows.shape[1]):
-            summed += rows[row, column]
-        scale = np.float32(1) / summed
-        for column in range(rows.shape[1]):
-            rows[row, column] *= scale
+@kernel
+def write_softmax(logits: np.ndarray, out: np.ndarray) -> None:
+    """Set the unpadded `out` to the softmax of as many columns of `logits`, which it overwrites."""
+    padding = np.zeros((2, logits.shape[1]), np.float32)  # What to add to it, and to multiply by.
+    padding[0, out.shape[1] :], padding[1, : out.shape[1]] = -np.inf, 1
+    columns = range(0, out.shape[1], LANES)
+    for row in range(len(out)):
+        top, summed = splat(-np.inf), splat(0.0)
+        for column in columns:
+            top = maximum(load(logits, row, column) + load(padding, 0, column), top)
+        top = splat(largest(top))
+        for column in columns:
+            shifted = clip(load(logits, row, column) - top, splat(_LOG_FLOOR), splat(0.0))
+            values = exp(shifted) * load(padding, 1, column)
+            store(logits, row, column, values)
+            summed += values
+        scale = splat(np.float32(1) / total(summed))
+        for column in columns:
+            store_edge(out, row, column, scale * load(logits, row, column))
 
 
 @kernel
