@@ -15,7 +15,7 @@ from common import WORKERS
 from gensim.corpora import Dictionary
 from pyrmallet import LatentDirichletAllocation
 
-from gensim_ext import HCTModel
+from gensim_ext import HCTModel, encode_corpus
 from gensim_ext.hct.settings import DEFAULT_ETA, initial_alpha
 
 PEER_SAMPLES = 5
@@ -46,8 +46,9 @@ class Fit(NamedTuple):
 
 def hct(task: Task, sweeps: int, workers: int = WORKERS) -> Fit:
     options: dict[str, Any] = {"workers": workers, "device": "cpu", "random_state": task.seed}
-    model = HCTModel(task.texts, task.num_topics, task.dictionary, iterations=sweeps, **options)
-    words, theta = list(model.id2word.token2id), model.document_topics(task.texts)
+    corpus, dictionary = encode_corpus(task.texts, task.dictionary)
+    model = HCTModel(corpus, task.num_topics, dictionary, iterations=sweeps, **options)
+    words, theta = list(model.id2word.token2id), model.document_topics(corpus)
     return Fit(words, model.get_topics(), theta, model.word_topic_counts.T)
 
 

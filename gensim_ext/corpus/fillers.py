@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from ..runtime.memo import HashMemo
+
 # Beyond the first few hundred, the other tokens are too rare to learn from.
 MAX_FILLERS = 1000
 MIN_COUNT = 10
@@ -17,7 +19,6 @@ MIN_COUNT = 10
 _MAX_LENGTH = 16
 # Numbers are read by their length up to this, which tells a year from a count.
 _MAX_DIGITS = 5
-_MAX_REMEMBERED = 100_000
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -44,20 +45,11 @@ class FillerIds:
 
     def __init__(self, fillers: Sequence[str], first: int) -> None:
         self._ids = {key: first + index for index, key in enumerate(fillers)}
-        self._by_hash: dict[int, int] = {}
+        self._memo = HashMemo()
 
     def __call__(self, text: str) -> int:
         return self._ids.get(filler_key(text), -1) if self._ids else -1
 
     def lookup(self, hashes: np.ndarray, text_at: Callable[[int], str]) -> np.ndarray:
         """int32 ids from hashes of the tokens' texts. `text_at(i)` is asked only for a new hash."""
-        if len(self._by_hash) > _MAX_REMEMBERED:
-            self._by_hash = {}
-        known, keys = self._by_hash, hashes.tolist()
-        try:
-            return np.fromiter(map(known.__getitem__, keys), np.int32, len(keys))
-        except KeyError:
-            for index, key in enumerate(keys):
-                if key not in known:
-                    known[key] = self(text_at(index))
-            return np.fromiter(map(known.__getitem__, keys), np.int32, len(keys))
+        return self._memo(hashes, lambda index: self(text_at(index))).astype(np.int32)

@@ -220,7 +220,7 @@ def fma(builder: Any, *values: Any) -> Any:
 
 @_operation(_LANES, _LANES)
 def exp(builder: Any, values: Any) -> Any:
-    """e to the power of each lane, from -87 to 87, with a relative error below 3e-7."""
+    """e to the power of each lane, from -86 to 87, with a relative error below 3e-7."""
 
     def times_plus(*terms: Any) -> Any:
         vectors = (_VECTOR([t] * LANES) if isinstance(t, float) else t for t in terms)

@@ -4,7 +4,6 @@ Training reads keys from a `Piece` and annotation from Docs. Both find each dist
 key first, and then correct the few tokens whose key depends on their neighbours.
 """
 
-import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from spacy.tokens import Doc
 
 from gensim_ext.corpus.markup import MARKUP_START
 from gensim_ext.corpus.words import CONTINUED, WordRules, may_join
+from gensim_ext.runtime.memo import HashMemo
 
 from .shard import Piece
 
@@ -27,7 +27,7 @@ _HOSTS, _ENDINGS = ("ai", "ca", "gon", "sha", "wo"), ("n't", "n’t", "na")
 _REMEMBERED = 200_000
 # "&#39;" is four tokens, and this many hold the start of any tag or entity.
 _NAME_TOKENS = 8
-_ROW = struct.Struct("=ii")
+_EFFECT_BITS = 4
 
 
 class DocKeys(NamedTuple):
@@ -45,7 +45,7 @@ class KeyReader:
 
     def __init__(self, rules: WordRules, attr: str, codes: dict[str, int]) -> None:
         self._rules, self._attr, self._codes = rules, attr, codes
-        self._rows: dict[int, bytes] = {}
+        self._memo = HashMemo()
 
     def __call__(self, docs: Sequence[Doc], columns: Sequence[int] = ()) -> DocKeys:
         table, offsets = read_table(docs, [*columns, SPACY, ORTH], self._attr)
@@ -57,19 +57,14 @@ class KeyReader:
             number = int(offsets.searchsorted(position, "right")) - 1 if mixed else 0
             return docs[number].vocab.strings.__getitem__
 
-        if len(self._rows) > _REMEMBERED:
-            self._rows = {}
-        known, forms = self._rows, form_hashes(table).tolist()
-        try:
-            packed = bytearray().join(map(known.__getitem__, forms))
-        except KeyError:
-            for position, form in enumerate(forms):
-                if form not in known:
-                    text, value = map(strings_at(position), table[position, -2:].tolist())
-                    key, effects = _describe(self._rules, text, source_of(text, value, self._attr))
-                    known[form] = _ROW.pack(self._codes.get(key, -1), effects)
-            packed = bytearray().join(map(known.__getitem__, forms))
-        codes, all_effects = np.frombuffer(packed, np.int32).reshape(-1, 2).T.copy()
+        def describe(position: int) -> int:
+            text, value = map(strings_at(position), table[position, -2:].tolist())
+            key, effects = _describe(self._rules, text, source_of(text, value, self._attr))
+            return self._codes.get(key, -1) << _EFFECT_BITS | effects
+
+        packed = self._memo(form_hashes(table), describe)
+        codes = (packed >> _EFFECT_BITS).astype(np.int32)
+        all_effects = (packed & (1 << _EFFECT_BITS) - 1).astype(np.uint8)
 
         def texts(start: int, end: int) -> list[str]:
             return list(map(strings_at(start), orths[start:end].tolist()))

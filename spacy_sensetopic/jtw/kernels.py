@@ -67,7 +67,8 @@ def _direction(
         squares = fma(kept, kept, squares)
     scale = splat(gain / max(np.sqrt(total(squares)), np.float32(NORM_FLOOR)))
     for column in range(0, sums.shape[1], LANES):
-        store(out, row, column, scale * (load(mask, part, column) * load(sums, 0, column)))
+        kept = load(mask, part, column) * load(sums, 0, column)
+        store(out, row, column, fma(scale, kept, splat(0.0)))  # Adding 0 turns -0 into 0.
 
 
 @kernel(inline="always")

@@ -21,8 +21,8 @@ from .model import FittedModel
 from .outputs import DOCUMENT_FIELDS, TOKEN_FIELDS, ModelOutputs
 from .settings import ComponentSettings, Encoder
 
-# Enough to spread the cost of a call, and few enough for the rows to stay in the CPU's cache.
-BATCH_TOKENS = 4096
+# With the default sizes this is 21,000 tokens. With 4,000, annotation took a tenth longer.
+_CPU_BATCH_BYTES = 60_000_000
 # A GPU needs thousands of documents at once. With the default sizes this is 190,000 tokens.
 _GPU_BATCH_BYTES = 1 << 29
 _MIN_KNOWN_SHARE = 0.1
@@ -48,9 +48,10 @@ def _token_bytes(model: FittedModel) -> int:
 
 def batch_tokens(model: FittedModel | None) -> int:
     """The tokens at which a batch ends, on the device that `model` runs on."""
-    if model and (model.hct.on_gpu or usable_device(model.jtw.device) != "cpu"):
-        return max(BATCH_TOKENS, _GPU_BATCH_BYTES // _token_bytes(model))
-    return BATCH_TOKENS
+    if model is None:
+        return 1
+    on_gpu = model.hct.on_gpu or usable_device(model.jtw.device) != "cpu"
+    return 1 + (_GPU_BATCH_BYTES if on_gpu else _CPU_BATCH_BYTES) // _token_bytes(model)
 
 
 def batches(docs: Iterable[Doc], max_docs: int, max_tokens: int) -> Iterator[list[Doc]]:
@@ -109,15 +110,17 @@ def make_blocks(
         for array in (ids, *rows.values()):
             array[tails] = array[heads]
     rows |= {"tokens": tokens, **unjoined}
-    words, offsets = model.words[ids].tolist(), corpus.offsets.tolist()
+    # A DocBin takes no array of objects.
+    names = tuple(rows.pop("sense_names").tolist()) if "sense_names" in rows else None
+    words, offsets = model.words.take(ids).tolist(), corpus.offsets.tolist()
     blocks = []
     for number, (start, end) in enumerate(pairwise(offsets)):
         if len(docs) == 1:
             block: Block = dict(rows)
         else:  # A view would keep the whole batch alive for as long as any one of its Docs.
             block = {name: array[start:end].copy() for name, array in rows.items()}
-        if "sense_names" in block:  # A DocBin takes no array of objects.
-            block["sense_names"] = tuple(block["sense_names"])
+        if names is not None:
+            block["sense_names"] = names[start:end]
         for name, values in whole.items():
             block[name] = copy(values[number])
         block["words"] = np.frombuffer(b"\n".join(words[start:end]), np.uint8)

@@ -17,7 +17,7 @@ from .blocks import Block
 from .model import FittedModel
 from .settings import Encoder
 
-_BATCH_DOCUMENTS = 4096  # As many as fill a GPU. On the CPU, the limit on tokens comes first.
+_BATCH_DOCUMENTS = 4096  # As many as fill a GPU.
 _TOPIC_WORDS = 5
 _DIGITS = 6
 _CONFIDENCE_DIGITS = 3

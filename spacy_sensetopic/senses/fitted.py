@@ -108,7 +108,7 @@ class FittedSenses:
     def names(self, ids: np.ndarray, numbers: np.ndarray) -> list[str]:
         """Return the names of these words' senses, with "" where the number is -1."""
         rows = self._table.starts[np.where(numbers < 0, 0, ids)] + numbers
-        return self._names[rows].tolist()
+        return self._names.take(rows).tolist()
 
     @cached_property
     def _names(self) -> np.ndarray:

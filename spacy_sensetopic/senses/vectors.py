@@ -3,6 +3,9 @@
 import numpy as np
 
 from gensim_ext import kernel
+from gensim_ext.runtime.lanes import padded, padded_empty
+
+from ..jtw.kernels import dense
 
 
 @kernel(fastmath=True)
@@ -83,14 +86,11 @@ def group_sums(
     return sums, sizes
 
 
-@kernel
 def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """Return `rows @ matrix.T + shift`. BLAS would round a row differently in another batch."""
-    result = np.empty((len(rows), len(matrix)), np.float32)
-    for index in range(len(rows)):
-        for column in range(len(matrix)):
-            result[index, column] = dot(rows[index], matrix[column]) + shift[column]
-    return result
+    result, layer = padded_empty(len(rows), len(matrix)), padded(np.vstack([matrix.T, shift]))
+    dense(layer, rows, False, -np.inf, np.inf, result)
+    return np.ascontiguousarray(result[:, : len(matrix)])
 
 
 def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

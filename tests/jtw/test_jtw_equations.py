@@ -132,6 +132,18 @@ def test_rows_do_not_depend_on_the_batch(recipe, documents, lead, ordered):
     np.testing.assert_array_equal(encode(documents), alone)
 
 
+@pytest.mark.parametrize("floats", [0, 1000])
+def test_rare_neighbours_count_as_the_ready_ones_do(monkeypatch, floats):
+    (chosen, weights), rng = model_of("slot"), np.random.default_rng(0)
+    windows = find_windows(weights, corpus_of([rng.integers(-1, V + FILLERS, size=600)]), None)
+    wanted = CPUEncoder(weights, chosen)(windows).mean
+    monkeypatch.setattr("spacy_sensetopic.jtw.encoder._READY_FLOATS", floats)
+    encoder = CPUEncoder(weights, chosen)
+    assert len(encoder._neighbours[2]) < 6 * len(weights["neighbours"])
+    np.testing.assert_allclose(encoder(windows).mean, wanted, rtol=1e-4, atol=1e-5)
+    np.testing.assert_array_equal(encoder(windows.take([7])).mean, encoder(windows).mean[[7]])
+
+
 def source_of(recipe="slot", **changes):
     rng = np.random.default_rng(0)
     text = corpus_of([rng.integers(-1, V + FILLERS, size=size) for size in (1, 9, 0, 40, 4)])
