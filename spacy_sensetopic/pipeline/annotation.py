@@ -21,7 +21,8 @@ from .model import FittedModel
 from .outputs import DOCUMENT_FIELDS, TOKEN_FIELDS, ModelOutputs
 from .settings import ComponentSettings, Encoder
 
-# With the default sizes this is 21,000 tokens. With 4,000, annotation took a tenth longer.
+# With a fifth as many, annotation took a tenth longer. Wide rows end a batch sooner.
+BATCH_TOKENS = 20_000
 _CPU_BATCH_BYTES = 60_000_000
 # A GPU needs thousands of documents at once. With the default sizes this is 190,000 tokens.
 _GPU_BATCH_BYTES = 1 << 29
@@ -49,9 +50,10 @@ def _token_bytes(model: FittedModel) -> int:
 def batch_tokens(model: FittedModel | None) -> int:
     """The tokens at which a batch ends, on the device that `model` runs on."""
     if model is None:
-        return 1
-    on_gpu = model.hct.on_gpu or usable_device(model.jtw.device) != "cpu"
-    return 1 + (_GPU_BATCH_BYTES if on_gpu else _CPU_BATCH_BYTES) // _token_bytes(model)
+        return BATCH_TOKENS
+    if model.hct.on_gpu or usable_device(model.jtw.device) != "cpu":
+        return _GPU_BATCH_BYTES // _token_bytes(model)
+    return min(BATCH_TOKENS, _CPU_BATCH_BYTES // _token_bytes(model))
 
 
 def batches(docs: Iterable[Doc], max_docs: int, max_tokens: int) -> Iterator[list[Doc]]:

@@ -126,7 +126,7 @@ def test_only_a_gpu_gets_large_batches(nlp, pipe, monkeypatch, on_gpu):
 
     monkeypatch.setattr(type(pipe.hct), "analyze", recorded)
     monkeypatch.setattr(type(pipe.hct), "on_gpu", on_gpu)
-    monkeypatch.setattr("spacy_sensetopic.pipeline.annotation._CPU_BATCH_BYTES", 100_000)
+    monkeypatch.setattr("spacy_sensetopic.pipeline.annotation.BATCH_TOKENS", 4096)
     tokens = sum(map(len, nlp.pipe([RIVER * 20] * 60)))
     assert tokens > 16_000
     assert max(sizes) == tokens if on_gpu else max(sizes) < 5000

@@ -99,7 +99,8 @@ def test_a_document_does_not_depend_on_its_batch(nlp, batch, batch_size):
     assert [doc_values(doc) for doc in nlp.pipe(batch, batch_size=batch_size)] == alone
 
 
-def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp):
+def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp, monkeypatch):
+    monkeypatch.setattr(annotation, "BATCH_TOKENS", 4096)
     read = []
     stream = nlp.pipe((read.append(1) or RIVER * 20 for _ in range(10**9)), batch_size=10**6)
     kept = next(stream)
