@@ -96,14 +96,16 @@ class FittedSenses:
         self, word_id: int, batch: EncodedCorpus, positions: np.ndarray, inputs: Any = None
     ) -> list[str]:
         """Return the words that JTW would put in place of these uses of a word, best first."""
-        rows = self._table.rows
-        model = Substituter.of(
-            self._models[1], None, self.words, np.bincount(rows.words, rows.counts)
-        )
+        model = self._substituter
         slots = model.slots(self._view(batch, None, None, inputs), np.asarray(positions, np.int64))
         (cosines,) = model.cosines(np.array([word_id]))
         found = model.weigh(word_id, cosines, slots, np.zeros(len(slots), int), 1)
         return self._spelled(best_substitutes(*found)[0])
+
+    @cached_property
+    def _substituter(self) -> Substituter:
+        counts = np.bincount(self._table.rows.words, self._table.rows.counts)
+        return Substituter.of(self._models[1], None, self.words, counts)
 
     def names(self, ids: np.ndarray, numbers: np.ndarray) -> list[str]:
         """Return the names of these words' senses, with "" where the number is -1."""

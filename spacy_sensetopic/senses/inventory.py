@@ -210,6 +210,7 @@ class SenseInventory(FittedSenses):
             wanted = table.ambiguous
             sketches |= draw_sketches(source, space, table, numbers, wanted, sketches, workers)
         self._space, self._sketches, self._models = space, sketches, (hct, jtw)
+        vars(self).pop("_substituter", None)
 
     def to_bundle(self, *, with_models: bool = True) -> Bundle:
         """The models that assignment reads come too, unless the caller saves them itself."""

@@ -167,6 +167,12 @@ def test_planted_senses_are_found_in_the_sense_sets(results):
     assert cell(semeval, 0, "One cluster", "Fuzzy NMI") == 0
 
 
+@pytest.mark.parametrize("name", ["CoarseWSD-20", "TWSI"])
+def test_planted_senses_can_be_taught(results, name):
+    assert cell(results["teaching"], 0, name, "Taught alone: found") > 0.8
+    assert cell(results["teaching"], 0, name, "Other uses moved") < 0.1
+
+
 def test_planted_change_is_found_and_random_halves_have_none(results):
     assert cell(results["change"], 0, "pipe.contrast", "Spearman") == pytest.approx(1)
     assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with at most one") > 0.9
