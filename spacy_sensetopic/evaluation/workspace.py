@@ -18,7 +18,7 @@ from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, reso
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
 from ..corpus.lemmas import add_lookup_lemmatizer
-from ..jtw import JTWModel
+from ..jtw import JTWModel, JTWSettings
 from ..jtw.frontends import front_end_config, resolve_front_end
 from . import baselines
 from .cache import Cache, digest, source_digest
@@ -181,23 +181,28 @@ class Workspace:
         key = [corpus.key, topics, seed, self.protocol.hct, options, source_digest("gensim_ext")]
         return HCTSkipGram.load(self.cache.folder("hct-s", key, save))
 
-    def jtw(self, corpus: Corpus, hct: HCTModel, seed: int = 0, **options: Any) -> JTWModel:
+    def jtw(self, corpus: Corpus, hct: HCTModel | None, seed: int = 0, **options: Any) -> JTWModel:
         options = {**self.protocol.jtw, **options}
+        topics = self.protocol.pipeline_topics if hct is None else hct.num_topics
 
         def save(folder: Path) -> None:
             training = corpus.training
             text, fillers = (
                 (training.text, training.fillers) if training else (corpus.encoded, None)
             )
-            JTWModel(text, hct=hct, fillers=fillers, **self._common(seed), **options).save(folder)
+            given = {"hct": hct, "fillers": fillers, **self._common(seed), **options}
+            JTWModel(text, topics, corpus.words, **given).save(folder)
 
-        key = [corpus.key, digest(hct.word_topic_counts), seed, options, source_digest(*_JTW_CODE)]
+        start = topics if hct is None else digest(hct.word_topic_counts)
+        key = [corpus.key, start, seed, options, source_digest(*_JTW_CODE)]
         return JTWModel.load(self.cache.folder("jtw", key, save))
 
     def jtw_on(self, corpus: Corpus, model: str, seed: int) -> JTWModel:
         """Return the default pipeline's JTW, or one of `JTW_STARTS` that shares its HCT."""
-        pipe: Any = self.pipeline(corpus, seed).get_pipe("sense_topics")
         options = JTW_STARTS[model]
+        if JTWSettings.of(**options).init == "random":  # It needs no HCT.
+            return self.jtw(corpus, None, seed, **options)
+        pipe: Any = self.pipeline(corpus, seed).get_pipe("sense_topics")
         return self.jtw(corpus, pipe.hct, seed, **options) if options else pipe.jtw
 
     def mixed_jtw(self, model: str, seed: int) -> JTWModel:
