@@ -60,7 +60,7 @@ def evaluate(
             say(f"{name:<20}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
         return
     try:
-        chosen = {"split": "tune" if tune else "test", "seeds": seeds}
+        chosen: dict[str, Any] = {"split": "tune" if tune else "test", "seeds": seeds}
         chosen |= dict(map(parse_setting, settings or []))
         if models is not None:
             chosen["models"] = models.replace(",", " ").split()

@@ -232,11 +232,21 @@ class JTWModel(FittedJTW, FixedSettings):
                 f"The corpus's {len(text):,} documents are empty or hold no word of the "
                 "vocabulary. Check the tokenisation, and that id2word was built from them."
             )
-        data = fitting.draw_data(text, counts, fillers, self.settings, seed, inputs, width)
-        place = resolve_workers(self._workers), self.device
-        encoder = getattr(inputs, "identity", None)
+        stream, sample, steps = fitting.draw_data(
+            text, counts, fillers, self.settings, seed, inputs, width
+        )
         return fitting.Run(
-            self.settings, seed, *place, counts, *data, fillers, self._cluster, encoder
+            settings=self.settings,
+            seed=seed,
+            workers=resolve_workers(self._workers),
+            device=self.device,
+            counts=counts,
+            stream=stream,
+            sample=sample,
+            steps=steps,
+            num_fillers=fillers,
+            cluster=self._cluster,
+            encoder=getattr(inputs, "identity", None),
         )
 
     def _adopt(self, weights: Weights, run: fitting.Run, topic_counts: np.ndarray) -> None:

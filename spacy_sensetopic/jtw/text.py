@@ -19,7 +19,7 @@ class TokenIds(dict[str, int]):
         super().__init__((word, index) for index, word in enumerate(words))
         self.filler_ids = FillerIds(fillers, len(words))
 
-    def get(self, token: str, _: Any = None, /) -> int:  # type: ignore[override]
+    def get(self, token: str, _: Any = None, /) -> int:
         return self[token] if token in self else self.filler_ids(token)
 
 

@@ -86,8 +86,8 @@ def _compare(work: Workspace, corpus: Corpus) -> list[Table]:
         others.add(f"TF-IDF, {len(corpus.words):,} dimensions", classify(weights[documents]))
     for seed in work.seeds("lsa"):
         size = work.protocol.skipgram.get("vector_size", _LSA_SIZE)
-        vectors = baselines.lsa(corpus.encoded, len(corpus.words), size, seed)
-        others.add(f"{MODELS['lsa']}, {vectors.shape[1]} dimensions", classify(vectors[documents]))
+        rows = baselines.lsa(corpus.encoded, len(corpus.words), size, seed)
+        others.add(f"{MODELS['lsa']}, {rows.shape[1]} dimensions", classify(rows[documents]))
     for _ in work.seeds("encoder"):
         if (encoded := _encoded(work, corpus, documents)) is not None:
             others.add(f"{MODELS['encoder']}, mean of the words", classify(encoded))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import spacy
@@ -57,7 +58,7 @@ def probe(work: Workspace) -> list[Table]:
 
 def _occurrences(uses: Sequence[SenseUse]) -> list[Occurrence]:
     """Return the sentences as spaCy splits them in wide."""
-    docs = spacy.blank("en").tokenizer.pipe(use.text for use in uses)
+    docs = spacy.blank("en").pipe(use.text for use in uses)
     return [
         Occurrence(
             [token.text for token in doc],
@@ -74,7 +75,7 @@ def _encode(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> Encoding:
 
 def _last_layer(work: Workspace, name: str, occurrences: Sequence[Occurrence]) -> np.ndarray:
     """Only each use's own vector is cached, a thirtieth of what the encoder gives."""
-    encoder = resolve_front_end(work.encoder_config(name) | {"cache_gb": 0})
+    encoder: Any = resolve_front_end(work.encoder_config(name) | {"cache_gb": 0})
 
     def compute() -> dict[str, np.ndarray]:
         vectors = {}

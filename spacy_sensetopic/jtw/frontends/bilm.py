@@ -33,7 +33,7 @@ class BiLM:
         As in training, the LSTMs keep their state from one sentence to the next, and the backward
         ones reverse each sentence. Every document starts from zero.
         """
-        rows = {(_SENTENCE_START,): 0, (_SENTENCE_END,): 1}
+        rows: dict[tuple[int, ...], int] = {(_SENTENCE_START,): 0, (_SENTENCE_END,): 1}
         longest = self._cnn["max_characters_per_token"] - 2
         steps: list[int] = []  # The row of each step's word, for all documents end to end.
         mirrored: list[int] = []  # The step at the same distance from its sentence's other end.

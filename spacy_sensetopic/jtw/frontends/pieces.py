@@ -52,7 +52,8 @@ class PieceReader:
             lefts, rights = np.array(encoded["offset_mapping"], np.intp).reshape(-1, 2).T
         else:
             places = np.flatnonzero(filled)
-            encoded = self._encode([_clean(words[i]) for i in places], is_split_into_words=True)
+            kept = [_clean(words[i]) for i in places.tolist()]
+            encoded = self._encode(kept, is_split_into_words=True)
             first, lefts = np.arange(len(words)), places[encoded.word_ids()]
             last, rights = first + 1, lefts + 1
         starts, ends = rights.searchsorted(first, "right"), lefts.searchsorted(last)
