@@ -33,6 +33,7 @@ class FittedSenses:
     _table: SenseTable
     _sketches: dict[int, Sketch]
     _vector_size: int
+    _named_by_substitutes = True
     _models: tuple[Any, Any] = (None, None)
 
     @property
@@ -116,7 +117,8 @@ class FittedSenses:
     def _names(self) -> np.ndarray:
         """Each row's name, and "" last."""
         rows, starts = self._table.rows, self._table.starts.tolist()
-        listed = np.hstack([rows.substitutes, rows.context_words])
+        lists = [rows.substitutes, rows.context_words]
+        listed = np.hstack(lists if self._named_by_substitutes else lists[::-1])
         names: list[str] = []
         for word, first, end in zip(self.words, starts, starts[1:], strict=False):
             names += name_senses(word, [self._spelled(ids) for ids in listed[first:end]])

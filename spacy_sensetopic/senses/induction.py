@@ -19,9 +19,10 @@ from .source import ModelView, SenseCorpus
 from .substitutes import Substituter, best_substitutes
 from .table import SenseRows, SenseTable
 from .updating import EarlierSenses
-from .vectors import group_sums
+from .vectors import group_sums, normalize
+from .window import subject_table
 
-_BUDGET = 2_000_000  # Sampled uses in all.
+_BUDGET = 4_000_000  # Sampled uses in all.
 _HELD_VALUES = 80_000_000  # Of the uses' vectors, at two bytes each.
 _WORDS_AT_ONCE = 256  # Whose cosines with every possible substitute are held.
 _CANDIDATES = 3  # Sentences looked at for each example wanted.
@@ -55,8 +56,12 @@ class Induction:
     @cached_property
     def substituter(self) -> Substituter:
         source = self.source
-        offered = self.counts * (self.counts >= SEVERAL_DOCUMENTS)
-        return Substituter.of(source.jtw, source.encoder, source.words, offered)
+        return Substituter.of(source.jtw, source.encoder, source.words, self.counts)
+
+    @cached_property
+    def _subjects(self) -> np.ndarray:
+        """(V + 1, width), with zeros last for "no neighbour"."""
+        return np.pad(subject_table(self.source, self.counts), [(0, 1), (0, 0)])
 
     @cached_property
     def _due(self) -> np.ndarray:
@@ -130,9 +135,10 @@ class Induction:
         rows.centres[:] = centres
         best = np.full((len(sums), _CANDIDATES * self.settings.num_examples), -1, np.int64)
         arrays = frozen(source.known.tokens), frozen(source.known.offsets)
+        neighbours = neighbours_of(*arrays, block.positions, passages)
         describe(
             points,
-            neighbours_of(*arrays, block.positions, passages),
+            neighbours,
             documents,
             block.positions >= len(source.earlier),
             block.starts,
@@ -150,7 +156,9 @@ class Induction:
             rows.substitutes[mine] = best_substitutes(*found)
             if sizes[index] > 1:
                 directions = found[1] @ self.substituter.directions[found[0]]
-                rows.clarity[mine] = clarity(sums[mine], rows.support[mine], directions)
+                around = normalize(self._subjects[neighbours[own]].sum(axis=1))
+                subjects = group_sums(around, labels[own], sizes[index])[0]
+                rows.clarity[mine] = clarity(sums[mine], rows.support[mine], directions, subjects)
             if self.private:
                 _withhold(rows, mine, documents[own], labels[own])
         positions = block.positions[np.repeat(block.starts[:-1], sizes)[:, None] + best]

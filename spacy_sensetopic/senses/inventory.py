@@ -24,6 +24,8 @@ from .uses import Uses, kept_passages
 from .window import WindowSpace
 
 _KIND = "senses"
+# Topic words. With fewer, neighbours name a sense better than JTW's substitutes do.
+_NAMING_WORDS = 1_000_000
 
 
 class SenseInventory(FittedSenses):
@@ -45,6 +47,7 @@ class SenseInventory(FittedSenses):
         vector_size: int,
         kept: KeptText | None = None,
         models: tuple[Any, Any] = (None, None),
+        named_by_substitutes: bool = True,
     ) -> None:
         self.words = words
         self._ids = {word: index for index, word in enumerate(words)}
@@ -55,6 +58,7 @@ class SenseInventory(FittedSenses):
         self._vector_size = vector_size
         self._kept = kept
         self._models = models
+        self._named_by_substitutes = named_by_substitutes
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -139,7 +143,8 @@ class SenseInventory(FittedSenses):
             assigned[:] = -1
             assigned[source.place(slice(None))] = new
         size, models = source.jtw.vector_size, (source.hct, source.jtw)
-        return cls(source.words, settings, job.space, table, sketches, size, kept, models)
+        named = job.substituter.sees_word or int(job.counts.sum()) >= _NAMING_WORDS
+        return cls(source.words, settings, job.space, table, sketches, size, kept, models, named)
 
     @staticmethod
     def check_options(**options: Any) -> None:
@@ -215,6 +220,7 @@ class SenseInventory(FittedSenses):
     def to_bundle(self, *, with_models: bool = True) -> Bundle:
         """The models that assignment reads come too, unless the caller saves them itself."""
         meta = {"settings": asdict(self._settings), "vector_size": self._vector_size}
+        meta["named_by_substitutes"] = self._named_by_substitutes
         bundle = Bundle(_KIND, {**meta, "words": list(self.words)})
         bundle.add("rows", self._table.rows.to_bundle())
         bundle.add("sketches", sketches_to_bundle(self._sketches))
@@ -264,7 +270,8 @@ class SenseInventory(FittedSenses):
         if "jtw" in bundle.meta:
             hct, jtw = bundle.part("hct", "hct"), bundle.part("jtw", "jtw")
             models = HCTModel.from_bundle(hct), JTWModel.from_bundle(jtw)
-        return cls(list(words), settings, space, table, sketches, vector_size, kept, models)
+        named = bundle.meta.get("named_by_substitutes") is True
+        return cls(list(words), settings, space, table, sketches, vector_size, kept, models, named)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write to a folder, atomically and without pickle."""

@@ -12,19 +12,29 @@ _AMPLE_COHERENCE = 0.3  # Tighter clusters are usually boilerplate, so they earn
 _AMPLE_SUPPORT = 40  # Uses at which the weaker sense is half believed.
 
 
-def clarity(sums: np.ndarray, sizes: np.ndarray, substitutes: np.ndarray) -> float:
-    """Multiply how far apart two senses' uses and substitutes lie, and how sure the weaker is.
+def clarity(
+    sums: np.ndarray, sizes: np.ndarray, substitutes: np.ndarray, subjects: np.ndarray
+) -> float:
+    """Multiply how far apart two senses' uses, substitutes and subjects lie.
+
+    Uses that differ in grammar alone, as "the hope" and "we hope" do, have the same subjects.
 
     Args:
         sums, sizes: each sense's summed points, and their number.
         substitutes: (S, width), the mean direction of each sense's substitutes.
+        subjects: (S, width), each sense's sum of its uses' unit vectors of neighbouring words.
     """
     best, substitutes = 0.0, unit(substitutes)
     for pair in map(list, combinations(np.flatnonzero(sizes).tolist(), 2)):
         (left, right), (left_size, right_size) = sums[pair], sizes[pair]
         apart = distance(left, left_size, right, right_size, sizes.sum())
         replaced = 1 - np.dot(*substitutes[pair])
-        best = max(best, apart * replaced * _sureness(sums[pair], sizes[pair]))
+        # The squared distance between the two means, corrected for sampling noise.
+        across = np.dot(*subjects[pair]) / (left_size * right_size)
+        topical = max(sum(map(coherence, subjects[pair], sizes[pair])) - 2 * across, 0)
+        fewest, covered = sizes[pair].min(), sizes[pair].sum() / sizes.sum()
+        support = fewest / (fewest + _AMPLE_SUPPORT) * np.sqrt(covered)
+        best = max(best, apart * replaced * np.sqrt(topical * support))
     return min(float(best), 1.0)
 
 

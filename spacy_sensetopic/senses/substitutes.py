@@ -11,11 +11,12 @@ from scipy.special import softmax
 from gensim_ext.runtime.vectors import unit, whitening
 
 from ..jtw.frontends import word_predictor
-from .clustering import coherence
+from .clustering import SEVERAL_DOCUMENTS, coherence
 from .features import RowReader, field_of
 from .table import LISTED_WORDS
 
 _POOL = 15_000  # The most frequent words. Rarer ones have poor vectors and make odd substitutes.
+_LEARNED = 8  # Uses. JTW knows too little of a rarer word to offer it.
 _CANDIDATES = 300  # A word's nearest in the output table, when the model has not seen the word.
 _CLOSENESS = 10.0  # Logits for each unit of cosine with the word: fitting the slot is not enough.
 _TEMPERATURE = 0.8  # Sharper than the model's own, which is spread over all that could be said.
@@ -46,9 +47,11 @@ class Substituter:
 
     @classmethod
     def of(cls, jtw: Any, encoder: Any, words: Sequence[str], counts: np.ndarray) -> "Substituter":
-        """Take a masked language model's own scores, or else JTW's. `counts` of 0 bar a word."""
+        """Take a masked language model's own scores, or else JTW's."""
         head = word_predictor(encoder, words)
-        allowed = counts if head is None else counts * head.known
+        allowed = counts * (counts >= _LEARNED)
+        if head is not None:
+            allowed = counts * (counts >= SEVERAL_DOCUMENTS) * head.known
         pool = np.argsort(-allowed, kind="stable")[: min(_POOL, np.count_nonzero(allowed))]
         if head is not None:
             table = head.output_vectors / _MODEL_TEMPERATURE, head.output_bias / _MODEL_TEMPERATURE

@@ -53,7 +53,7 @@ class WindowSpace:
         size = len(self.codes)
         if size == len(counts):
             return self
-        fresh = _joint_table(source, counts).astype(np.float64)
+        fresh = subject_table(source, counts).astype(np.float64)
         weighted = fresh[:size].T * np.sqrt(counts[:size] + 1)
         moments, cross = weighted @ fresh[:size], weighted @ (self.codes * self.scales[:, None])
         left, _, right = np.linalg.svd(cross, full_matrices=False)
@@ -155,8 +155,8 @@ def _standardized(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return rows / max(np.sqrt(shares @ np.einsum("ij,ij->i", rows, rows)), 1e-6)
 
 
-def _joint_table(source: SenseCorpus, counts: np.ndarray) -> np.ndarray:
-    """Return each word's contribution to its neighbours' features, float32 (V, D + K)."""
+def subject_table(source: SenseCorpus, counts: np.ndarray) -> np.ndarray:
+    """Return what each word is about under JTW and under HCT, float32 (V, D + K)."""
     shares = (counts / counts.sum()).astype(np.float32)
     emphasis = _COMMON / (_COMMON + shares)
     shares = shares * emphasis / (shares @ emphasis)
