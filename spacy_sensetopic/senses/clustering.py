@@ -4,8 +4,6 @@ Points are unit vectors, so sums and sizes give every cosine needed, without com
 points. That, and one compiled call a word, make this far faster than scikit-learn's k-means.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gensim_ext import kernel
@@ -20,32 +18,11 @@ _FIRST_CLUSTERS = 10
 _USES_A_CLUSTER = 8
 _FIRST_ROUNDS, _LATER_ROUNDS = 8, 2  # Of k-means, at the start and after each merge.
 
-# These six were tuned on TWSI, SemCor and the WordNet words from a to l.
-_GATE = 0.33  # A word is split if its widest distance times its substitutes' variety reaches this.
-_UNRELATED = 0.8  # This distance is enough alone: a rare homonym has no substitutes of its own.
-_FINE = 0.4  # Clusters of a split word that are closer than this are one sense.
+
+# These three were tuned on TWSI, SemCor and CoarseWSD-20's train split.
 _BALANCE = 0.2  # The power by which a pair of clusters with few of the uses seems closer.
 _NOISE = 10.0  # With so few uses in all, distances count half: chance alone makes such gaps.
 _CANCELLED = 0.55  # See `_cancel_out`.
-
-
-class SplitRule(NamedTuple):
-    """The least `distance` at which a word is split, and at which two of its senses stay apart."""
-
-    gate: float
-    unrelated: float
-    fine: float
-    share: float
-
-    def given(self, variety: float) -> "SplitRule":
-        """Return the rule for a word whose substitutes vary so much from use to use, 0 to 1."""
-        gate = min(max(self.gate / max(variety, 1e-6), self.fine), self.unrelated)
-        return self._replace(gate=gate)
-
-
-def rule_for(spread: float, granularity: float, share: float) -> SplitRule:
-    scale = spread / granularity**0.5
-    return SplitRule(_GATE * scale, _UNRELATED * scale, _FINE * scale, share)
 
 
 @kernel
@@ -128,39 +105,44 @@ def _cancel_out(sums: np.ndarray, sizes: np.ndarray) -> bool:
 
 
 @kernel
-def find_senses(
-    points: np.ndarray, documents: np.ndarray, max_senses: int, rule: SplitRule, seed: int
+def find_clusters(
+    points: np.ndarray,
+    documents: np.ndarray,
+    max_senses: int,
+    apart: float,
+    share: float,
+    seed: int,
 ) -> np.ndarray:
-    """Return a cluster number for each of a word's uses; all 0 if it has one sense.
+    """Return a cluster number for each of a word's uses; all 0 if they form one cluster.
 
     Args:
         points: (n, width), unit vectors.
         documents: (n,), the document that each came from.
+        apart: the least `distance` between two clusters.
+        share: the least share of the uses in a cluster.
     """
     size = len(points)
-    labels, senses = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    labels = np.zeros(size, np.int32)
     clusters = min(max(_FIRST_CLUSTERS, max_senses), size // _USES_A_CLUSTER)
     if clusters < 2 or max_senses < 2:
-        return senses
+        return labels
     for index in range(size):
         labels[index] = mix(seed, index) % clusters
     sums, sizes = group_sums(points, labels, clusters)
-    biases, rounds, chosen = np.zeros(clusters, np.float32), _FIRST_ROUNDS, False
+    biases, rounds = np.zeros(clusters, np.float32), _FIRST_ROUNDS
     while clusters > 1:
         for _ in range(rounds):  # Spherical k-means.
             centres = normalize(sums[:clusters])
             for index in range(size):
                 labels[index] = best_row(points[index], centres, biases)
             sums, sizes = group_sums(points, labels, clusters)
-        kept, dropped = -1, _least_supported(sizes, labels, documents, rule.share)
+        kept, dropped = -1, _least_supported(sizes, labels, documents, share)
         if dropped < 0:
             kept, dropped, least = _closest_pair(sums, sizes)
-            if least >= rule.fine and not chosen:
-                if _cancel_out(sums, sizes):
-                    break
-                senses, chosen = labels.copy(), clusters <= max_senses
-            if least >= rule.gate and chosen:
-                return senses
+            if least >= apart and _cancel_out(sums, sizes):
+                break
+            if least >= apart and clusters <= max_senses:
+                return labels
         clusters, rounds = clusters - 1, _LATER_ROUNDS
         for column in range(sums.shape[1]):
             if kept >= 0:

@@ -6,7 +6,7 @@ linear in it, so two uses have like slots when the same words could replace them
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,26 +22,26 @@ FIELDS = ("slot", "inputs", "mean")
 ROWS_AT_ONCE = 20_000  # Uses whose vectors a thread holds.
 _BACKGROUND = 30_000  # Uses that the map is estimated from.
 _MAX_WIDTH = 160  # DistilBERT's further axes added nothing on TWSI and SemCor.
-_WHITENING = 0.25  # Part way: a corpus's few broad subjects then hide no finer differences.
+_WHITENING = 0.5  # Half way: a corpus's few broad subjects then hide no finer differences.
 _VARIANCE_FLOOR = 1e-3
 _LEAST_SPREAD = 0.3  # Below it, uses differ by little more than rounding and noise.
 
 
 @dataclass(frozen=True, eq=False)
 class ModelSpace:
-    """A field of JTW's `Encoding`, centred, partly whitened and scaled to unit length.
+    """A field of JTW's `Encoding`, centred, half whitened and scaled to unit length.
 
     Attributes:
         field: "slot"; over a pretrained encoder "inputs"; "mean" for a JTW that has neither.
         matrix, shift: float32 (width, the field's width) and (width,), the map.
-        spread: 1 minus the usual cosine between two uses of one word. It is the yardstick for the
-            distance between senses, so that one threshold serves every model.
+        spread: over an encoder, 1 minus the usual cosine between two uses of one word. It is the
+            yardstick for the distance between senses, so that one threshold serves every encoder.
     """
 
     field: str
     matrix: np.ndarray
     shift: np.ndarray
-    spread: float
+    spread: float | None
 
     @classmethod
     def build(cls, source: SenseCorpus, seed: int, workers: int) -> "ModelSpace":
@@ -62,7 +62,7 @@ class ModelSpace:
             field,
             matrix,
             -matrix @ centre,
-            max(float(spread), _LEAST_SPREAD) if field == "inputs" else 1.0,
+            max(float(spread), _LEAST_SPREAD) if field == "inputs" else None,
         )
 
     @property
@@ -88,8 +88,8 @@ class ModelSpace:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> "ModelSpace":
-        field, spread = bundle.value("field", str), float(bundle.value("spread", float))
-        if field not in FIELDS or not 0 < spread <= 1:
+        field, spread = bundle.value("field", str), bundle.value("spread", (float, type(None)))
+        if field not in FIELDS or not (spread is None or 0 < spread <= 1):
             raise bundle.damaged(f"it reads {field!r} with a spread of {spread}")
         matrix = bundle.array("matrix", np.float32, (None, None))
         return cls(field, matrix, bundle.array("shift", np.float32, (len(matrix),)), spread)
@@ -100,7 +100,6 @@ class TopicSpace:
     """The HCT paper's features: its sense vectors as they are, compared by distance."""
 
     width: int
-    spread: ClassVar[float] = 1.0
 
     def points(self, view: ModelView, rows: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(view.sense_vectors(rows), np.float32)

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_ext import frozen
 
-from .clustering import SEVERAL_DOCUMENTS, SplitRule, count_documents, find_senses, rule_for
+from .clustering import SEVERAL_DOCUMENTS, count_documents, find_clusters
 from .describing import choose_examples, describe, neighbours_of
-from .features import ROWS_AT_ONCE, Space, TopicSpace, in_waves, read_at
+from .features import ROWS_AT_ONCE, ModelSpace, Space, TopicSpace, in_waves, read_at
 from .ranking import clarity
+from .rule import SplitRule
 from .sampling import OccurrenceSample, documents_of, draw_sample, mix
 from .settings import SenseSettings
 from .silhouette import best_k_means
@@ -19,13 +21,23 @@ from .source import ModelView, SenseCorpus
 from .substitutes import Substituter, best_substitutes
 from .table import SenseRows, SenseTable
 from .updating import EarlierSenses
-from .vectors import group_sums, normalize
+from .vectors import group_sums, summed_rows
 from .window import subject_table
 
 _BUDGET = 4_000_000  # Sampled uses in all.
 _HELD_VALUES = 80_000_000  # Of the uses' vectors, at two bytes each.
 _WORDS_AT_ONCE = 256  # Whose cosines with every possible substitute are held.
 _CANDIDATES = 3  # Sentences looked at for each example wanted.
+_RELUCTANCE = 1.3  # In an update, a further sense of a split word must lie this much further off.
+
+
+class _Uses(NamedTuple):
+    """The sampled uses of one word, a row each."""
+
+    points: np.ndarray
+    documents: np.ndarray
+    positions: np.ndarray
+    neighbours: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +57,8 @@ class Induction:
 
     @cached_property
     def rule(self) -> SplitRule:
-        return rule_for(self.space.spread, self.settings.granularity, self.settings.share)
+        spread = self.space.spread if isinstance(self.space, ModelSpace) else None
+        return SplitRule.of(self.settings.granularity, int(self.counts.sum()), spread)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -59,9 +72,8 @@ class Induction:
         return Substituter.of(source.jtw, source.encoder, source.words, self.counts)
 
     @cached_property
-    def _subjects(self) -> np.ndarray:
-        """(V + 1, width), with zeros last for "no neighbour"."""
-        return np.pad(subject_table(self.source, self.counts), [(0, 1), (0, 0)])
+    def _subject_table(self) -> np.ndarray:
+        return subject_table(self.source, self.counts)
 
     @cached_property
     def _due(self) -> np.ndarray:
@@ -115,12 +127,13 @@ class Induction:
         passages = documents_of(source.known, block.positions)
         documents, labels = source.origins[passages], np.zeros(len(points), np.int32)
         spans = [slice(*bounds) for bounds in pairwise(block.starts.tolist())]
+        arrays = frozen(source.known.tokens), frozen(source.known.offsets)
+        neighbours = neighbours_of(*arrays, block.positions, passages)
         weights, substitutes, cosines = [], [], self.substituter.cosines(block.words)
         for word, own, near in zip(block.words.tolist(), spans, cosines, strict=True):
             found, variety = self.substituter.survey(word, near, slots[own])
-            labels[own], unseen = self._label(
-                word, points[own], documents[own], block.positions[own], variety
-            )
+            uses = _Uses(points[own], documents[own], block.positions[own], neighbours[own])
+            labels[own], unseen = self._label(word, uses, variety)
             if len(unseen) > 1:
                 found = self.substituter.weigh(word, near, slots[own], labels[own], len(unseen))
             weights.append(unseen)
@@ -134,8 +147,6 @@ class Induction:
         centres = sums / rows.support[:, None].clip(1).astype(np.float32)
         rows.centres[:] = centres
         best = np.full((len(sums), _CANDIDATES * self.settings.num_examples), -1, np.int64)
-        arrays = frozen(source.known.tokens), frozen(source.known.offsets)
-        neighbours = neighbours_of(*arrays, block.positions, passages)
         describe(
             points,
             neighbours,
@@ -156,42 +167,46 @@ class Induction:
             rows.substitutes[mine] = best_substitutes(*found)
             if sizes[index] > 1:
                 directions = found[1] @ self.substituter.directions[found[0]]
-                around = normalize(self._subjects[neighbours[own]].sum(axis=1))
-                subjects = group_sums(around, labels[own], sizes[index])[0]
+                subjects = self._subjects(neighbours[own], labels[own], sizes[index])
                 rows.clarity[mine] = clarity(sums[mine], rows.support[mine], directions, subjects)
             if self.private:
                 _withhold(rows, mine, documents[own], labels[own])
         positions = block.positions[np.repeat(block.starts[:-1], sizes)[:, None] + best]
         return rows, np.concatenate(weights), np.where(best >= 0, positions, -1)
 
-    def _label(
-        self,
-        word: int,
-        points: np.ndarray,
-        documents: np.ndarray,
-        positions: np.ndarray,
-        variety: float,
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _label(self, word: int, uses: _Uses, variety: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the sense numbers of a word's uses, and each sense's weight beyond those uses."""
-        earlier, settings, rule = self.earlier, self.settings, self.rule.given(variety)
+        earlier, settings = self.earlier, self.settings
         if earlier is not None and word >= len(earlier.table.ambiguous):
             earlier = None
-        labels = np.zeros(len(points), np.int32)
-        if self._due[word]:
-            seed = mix(settings.random_state, word)
-            if isinstance(self.space, TopicSpace):
-                labels = best_k_means(points, settings.max_senses, seed)
-                labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-            else:
-                if earlier is not None and earlier.table.ambiguous[word]:
-                    rule = rule._replace(fine=rule.gate)  # Only a clear sense may disturb labels.
-                labels = find_senses(points, documents, settings.max_senses, rule, seed)
+        split = earlier is not None and earlier.table.ambiguous[word]
+        found = self._cluster(word, uses, variety, split) if self._due[word] else None
         if earlier is None:
+            labels = np.zeros(len(uses.points), np.int32) if found is None else found
             return labels, np.zeros(labels.max() + 1, np.int64)
-        kept, old = np.full(len(points), -1), positions < len(self.source.earlier)
-        kept[old] = self.source.earlier[positions[old]]
-        found = labels if self._due[word] else None
-        return earlier.carry(word, points, kept, found, rule, settings.max_senses)
+        kept, old = np.full(len(uses.points), -1), uses.positions < len(self.source.earlier)
+        kept[old] = self.source.earlier[uses.positions[old]]
+        return earlier.carry(word, uses.points, kept, found, self.rule.unrelated, settings)
+
+    def _cluster(self, word: int, uses: _Uses, variety: float, split: bool) -> np.ndarray:
+        """Return a word's senses, found afresh. `split` says that it has several already."""
+        settings, rule = self.settings, self.rule
+        seed, most = mix(settings.random_state, word), settings.max_senses
+        if isinstance(self.space, TopicSpace):
+            labels = best_k_means(uses.points, most, seed)
+            return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+        apart = rule.apart * (_RELUCTANCE if split else 1)
+        labels = find_clusters(uses.points, uses.documents, most, apart, settings.share, seed)
+        if labels.any():
+            clusters = group_sums(uses.points, labels, labels.max() + 1)
+            subjects = self._subjects(uses.neighbours, labels, labels.max() + 1)
+            if not rule.accepts(*clusters, subjects, variety):
+                labels[:] = 0
+        return labels
+
+    def _subjects(self, neighbours: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
+        """Return each cluster's sum of its uses' unit vectors of neighbouring words."""
+        return group_sums(summed_rows(self._subject_table, neighbours), labels, size)[0]
 
     def _add_examples(self, rows: SenseRows, candidates: np.ndarray) -> None:
         """Most words are rare or have one sense, and one example each keeps the model small."""

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
 
-from .clustering import SMALLEST, SplitRule, distance
+from .clustering import SMALLEST, distance
+from .settings import SenseSettings
 from .table import SenseRows, SenseTable
 from .vectors import group_sums
 
@@ -43,14 +44,15 @@ class EarlierSenses:
         points: np.ndarray,
         kept: np.ndarray,
         found: np.ndarray | None,
-        rule: SplitRule,
-        max_senses: int,
+        unrelated: float,
+        settings: SenseSettings,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the sense numbers of a word's uses, and each sense's weight beyond those uses.
 
         Args:
             kept: the number that each use had, or -1 for a new use.
             found: the clusters of all the uses, made afresh; None if the word is not due.
+            unrelated: the distance from every old sense at which even a matched cluster is new.
         """
         rows, own = self.table.rows, self.table.of(word)
         size, old = own.stop - own.start, kept >= 0
@@ -78,12 +80,12 @@ class EarlierSenses:
                 total, count = found_sums[cluster], found_sizes[cluster]
                 novel[cluster] = not self.table.euclidean and all(
                     uses >= SMALLEST
-                    and distance(total, count, other, uses, count + uses) >= rule.gate
+                    and distance(total, count, other, uses, count + uses) >= unrelated
                     for other, uses in zip(sums, sizes, strict=True)
                 )
-        novel &= found_sizes >= max(SMALLEST, rule.share * (len(points) + unseen.sum()))
+        novel &= found_sizes >= max(SMALLEST, settings.share * (len(points) + unseen.sum()))
         added = sorted(np.flatnonzero(novel), key=lambda cluster: -found_sizes[cluster])
-        added = added[: max(max_senses - size, 0)]
+        added = added[: max(settings.max_senses - size, 0)]
         for number, cluster in enumerate(added, size):
             labels[found == cluster] = number
         return labels, np.concatenate([unseen, np.zeros(len(added), np.int64)])

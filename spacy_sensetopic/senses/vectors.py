@@ -93,6 +93,17 @@ def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarr
     return np.ascontiguousarray(result[:, : len(matrix)])
 
 
+@kernel(fastmath=True)
+def summed_rows(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Return the unit-length sum of the table's rows for each row of `ids`, in which -1 is none."""
+    sums = np.zeros((len(ids), table.shape[1]), np.float32)
+    for index in range(len(ids)):
+        for row in ids[index]:
+            for column in range(table.shape[1] * (row >= 0)):
+                sums[index, column] += table[row, column]
+    return normalize(sums)
+
+
 def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return int8 codes and a float32 scale for each row, whose product is about `rows`."""
     scales = (np.abs(rows).max(axis=1, initial=0) / 127).astype(np.float32)

@@ -6,7 +6,7 @@ which joins JTW's word vectors to the square root of HCT's global sense vectors.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -41,8 +41,6 @@ class WindowSpace:
     weights: np.ndarray
     attention: float
     bridge: LandmarkMap | None = None
-
-    spread: ClassVar[float] = 1.0
 
     def extended(self, source: SenseCorpus, counts: np.ndarray) -> "WindowSpace":
         """Add rows for the new words, given every word's count in the old and the new text.

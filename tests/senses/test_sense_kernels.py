@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
-from spacy_sensetopic.senses.clustering import coherence, find_senses, rule_for, similarity
+from spacy_sensetopic.senses.clustering import coherence, find_clusters, similarity
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
 from spacy_sensetopic.senses.silhouette import best_k_means, distances, silhouette
 from spacy_sensetopic.senses.source import ModelView
@@ -85,9 +85,7 @@ def test_statistics_from_sums_match_all_pairs():
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        found = find_senses(
-            points, np.arange(len(points)), 10, rule_for(1, 1, 0.05).given(0.6), seed
-        )
+        found = find_clusters(points, np.arange(len(points)), 10, 0.4, 0.05, seed)
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 
