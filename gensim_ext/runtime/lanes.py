@@ -185,21 +185,6 @@ def accumulate(builder: Any, array: Any, row: Any, column: Any, values: Any) -> 
     builder.store(builder.fadd(sums, builder.fpext(values, sums.type)), address, align=8)
 
 
-@_operation(types.none, *_PLACE, types.int32)
-def increment(builder: Any, array: Any, row: Any, column: Any, amount: Any) -> None:
-    """`array[row, column] += amount`, in int32, by writing all the lanes that hold it.
-
-    A `load` that follows a narrower write would wait until that write has reached the cache.
-    """
-    lane = builder.and_(column, column.type(LANES - 1))
-    address = _address(builder, array, row, builder.sub(column, lane))
-    values = builder.load(address, align=4)
-    added = builder.add(values, _broadcast(builder, amount))
-    builder.store(
-        builder.select(_lanes_where(builder, "==", lane), added, values), address, align=4
-    )
-
-
 @_operation(_LANES, types.float32)
 def splat(builder: Any, value: Any) -> Any:
     """`value` in every lane."""

@@ -2,8 +2,10 @@
 
     p(k) ∝ (n_dk + λ m_k + α_k) (n_wk + η) / (n_k + Vη)
 
-where m_k counts topic k in the token's window, and every count leaves the token itself out. The
-token's present topic is the most likely outcome, so it comes first and needs no search.
+where m_k counts topic k in the token's window, and every count leaves the token itself out.
+
+A token's draw must wait for the one before it, and the processor would be idle for most of that
+time. So a thread keeps several documents open, each in a seat, and takes a token of each in turn.
 """
 
 from fractions import Fraction
@@ -15,7 +17,6 @@ from ....runtime.compiled import kernel
 from ....runtime.lanes import (
     LANES,
     count_at_most,
-    increment,
     load,
     padded,
     padded_zeros,
@@ -27,13 +28,17 @@ from ....runtime.lanes import (
 )
 from .primitives import pack_move, prefetch, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
-_AHEAD = 8
-"""Tokens by which fetching a word's counts runs ahead. From 8 to 16 are equally fast."""
+SEATS = 8
+"""Documents that a thread has open."""
+_AHEAD = 2
+"""A document's tokens by which fetching a word's counts runs ahead."""
 _MAX_DENOMINATOR = 16
 """Of λ as a fraction. With more, the longest document's weights would overflow int32."""
-_INVERSE, _INVERSE_WITHOUT, _ALPHA, _SLOPE, _FLOOR = range(5)
+_INVERSE, _INVERSE_WITHOUT, _ALPHA, _FLOOR, _SLOPES = range(5)
+_START, _NEXT, _STOP = range(3)
+_UNIT, _REST = range(2)
 
 
 class DenseScratch(NamedTuple):
@@ -41,11 +46,15 @@ class DenseScratch(NamedTuple):
 
     Attributes:
         in_document, in_window: what a token adds to `weights`, by being in each.
-        weights: int32 (1, topics), n_dk + λ m_k in units of 1 / `in_document`, and so exact.
-        factors: float32 rows of 1 / (n_k + Vη), the same with one token fewer, α_k, and the slope
-            and floor that turn `weights` into (n_dk + λ m_k + α_k) / (n_k + Vη).
-        sums: float32 (1, topics), each lane's running sum of p(k).
-        lane_sums: float32 (2, LANES), zeros and then the running sum over the lanes.
+        weights: int32 (seats, topics), n_dk + λ m_k in units of 1 / `in_document`, and so exact.
+        factors: float32 rows of 1 / (n_k + Vη), the same with one token fewer, α_k, and the floor
+            and each seat's slope that turn `weights` into (n_dk + λ m_k + α_k) / (n_k + Vη).
+        sums: float32 (seats, topics), each lane's running sum of p(k).
+        lane_sums: float32 (1, 2 · LANES), zeros and then the running sum over the lanes.
+        places: int64 (seats, 3), the document's first token, its next one, and its end.
+        numbers: float32 (seats, 2), the worth of a unit of `weights`, and how far into the other
+            topics' mass the token's draw falls.
+        leaving: uint32 (seats,), the seats whose tokens leave their topics in this turn.
     """
 
     in_document: int
@@ -54,19 +63,25 @@ class DenseScratch(NamedTuple):
     factors: np.ndarray
     sums: np.ndarray
     lane_sums: np.ndarray
+    places: np.ndarray
+    numbers: np.ndarray
+    leaving: np.ndarray
 
     @classmethod
-    def make(cls, sweep: SweepConstants, table: CountTable) -> "DenseScratch":
+    def make(cls, sweep: SweepConstants, table: CountTable, ordered: bool) -> "DenseScratch":
         strength = Fraction(sweep.strength).limit_denominator(_MAX_DENOMINATOR)
         inverse = 1 / (np.maximum(sweep.sizes - [[0], [1]], 0) + len(table.counts) * sweep.eta)
-        factors = np.vstack([inverse, sweep.alpha, inverse[0], sweep.alpha * inverse[0]])
+        factors = np.vstack([inverse, sweep.alpha, sweep.alpha * inverse[0], inverse[[0] * SEATS]])
         return cls(
             strength.denominator,
-            strength.numerator,
-            padded_zeros(1, len(sweep.alpha), np.int32),
+            strength.numerator if ordered else 0,
+            padded_zeros(SEATS, len(sweep.alpha), np.int32),
             padded(factors),
-            padded_zeros(1, len(sweep.alpha)),
+            padded_zeros(SEATS, len(sweep.alpha)),
             padded_zeros(1, 2 * LANES),
+            np.zeros((SEATS, 3), np.int64),
+            np.zeros((SEATS, 2), np.float32),
+            np.zeros(SEATS, np.uint32),
         )
 
 
@@ -84,81 +99,122 @@ def sample_dense(
         ticket, first, stop = next_task(queue, table, own)
         if ticket < 0:
             return
-        moves, moved = own.buffer, 0
-        for document in range(first, stop, len(queue.tasks)):
-            fetch_document(shard, document + len(queue.tasks))
-            moved += _sample_document(document, shard, sweep, table.counts, scratch, moves[moved:])
-        finish_task(queue, ticket, moves[:moved])
+        moved, busy, places = 0, True, scratch.places
+        while busy:
+            busy, leaving = False, 0
+            for seat in range(SEATS):
+                while places[seat, _NEXT] == places[seat, _STOP] and first < stop:
+                    document = take_document(queue, shard, first)
+                    _open(seat, document, shard, sweep, table.counts, scratch)
+                    first += 1
+                if places[seat, _NEXT] < places[seat, _STOP]:
+                    # Listing them needs no branch, whose wrong guesses would undo others' work.
+                    scratch.leaving[np.uint64(leaving)] = seat
+                    leaving += _weigh(seat, shard, sweep, table.counts, scratch)
+                    busy = True
+            for index in range(leaving):
+                moved += _move(scratch.leaving[index], shard, sweep, scratch, own.buffer, moved)
+        finish_task(queue, ticket, own.buffer[:moved])
 
 
-@kernel(_nrt=False)
-def _sample_document(
+@kernel(_nrt=False, forceinline=True)
+def _open(
+    seat: int,
     document: int,
     shard: ShardArrays,
     sweep: SweepConstants,
     counts: np.ndarray,
     scratch: DenseScratch,
-    moves: np.ndarray,
-) -> int:
-    """Resample a document in place, write its moves, and return how many there are."""
+) -> None:
     start, stop = shard.offsets[document], shard.offsets[document + 1]
-    words, topics = shard.tokens[start:stop], shard.assignments[start:stop]
-    length, window, width = stop - start, sweep.window, counts.shape[1]
-    weights, factors, sums = scratch.weights, scratch.factors, scratch.sums
-    in_window = scratch.in_window if shard.ordered else 0
-    own_weight, eta = scratch.in_document + in_window, np.float32(sweep.eta)
+    places, weights, factors, width = (
+        scratch.places,
+        scratch.weights,
+        scratch.factors,
+        counts.shape[1],
+    )
+    places[seat, _START], places[seat, _NEXT], places[seat, _STOP] = start, start, stop
     # A bag's window is a sample of the rest of its document.
-    pull = 0.0 if shard.ordered else sweep.strength * min(1.0, 2 * window / max(length - 1, 1))
-    unit = np.float32((1 + pull) / scratch.in_document)
-    for early in words[:_AHEAD]:
+    sampled = 0.0 if shard.ordered else min(1.0, 2 * sweep.window / max(stop - start - 1, 1))
+    unit = scratch.numbers[seat, _UNIT] = np.float32(
+        (1 + sweep.strength * sampled) / scratch.in_document
+    )
+    for word in shard.tokens[start : min(start + _AHEAD, stop)]:
         for column in range(0, width, LANES):
-            prefetch(counts, np.int64(early) * width + column)
+            prefetch(counts, np.int64(word) * width + column)
     for column in range(0, width, LANES):
-        store(factors, _SLOPE, column, splat(unit) * load(factors, _INVERSE, column))
+        store(factors, _SLOPES + seat, column, splat(unit) * load(factors, _INVERSE, column))
     for k in range(width):
-        weights[0, k] = 0
+        weights[seat, k] = 0
+    topics = shard.assignments[start:stop]
     for topic in topics:
-        weights[0, topic] += scratch.in_document
-    for topic in topics[: window + 1]:
-        weights[0, topic] += in_window
+        weights[seat, topic] += scratch.in_document
+    for topic in topics[: sweep.window + 1]:
+        weights[seat, topic] += scratch.in_window
 
-    # A step that the compiler cannot see keeps it from unrolling loops that are too short to gain.
-    moved, step = 0, scratch.lane_sums.shape[1] >> 1
-    for i in range(length):
-        word, old = np.uint32(words[i]), topics[i]
-        ahead = np.int64(words[np.uint64(min(i + _AHEAD, length - 1))]) * width
-        others, column = splat(0), 0
-        while column < width:
-            prefetch(counts, ahead + column)
-            prior = load(weights, 0, column) * load(factors, _SLOPE, column)
-            prior += load(factors, _FLOOR, column)
-            others += without(prior * (load(counts, word, column) + splat(eta)), old - column)
-            store(sums, 0, column, others)
-            column += step
-        stay = np.float32(weights[0, old] - own_weight) * unit + factors[_ALPHA, old]
-        stay *= (np.float32(counts[word, old] - 1) + eta) * factors[_INVERSE_WITHOUT, old]
-        number = np.float32(uniform(sweep.key, shard.first_token + start + i))
-        if i + window + 1 < length:
-            increment(weights, 0, topics[np.uint64(i + window + 1)], in_window)
-        if i >= window:
-            increment(weights, 0, topics[np.uint64(i - window)], -in_window)
 
-        # Topics lie lane by lane: 0, 16, ..., 1, 17, ...
-        through = running_sums(others)
-        store(scratch.lane_sums, 0, LANES, through)
-        rest = number * total(others) - (np.float32(1) - number) * stay
-        if rest < 0:
-            continue
-        lane = min(count_at_most(through, rest), LANES - 1)
-        rest -= scratch.lane_sums[0, np.uint64(LANES - 1 + lane)]
-        new = column = lane
-        while column < width:
-            new += LANES * (sums[0, np.uint64(column)] <= rest)
-            column += step
-        if new < len(sweep.alpha) and new != old:  # Or rounding carried the draw past the end.
-            topics[i] = new
-            moves[np.uint64(moved)] = pack_move(word, old, new)
-            moved += 1
-            increment(weights, 0, old, -own_weight)
-            increment(weights, 0, new, own_weight)
-    return moved
+@kernel(_nrt=False, forceinline=True)
+def _weigh(
+    seat: int, shard: ShardArrays, sweep: SweepConstants, counts: np.ndarray, scratch: DenseScratch
+) -> bool:
+    """Take the seat's next token, and tell whether it draws another topic than its present one."""
+    weights, factors, width = scratch.weights, scratch.factors, counts.shape[1]
+    i, topics, eta = scratch.places[seat, _NEXT], shard.assignments, np.float32(sweep.eta)
+    word, old = np.uint32(shard.tokens[np.uint64(i)]), topics[np.uint64(i)]
+    ahead = np.int64(shard.tokens[np.uint64(min(i + _AHEAD, len(shard.tokens) - 1))]) * width
+    others, column = splat(0), 0
+    while column < width:
+        prefetch(counts, ahead + column)
+        prior = load(weights, seat, column) * load(factors, _SLOPES + seat, column)
+        prior += load(factors, _FLOOR, column)
+        others += without(prior * (load(counts, word, column) + splat(eta)), old - column)
+        store(scratch.sums, seat, column, others)
+        column += _step(scratch)
+    weight = weights[seat, old] - (scratch.in_document + scratch.in_window)
+    stay = np.float32(weight) * scratch.numbers[seat, _UNIT] + factors[_ALPHA, old]
+    stay *= (np.float32(counts[word, old] - 1) + eta) * factors[_INVERSE_WITHOUT, old]
+    number = np.float32(uniform(sweep.key, shard.first_token + i))
+    rest = scratch.numbers[seat, _REST] = number * total(others) - (np.float32(1) - number) * stay
+    if i + sweep.window + 1 < scratch.places[seat, _STOP]:
+        weights[seat, topics[np.uint64(i + sweep.window + 1)]] += scratch.in_window
+    if i - sweep.window >= scratch.places[seat, _START]:
+        weights[seat, topics[np.uint64(i - sweep.window)]] -= scratch.in_window
+    scratch.places[seat, _NEXT] = i + 1
+    return rest >= 0
+
+
+@kernel(_nrt=False, forceinline=True)
+def _move(
+    seat: int,
+    shard: ShardArrays,
+    sweep: SweepConstants,
+    scratch: DenseScratch,
+    moves: np.ndarray,
+    moved: int,
+) -> bool:
+    """Find the topic that the seat's latest token drew, and tell whether `moves[moved]` is set."""
+    sums, topics, width = scratch.sums, shard.assignments, scratch.sums.shape[1]
+    i, rest = np.uint64(scratch.places[seat, _NEXT] - 1), scratch.numbers[seat, _REST]
+    # Topics lie lane by lane: 0, 16, ..., 1, 17, ...
+    through = running_sums(load(sums, seat, width - LANES))
+    store(scratch.lane_sums, 0, LANES, through)
+    lane = min(count_at_most(through, rest), LANES - 1)
+    rest -= scratch.lane_sums[0, np.uint64(LANES - 1 + lane)]
+    passed, column = 0, lane
+    while column < width:
+        passed += sums[seat, np.uint64(column)] <= rest
+        column += _step(scratch)
+    old, new = topics[i], np.uint32(lane + LANES * passed)
+    if new >= len(sweep.alpha) or new == old:  # Rounding carried the draw past the end.
+        return False
+    topics[i] = new
+    moves[np.uint64(moved)] = pack_move(shard.tokens[i], old, new)
+    scratch.weights[seat, old] -= scratch.in_document + scratch.in_window
+    scratch.weights[seat, new] += scratch.in_document + scratch.in_window
+    return True
+
+
+@kernel(_nrt=False, forceinline=True)
+def _step(scratch: DenseScratch) -> int:
+    """LANES, where the compiler cannot see it and unroll loops that are too short to gain."""
+    return scratch.lane_sums.shape[1] >> 1

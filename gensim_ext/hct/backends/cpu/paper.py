@@ -7,7 +7,7 @@ import numpy as np
 from ....runtime.compiled import kernel
 from .primitives import pack_move, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, ThreadMoves, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
 
 class PaperScratch(NamedTuple):
@@ -50,7 +50,8 @@ def sample_paper(
         if ticket < 0:
             return
         moves, moved = own.buffer, 0
-        for document in range(first, stop, len(queue.tasks)):
+        for place in range(first, stop):
+            document = take_document(queue, shard, place)
             moved += _sample_document(document, shard, sweep, table.counts, scratch, moves[moved:])
         finish_task(queue, ticket, moves[:moved])
 

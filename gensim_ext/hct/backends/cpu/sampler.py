@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from ....runtime.compiled import frozen, thread_runner
 from ....runtime.lanes import padded, padded_zeros
 from ...rule import Rule
-from ...schedule import ROUND_TOKENS, Shard, balanced_bounds
+from ...schedule import ROUND_TOKENS, Shard
 from ..base import Sampler
 from . import counts as kernels
 from .bits import topic_sets
@@ -26,10 +27,10 @@ MAX_DENSE_TOPICS = 320
 """Up to here, weighing every topic is faster on 20 Newsgroups than finding those that matter."""
 _THREAD_TOKENS = 2_000
 """A thread's least part of a round. Waking it for less costs more than it saves."""
-_TASKS_PER_THREAD = 48
-"""In a round. At its end the other threads wait for half a task, so this costs them 1%."""
+_TASKS_PER_THREAD = 8
+"""In a round. They shrink evenly, so that the threads end together, within the last and least."""
 _TASK_TOKENS = 500
-"""But no task is smaller than this, or taking it would cost more than 1%."""
+"""But the mean task is no smaller than this, or taking it would cost more than 1%."""
 _PAUSE_SECONDS = 5e-5
 """How long a thread sleeps when a long document, or a busy machine, keeps it waiting."""
 
@@ -48,12 +49,13 @@ class CPUSampler(Sampler):
         self._run = self._threads.enter_context(thread_runner(self._workers))
         self._sparse = rule.context != "paper" and self._num_topics > MAX_DENSE_TOPICS
         self._kernel: Callable[..., None]
+        self._scratch: Callable[..., Any]
         self._kernel, self._scratch = (
             (sample_sparse, SparseScratch.make)
             if self._sparse
             else (sample_paper, PaperScratch.make)
             if rule.context == "paper"
-            else (sample_dense, DenseScratch.make)
+            else (sample_dense, partial(DenseScratch.make, ordered=shard.corpus.ordered))
         )
         indexed = self._num_terms if self._sparse else 0
         self._table = CountTable(
@@ -74,17 +76,19 @@ class CPUSampler(Sampler):
         tasks = max(1, min(most, self._workers * _TASKS_PER_THREAD))
         self._tasks = np.empty((self.rounds, tasks, 3), np.int64)
         sizes = np.empty((self.rounds, tasks), np.int64)
+        self._documents, first = np.empty(len(shard.corpus), np.int64), 0
+        shares = 1 - np.linspace(1, 0, tasks + 1)[:-1] ** 2
         for number in range(self.rounds):
             documents = shard.round_documents(number, self.rounds)
-            ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
-            bounds = balanced_bounds(ends, tasks)
-            firsts, sizes[number] = (
-                np.append(documents, len(shard.corpus))[bounds],
-                np.diff(ends[bounds]),
-            )
-            rows = np.column_stack([firsts[:-1], firsts[1:], ends[bounds[:-1]]])
-            # The longest first, so that a long document does not leave the other threads waiting.
-            self._tasks[number] = rows[np.argsort(-sizes[number])]
+            # The longest first: the threads then end together, and so do a task's documents.
+            lengths = offsets[documents + 1] - offsets[documents]
+            order = np.argsort(-lengths, kind="stable")
+            self._documents[first : first + len(order)] = documents[order]
+            ends = np.concatenate([[0], np.cumsum(lengths[order])])
+            bounds = np.append(np.searchsorted(ends, shares * ends[-1]), len(order))
+            places = first + bounds
+            self._tasks[number] = np.column_stack([places[:-1], places[1:], ends[bounds[:-1]]])
+            sizes[number], first = np.diff(ends[bounds]), places[-1]
         self._moves = np.empty(sizes.sum(axis=1).max(), np.int64)
         self._buffers = np.empty((self._workers, sizes.max()), np.int64)
         # The least power of two that gives each of several threads four groups of words.
@@ -138,7 +142,7 @@ class CPUSampler(Sampler):
         """Do these tickets of the sweep's `TaskQueue`."""
         shard, corpus = self._shard, self._shard.corpus
         progress = np.full(DONE + 1, first, np.int64)
-        queue = TaskQueue(self._tasks, self._moves, self._bounds, progress, end)
+        queue = TaskQueue(self._documents, self._tasks, self._moves, self._bounds, progress, end)
         text = frozen(corpus.tokens), frozen(corpus.offsets), corpus.ordered
         arrays = ShardArrays(*text, shard.assignments, shard.weights, shard.first_token)
 

@@ -21,7 +21,7 @@ from ....runtime.lanes import LANES
 from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
 from .primitives import pack_move, prefetch, uniform
 from .state import CountTable, ShardArrays, SweepConstants
-from .tasks import TaskQueue, ThreadMoves, fetch_document, finish_task, next_task
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
 _COUNTS_AHEAD = 5
 """Tokens by which fetching a word's counts runs ahead, to cover a wait for main memory."""
@@ -86,8 +86,8 @@ def sample_sparse(
         if ticket < 0:
             return
         moves, moved = own.buffer, 0
-        for document in range(first, stop, len(queue.tasks)):
-            fetch_document(shard, document + len(queue.tasks))
+        for place in range(first, stop):
+            document = take_document(queue, shard, place)
             moved += _sample_document(document, shard, sweep, table, scratch, moves[moved:])
         finish_task(queue, ticket, moves[:moved])
 

@@ -30,14 +30,16 @@ class TaskQueue(NamedTuple):
     """The tickets from `progress[TAKEN]` up to `end`.
 
     Attributes:
-        tasks: int64 (rounds, tasks, 3), rows (first document, end of the documents, first place in
-            `moves`). A task has every `rounds`th document.
+        documents: int64, the shard's documents, round by round.
+        tasks: int64 (rounds, tasks, 3), rows (first place in `documents`, the end there, first
+            place in `moves`).
         moves: int64, packed moves, with room for a round's tokens.
         bounds: int64 (tasks, groups + 1), where each task's moves of each group of words lie. The
             number of groups is a power of two.
         progress: int64, how many tickets are taken and done.
     """
 
+    documents: np.ndarray
     tasks: np.ndarray
     moves: np.ndarray
     bounds: np.ndarray
@@ -56,7 +58,7 @@ class ThreadMoves(NamedTuple):
 # would fight over those counters.
 @kernel(_nrt=False)
 def next_task(queue: TaskQueue, table: CountTable, own: ThreadMoves) -> tuple[int, int, int]:
-    """Return the ticket of the next sampling task, its first document, and their end.
+    """Return the ticket of the next sampling task, and its range of `queue.documents`.
 
     Any moves that are due are applied first. The ticket is -1 if there is none, or none yet.
     """
@@ -103,13 +105,15 @@ def _group(move: int, groups: int) -> np.uint32:
 
 
 @kernel(_nrt=False, forceinline=True)
-def fetch_document(shard: ShardArrays, document: int) -> None:
-    """Fetch the start of the document that comes next, which is too far on to be foreseen."""
-    if document + 1 < len(shard.offsets):
+def take_document(queue: TaskQueue, shard: ShardArrays, place: int) -> int:
+    """Return `queue.documents[place]`, and fetch the start of the next, which lies elsewhere."""
+    if place + 1 < len(queue.documents):
+        document = queue.documents[place + 1]
         start, stop = shard.offsets[document], shard.offsets[document + 1]
         for token in range(start, min(stop, start + _FETCHED_TOKENS), LANES):
             prefetch(shard.tokens, token)
             prefetch(shard.assignments, token)
+    return queue.documents[place]
 
 
 @kernel(_nrt=False)
