@@ -23,12 +23,12 @@ from .primitives import pack_move, prefetch, uniform
 from .state import CountTable, ShardArrays, SweepConstants
 from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
-_COUNTS_AHEAD = 5
+_COUNTS_AHEAD = 7
 """Tokens by which fetching a word's counts runs ahead, to cover a wait for main memory."""
-_SETS_AHEAD = 10
+_SETS_AHEAD = 13
 """The same for its set of topics, which says what counts to fetch."""
-_SEARCH_BLOCK = 64
-"""Topics that a search of a word's counts sums at once, in vector registers."""
+_FETCHED_BLOCKS = 6
+"""Always so many, since a loop that ends at a varying point costs more than needless fetches."""
 
 
 class SparseScratch(NamedTuple):
@@ -118,14 +118,15 @@ def _sample_document(
         size = _enter(scratch, topic, size)
         weights[topic] += weight
         document_mass += weight * inverse[topic]
-    for word in words[:_COUNTS_AHEAD]:
-        _fetch_shared(table, word, scratch.present)
+    for i in range(min(_COUNTS_AHEAD, length)):
+        _fetch_shared(table, words[i], topics[i], scratch.present)
 
     moved = 0
     for i in range(length):
         if i + _COUNTS_AHEAD < length:
             _fetch_word(table, words[np.uint64(min(i + _SETS_AHEAD, length - 1))])
-            _fetch_shared(table, words[np.uint64(i + _COUNTS_AHEAD)], scratch.present)
+            ahead = np.uint64(i + _COUNTS_AHEAD)
+            _fetch_shared(table, words[ahead], topics[ahead], scratch.present)
         word, old = np.uint32(words[i]), topics[i]
         own = counts[word, old]
         stay = (weights[old] - own_weight + sweep.alpha[old]) * (own - 1 + eta)
@@ -146,7 +147,7 @@ def _sample_document(
             elif (rest := rest - from_both) < from_document:
                 new = _search_document(scratch, size, old, rest / eta)
             elif (rest := rest - from_document) < from_word:
-                new = _search_word(counts[word], shares, old, np.int64(rest / table.share_unit))
+                new = _search_word(table, word, old, np.int64(rest / table.share_unit))
             else:
                 target = np.int64((rest - from_word) / (eta * table.share_unit))
                 new = _search_prior(scratch.running_shares, shares[old], old, target)
@@ -206,14 +207,15 @@ def _fetch_word(table: CountTable, word: int) -> None:
 
 
 @kernel(_nrt=False, forceinline=True)
-def _fetch_shared(table: CountTable, word: int, present: np.ndarray) -> None:
-    """Fetch the word's count of the first shared topic in each block, which is most of them."""
+def _fetch_shared(table: CountTable, word: int, own: int, present: np.ndarray) -> None:
+    """Fetch the word's counts of its `own` topic, and of the first shared one in some blocks."""
     has, row = table.word_topics[np.uint32(word)], np.int64(word) * table.counts.shape[1]
+    prefetch(table.counts, row + own)
     first = 0
     while first < len(present):
         blocks = overlapping_blocks(has, present, first)
-        while blocks:
-            block = np.uint64(first) + lowest(blocks)
+        for _ in range(_FETCHED_BLOCKS):
+            block = np.uint64(first) + (lowest(blocks) & np.uint64(LANES - 1))
             topic = block * np.uint64(BLOCK_TOPICS) + lowest(has[block] & present[block])
             prefetch(table.counts, row + np.int64(topic))
             blocks = without_lowest(blocks)
@@ -255,23 +257,18 @@ def _search_document(scratch: SparseScratch, size: int, old: int, target: float)
     return np.uint32(old)
 
 
-@kernel(_nrt=False)
-def _search_word(counts: np.ndarray, shares: np.ndarray, old: int, target: int) -> np.uint32:
+@kernel(_nrt=False, forceinline=True)
+def _search_word(table: CountTable, word: int, old: int, target: int) -> np.uint32:
     """Return the topic, other than `old`, at which the sum of counts × shares passes `target`."""
-    for first in range(0, len(shares), _SEARCH_BLOCK):
-        block = 0
-        for j in range(first, min(first + _SEARCH_BLOCK, len(shares))):
-            block += np.int64(counts[np.uint64(j)]) * shares[np.uint64(j)]
-        if first <= old < first + _SEARCH_BLOCK:
-            block -= np.int64(counts[old]) * shares[old]
-        if block > target:
-            break
-        target -= block
-    for j in range(first, len(shares)):
-        k = np.uint64(j)
-        target -= np.int64(counts[k]) * shares[k] * (j != old)
-        if target < 0:
-            return np.uint32(j)
+    counts, shares, has = table.counts[word], table.shares, table.word_topics[word]
+    for block in range(len(has)):
+        bits = has[block]
+        while bits:
+            topic = np.uint64(block * BLOCK_TOPICS) + lowest(bits)
+            target -= np.int64(counts[topic]) * shares[topic] * (topic != old)
+            if target < 0:
+                return np.uint32(topic)
+            bits = without_lowest(bits)
     return np.uint32(old)
 
 
