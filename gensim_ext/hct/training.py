@@ -74,7 +74,7 @@ def train(
     At each review but the last, `observer` sees what the run would give from that sweep alone.
     """
     workers, fixed = resolve_workers(resources.workers), np.zeros(earlier.shape, np.int32)
-    if earlier.any():
+    if has_earlier := earlier.any():
         np.rint(earlier, out=fixed, casting="unsafe")
     chain = Chain(
         np.zeros(len(corpus.tokens), np.uint16),
@@ -95,7 +95,9 @@ def train(
         counts, own = np.empty(earlier.shape, np.float32), np.empty(earlier.shape, np.float32)
 
         def average(rows: slice) -> None:
-            own[rows] = summed[rows] - np.int64(samples) * fixed[rows]
+            own[rows] = (
+                summed[rows] - np.int64(samples) * fixed[rows] if has_earlier else summed[rows]
+            )
             own[rows] /= samples
             np.add(own[rows], earlier[rows], out=counts[rows])
 

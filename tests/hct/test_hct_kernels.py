@@ -113,6 +113,8 @@ def test_counts_always_match_the_assignments(lists, context, num_topics, ordered
             assert (sampler.counts() == count(corpus.tokens, topics, counts.shape)).all()
         usage, counts = sampler.topic_usage(), sampler.counts()
         rows, sizes = sampler.count_frequencies()
+        sampler.add_counts(total := np.ones(counts.shape, np.int64))
+    assert (total == counts + 1).all()
     assert sorted(np.repeat(*rows.T)) == sorted(counts[counts > 0])
     assert (sizes == counts.sum(0)).all()
     assert (np.bincount(usage[:, 0], usage[:, 1] * usage[:, 2], num_topics) == counts.sum(0)).all()

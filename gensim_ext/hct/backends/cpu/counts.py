@@ -114,6 +114,18 @@ def add_counts(counts: np.ndarray, total: np.ndarray) -> None:
 
 
 @kernel
+def add_marked_counts(counts: np.ndarray, word_topics: np.ndarray, total: np.ndarray) -> None:
+    """The same, reading only the counts of each word's set of topics."""
+    for word in range(len(counts)):
+        for block in range(word_topics.shape[1]):
+            bits = word_topics[word, block]
+            while bits:
+                topic = np.uint64(block * BLOCK_TOPICS) + lowest(bits)
+                total[word, topic] += counts[word, topic]
+                bits = without_lowest(bits)
+
+
+@kernel
 def count_frequencies(counts: np.ndarray) -> np.ndarray:
     """Return int64 rows (n, cells): how many cells of padded `counts` hold each n > 0."""
     common = np.zeros((LANES, _COMMON), np.int64)  # Increments of one cell would wait in turn.

@@ -183,7 +183,11 @@ class CPUSampler(Sampler):
         return self._table.counts[:, : self._num_topics]
 
     def add_counts(self, total: np.ndarray) -> None:
-        self._by_words(kernels.add_counts, self._table.counts, total)
+        table = self._table
+        if self._is_indexed:
+            self._by_words(kernels.add_marked_counts, table.counts, table.word_topics, total)
+        else:
+            self._by_words(kernels.add_counts, table.counts, total)
 
     def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
         rows = self._by_words(kernels.count_frequencies, self._table.counts)
