@@ -95,7 +95,7 @@ def fit_pipeline(path: Path) -> tuple[dict[str, float], int]:
 
     new_pipe().fit(islice(stream(path), 100))  # Imports and compiling are no part of the growth.
     stages = {
-        "Tokenising": (fitting, "tokenize"),
+        "Tokenising": (fitting, "read_words"),
         "HCT": (fitting.HCTModel, "update"),
         "JTW": (fitting.JTWModel, "__init__"),
         "Senses": (fitting.SenseInventory, "induce"),

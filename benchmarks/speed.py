@@ -10,6 +10,7 @@ import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 
@@ -58,6 +59,11 @@ def whole_fit(texts: list[str]) -> Language:
 def annotation(nlp: Language, texts: list[str]) -> None:
     """Words a second on a sample of mixed, as the median of interleaved passes."""
     sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:4000]]
+    with tempfile.TemporaryDirectory() as folder:
+        nlp.to_disk(folder)
+        chosen = {"components.sense_topics.attributes": ["doc.topics", "theme_name"]}
+        light = spacy.load(folder, config=chosen)
+    light.tokenizer = nlp.tokenizer
 
     def tokenize() -> int:
         return sum(len(doc) for doc in nlp.tokenizer.pipe(sample))
@@ -67,14 +73,18 @@ def annotation(nlp: Language, texts: list[str]) -> None:
             min(len(doc._.context_vectors), len(doc._.sense_vectors)) for doc in nlp.pipe(sample)
         )
 
+    def themes() -> int:
+        return sum(len(doc) for doc in light.pipe(sample) if doc._.theme_name is not None)
+
     def rate(work: Callable[[], int]) -> float:
         seconds, words = timed(work)
         return words / seconds
 
-    annotate()  # Both then meet the same, warm, tokenizer cache.
-    passes = [(rate(tokenize), rate(annotate)) for _ in range(5)]
-    alone, ours = map(statistics.median, zip(*passes, strict=True))
-    rates = {"spaCy's tokenizer": alone, "With sense_topics": ours}
+    works = {"spaCy's tokenizer": tokenize, "With sense_topics": annotate}
+    works["With the documents' topics and themes alone"] = themes
+    passes = [list(map(rate, works.values())) for _ in range(8)][1:]  # The first warms the caches.
+    rates = dict(zip(works, np.median(passes, axis=0), strict=True))
+    alone = rates["spaCy's tokenizer"]
     if spacy.util.is_package("en_core_web_sm"):
         small = spacy.load("en_core_web_sm")
         rates["en_core_web_sm"] = rate(lambda: sum(map(len, small.pipe(sample[:200]))))

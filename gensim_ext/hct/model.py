@@ -97,7 +97,7 @@ class HCTModel(LdaMethods):
         passes: int | None = None,
         **lda_arguments: Any,
     ) -> None:
-        vars(self).update(check_lda_arguments(lda_arguments))
+        self.__dict__.update(check_lda_arguments(lda_arguments))
         iterations = sweeps_of(iterations, passes)
         self.num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
         self.minimum_probability = minimum_probability
@@ -291,7 +291,7 @@ class HCTModel(LdaMethods):
         more = bundle.optional("inference", dict, {})
         try:
             model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
-            vars(model).update(check_lda_arguments(more))
+            model.__dict__.update(check_lda_arguments(more))
             model._rule, model._plan = Rule(**rule), Plan(**plan)
             model.trace = [(int(sweep), float(value)) for sweep, value in trace]
         except (TypeError, ValueError) as error:

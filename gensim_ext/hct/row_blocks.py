@@ -24,8 +24,8 @@ def map_rows(function: Callable[[slice], Any], table: np.ndarray, workers: int) 
 
 def topic_sums(table: np.ndarray, workers: int) -> np.ndarray:
     """Return the sum of each column, float64 (topics,)."""
-    sums: np.ndarray = sum(map_rows(lambda rows: table[rows].sum(0, np.float64), table, workers))
-    return sums
+    sums = map_rows(lambda rows: table[rows].sum(0, np.float64), table, workers)
+    return sum(sums, np.zeros(table.shape[1]))
 
 
 @contextmanager

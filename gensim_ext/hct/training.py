@@ -105,7 +105,9 @@ def train(
         if rule.context != "hybrid":
             return Trained(counts, chain)
         longest = PASSAGE_TOKENS if corpus.ordered else len(corpus.tokens)  # A bag is one passage.
-        vectors = hybrid_vectors(counts, rule.eta, *sampler.passage_sums(longest), workers)
+        sums, passages = sampler.passage_sums(longest)
+        vectors = hybrid_vectors(counts, rule.eta, sums, passages, workers)
+        del sums  # It is the largest table.
         if corpus.ordered:
             weigh_by_agreement(own, sampler.agreement_sums(), sampler.counts(), fixed, workers)
         discount_common_words(own, weigh_words(vectors, counts, rule.eta, workers), corpus, workers)

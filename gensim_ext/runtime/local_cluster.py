@@ -27,8 +27,8 @@ NODE_OPTIONS = {
 
 
 @contextmanager
-def _environment(**variables: str) -> Iterator[None]:
-    """Set variables for the processes that the block starts, and then put back what was there."""
+def environment(**variables: str) -> Iterator[None]:
+    """Set variables for the block and the processes that it starts, and then put them back."""
     earlier = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
@@ -48,7 +48,7 @@ def loopback_only() -> Iterator[None]:
         return not isinstance(record.msg, OverflowError)  # What comes of the dashboard's port.
 
     with ExitStack() as stack:
-        stack.enter_context(_environment(**_ENVIRONMENT))
+        stack.enter_context(environment(**_ENVIRONMENT))
         # Ray has read the first variable when it was imported, which the caller may have done, and
         # no argument stands in for it: even a given address of 127.0.0.1 is replaced.
         stack.callback(
@@ -71,7 +71,7 @@ def rehearsal_cluster(nodes: int, cpus: int) -> Iterator[Any]:
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         private = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
         # Ray lowers its workers' priority, and on a busy machine they would then hardly run.
-        stack.enter_context(_environment(**private, RAY_worker_niceness="0"))
+        stack.enter_context(environment(**private, RAY_worker_niceness="0"))
         stack.enter_context(loopback_only())
         cluster = Cluster()
         stack.callback(cluster.shutdown)

@@ -1,6 +1,6 @@
 """Runs a `BatchReader` in other processes, in order and with a bounded queue.
 
-On two cores this makes a whole fit with lemmas 1.4 times as fast (benchmarks/tokenizing.py).
+On two cores this makes a whole fit with lemmas 1.4 times as fast (benchmarks/shortcuts.py).
 """
 
 import multiprocessing

@@ -76,7 +76,7 @@ class CPUEncoder:
         size, sides = self._settings.vector_size, 2 * NEIGHBOURS
         self._layers["slot_hidden"] = padded(np.vstack([layer[:size], layer[-1]]))
         parts = np.pad(np.split(layer[size:-1], sides), ((0, 0), (0, 1), (0, 0)))  # No bias.
-        layers = padded(np.vstack(parts)).reshape(*parts.shape[:2], -1)
+        layers = padded(parts.reshape(-1, layer.shape[1])).reshape(*parts.shape[:2], -1)
         table = np.array(table, order="C")
         ready = padded_empty(
             sides * min(len(table), _READY_FLOATS // layers[:, 0].size), layer.shape[1]

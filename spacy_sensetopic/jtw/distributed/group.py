@@ -16,6 +16,9 @@ import torch.distributed as dist
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig
 
+from gensim_ext.runtime.local_cluster import environment
+
+_INTERFACE = "GLOO_SOCKET_IFNAME"
 _TIMEOUT = timedelta(minutes=10)
 
 
@@ -45,9 +48,10 @@ def _listen() -> tuple[str, int, int]:
 
 def _join(address: str, port: int, descriptor: int, rank: int, size: int) -> None:
     own = ray.util.get_node_ip_address()
-    for name, addresses in psutil.net_if_addrs().items():
-        if any(entry.address == own for entry in addresses):
-            os.environ.setdefault("GLOO_SOCKET_IFNAME", name)
+    interfaces = psutil.net_if_addrs().items()
+    ours = [name for name, entries in interfaces if any(each.address == own for each in entries)]
+    chosen = {_INTERFACE: ours[0]} if ours and _INTERFACE not in os.environ else {}
     listener = descriptor if rank == 0 else None
     store = dist.TCPStore(address, port, size, rank == 0, _TIMEOUT, master_listen_fd=listener)
-    dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_TIMEOUT)
+    with environment(**chosen):
+        dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_TIMEOUT)

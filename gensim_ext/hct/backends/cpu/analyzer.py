@@ -43,8 +43,8 @@ def analyze(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) 
     def work(first: int, last: int) -> None:
         tokens = corpus.offsets[last] - corpus.offsets[first]
         scratch = InferenceScratch(
-            rows=padded_zeros(ROWS, num_topics),
-            sums=padded_zeros(SUMS, num_topics, np.float64),
+            rows=padded_zeros(int(ROWS), num_topics),
+            sums=padded_zeros(int(SUMS), num_topics, np.float64),
             words=np.empty(tokens, np.int32),
             distinct=np.zeros(min(tokens, num_terms) + 2 * GROUP, np.int32),
             repeats=np.zeros(num_terms, np.int32),

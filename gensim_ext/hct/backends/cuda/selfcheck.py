@@ -88,7 +88,7 @@ def _step_fault(
 
 def _summary_fault(backend: Backend, shard: Shard, earlier: np.ndarray, rule: Rule) -> str | None:
     """These results are integers, so they must be exactly the CPU's."""
-    earlier = earlier * np.int32(np.arange(len(earlier)) % 3 * 100)[:, None]  # None, some, many.
+    earlier = earlier * (np.arange(len(earlier), dtype=np.int32) % 3 * 100)[:, None]  # 0, few, many
 
     def summaries(open_sampler: Callable[..., Sampler]) -> dict[str, np.ndarray]:
         own, total = replace(shard, assignments=shard.assignments.copy()), earlier.astype(np.int64)
