@@ -93,8 +93,8 @@ class Contrast:
     def rows(self, q: float | None = None) -> list[dict[str, Any]]:
         """A row for each group of each topic, theme and sense; or only of those below `q`."""
         rows = []
-        kinds = {"topic": self.topics, "theme": self.themes, "sense": self.senses}
-        for kind, differences in kinds.items():
+        kinds: dict[str, list[Any]] = {"topic": self.topics, "theme": self.themes}
+        for kind, differences in (kinds | {"sense": self.senses}).items():
             for found in differences:
                 if q is None or found.q_value < q:
                     rows += self._rows(kind, found)

@@ -143,7 +143,7 @@ def _show(found: Contrast, q: float, top: int) -> None:
     say("  " + one_line(", ".join(f"{g} ({n:,})" for g, n in found.documents.items()), 400))
     kinds: dict[str, list[Any]] = {"topic": found.topics, "theme": found.themes}
     for kind, differences in (kinds | {"word": found.senses}).items():
-        sure = [one for one in differences if one.q_value < q]
+        sure: list[Any] = [one for one in differences if one.q_value < q]
         more = f"; the {top} strongest follow" * (len(sure) > top)
         say(f"\nAt q < {q:g}, {len(sure):,} of {count(len(differences), kind)} differ{more}.")
         for one in sure[:top]:

@@ -173,7 +173,7 @@ def _token_row(alignment: Alignment, field: str, token: Token) -> np.ndarray:
     if end == first + 1:
         return rows[0]
     if field == "known":
-        return rows.any()
+        return np.asarray(rows.any())
     weights = alignment.stored(owner, _WEIGHTS[field])[first:end] if field in _WEIGHTS else None
     return _pool(field, rows, weights)
 

@@ -91,8 +91,8 @@ class TaughtWord:
             flatten(uses.points, centres).astype(np.float32),
             labels.astype(np.int16),
             uses.weights.clip(0, 1),
-            self.means("topics", induced and induced.topics),
-            self.means("context_topics", induced and induced.context_topics),
+            self.means("topics", induced.topics if induced else None),
+            self.means("context_topics", induced.context_topics if induced else None),
             counts / max(counts.sum(), 1),
         )
 
