@@ -153,7 +153,7 @@ class PipelineFit:
             examples=settings.examples,
             earlier=earlier.summary,
             workers=settings.workers,
-            subthemes_of=themes and partial(finder.subthemes, themes),
+            subthemes_of=None if themes is None else partial(finder.subthemes, themes),
             senses=None if assigned is None else (inventory.num_senses, assigned),
         )
         encoder = earlier.encoder_config, earlier.encoder_identity

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 _SENSE_LABEL = re.compile(r"(\S.*)#(\d{1,5})")
 _BATCH_DOCUMENTS = 64
+# Characters. Reading strings in bulk starts by copying the tokenizer, which outlasts a search.
+_SHORT_QUERY = 1_000
 # With a sentence encoder, a query that shares no word with the model or the texts still finds
 # those whose sentence vectors have this cosine. Strings of random letters stay below it.
 _MEANINGFUL = 0.4
@@ -143,7 +146,13 @@ class TextIndex:
     def _tokens(self, text: Any) -> TokenStore:
         if not isinstance(text, str | Doc | Span):
             raise TypeError(f"The query is {text!r:.60}. Pass one text, as a string or a Doc.")
-        return _read(self._pipe, self._model, [text.as_doc() if isinstance(text, Span) else text])
+        nlp = self._pipe._nlp
+        if isinstance(text, Span):
+            text = text.as_doc()
+        elif isinstance(text, str) and len(text) < _SHORT_QUERY and not self._pipe._earlier(nlp):
+            with suppress(UnicodeError):  # Reading the string itself deals with a lone surrogate.
+                text = nlp.make_doc(text)
+        return _read(self._pipe, self._model, [text])
 
     def _keys(self, word: str) -> list[str]:
         """The keys of the tokens of a word or a phrase."""

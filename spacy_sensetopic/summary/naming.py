@@ -118,7 +118,7 @@ def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = (
     """`kept`, then the function's names. Where it gives none, or fails, the automatic ones stay."""
     try:
         given = namer(requests)
-        answers = [given] if isinstance(given, str) else list(given)
+        answers: list[str | None] = [given] if isinstance(given, str) else list(given)
         if len(answers) != len(requests) or not all(isinstance(a, str | None) for a in answers):
             raise ValueError(f"it gave {answers!r:.80} for {len(requests)} requests")
     except Exception as error:  # A language model's outage must not cost the fit.
@@ -146,7 +146,7 @@ def _name(
 ) -> str:
     """The group's best term, and more while they add enough or the name is `taken`."""
     scores = _naming_scores(terms, counts, totals, weights)
-    name, parts, said = "", [], set[str]()
+    name, parts, said = "", list[str](), set[str]()
     for term in _best(scores).tolist():
         if said & _roots(terms, term):
             continue

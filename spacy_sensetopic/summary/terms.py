@@ -174,7 +174,8 @@ def _read_openings(
     store, limit = training.store, max(_SAMPLE_TOKENS // len(documents), _SHORTEST_OPENING)
     forms: list[str] = []
     keys: list[str] = []
-    pieces, lengths = [], []
+    pieces: list[np.ndarray] = []
+    lengths: list[int] = []
     for shard, (first, end) in zip(store.shards, pairwise(store.first_documents), strict=True):
         local = documents[(first <= documents) & (documents < end)] - first
         own = [shard.tokens[shard.offsets[n] : shard.offsets[n + 1]][:limit] for n in local]

@@ -137,3 +137,12 @@ def test_packed_vectors_keep_their_cosines_and_ties_go_to_the_first():
     np.testing.assert_allclose(packed.cosines(vectors[0]), vectors @ vectors[0], atol=3e-3)
     assert best(np.array([0.5, 0, 0.9, 0.5, 0.5]), 3).tolist() == [2, 0, 3]
     assert best(np.array([0, 0.2, 0]), 2).tolist() == [1]
+
+
+def test_a_short_query_is_read_as_the_texts_were_without_copying_the_tokenizer(index, monkeypatch):
+    queries = [RIVER, *ODD, "<b>otter</b> won't  LOAN", "ﬂood"]
+    with monkeypatch.context() as patch:
+        patch.setattr("spacy_sensetopic.pipeline.text_index._SHORT_QUERY", 0)
+        expected = [index.search(query) for query in queries]
+    monkeypatch.delattr("spacy_sensetopic.corpus.reader.ChunkTokenizer")
+    assert [index.search(query) for query in queries] == expected
