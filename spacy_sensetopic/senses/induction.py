@@ -28,7 +28,9 @@ _BUDGET = 4_000_000  # Sampled uses in all.
 _HELD_VALUES = 80_000_000  # Of the uses' vectors, at two bytes each.
 _WORDS_AT_ONCE = 256  # Whose cosines with every possible substitute are held.
 _CANDIDATES = 3  # Sentences looked at for each example wanted.
-_RELUCTANCE = 1.3  # In an update, a further sense of a split word must lie this much further off.
+# An update's senses are for ever, and a word gets many looks. So its clusters must lie this many
+# times further apart, and that again if the word has several senses already.
+_RELUCTANCE = 1.2
 
 
 class _Uses(NamedTuple):
@@ -195,7 +197,7 @@ class Induction:
         if isinstance(self.space, TopicSpace):
             labels = best_k_means(uses.points, most, seed)
             return np.unique(labels, return_inverse=True)[1].astype(np.int32)
-        apart = rule.apart * (_RELUCTANCE if split else 1)
+        apart = rule.apart * _RELUCTANCE ** ((self.earlier is not None) + bool(split))
         labels = find_clusters(uses.points, uses.documents, most, apart, settings.share, seed)
         if labels.any():
             clusters = group_sums(uses.points, labels, labels.max() + 1)

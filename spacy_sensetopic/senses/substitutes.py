@@ -25,6 +25,7 @@ _MODEL_TEMPERATURE = 2.0  # A masked language model that sees the word is too su
 _USES = 40  # Of a sense. More change little.
 _SURVEYED = 100  # Uses of a word from which the variety of its substitutes is measured.
 _FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
+_LEAST_LOGIT = -30.0  # Lower ones give subnormal numbers, which are slow.
 _TABLE_WIDTH = 128
 _STEM = 3  # Letters that two forms of a word share at least.
 
@@ -127,7 +128,8 @@ class Substituter:
         logits = slots @ self.outputs[candidates].T + self.biases[candidates]
         if not self.sees_word:
             logits = (logits + _CLOSENESS * cosines[near]) / _TEMPERATURE
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
+        logits -= logits.max(axis=1, keepdims=True, initial=-np.inf)
+        odds = np.exp(np.maximum(logits, _LEAST_LOGIT, out=logits), out=logits)
         return candidates, odds / odds.sum(axis=1, keepdims=True).clip(1)
 
     def _are_forms(self, word: int, others: np.ndarray) -> np.ndarray:
@@ -144,7 +146,7 @@ def best_substitutes(candidates: np.ndarray, weights: np.ndarray) -> np.ndarray:
     scores = weights * weights / weights.sum(axis=0).clip(1e-30)
     order = np.argsort(-scores, axis=1, kind="stable")[:, :LISTED_WORDS]
     best = np.full((len(weights), LISTED_WORDS), -1, np.int32)
-    best[:, : order.shape[1]] = np.where(weights.any(axis=1)[:, None], candidates[order], -1)
+    best[:, : order.shape[1]] = np.where(weights.any(axis=1, keepdims=True), candidates[order], -1)
     return best
 
 
