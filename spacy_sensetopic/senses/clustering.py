@@ -19,10 +19,11 @@ _USES_A_CLUSTER = 8
 _FIRST_ROUNDS, _LATER_ROUNDS = 8, 2  # Of k-means, at the start and after each merge.
 
 
-# These three were tuned on TWSI, SemCor and CoarseWSD-20's train split.
+# These were tuned on TWSI, SemCor and CoarseWSD-20's train split.
 _BALANCE = 0.2  # The power by which a pair of clusters with few of the uses seems closer.
 _NOISE = 10.0  # With so few uses in all, distances count half: chance alone makes such gaps.
 _CANCELLED = 0.55  # See `_cancel_out`.
+_DISTINCT = 0.4  # It is asked from this distance on, since two last clusters cannot show it.
 
 
 @kernel
@@ -139,7 +140,7 @@ def find_clusters(
         kept, dropped = -1, _least_supported(sizes, labels, documents, share)
         if dropped < 0:
             kept, dropped, least = _closest_pair(sums, sizes)
-            if least >= apart and _cancel_out(sums, sizes):
+            if least >= min(apart, _DISTINCT) and _cancel_out(sums, sizes):
                 break
             if least >= apart and clusters <= max_senses:
                 return labels

@@ -8,7 +8,7 @@ import numpy as np
 from gensim_ext import EncodedCorpus, check_int
 from gensim_ext.runtime.vectors import unit
 
-from .advice import advice_for
+from .advice import Grounding, advice_for
 from .features import ModelSpace, Space
 from .induction import classify_view
 from .portraits import Sketch
@@ -33,7 +33,7 @@ class FittedSenses:
     _table: SenseTable
     _sketches: dict[int, Sketch]
     _vector_size: int
-    _named_by_substitutes = True
+    _grounding = Grounding()
     _models: tuple[Any, Any] = (None, None)
 
     @property
@@ -42,7 +42,7 @@ class FittedSenses:
         rows, jtw = self._table.rows, self._models[1]
         counts = np.bincount(rows.words, rows.counts).astype(np.int64).tolist()
         over_encoder = getattr(jtw, "input_width", None) is not None
-        return advice_for(counts, self._settings.min_count, over_encoder)
+        return advice_for(counts, self._settings.min_count, over_encoder, self._grounding.words)
 
     @property
     def too_little_text(self) -> bool:
@@ -118,7 +118,7 @@ class FittedSenses:
         """Each row's name, and "" last."""
         rows, starts = self._table.rows, self._table.starts.tolist()
         lists = [rows.substitutes, rows.context_words]
-        listed = np.hstack(lists if self._named_by_substitutes else lists[::-1])
+        listed = np.hstack(lists if self._grounding.names_by_substitutes else lists[::-1])
         names: list[str] = []
         for word, first, end in zip(self.words, starts, starts[1:], strict=False):
             names += name_senses(word, [self._spelled(ids) for ids in listed[first:end]])

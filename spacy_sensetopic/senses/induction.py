@@ -57,10 +57,17 @@ class Induction:
         """Whether nothing may be kept that a single document could be read from."""
         return not (self.source.has_examples and self.settings.num_examples)
 
+    @property
+    def learned_words(self) -> int:
+        """The topic words that JTW's encoder has learned from, or 0 if that is not known."""
+        return int(self.counts.sum()) if self.earlier is None else self.earlier.first_words
+
     @cached_property
     def rule(self) -> SplitRule:
         spread = self.space.spread if isinstance(self.space, ModelSpace) else None
-        return SplitRule.of(self.settings.granularity, int(self.counts.sum()), spread)
+        return SplitRule.of(
+            self.settings.granularity, self.learned_words or int(self.counts.sum()), spread
+        )
 
     @cached_property
     def counts(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from gensim_ext import Bundle, EncodedCorpus, HCTModel, resolve_workers
 
 from ..jtw import JTWModel
-from .advice import TooLittleTextWarning, update_advice
+from .advice import Grounding, TooLittleTextWarning, update_advice
 from .evidence import KeptText
 from .features import ModelSpace, Space, TopicSpace
 from .fitted import FittedSenses
@@ -24,8 +24,6 @@ from .uses import Uses, kept_passages
 from .window import WindowSpace
 
 _KIND = "senses"
-# Topic words. With fewer, neighbours name a sense better than JTW's substitutes do.
-_NAMING_WORDS = 1_000_000
 
 
 class SenseInventory(FittedSenses):
@@ -47,7 +45,7 @@ class SenseInventory(FittedSenses):
         vector_size: int,
         kept: KeptText | None = None,
         models: tuple[Any, Any] = (None, None),
-        named_by_substitutes: bool = True,
+        grounding: Grounding | None = None,
     ) -> None:
         self.words = words
         self._ids = {word: index for index, word in enumerate(words)}
@@ -58,7 +56,7 @@ class SenseInventory(FittedSenses):
         self._vector_size = vector_size
         self._kept = kept
         self._models = models
-        self._named_by_substitutes = named_by_substitutes
+        self._grounding = grounding or Grounding()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -143,8 +141,10 @@ class SenseInventory(FittedSenses):
             assigned[:] = -1
             assigned[source.place(slice(None))] = new
         size, models = source.jtw.vector_size, (source.hct, source.jtw)
-        named = job.substituter.sees_word or int(job.counts.sum()) >= _NAMING_WORDS
-        return cls(source.words, settings, job.space, table, sketches, size, kept, models, named)
+        grounding = Grounding(job.learned_words, job.substituter.sees_word)
+        return cls(
+            source.words, settings, job.space, table, sketches, size, kept, models, grounding
+        )
 
     @staticmethod
     def check_options(**options: Any) -> None:
@@ -179,7 +179,8 @@ class SenseInventory(FittedSenses):
     def _updated(
         self, source: SenseCorpus, workers: int, assigned: np.ndarray | None = None
     ) -> "SenseInventory":
-        earlier = EarlierSenses(self._table, self._kept is not None and self._kept.complete)
+        complete = self._kept is not None and self._kept.complete
+        earlier = EarlierSenses(self._table, complete, self._grounding.words)
         space = self._space
         if isinstance(space, WindowSpace):
             counts = source.new_counts + earlier.counts(len(source.words))
@@ -220,8 +221,8 @@ class SenseInventory(FittedSenses):
     def to_bundle(self, *, with_models: bool = True) -> Bundle:
         """The models that assignment reads come too, unless the caller saves them itself."""
         meta = {"settings": asdict(self._settings), "vector_size": self._vector_size}
-        meta["named_by_substitutes"] = self._named_by_substitutes
         bundle = Bundle(_KIND, {**meta, "words": list(self.words)})
+        bundle.add("grounding", self._grounding.to_bundle())
         bundle.add("rows", self._table.rows.to_bundle())
         bundle.add("sketches", sketches_to_bundle(self._sketches))
         if not isinstance(self._space, TopicSpace):
@@ -270,8 +271,12 @@ class SenseInventory(FittedSenses):
         if "jtw" in bundle.meta:
             hct, jtw = bundle.part("hct", "hct"), bundle.part("jtw", "jtw")
             models = HCTModel.from_bundle(hct), JTWModel.from_bundle(jtw)
-        named = bundle.meta.get("named_by_substitutes") is True
-        return cls(list(words), settings, space, table, sketches, vector_size, kept, models, named)
+        grounding = None
+        if "grounding" in bundle.meta:
+            grounding = Grounding.from_bundle(bundle.part("grounding", "sense-grounding"))
+        return cls(
+            list(words), settings, space, table, sketches, vector_size, kept, models, grounding
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write to a folder, atomically and without pickle."""

@@ -35,7 +35,7 @@ class SplitRule(NamedTuple):
 
     @classmethod
     def of(cls, granularity: float, words: int, spread: float | None = None) -> "SplitRule":
-        """For a corpus of so many topic words. `spread` is a pretrained encoder's."""
+        """For a JTW that learned from so many words. `spread` is a pretrained encoder's."""
         if spread is None:
             doubt = _HALF_CAUTION_WORDS / (_HALF_CAUTION_WORDS + words)
             apart = _APART * (1 + _CAUTION * doubt)

@@ -20,10 +20,12 @@ class EarlierSenses:
 
     Attributes:
         complete: whether the kept text is all that it was made from, so its centres are not needed.
+        first_words: the topic words of its first fit, or 0 if they were not recorded.
     """
 
     table: SenseTable
     complete: bool
+    first_words: int
 
     def counts(self, num_words: int) -> np.ndarray:
         """Return each word's tokens, (num_words,)."""

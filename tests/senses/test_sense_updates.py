@@ -62,10 +62,9 @@ def test_new_senses_are_appended(later, word, expected):
     assert np.mean(found == [expected[subject] for subject in subjects]) > 0.97
 
 
-def test_the_planted_words_gain_senses(later):
+def test_only_the_planted_words_gain_senses(later):
     inventory = SenseInventory.from_bundle(later.inventory.to_bundle())
     sizes = {word: len(inventory.senses(word)) for word, _ in inventory.ambiguous_words()}
-    sizes = {word: size for word, size in sizes.items() if word != "thing" and "filler" not in word}
     assert sizes == {"bank": 3, "seal": 3, "skewed": 2, "control": 2, "rare": 2, "newcomer": 2}
     newest = inventory.senses("bank")[2]
     assert "s8w" in newest.context_words[1] and "s8w" in newest.examples[0]
@@ -84,10 +83,10 @@ def test_counts_cover_both_texts(planted, later):
 def test_more_of_the_same_or_nothing_adds_no_sense(planted, method):
     models = planted.hct, planted.jtw
     inventory = SenseInventory.induce(planted.corpus, *models, method=method, max_samples=100)
-    before = [len(inventory.senses(word)) for word in ("bank", "seal", "control")]
+    before = [len(inventory.senses(word)) for word in ("bank", "seal", "thing")]
     for texts in (write(range(8), 60, seed=6)[0], [], [["unheard"]]):
         inventory.update(encode(texts, planted.hct), *models)
-        assert [len(inventory.senses(word)) for word in ("bank", "seal", "control")] == before
+        assert [len(inventory.senses(word)) for word in ("bank", "seal", "thing")] == before
 
 
 def test_a_failed_update_changes_nothing(planted, later):
