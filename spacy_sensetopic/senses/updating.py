@@ -6,12 +6,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
 
-from .clustering import SMALLEST, distance
+from .clustering import SMALLEST, coherence, distance
 from .settings import SenseSettings
 from .table import SenseRows, SenseTable
 from .vectors import group_sums
 
 _GROWTH = 1.25  # A word is looked at again each time that its count has grown by this factor.
+_LEAST_COHERENCE = 0.1  # Looser uses have no direction, and seem far from everything by chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,7 @@ class EarlierSenses:
                 total, count = found_sums[cluster], found_sizes[cluster]
                 novel[cluster] = not self.table.euclidean and all(
                     uses >= SMALLEST
+                    and min(coherence(total, count), coherence(other, uses)) >= _LEAST_COHERENCE
                     and distance(total, count, other, uses, count + uses) >= unrelated
                     for other, uses in zip(sums, sizes, strict=True)
                 )
