@@ -65,9 +65,12 @@ class Induction:
     @cached_property
     def rule(self) -> SplitRule:
         spread = self.space.spread if isinstance(self.space, ModelSpace) else None
-        return SplitRule.of(
+        rule = SplitRule.of(
             self.settings.granularity, self.learned_words or int(self.counts.sum()), spread
         )
+        if self.earlier is None:
+            return rule
+        return rule._replace(apart=_RELUCTANCE * rule.apart, unrelated=_RELUCTANCE * rule.unrelated)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -204,7 +207,7 @@ class Induction:
         if isinstance(self.space, TopicSpace):
             labels = best_k_means(uses.points, most, seed)
             return np.unique(labels, return_inverse=True)[1].astype(np.int32)
-        apart = rule.apart * _RELUCTANCE ** ((self.earlier is not None) + bool(split))
+        apart = rule.apart * (_RELUCTANCE if split else 1)
         labels = find_clusters(uses.points, uses.documents, most, apart, settings.share, seed)
         if labels.any():
             clusters = group_sums(uses.points, labels, labels.max() + 1)
