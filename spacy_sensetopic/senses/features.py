@@ -21,7 +21,7 @@ from .window import WindowSpace
 FIELDS = ("slot", "inputs", "mean")
 ROWS_AT_ONCE = 20_000  # Uses whose vectors a thread holds.
 _BACKGROUND = 30_000  # Uses that the map is estimated from.
-_MAX_WIDTH = 160  # DistilBERT's further axes added nothing on TWSI and SemCor.
+_MAX_WIDTH = 256  # DistilBERT's further axes gained on SemCor what they lost on TWSI.
 _WHITENING = 0.5  # Half way: a corpus's few broad subjects then hide no finer differences.
 _VARIANCE_FLOOR = 1e-3
 _LEAST_SPREAD = 0.3  # Below it, uses differ by little more than rounding and noise.

@@ -60,14 +60,12 @@ class Induction:
     @property
     def learned_words(self) -> int:
         """The topic words that JTW's encoder has learned from, or 0 if that is not known."""
-        return int(self.counts.sum()) if self.earlier is None else self.earlier.first_words
+        return self._total if self.earlier is None else self.earlier.first_words
 
     @cached_property
     def rule(self) -> SplitRule:
         spread = self.space.spread if isinstance(self.space, ModelSpace) else None
-        rule = SplitRule.of(
-            self.settings.granularity, self.learned_words or int(self.counts.sum()), spread
-        )
+        rule = SplitRule.of(self.settings.granularity, self.learned_words or self._total, spread)
         if self.earlier is None:
             return rule
         return rule._replace(apart=_RELUCTANCE * rule.apart, unrelated=_RELUCTANCE * rule.unrelated)
@@ -77,6 +75,10 @@ class Induction:
         """(V,), each word's tokens in all the text so far."""
         new = self.source.new_counts
         return new if self.earlier is None else new + self.earlier.counts(len(new))
+
+    @cached_property
+    def _total(self) -> int:
+        return int(self.counts.sum())
 
     @cached_property
     def substituter(self) -> Substituter:
@@ -202,7 +204,7 @@ class Induction:
 
     def _cluster(self, word: int, uses: _Uses, variety: float, split: bool) -> np.ndarray:
         """Return a word's senses, found afresh. `split` says that it has several already."""
-        settings, rule = self.settings, self.rule
+        settings, rule = self.settings, self.rule.for_word(self.counts[word], self._total)
         seed, most = mix(settings.random_state, word), settings.max_senses
         if isinstance(self.space, TopicSpace):
             labels = best_k_means(uses.points, most, seed)

@@ -1,4 +1,4 @@
-"""Whether a word's clusters are senses. The four thresholds of the default method are here."""
+"""Whether a word's clusters are senses. The thresholds of the default method are here."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -9,15 +9,17 @@ from .clustering import coherence, distance
 
 # Tuned on TWSI, SemCor, CoarseWSD-20's train split and the WordNet words from a to l.
 _APART = 0.4  # Closer clusters are one sense.
-_VARIETY = 0.635  # A word whose substitutes vary less is one word in several settings.
+_VARIETY = 0.645  # A word whose substitutes vary less is one word in several settings.
 _SUBJECT_WEIGHT = 0.3  # What the variety gains when the clusters have different subjects.
+_COMMON_RELIEF = 0.23  # Common words have more senses, so they need up to this share less variety.
+_COMMON_USES, _COMMON_SHARE = 400, 1e-4  # It starts at both, and is full at ten times both.
 _UNRELATED = 0.8  # Clusters so far apart need no more: a rare homonym has no substitutes yet.
 
 # JTW's slots are noisy in little text, so the first two thresholds rise by up to these shares.
 _CAUTION, _VARIETY_CAUTION = 0.5, 0.12
 _HALF_CAUTION_WORDS = 300_000  # Topic words at which they rise by half of that.
 # Over an encoder, distances and a word's variety are counted in the encoder's own `spread`.
-_ENCODER_APART, _ENCODER_VARIETY = 0.3, 0.95
+_ENCODER_APART, _ENCODER_VARIETY = 0.25, 0.9
 
 
 class SplitRule(NamedTuple):
@@ -45,6 +47,11 @@ class SplitRule(NamedTuple):
         scale, unrelated = granularity**-0.5, _UNRELATED * (spread or 1)
         variety *= granularity**-0.2  # Words differ far less in variety than clusters in distance.
         return cls(apart * scale, variety, unrelated * scale, spread is not None)
+
+    def for_word(self, count: int, total: int) -> "SplitRule":
+        """Return the rule for a word that makes up `count` of `total` topic words."""
+        commonness = np.clip(min(count / _COMMON_USES, count / total / _COMMON_SHARE), 1, 10)
+        return self._replace(variety=self.variety * (1 - _COMMON_RELIEF * np.log10(commonness)))
 
     def accepts(
         self, sums: np.ndarray, sizes: np.ndarray, subjects: np.ndarray, variety: float

@@ -41,6 +41,18 @@ def test_little_text_asks_for_more_evidence_unless_there_is_an_encoder():
     assert SplitRule.of(1, 30_000, 0.5) == SplitRule.of(1, LARGE, 0.5)
 
 
+def test_a_word_that_is_common_by_count_and_by_share_needs_less_variety():
+    rule, evidence = (
+        SplitRule.of(1, LARGE),
+        (two_clusters(0.5), np.array([200, 200]), two_clusters(1), 0.55),
+    )
+    found = [
+        rule.for_word(*sizes).accepts(*evidence)
+        for sizes in [(5000, 10**6), (300, 10**4), (5000, LARGE)]
+    ]
+    assert found == [True, False, False]
+
+
 def test_variety_is_the_mean_squared_hellinger_distance_between_uses():
     rng, words = np.random.default_rng(0), ["lead", "leads", "zinc", "iron", "guide", "head"]
     outputs, slots = rng.normal(size=(6, 4)).astype(np.float32), rng.normal(size=(9, 4))
