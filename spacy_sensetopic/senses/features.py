@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gensim_ext import Bundle, progress, thread_runner
 from gensim_ext.runtime.vectors import whitening
@@ -146,7 +147,8 @@ def in_waves(
 ) -> Iterator[Any]:
     """Yield the calls' results in order. Short waves keep the bar moving and Ctrl-C quick."""
     bar = progress(total=len(calls), description=description, unit="block")
-    with bar, thread_runner(workers) as run:
+    # BLAS's own threads would spin on the cores that ours need.
+    with bar, thread_runner(workers) as run, threadpool_limits(1, "blas"):
         for first in range(0, len(calls), 4 * workers):
             results = run(function, calls[first : first + 4 * workers])
             bar.update(len(results))
