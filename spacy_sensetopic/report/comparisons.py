@@ -126,7 +126,7 @@ def compare(
     if by == LABEL:
         titles = [f"{name} {one}" if _NUMBER.fullmatch(one) else one for one in names]
     else:
-        titles = [f"the week of {one}" if by == "week" else one for one in names]
+        titles = [{"week": "the week of ", "decade": "the "}.get(by, "") + one for one in names]
     return GroupComparison(
         name=name if by == LABEL else by,
         keys=keys,

@@ -138,6 +138,11 @@ def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
     expect(page.locator(".card", has_text="The topics within").locator("th")).to_have_count(3)
     differs = page.locator(".card", has_text="What differs by subject")
     expect(differs.locator(".finding .note").first).to_contain_text("against 0.0% in the rest")
+    # Senses from so little text are left out, and each would come with a use.
+    expect(page.locator(".meaning")).to_have_count(0)
+    page.evaluate("content.littleText = false")
+    visit(page, "overview")
+    expect(page.locator(".meaning mark", has_text="bank")).to_have_count(len(pipe.senses("bank")))
     page.locator("#summary th a").first.click()
     expect_open(page, themes[0].name, f"themes/{themes[0].id}")
     expect(page.locator("blockquote p").first).to_have_text(themes[0].examples[0])

@@ -74,7 +74,7 @@ function senseFindingCard(finding, by, title = true) {
     ),
     by === "label"
       ? labelBars(lead, { brief: title, fill: lead.colour })
-      : timeChart(column, lead, { small: true, label: lead.name }),
+      : timeChart(column, lead, { small: title, label: lead.name }),
   );
 }
 

@@ -2,7 +2,8 @@
 
 const OVERVIEW_ROWS = 20;
 const ROW_OF_CARDS = 4;
-const SHOWN_MEANINGS = 4;
+const SHOWN_MEANINGS = 3;
+const REACH = 30; // Characters on each side of a quoted use.
 const FEWEST_THEMES = 6; // Fewer say too little by themselves, so the topics follow them.
 
 const onward = (text, href) => make("a", { class: "onward", href }, `${text} →`);
@@ -63,12 +64,22 @@ function highlights(by, verb) {
   return row;
 }
 
-function meaningsCard(word) {
+/** A use with the few words on either side of it. */
+function snippet([before, use, after]) {
+  const start = before.length > REACH ? `…${before.slice(-REACH).replace(/^\S*\s/, "")}` : before;
+  const end = after.length > REACH ? `${after.slice(0, REACH).replace(/\s\S*$/, "")}…` : after;
+  return make("small", { dir: "auto" }, start, make("mark", {}, use), end);
+}
+
+async function meaningsCard(word) {
+  const own = await packedSenses(word);
+  const example = (number) => own.find((one) => one.number === number)?.examples.slice(0, 1) ?? [];
   const meaning = ({ name, number }) =>
     make(
       "p",
       { class: "meaning", style: `--sense: ${colour(number)}` },
       isolated(briefly(word, name)),
+      example(number).map(snippet),
     );
   const title = make("a", { href: link("senses", word.text) }, isolated(spaced(word.text)));
   const senses = senseNames(word);
@@ -82,7 +93,7 @@ function meaningsCard(word) {
   );
 }
 
-function overviewView() {
+async function overviewView() {
   const themes = shown("themes").length;
   // Senses from too little text stay on the words' own pages, under a warning.
   const ambiguous = words
@@ -99,7 +110,7 @@ function overviewView() {
     highlights(content.unit, "changes"),
     ambiguous.length > 0 &&
       cardRow(
-        ambiguous.map(meaningsCard),
+        await Promise.all(ambiguous.map(meaningsCard)),
         "Words with several meanings",
         "Each meaning is named by words that could stand in its place, or that come with it.",
         onward("All words", link("senses")),

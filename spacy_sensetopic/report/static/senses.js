@@ -257,9 +257,14 @@ function diagnostics(senses) {
   );
 }
 
-async function wordPage(word) {
+/** A word's senses in full, as the model has them; none if the file had no room for them. */
+async function packedSenses(word) {
   const pack = content.wordPacks[Math.floor(word.index / content.packSize)];
-  const own = pack ? (await unpack(pack))[word.index % content.packSize] : [];
+  return pack ? (await unpack(pack))[word.index % content.packSize] : [];
+}
+
+async function wordPage(word) {
+  const own = await packedSenses(word);
   const senses = edited(
     "sense",
     own.map((sense) => ({ ...sense, id: `${word.text}#${sense.number}` })),
@@ -276,7 +281,7 @@ async function wordPage(word) {
     return finding && senseFindingCard(finding, by, false);
   });
   const facts = [count(senses.length || word.senses.length || 1, "sense"), count(word.uses, "use")];
-  if (!pack) facts.push("no room for more in this file: see “sensetopic senses”");
+  if (!own.length) facts.push("no room for more in this file: see “sensetopic senses”");
   return make(
     "article",
     { id: "word", class: "card" },

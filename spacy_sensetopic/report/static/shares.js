@@ -94,7 +94,8 @@ function verdict(column, series) {
     ? outstandingSpan(sizes, split)
     : outstandingLabel(series, sizes, split);
   const [own, rest] = split(first, last);
-  const [one, other] = [column.names[first], column.names[last]];
+  const ends = column.unit === "week" ? column.names : column.titles;
+  const [one, other] = [ends[first], ends[last]];
   const run = column.unit === "week" ? "in the weeks of" : "from";
   const single = { label: "for", day: "on" }[column.unit ?? "label"] ?? "in";
   const where = first === last ? `${single} ${column.titles[first]}` : `${run} ${one} to ${other}`;
