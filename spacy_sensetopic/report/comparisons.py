@@ -11,6 +11,7 @@ from ..analysis.contrast import Design, DocumentProfiles, contrast_profiles
 from ..analysis.contrast_groups import Groups
 from ..analysis.contrast_records import Contrast
 from ..senses import Sense
+from ..summary.edit_senses import EditedSenses
 from ..summary.metadata import first_day, unit_of
 from ..summary.sample import NO_THEMES, DocumentSample, Grouping
 from ..summary.shares import OTHER
@@ -77,7 +78,7 @@ def compare(
     keys, ordered = _arranged_labels(sample) if by == LABEL else (grouping.names, True)
     values = grouping.rows.take(rows).values
     places = {key: place for place, key in enumerate(keys)}
-    codes = np.array([places[value] for value in values], np.int64)
+    codes = np.array([places[str(value)] for value in values], np.int64)
 
     themed = pipe.theme_view.ids and not (sample.subthemes[rows] == NO_THEMES).any()
     uses, counted = _uses(pipe, senses)
@@ -171,11 +172,12 @@ def _uses(pipe: "SenseTopics", wanted: bool) -> tuple[sparse.csr_array, list[Sen
     # Counts from before a word gained a sense would make that sense seem new in later documents.
     uses = uses[uses[:, 2] == unedited.num_senses[uses[:, 1]]]
     uses = uses[inventory.num_senses[uses[:, 1]] > 1]
-    columns, senses = np.zeros(len(uses), np.int64), []
+    columns = np.zeros(len(uses), np.int64)
+    senses: list[Sense] = []
     for word_id in np.unique(uses[:, 1]).tolist():
         word, own = inventory.words[word_id], uses[:, 1] == word_id
         shown, numbers = inventory.senses(word), uses[own, 3]
-        if inventory is not unedited:
+        if isinstance(inventory, EditedSenses):
             numbers = inventory.shown_numbers(word)[numbers]
         columns[own] = len(senses) + np.searchsorted([sense.number for sense in shown], numbers)
         senses += shown

@@ -41,7 +41,7 @@ def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
     comparisons = {
         by: compare(pipe, topics, by, senses=by in (LABEL, sense_unit)) for by in columns
     }
-    details = {
+    details: dict[str, Any] = {
         "shares": {by: _shares(found, pipe) for by, found in comparisons.items()},
         "excerpts": _excerpts(pipe, comparisons.get(LABEL)) if examples else [],
         "map": _document_map(pipe, examples),
