@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support, silhouette_score
+from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
@@ -67,15 +66,6 @@ def probe_accuracy(
 def mean_ari(clusters: np.ndarray, words: np.ndarray, labels: np.ndarray) -> float:
     """Return the adjusted Rand index of each word's clusters, as a mean over the words."""
     return float(np.mean([adjusted_rand_score(labels[r], clusters[r]) for r in by_word(words)]))
-
-
-def silhouette_clusters(points: np.ndarray, most: int) -> np.ndarray:
-    """Return the k-means labels, k from 2 to `most`, with the best silhouette (HCT's IV-A)."""
-    counts = range(2, min(most, len(np.unique(points, axis=0)), len(points) - 1) + 1)
-    found = [KMeans(count, n_init=1, random_state=0).fit_predict(points) for count in counts]
-    scored = (labels for labels in found if labels.any())
-    single = np.zeros(len(points), np.int32)
-    return max(scored, key=lambda labels: silhouette_score(points, labels), default=single)
 
 
 def cluster_similarity(points: np.ndarray, clusters: np.ndarray) -> float:

@@ -86,12 +86,6 @@ def test_ari_averages_over_words():
     assert metrics.mean_ari(np.array(list("yyxxzzzz")), words, labels) == 0.5
 
 
-def test_the_silhouette_finds_the_planted_clusters():
-    labels = metrics.silhouette_clusters(directions(0, 2, 4, 90, 92, 94, 200, 202, 204), 5)
-    assert metrics.mean_ari(labels, np.zeros(9), np.arange(9) // 3) == 1
-    assert not metrics.silhouette_clusters(directions(7, 7, 7), 5).any()
-
-
 def test_cluster_and_neighbour_similarity():
     points = directions(-10, 10, 60, 120)
     assert metrics.cluster_similarity(points, np.array([0, 0, 1, 2])) == pytest.approx(1 / 6)

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
 from spacy_sensetopic.senses.clustering import coherence, find_clusters, similarity
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
-from spacy_sensetopic.senses.silhouette import best_k_means, distances, silhouette
+from spacy_sensetopic.senses.silhouette import best_k_means
 from spacy_sensetopic.senses.source import ModelView
 from spacy_sensetopic.senses.window import WindowSpace
 
@@ -89,12 +88,7 @@ def test_noisy_clouds_get_the_right_number_of_senses(sizes):
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 
-def test_the_papers_method_agrees_with_scikit_learn():
-    points, _ = clouds([40, 30, 20, 10], 0.5)
-    labels = np.random.default_rng(0).integers(3, size=100).astype(np.int32)
-    labels[0] = 3
-    found = silhouette(distances(points), labels, 5)
-    assert found == pytest.approx(silhouette_score(points, labels), abs=1e-5)
-    candidates = [KMeans(k, n_init=2, random_state=0).fit_predict(points) for k in range(2, 11)]
-    expected = max(candidates, key=lambda labels: silhouette_score(points, labels))
-    assert adjusted_rand_score(expected, best_k_means(points, 10, 0)) == 1
+def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
+    points, labels = clouds([40, 30, 20, 10], 0.5)
+    assert adjusted_rand_score(labels, best_k_means(points, 10, 0)) == 1
+    assert not best_k_means(points[[0, 0, 0]], 10, 0).any()

@@ -109,11 +109,6 @@ class ThemeModel:
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-12)
 
     @property
-    def topic_themes(self) -> np.ndarray:
-        """(K,): the theme that holds most of each topic."""
-        return self._by_theme(self.contents.topics).argmax(axis=0)
-
-    @property
     def linkage(self) -> np.ndarray:
         """The order in which coarser cuts merge the themes, as SciPy's linkage matrix."""
         first = np.unique(self.theme_of[:-1], return_index=True)[1]
