@@ -17,6 +17,7 @@ from .experiments import (
     senses,
     sentiment,
     separation,
+    small,
     teaching,
     themes,
     topics,
@@ -50,6 +51,9 @@ EXPERIMENTS = {
     "word-similarity": Experiment(words.word_similarity, (_WORD_CORPUS, "word-sim", "scws")),
     "substitution": Experiment(words.substitution, (_WORD_CORPUS, "lexsub")),
     "probe": Experiment(probe.probe, _WIDE),
+    "small-corpora": Experiment(
+        small.small_corpora, (*_WIDE[1:], "word-sim", "state_union", "banking77")
+    ),
     "ordinary-senses": Experiment(induction.ordinary_senses, (*_WIDE, "wordnet-3.0-index")),
     "semeval": Experiment(induction.semeval, _WIDE),
     "senses": Experiment(senses.senses, _MIXED),

@@ -145,6 +145,12 @@ def test_context_decides_scws_and_substitution(results):
     assert cell(substitution, 0, "JTW", "Accuracy") > 0.8
 
 
+def test_both_recipes_are_scored_on_three_small_corpora(results):
+    assert len(results["small-corpora"]["tables"]) == 3
+    for row in ("JTW", 'JTW, recipe="bag"'):
+        assert cell(results["small-corpora"], 2, row, "Probe") > 0.9
+
+
 def test_the_probe_tells_planted_senses_apart_in_each_set(results):
     scores = results["probe"]["tables"][0]["rows"]["JTW"]
     assert list(scores) == ["TWSI", "SemEval-2013", "SemCor", "DWUG", "Mean"]

@@ -25,12 +25,8 @@ _BATCH = 256
 
 def probe(work: Workspace) -> list[Table]:
     """The balanced probe on the four sense sets, and whether σ foretells its errors."""
-    sets = {
-        name: [uses[row] for rows in scored_words(uses) for row in rows]
-        for name, uses in load_sense_sets(work.data_dir).items()
-        if name in _TUNING_SETS or work.protocol.split == "test"
-    }
-    places = {name: _occurrences(uses) for name, uses in sets.items()}
+    sets = scored_uses(work)
+    places = {name: tokenized_uses(uses) for name, uses in sets.items()}
     sizes = ", ".join(f"{name} {len(uses):,}" for name, uses in sets.items())
     recall = Table("Balanced probe, fitted on wide", f"Uses: {sizes}.")
     doubt = Table(
@@ -42,7 +38,7 @@ def probe(work: Workspace) -> list[Table]:
         table.add(row, scores | {"Mean": fmean(scores.values())})
 
     for row, jtw in jtw_models(work, work.wide):
-        found = {name: _encode(jtw, places[name]) for name in sets}
+        found = {name: encode_uses(jtw, places[name]) for name in sets}
         add(recall, row, {name: balanced_probe(sets[name], found[name].mean) for name in sets})
         if row == MODELS["jtw"]:
             add(doubt, row, {name: _foresight(sets[name], found[name]) for name in sets})
@@ -56,7 +52,16 @@ def probe(work: Workspace) -> list[Table]:
     return [recall, doubt]
 
 
-def _occurrences(uses: Sequence[SenseUse]) -> list[Occurrence]:
+def scored_uses(work: Workspace) -> dict[str, list[SenseUse]]:
+    """Return the uses that the probe scores, in each set of the protocol's split."""
+    return {
+        name: [uses[row] for rows in scored_words(uses) for row in rows]
+        for name, uses in load_sense_sets(work.data_dir).items()
+        if name in _TUNING_SETS or work.protocol.split == "test"
+    }
+
+
+def tokenized_uses(uses: Sequence[SenseUse]) -> list[Occurrence]:
     """Return the sentences as spaCy splits them in wide."""
     docs = spacy.blank("en").pipe(use.text for use in uses)
     return [
@@ -68,7 +73,7 @@ def _occurrences(uses: Sequence[SenseUse]) -> list[Occurrence]:
     ]
 
 
-def _encode(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> Encoding:
+def encode_uses(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> Encoding:
     text = jtw.read([[token.lower() for token in tokens] for tokens, _ in occurrences])
     return jtw.encode_at(text, text.offsets[:-1] + [position for _, position in occurrences])
 
