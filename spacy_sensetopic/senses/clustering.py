@@ -49,6 +49,12 @@ def distance(
     return (1 - max(similarity(left, left_size, right, right_size), -1.0)) * weight
 
 
+def squared_gap(sums: np.ndarray, sizes: np.ndarray) -> float:
+    """Return the squared distance between two clusters' means, corrected for sampling noise."""
+    across = float(sums[0] @ sums[1]) / int(sizes[0] * sizes[1])
+    return max(coherence(sums[0], sizes[0]) + coherence(sums[1], sizes[1]) - 2 * across, 0.0)
+
+
 @kernel
 def _closest_pair(sums: np.ndarray, sizes: np.ndarray) -> tuple[int, int, float]:
     kept, dropped, least, size = 0, 1, np.inf, sizes.sum()

@@ -68,7 +68,8 @@ class Induction:
         rule = SplitRule.of(self.settings.granularity, self.learned_words or self._total, spread)
         if self.earlier is None:
             return rule
-        return rule._replace(apart=_RELUCTANCE * rule.apart, unrelated=_RELUCTANCE * rule.unrelated)
+        gaps = ("apart", "unrelated", "homonym")
+        return rule._replace(**{name: _RELUCTANCE * getattr(rule, name) for name in gaps})
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -205,18 +206,23 @@ class Induction:
     def _cluster(self, word: int, uses: _Uses, variety: float, split: bool) -> np.ndarray:
         """Return a word's senses, found afresh. `split` says that it has several already."""
         settings, rule = self.settings, self.rule.for_word(self.counts[word], self._total)
-        seed, most = mix(settings.random_state, word), settings.max_senses
+        seed, most, share = mix(settings.random_state, word), settings.max_senses, settings.share
         if isinstance(self.space, TopicSpace):
             labels = best_k_means(uses.points, most, seed)
             return np.unique(labels, return_inverse=True)[1].astype(np.int32)
         apart = rule.apart * (_RELUCTANCE if split else 1)
-        labels = find_clusters(uses.points, uses.documents, most, apart, settings.share, seed)
+        labels = find_clusters(uses.points, uses.documents, most, apart, share, seed)
         if labels.any():
             clusters = group_sums(uses.points, labels, labels.max() + 1)
             subjects = self._subjects(uses.neighbours, labels, labels.max() + 1)
-            if not rule.accepts(*clusters, subjects, variety):
-                labels[:] = 0
-        return labels
+            if rule.accepts(*clusters, subjects, variety):
+                return labels
+        if variety >= rule.homonym and not split:  # Gaps in subject hardly ever pass 1.
+            labels = find_clusters(uses.points, uses.documents, min(most, 2), 0.0, share, seed)
+            subjects, sizes = self._subjects(uses.neighbours, labels, 2), np.bincount(labels)
+            if labels.any() and rule.accepts_halves(subjects, sizes, variety):
+                return labels
+        return np.zeros_like(labels)
 
     def _subjects(self, neighbours: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
         """Return each cluster's sum of its uses' unit vectors of neighbouring words."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_ext.runtime.vectors import unit
 
-from .clustering import coherence, distance, similarity
+from .clustering import coherence, distance, similarity, squared_gap
 
 _AMPLE_COHERENCE = 0.3  # Tighter clusters are usually boilerplate, so they earn no more.
 _AMPLE_SUPPORT = 40  # Uses at which the weaker sense is half believed.
@@ -29,9 +29,7 @@ def clarity(
         (left, right), (left_size, right_size) = sums[pair], sizes[pair]
         apart = distance(left, left_size, right, right_size, sizes.sum())
         replaced = 1 - np.dot(*substitutes[pair])
-        # The squared distance between the two means, corrected for sampling noise.
-        across = np.dot(*subjects[pair]) / (left_size * right_size)
-        topical = max(sum(map(coherence, subjects[pair], sizes[pair])) - 2 * across, 0)
+        topical = squared_gap(subjects[pair], sizes[pair])
         fewest, covered = sizes[pair].min(), sizes[pair].sum() / sizes.sum()
         support = fewest / (fewest + _AMPLE_SUPPORT) * np.sqrt(covered)
         best = max(best, apart * replaced * np.sqrt(topical * support))

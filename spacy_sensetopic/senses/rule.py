@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .clustering import coherence, distance
+from .clustering import coherence, distance, squared_gap
 
 # Tuned on TWSI, SemCor, CoarseWSD-20's train split and the WordNet words from a to l.
 _APART = 0.4  # Closer clusters are one sense.
-_VARIETY = 0.645  # A word whose substitutes vary less is one word in several settings.
+_VARIETY = 0.665  # A word whose substitutes vary less is one word in several settings.
 _SUBJECT_WEIGHT = 0.3  # What the variety gains when the clusters have different subjects.
 _COMMON_RELIEF = 0.23  # Common words have more senses, so they need up to this share less variety.
 _COMMON_USES, _COMMON_SHARE = 400, 1e-4  # It starts at both, and is full at ten times both.
 _UNRELATED = 0.8  # Clusters so far apart need no more: a rare homonym has no substitutes yet.
+_HOMONYM = 0.33  # Nor do two halves whose gap in subject, times the variety, reaches this.
 
-# JTW's slots are noisy in little text, so the first two thresholds rise by up to these shares.
+# JTW's slots are noisy in little text, so the first two thresholds rise by up to these shares, and
+# the last one by up to its own size.
 _CAUTION, _VARIETY_CAUTION = 0.5, 0.12
 _HALF_CAUTION_WORDS = 300_000  # Topic words at which they rise by half of that.
 # Over an encoder, distances and a word's variety are counted in the encoder's own `spread`.
@@ -33,6 +35,7 @@ class SplitRule(NamedTuple):
     apart: float
     variety: float
     unrelated: float
+    homonym: float
     by_uses: bool
 
     @classmethod
@@ -42,11 +45,13 @@ class SplitRule(NamedTuple):
             doubt = _HALF_CAUTION_WORDS / (_HALF_CAUTION_WORDS + words)
             apart = _APART * (1 + _CAUTION * doubt)
             variety = _VARIETY * (1 + _VARIETY_CAUTION * doubt)
+            homonym = _HOMONYM * (1 + doubt**2)
         else:
             apart, variety = _ENCODER_APART * spread, _ENCODER_VARIETY * spread
-        scale, unrelated = granularity**-0.5, _UNRELATED * (spread or 1)
-        variety *= granularity**-0.2  # Words differ far less in variety than clusters in distance.
-        return cls(apart * scale, variety, unrelated * scale, spread is not None)
+            homonym = np.inf  # An encoder's own vectors tell homonyms apart.
+        scale, unrelated = granularity**-0.25, _UNRELATED * (spread or 1)
+        variety *= granularity**-0.1  # Words differ far less in variety than clusters in distance.
+        return cls(apart * scale, variety, unrelated * scale, homonym * scale, spread is not None)
 
     def for_word(self, count: int, total: int) -> "SplitRule":
         """Return the rule for a word that makes up `count` of `total` topic words."""
@@ -72,3 +77,11 @@ class SplitRule(NamedTuple):
             distance(sums[left], sizes[left], sums[right], sizes[right], size) >= self.unrelated
             for left, right in combinations(range(len(sizes)), 2)
         )
+
+    def accepts_halves(self, subjects: np.ndarray, sizes: np.ndarray, variety: float) -> bool:
+        """Whether a word's two coarsest clusters are senses for their subjects' sake.
+
+        A crane that flies and one that lifts stand in like slots, and both are replaced by nouns.
+        """
+        balance = (4 * sizes.prod() / sizes.sum() ** 2) ** 0.25
+        return variety * np.sqrt(squared_gap(subjects, sizes) * balance) >= self.homonym

@@ -35,10 +35,24 @@ def test_what_makes_two_clusters_senses(slots, subjects, variety, expected):
 
 
 def test_little_text_asks_for_more_evidence_unless_there_is_an_encoder():
-    evidence = two_clusters(0.5), np.array([200, 200]), two_clusters(1), 0.67
+    evidence = two_clusters(0.5), np.array([200, 200]), two_clusters(1), 0.7
     assert SplitRule.of(1, LARGE).accepts(*evidence)
     assert not SplitRule.of(1, 30_000).accepts(*evidence)
     assert SplitRule.of(1, 30_000, 0.5) == SplitRule.of(1, LARGE, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "variety", "words", "expected"),
+    [
+        (0.8, 0.6, LARGE, True),
+        (0.95, 0.6, LARGE, False),
+        (0.8, 0.3, LARGE, False),
+        (0.8, 0.6, 30_000, False),
+    ],
+)
+def test_halves_with_different_subjects_are_homonyms(subjects, variety, words, expected):
+    halves = two_clusters(subjects), np.array([200, 200])
+    assert SplitRule.of(1, words).accepts_halves(*halves, variety) == expected
 
 
 def test_a_word_that_is_common_by_count_and_by_share_needs_less_variety():
@@ -71,7 +85,7 @@ def induce(planted, **options):
 
 
 def test_granularity_gives_coarser_and_finer_senses(planted):
-    coarse, fine = (induce(planted, granularity=value).num_senses.sum() for value in (0.2, 8))
+    coarse, fine = (induce(planted, granularity=value).num_senses.sum() for value in (0.1, 10))
     assert coarse < planted.inventory.num_senses.sum() < fine
 
 
