@@ -84,17 +84,27 @@ def induce(planted, **options):
     return SenseInventory.induce(planted.corpus, planted.hct, planted.jtw, workers=1, **options)
 
 
-def test_granularity_gives_coarser_and_finer_senses(planted):
-    coarse, fine = (induce(planted, granularity=value).num_senses.sum() for value in (0.1, 10))
-    assert coarse < planted.inventory.num_senses.sum() < fine
+@pytest.fixture(scope="module")
+def split_words(planted):
+    """Counts the words that are split, when some have a second subject that is ever less theirs."""
+    rng, texts = np.random.default_rng(0), list(planted.texts)
+    for word, foreign in enumerate(np.linspace(0.3, 1, 12)):
+        for _ in range(50):
+            subjects = np.where(rng.random(16) < foreign, 0, 7)
+            words = [f"s{subject}w{rng.integers(12, 40)}" for subject in subjects]
+            texts.append([*words[:8], f"s7w{word}", *words[8:]])
+    models = encode(texts, planted.hct), planted.hct, planted.jtw
+    return lambda **options: len(SenseInventory.induce(*models, **options).ambiguous_words())
 
 
-def test_the_first_release_s_settings_are_accepted(planted):
-    finer = induce(planted, similarity=1.0).num_senses
-    np.testing.assert_array_equal(finer, induce(planted, granularity=4).num_senses)
+def test_granularity_gives_coarser_and_finer_senses(split_words):
+    assert split_words(granularity=0.25) < split_words() < split_words(granularity=4)
+
+
+def test_the_first_release_s_settings_are_accepted(split_words):
+    assert split_words(similarity=1.0) == split_words(granularity=4)
     with pytest.warns(UserWarning, match="slope, focus has no effect.*granularity"):
-        same = induce(planted, slope=1, focus=0.3)
-    np.testing.assert_array_equal(same.num_senses, planted.inventory.num_senses)
+        assert split_words(slope=1, focus=0.3) == split_words()
 
 
 def test_substitutes_and_names_come_from_the_sense_s_subject(planted):
