@@ -62,7 +62,8 @@ def teaching_scores(
                 {k: rng.permutation(sorted(set(v)))[:EXAMPLES].tolist() for k, v in own.items()}
                 for _ in range(DRAWS)
             ]
-            scores.append(np.mean([list(_taught(nlp, word, one, uses)) for one in draws], axis=0))
+            found = list(filter(None, (list(_taught(nlp, word, one, uses)) for one in draws)))
+            scores += [np.mean(found, axis=0)] if found else []
     names = "Taught alone: found", "Other uses moved", "All taught: right", "All taught: wrong"
     return dict(zip(names, np.mean(scores, axis=0), strict=True)) | {"Words": len(scores)}
 
@@ -87,7 +88,8 @@ def _taught(
         pipe.clear_edits()
         return np.array([taught.get(label, "") for label in labels])
 
-    senses = sorted(set(gold.tolist()))
+    if len(senses := sorted(set(gold.tolist()))) < 2:  # One sentence may show two senses.
+        return
     alone, together = {one: answers([one]) == one for one in senses}, answers(list(lessons))
     yield np.mean([alone[one][gold == one].mean() for one in senses])
     yield np.mean([alone[one][gold != one].mean() for one in senses])
