@@ -5,6 +5,8 @@ splits these vectors over whatever registers the processor has, and the order of
 fixed, so all but `fma` and `exp` give the same bits on any processor. Arrays must be
 two-dimensional and C-contiguous. Their rows must be padded to a multiple of LANES, except for the
 `_edge` functions.
+
+HCT with 50 topics trains 1.8 times as fast with this type as without (benchmarks/shortcuts.py).
 """
 
 import math

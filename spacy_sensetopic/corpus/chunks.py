@@ -5,6 +5,9 @@ and every Doc and every new word's twenty attributes cost time. Here a chunk's t
 and copied as arrays. The rules run over a vocabulary of our own, which also keeps the corpus's
 strings out of the pipeline that the user goes on to save.
 
+On 8.5 million tokens this makes tokenising 2.2 times as fast, and a whole fit 1.13 times
+(benchmarks/shortcuts.py). Unlike most of a fit's stages, tokenising grows with the corpus.
+
 One quirk of spaCy is not copied: there, tokens on both sides of a space that spell a special case,
 as in ") :)a", keep an overlapping special case from being joined.
 """
