@@ -213,9 +213,9 @@ class Induction:
         apart = rule.apart * (_RELUCTANCE if split else 1)
         labels = find_clusters(uses.points, uses.documents, most, apart, share, seed)
         if labels.any():
-            clusters = group_sums(uses.points, labels, labels.max() + 1)
-            subjects = self._subjects(uses.neighbours, labels, labels.max() + 1)
-            if rule.accepts(*clusters, subjects, variety):
+            sums, sizes = group_sums(uses.points, labels, labels.max() + 1)
+            subjects = self._subjects(uses.neighbours, labels, len(sizes))
+            if rule.accepts(sums, sizes, subjects, variety):
                 return labels
         if variety >= rule.homonym and not split:  # Gaps in subject hardly ever pass 1.
             labels = find_clusters(uses.points, uses.documents, min(most, 2), 0.0, share, seed)
