@@ -3,8 +3,11 @@ PYTHON ?= python3
 VENV ?= .venv
 
 BIN = $(VENV)/bin
-INSTALL = "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Python compiles what it imports, which is a small part of torch and Ray.
+INSTALL = "$(BIN)/python" -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 REQUIREMENTS = setup.cfg pyproject.toml constraints.txt
+
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 .NOTPARALLEL:

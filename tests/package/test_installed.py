@@ -42,29 +42,28 @@ def folder(tmp_path_factory):
     return folder
 
 
-def install(folder, kind):
-    """Both kinds get one path and one date, so the second finds the first one's kernels."""
-    site, requirement = folder / "site", f"git+{(folder / 'source').as_uri()}"
-    if kind == "wheel":
-        run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, folder / "source")
-        (requirement,) = folder.glob("*.whl")
-    shutil.rmtree(site, ignore_errors=True)
+def install(requirement, site):
+    """Install the package alone, and check that it has every file of the sources."""
     flags = ["--no-deps", "--no-index", "--no-build-isolation", "--target", site]
     run(sys.executable, "-m", "pip", "install", *flags, requirement)
-    for path in site.rglob("*.py"):
-        os.utime(path, (1e9, 1e9))
-    return site
-
-
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_the_readmes_examples_run(folder, kind, tmp_path):
-    site = install(folder, kind)
-    env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
-    env |= {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(folder / "kernels")}
-    here = {"cwd": tmp_path, "env": env}
     for package in ("gensim_ext", "spacy_sensetopic"):
         files = (path for path in (ROOT / package).rglob("*.*") if "__pycache__" not in path.parts)
         assert [path for path in files if not (site / path.relative_to(ROOT)).is_file()] == []
+    env = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
+    return {"cwd": site.parent, "env": env | {"PYTHONPATH": str(site)}}
+
+
+def test_it_installs_from_a_repositorys_address(folder, tmp_path):
+    site = tmp_path / "site"
+    here = install(f"git+{(folder / 'source').as_uri()}", site)
+    run(site / "bin" / "sensetopic", "prepare", "sample:wikipedia", "-o", "texts.jsonl", **here)
+    assert "Apollo" in (tmp_path / "texts.jsonl").read_text("utf-8")
+
+
+def test_the_readmes_examples_run_from_a_wheel(folder, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, folder / "source")
+    (wheel,), site = folder.glob("*.whl"), tmp_path / "site"
+    here = install(wheel, site)
 
     lines = [line for block in blocks("sh") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("sensetopic")]
