@@ -7,8 +7,6 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 MAX_WORKERS = 1024
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -88,6 +86,8 @@ def require_memory(size: int, what: str, remedy: str) -> None:
 
 def seed_of(random_state: Any) -> Any:
     """A seed from any `random_state` of Gensim or scikit-learn. None draws from NumPy's own."""
+    import numpy as np  # The readers use this module, and start without NumPy.
+
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
     if random_state is None or random_state is np.random:
