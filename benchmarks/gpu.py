@@ -127,8 +127,8 @@ def log_likelihood(counts: np.ndarray, eta: float) -> float:
 
 
 def differ(gpu: float, cpu: float, tokens: float = float("inf")) -> str | None:
-    """Two chains on few tokens differ by chance, as two seeds would."""
-    close = abs(gpu - cpu) <= max(TOLERANCE, tokens**-0.5) * abs(cpu)
+    """Two chains on few tokens differ by chance, as two seeds would. Each has its own noise."""
+    close = abs(gpu - cpu) <= max(TOLERANCE, (2 / tokens) ** 0.5) * abs(cpu)
     return None if close else f"{gpu:.4f} on the GPU and {cpu:.4f} on the CPU"
 
 

@@ -132,7 +132,8 @@ def test_coherence_names_the_words_that_the_text_lacks(model_dir, tmp_path, meas
     assert sorted(topic["coherence"] is None for topic in topics) == [False, True, True]
     assert all(t["missing"] == (t["words"] if t["coherence"] is None else []) for t in topics)
     out = run("coherence", model_dir, tmp_path / "a.txt").out
-    assert "bank" in out.partition("missing from the text")[2]
+    missing = out.partition("missing from the text")[2]
+    assert all(word in missing for topic in topics for word in topic["missing"])
     assert not {"nan", "inf"} & set(out.split())
 
 

@@ -59,7 +59,7 @@ def test_a_worker_killed_midway_changes_nothing(
     monkeypatch.setattr(driver, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(checkpoint.Checkpoint, "save", save_and_kill)
     model = fit(distributed=True, actors=2, checkpoint=tmp_path)
-    (resumed_at,) = (r.args[0] for r in caplog.records if "Ray worker died" in r.getMessage())
+    resumed_at = next(r.args[0] for r in caplog.records if "Ray worker died" in r.getMessage())
     assert 0 < killed_at[0] <= resumed_at < model.history[-1]["step"]
     assert model.to_bundle().to_bytes() == undisturbed.to_bundle().to_bytes()
     assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}

@@ -114,7 +114,9 @@ def test_examples_can_be_left_out_of_the_saved_model(pipe, make_nlp):
     assert sentence in pipe.to_bytes()
     private = make_nlp(examples=False)[1].fit(texts())
     assert [sense.examples for sense in private.senses("bank")] == [[], []]
-    assert b" of the " not in private.to_bytes()
+    # Only the phrases that name topics stay, and they have at most four words.
+    stretches = (" ".join(text.split()[1:7]).encode() for text in texts())
+    assert not any(map(private.to_bytes().__contains__, stretches))
 
 
 def test_two_sentences_with_the_default_sizes():
@@ -273,7 +275,7 @@ def test_the_models_get_the_device_that_spacy_chose(make_nlp, monkeypatch, setti
         patch.setattr(devices, "_spacy_gpu", lambda: gpu)
         _, pipe = make_nlp(device=setting)
     pipe.fit([RIVER, MONEY])
-    assert given == [expected, expected]
+    assert given == [expected] * 3  # HCT, JTW, and the themes' fine topics.
 
 
 def test_a_model_saved_with_cuda_or_ray_settings_needs_neither(nlp, pipe, make_nlp):

@@ -93,10 +93,14 @@ assert spacy.blank("xx").has_factory("sense_topics")
 print(json.dumps(sorted(set(sys.modules) - before)))
 """
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
-    assert [name for name in loaded if name.startswith("spacy_sensetopic")] == [
+    assert [name for name in loaded if name.startswith(("spacy_sensetopic", "gensim_ext"))] == [
+        "gensim_ext",
+        "gensim_ext.runtime",
+        "gensim_ext.runtime.imports",
         "spacy_sensetopic",
         "spacy_sensetopic.pipeline",
+        "spacy_sensetopic.pipeline.attributes",
         "spacy_sensetopic.pipeline.factory",
     ]
-    heavy = {"numba", "gensim", "gensim_ext", "sklearn", "scipy", "tqdm", "cupy", "ray"}
+    heavy = {"numba", "gensim", "sklearn", "scipy", "tqdm", "cupy", "ray"}
     assert heavy.isdisjoint(name.split(".")[0] for name in loaded)

@@ -109,7 +109,7 @@ def test_without_examples_a_model_keeps_no_text_and_no_id(examples):
     saved = make_nlp(examples=examples)[1].fit(texts, metadata=rows).to_bytes()
     starts = [" ".join(text.split()[2:8]).encode() for text in texts]
     assert any(start in saved for start in starts) == examples
-    assert (b"<u>" in saved) == examples
+    assert any(row.id.encode() in saved for row in rows) == examples
 
 
 def test_without_examples_a_short_texts_exact_topics_are_not_kept_but_its_groups_are():
