@@ -14,6 +14,7 @@ from ..jtw.frontends import word_predictor
 from .clustering import SEVERAL_DOCUMENTS, coherence
 from .features import RowReader, field_of
 from .table import LISTED_WORDS
+from .vectors import largest
 
 _POOL = 15_000  # The most frequent words. Rarer ones have poor vectors and make odd substitutes.
 _LEARNED = 8  # Uses. JTW knows too little of a rarer word to offer it.
@@ -120,9 +121,7 @@ class Substituter:
         if self.sees_word:
             logits = slots @ self._pooled[0].T + self.biases[self.pool]
             promise = softmax(logits, axis=1).sum(axis=0) if logits.size else cosines
-        near = np.arange(len(promise))
-        if len(near) > _CANDIDATES:
-            near = np.argpartition(promise, -_CANDIDATES)[-_CANDIDATES:]
+        near = largest(promise, _CANDIDATES)
         near = near[~self._are_forms(word, self.pool[near])]
         candidates = self.pool[near]
         logits = slots @ self.outputs[candidates].T + self.biases[candidates]
