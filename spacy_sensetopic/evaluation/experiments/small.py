@@ -25,7 +25,7 @@ def small_corpora(work: Workspace) -> list[Table]:
         "banking77": load_short(work.data_dir, "banking77")[0],
     }
     sets = [(uses, tokenized_uses(uses)) for uses in scored_uses(work).values()]
-    pairs = load_word_pairs(work.data_dir, work.protocol.split)["MEN"]
+    pairs = load_word_pairs(work.data_dir, work.protocol.split)
     tables = []
     for name, texts in corpora.items():
         corpus = work.tokenized("small", texts)
@@ -35,15 +35,18 @@ def small_corpora(work: Workspace) -> list[Table]:
                 hct = work.hct(corpus, work.protocol.pipeline_topics, seed)
                 jtw = work.jtw(corpus, hct, seed, **JTW_STARTS[model])
                 probes = [balanced_probe(uses, encode_uses(jtw, at).mean) for uses, at in sets]
-                table.add(MODELS[model], {"Probe": fmean(probes), "MEN": _agreement(jtw, pairs)})
+                table.add(MODELS[model], {"Probe": fmean(probes), **_similarity(jtw, pairs)})
         tables.append(table)
     return tables
 
 
-def _agreement(jtw: JTWModel, pairs: list[tuple[str, str, float]]) -> float:
-    ids = jtw.id2word.token2id
-    known = [(ids[a], ids[b], score) for a, b, score in pairs if a in ids and b in ids]
-    if len(known) < 2:
-        return np.nan
-    left, right, scores = map(list, zip(*known, strict=True))
-    return similarity_correlation(jtw.word_means[left], jtw.word_means[right], scores)
+def _similarity(jtw: JTWModel, sets: dict[str, list[tuple[str, str, float]]]) -> dict[str, float]:
+    """A small vocabulary has too few pairs of any one set, so this is a mean weighted by pairs."""
+    ids, means, total, size = jtw.id2word.token2id, jtw.word_means, 0.0, 0
+    for pairs in sets.values():
+        known = [(ids[a], ids[b], score) for a, b, score in pairs if a in ids and b in ids]
+        if len(known) > 1:
+            left, right, scores = map(list, zip(*known, strict=True))
+            total += len(known) * similarity_correlation(means[left], means[right], scores)
+            size += len(known)
+    return {"Similarity": total / size if size else np.nan, "Pairs": size}
