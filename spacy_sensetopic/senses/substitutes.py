@@ -11,10 +11,10 @@ from scipy.special import softmax
 from gensim_ext.runtime.vectors import unit, whitening
 
 from ..jtw.frontends import word_predictor
-from .clustering import SEVERAL_DOCUMENTS, coherence
+from .candidates import choose_candidates, weigh_candidates
+from .clustering import SEVERAL_DOCUMENTS
 from .features import RowReader, field_of
 from .table import LISTED_WORDS
-from .vectors import largest
 
 _POOL = 15_000  # The most frequent words. Rarer ones have poor vectors and make odd substitutes.
 _LEARNED = 8  # Uses. JTW knows too little of a rarer word to offer it.
@@ -26,9 +26,7 @@ _MODEL_TEMPERATURE = 2.0  # A masked language model that sees the word is too su
 _USES = 40  # Of a sense. More change little.
 _SURVEYED = 100  # Uses of a word from which the variety of its substitutes is measured.
 _FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
-_LEAST_LOGIT = -30.0  # Lower ones give subnormal numbers, which are slow.
 _TABLE_WIDTH = 128
-_STEM = 3  # Letters that two forms of a word share at least.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +76,10 @@ class Substituter:
         return self.outputs[self.pool], self.directions[self.pool]
 
     @cached_property
-    def _stems(self) -> np.ndarray:
-        return np.unique([word[:_STEM] for word in self.words], return_inverse=True)[1]
+    def _spellings(self) -> tuple[np.ndarray, np.ndarray]:
+        """All words' letters end to end, and where each word starts."""
+        letters = np.fromiter(map(ord, "".join(self.words)), np.int32)
+        return letters, np.cumsum([0, *map(len, self.words)])
 
     def cosines(self, words: np.ndarray) -> np.ndarray:
         """Return (words, pool)."""
@@ -93,9 +93,9 @@ class Substituter:
         The variety is the mean squared Hellinger distance between two uses' distributions: 0 if
         the same words could replace the word everywhere, and 1 if no two uses share any.
         """
-        candidates, odds = self._distributions(word, cosines, slots[:_SURVEYED])
-        variety = 1 - coherence(np.sqrt(odds).sum(axis=0), len(odds))
-        return (candidates, odds.mean(axis=0, keepdims=True)), variety
+        slots = slots[:_SURVEYED]
+        shares = np.full((1, len(slots)), 1 / max(len(slots), 1), np.float32)
+        return self._distributions(word, cosines, slots, shares)
 
     def weigh(
         self, word: int, cosines: np.ndarray, slots: np.ndarray, labels: np.ndarray, senses: int
@@ -109,35 +109,25 @@ class Substituter:
         members = labels == np.arange(senses)[:, None]
         members &= members.cumsum(axis=1) <= _USES
         uses = members.any(axis=0)
-        candidates, odds = self._distributions(word, cosines, slots[uses])
-        members = members[:, uses].astype(np.float32)
-        return candidates, members / members.sum(axis=1, keepdims=True).clip(1) @ odds
+        shares = members[:, uses] / members.sum(axis=1, keepdims=True).clip(1)
+        return self._distributions(word, cosines, slots[uses], shares.astype(np.float32, "C"))[0]
 
     def _distributions(
-        self, word: int, cosines: np.ndarray, slots: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the candidates (C,), and how likely each is to replace each use, (uses, C)."""
-        slots, promise = slots.astype(np.float32), cosines
+        self, word: int, cosines: np.ndarray, slots: np.ndarray, shares: np.ndarray
+    ) -> tuple[tuple[np.ndarray, np.ndarray], float]:
+        """Return what `survey` does, with a mean for each row of `shares`, (S, uses)."""
+        slots, promise, outputs = slots.astype(np.float32, "C"), cosines, self._pooled[0]
         if self.sees_word:
-            logits = slots @ self._pooled[0].T + self.biases[self.pool]
-            promise = softmax(logits, axis=1).sum(axis=0) if logits.size else cosines
-        near = largest(promise, _CANDIDATES)
-        near = near[~self._are_forms(word, self.pool[near])]
+            logits = slots @ outputs.T + self.biases[self.pool]
+            promise = softmax(logits, axis=1).mean(axis=0) if logits.size else cosines
+        promise = np.asarray(promise, np.float32)
+        near = choose_candidates(word, promise, _CANDIDATES, self.pool, *self._spellings)
         candidates = self.pool[near]
-        logits = slots @ self.outputs[candidates].T + self.biases[candidates]
+        biases, temperature = self.biases[candidates], 1.0
         if not self.sees_word:
-            logits = (logits + _CLOSENESS * cosines[near]) / _TEMPERATURE
-        logits -= logits.max(axis=1, keepdims=True, initial=-np.inf)
-        odds = np.exp(np.maximum(logits, _LEAST_LOGIT, out=logits), out=logits)
-        return candidates, odds / odds.sum(axis=1, keepdims=True).clip(1)
-
-    def _are_forms(self, word: int, others: np.ndarray) -> np.ndarray:
-        """Which are the word or its inflections, going by spelling alone, in any language."""
-        forms = self._stems[others] == self._stems[word]
-        for index in np.flatnonzero(forms).tolist():
-            shorter, longer = sorted([self.words[word], self.words[others[index]]], key=len)
-            forms[index] = longer.startswith(shorter[:-1])
-        return forms
+            biases, temperature = biases + _CLOSENESS * cosines[near], _TEMPERATURE
+        means, variety = weigh_candidates(near, outputs, biases, slots, shares, temperature)
+        return (candidates, means), variety
 
 
 def best_substitutes(candidates: np.ndarray, weights: np.ndarray) -> np.ndarray:

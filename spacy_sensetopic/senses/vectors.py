@@ -108,18 +108,3 @@ def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return int8 codes and a float32 scale for each row, whose product is about `rows`."""
     scales = (np.abs(rows).max(axis=1, initial=0) / 127).astype(np.float32)
     return np.rint(rows / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales
-
-
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Return the places of the `count` largest values, in no order.
-
-    Partitioning is slow, so most values are first ruled out: `count` groups each hold one that is
-    at least as large as the `count`-th largest of the groups' maxima.
-    """
-    places, groups = np.arange(len(values)), 2 * count
-    if len(values) > groups:
-        maxima = values[: len(values) // groups * groups].reshape(-1, groups).max(axis=0)
-        places = np.flatnonzero(values >= np.partition(maxima, -count)[-count])
-    return (
-        places[np.argpartition(values[places], -count)[-count:]] if len(places) > count else places
-    )

@@ -6,11 +6,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
+from spacy_sensetopic.senses.candidates import largest
 from spacy_sensetopic.senses.clustering import coherence, find_clusters, similarity
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
 from spacy_sensetopic.senses.silhouette import best_k_means
 from spacy_sensetopic.senses.source import ModelView
-from spacy_sensetopic.senses.vectors import largest
 from spacy_sensetopic.senses.window import WindowSpace
 
 documents = st.lists(st.lists(st.integers(0, 5), max_size=12), min_size=1, max_size=8)
@@ -98,8 +98,9 @@ def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
 @pytest.mark.parametrize("size", [0, 5, 7, 14, 15, 1000])
 @pytest.mark.parametrize("levels", [1, 4, 10**6])
 def test_largest_agrees_with_sorting(size, levels):
-    values = np.random.default_rng(size).integers(levels, size=size).astype(np.float32)
-    for row in (values, np.sort(values)):
+    values = np.random.default_rng(size).integers(levels, size=size) / levels
+    values = (2 * values - 1).astype(np.float32)
+    for row in (values, np.sort(values), np.exp(10 * values - 10)):
         places = largest(row, 7)
         assert len(set(places.tolist())) == min(size, 7)
         np.testing.assert_array_equal(np.sort(row[places]), np.sort(row)[-7:])
