@@ -1,6 +1,5 @@
 """How well `teach_sense` does with three examples a sense."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -49,8 +48,10 @@ def teaching_scores(
     """Each spelling is a word, if two of its senses have examples and a further use to score."""
     pipe: Any = nlp.get_pipe("sense_topics")
     examples: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for use in dict.fromkeys(pool):  # A lesson reads the first use in its sentence.
-        if len(re.findall(rf"(?i)\b{re.escape(use.spelling)}\b", use.text)) == 1:
+    for use in dict.fromkeys(pool):
+        # A lesson reads the first use in its sentence, and refuses one with no other known word.
+        known = [token.lower_ for token in nlp.make_doc(use.text) if token.lower_ in pipe.inventory]
+        if known.count(use.spelling) == 1 < len(known):
             examples[use.spelling][str(use.label)].append(use.text)
     rng, scores = np.random.default_rng(0), []
     for word, own in examples.items():
