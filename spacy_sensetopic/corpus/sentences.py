@@ -1,6 +1,5 @@
 """Rebuilds the sentence around a token, with no parser and no copy of the text."""
 
-from itertools import takewhile
 from typing import NamedTuple
 
 from gensim_ext.corpus.words import CONTINUED
@@ -28,8 +27,9 @@ def sentence_around(
     `first` and `end` bound the token's document. A sentence cut short is marked with "…".
     """
     # A term such as "5G" goes on over its later tokens.
-    following = shard.keys.take(shard.form_keys[shard.tokens[position + width : end][:REACH] >> 1])
-    width += len(list(takewhile(CONTINUED.__eq__, following)))
+    last = min(end, position + width + REACH)
+    while position + width < last and shard.key(position + width) == CONTINUED:
+        width += 1
     low, high = max(first, position - REACH), min(end, position + width + REACH)
     words, spaces = shard.words(low, high)
     pivot = position - low

@@ -48,6 +48,9 @@ class TokenShard:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def key(self, position: int) -> str:
+        return self.keys[self.form_keys.item(self.tokens.item(position) >> 1)]
+
     def words(self, start: int, end: int) -> tuple[list[str], list[int]]:
         """The texts of tokens `start` to `end`, and whether a space follows each."""
         tokens = self.tokens[start:end]

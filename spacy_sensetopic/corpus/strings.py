@@ -32,6 +32,9 @@ class Strings:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
+    def __getitem__(self, index: int) -> str:
+        return self._text[self._offsets.item(index) : self._offsets.item(index + 1)]
+
     def take(self, indices: np.ndarray) -> list[str]:
         starts, ends = self._offsets[indices].tolist(), self._offsets[indices + 1].tolist()
         return [self._text[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -11,7 +11,7 @@ StackOverflow titles and the tuning part of 20 Newsgroups.
 import numpy as np
 from scipy import sparse
 
-from gensim_ext import EncodedCorpus, HCTModel
+from gensim_ext import EncodedCorpus, HCTModel, resolve_workers, thread_runner
 from gensim_ext.runtime.vectors import unit, whitening
 
 from ..sampling import gather
@@ -45,7 +45,7 @@ _SHORTEST = 0.3
 _SPREADING_ROUNDS = 4
 # A new word's first vector is short, so that the known words beside it decide where it goes.
 _NEW_WORD_LENGTH = 0.3
-_BLOCK_ROWS = 1_000
+_BLOCK_ROWS = 200  # Whose cosines with all the others a thread holds.
 
 
 def learn_words(
@@ -66,7 +66,7 @@ def learn_words(
     words /= _root_mean_square(counts @ words)
     drawn, rng = words.copy(), np.random.default_rng(seed)
     for _ in range(_ROUNDS):
-        _draw_together(counts, drawn, _neighbours(unit(counts @ drawn)), rng)
+        _draw_together(counts, drawn, _neighbours(unit(counts @ drawn), workers), rng)
     # Training sharpens small subjects and spreads out broad ones, which the start still holds.
     words += drawn / _root_mean_square(counts @ drawn)
     words /= _root_mean_square(words[counts.indices])
@@ -128,11 +128,16 @@ def _root_mean_square(rows: np.ndarray) -> np.float32:
     return np.sqrt(np.square(rows).sum(axis=1).mean()) + np.float32(1e-12)
 
 
-def _neighbours(vectors: np.ndarray) -> np.ndarray:
+def _neighbours(vectors: np.ndarray, workers: int | None) -> np.ndarray:
     """int64 (documents, k): each one's nearest, itself among them."""
     size = min(_NEIGHBOURS, 1 + int(_NEIGHBOUR_SHARE * len(vectors)))
-    blocks = (vectors[at : at + _BLOCK_ROWS] for at in range(0, len(vectors), _BLOCK_ROWS))
-    return np.vstack([np.argpartition(b @ vectors.T, -size)[:, -size:].copy() for b in blocks])
+
+    def nearest(first: int) -> np.ndarray:
+        cosines = vectors[first : first + _BLOCK_ROWS] @ vectors.T
+        return np.argpartition(cosines, -size)[:, -size:].copy()
+
+    with thread_runner(resolve_workers(workers)) as run:
+        return np.vstack(run(nearest, [(at,) for at in range(0, len(vectors), _BLOCK_ROWS)]))
 
 
 def _draw_together(
@@ -144,7 +149,8 @@ def _draw_together(
         anchors = rng.integers(len(neighbours), size=size)
         partners = neighbours[anchors, rng.integers(neighbours.shape[1], size=size)]
         batch = counts[np.concatenate([anchors, partners])]
-        used, columns = np.unique(batch.indices, return_inverse=True)
+        present = np.bincount(batch.indices) > 0
+        used, columns = np.flatnonzero(present), np.cumsum(present)[batch.indices] - 1
         kept = batch.data * (rng.random(batch.nnz) > _WORD_DROPOUT)
         batch = sparse.csr_array((kept, columns, batch.indptr), (2 * size, len(used)))
         gradient = batch.T @ pair_gradient(batch @ words[used])
