@@ -118,7 +118,7 @@ def weigh_candidates(
         for use in range(uses):
             own[use] /= layer[0, use]
             roots += np.sqrt(own[use])
-        overlap += roots * roots
+        overlap += float(roots * roots)
         for sense in range(len(shares)):
             means[sense, row] = dot(shares[sense], own)
     return means, 1 - max((overlap - uses) / max(uses * (uses - 1), 1), 0.0)
