@@ -7,6 +7,7 @@ BIN = $(VENV)/bin
 INSTALL = "$(BIN)/python" -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 REQUIREMENTS = setup.cfg pyproject.toml constraints.txt
 
+# Since pip compiles nothing, every process would otherwise compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint

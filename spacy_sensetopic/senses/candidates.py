@@ -26,7 +26,7 @@ def _count_above(values: np.ndarray, bound: np.float32) -> int:
 
 
 @kernel
-def largest(values: np.ndarray, count: int) -> np.ndarray:
+def top_places(values: np.ndarray, count: int) -> np.ndarray:
     """Return the places of the `count` largest values, which are cosines or probabilities.
 
     It finds their bound by bisection, since counting is far faster than partitioning. Of values
@@ -60,7 +60,7 @@ def choose_candidates(
     Those are told by spelling alone, in any language: they differ at most from the shorter one's
     last letter on. Word w is spelled `letters[starts[w]:starts[w + 1]]`.
     """
-    places, kept = largest(promise, count), 0
+    places, kept = top_places(promise, count), 0
     own = letters[starts[word] : starts[word + 1]]
     for place in places:
         other = letters[starts[pool[place]] : starts[pool[place] + 1]]
@@ -100,6 +100,7 @@ def weigh_candidates(
         for column in range(width):
             rows[row, column] = outputs[place, column]
     odds = np.empty((len(places), layer.shape[1]), np.float32)  # A column for each use.
+    totals = np.empty((1, layer.shape[1]), np.float32)
     dense(layer, rows, False, -np.inf, np.inf, odds)
     for column in range(0, uses, LANES):
         top, total = splat(-np.inf), splat(0.0)
@@ -111,12 +112,12 @@ def weigh_candidates(
             values = exp(maximum(load(odds, row, column) - top, splat(_LEAST_LOGIT)))
             store(odds, row, column, values)
             total += values
-        store(layer, 0, column, total)
+        store(totals, 0, column, total)
     means, overlap = np.empty((len(shares), len(odds)), np.float32), 0.0
     for row in range(len(odds)):
         own, roots = odds[row, :uses], np.float32(0)
         for use in range(uses):
-            own[use] /= layer[0, use]
+            own[use] /= totals[0, use]
             roots += np.sqrt(own[use])
         overlap += float(roots * roots)
         for sense in range(len(shares)):

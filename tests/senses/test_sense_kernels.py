@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from gensim_ext import EncodedCorpus
-from spacy_sensetopic.senses.candidates import largest
+from spacy_sensetopic.senses.candidates import top_places
 from spacy_sensetopic.senses.clustering import coherence, find_clusters, similarity
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
 from spacy_sensetopic.senses.silhouette import best_k_means
@@ -97,10 +97,10 @@ def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
 
 @pytest.mark.parametrize("size", [0, 5, 7, 14, 15, 1000])
 @pytest.mark.parametrize("levels", [1, 4, 10**6])
-def test_largest_agrees_with_sorting(size, levels):
+def test_top_places_agrees_with_sorting(size, levels):
     values = np.random.default_rng(size).integers(levels, size=size) / levels
     values = (2 * values - 1).astype(np.float32)
     for row in (values, np.sort(values), np.exp(10 * values - 10)):
-        places = largest(row, 7)
+        places = top_places(row, 7)
         assert len(set(places.tolist())) == min(size, 7)
         np.testing.assert_array_equal(np.sort(row[places]), np.sort(row)[-7:])

@@ -149,7 +149,7 @@ def _draw_together(
         anchors = rng.integers(len(neighbours), size=size)
         partners = neighbours[anchors, rng.integers(neighbours.shape[1], size=size)]
         batch = counts[np.concatenate([anchors, partners])]
-        present = np.bincount(batch.indices) > 0
+        present = np.bincount(batch.indices) > 0  # np.unique would sort, which is slower.
         used, columns = np.flatnonzero(present), np.cumsum(present)[batch.indices] - 1
         kept = batch.data * (rng.random(batch.nnz) > _WORD_DROPOUT)
         batch = sparse.csr_array((kept, columns, batch.indptr), (2 * size, len(used)))
