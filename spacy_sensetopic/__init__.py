@@ -4,7 +4,7 @@ Every `spacy.blank()` imports this package through its entry point, so the publi
 first use.
 """
 
-from gensim_ext.runtime.imports import keep_former_names, lazy_exports
+from gensim_ext.runtime.imports import lazy_exports
 
 _EXPORTS = {
     "JTWModel": "jtw",
@@ -14,12 +14,3 @@ _EXPORTS = {
     "serve_vectors": "pipeline.extensions",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
-
-# Where format 1's classes were defined.
-keep_former_names(
-    __name__,
-    {
-        f"report.{name}": f"summary.{name}"
-        for name in ("coherence", "excerpts", "metadata", "shares", "summary")
-    },
-)

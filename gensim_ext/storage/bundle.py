@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,8 +21,12 @@ import numpy as np
 
 from .atomic import replacing, sync
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
+PRIVATE = "private"
+"""A part of this name, at any depth, quotes the corpus. Saving a bundle leaves it out."""
+TEXT = "text"
+"""The kind of bundle that holds another's private parts."""
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _FORMAT = "spacy-sensetopic"
@@ -101,13 +106,45 @@ class Bundle:
         self.meta[name] = {"kind": other.kind, "meta": other.meta}
         self.arrays.update({f"{name}.{key}": array for key, array in other.arrays.items()})
 
-    def part(self, name: str, kind: str) -> "Bundle":
+    def part(self, name: str, kind: str | None = None) -> "Bundle":
         """Return the bundle that `add` nested under `name`."""
         entry, prefix = self.value(name, dict), f"{name}."
-        if entry.get("kind") != kind or not isinstance(entry.get("meta"), dict):
-            raise self.damaged(f"the part {name!r} is not a {kind} model")
+        if kind not in (None, entry.get("kind")) or not isinstance(entry.get("meta"), dict):
+            raise self.damaged(f"the part {name!r} is of another kind")
         arrays = {k.removeprefix(prefix): a for k, a in self.arrays.items() if k.startswith(prefix)}
-        return Bundle(kind, entry["meta"], arrays, self.version)
+        return Bundle(str(entry.get("kind")), entry["meta"], arrays, self.version)
+
+    def split(self) -> tuple["Bundle", "Bundle"]:
+        """Return this bundle without its private parts, and a bundle of those parts alone."""
+        parts: dict[str, Any] = {}
+
+        def public(meta: dict[str, Any], path: str) -> dict[str, Any]:
+            kept = dict(meta)
+            for name, entry in meta.items():
+                if isinstance(entry, dict) and entry.keys() == {"kind", "meta"}:
+                    if name == PRIVATE:
+                        parts[path] = kept.pop(name)
+                    else:
+                        kept[name] = entry | {"meta": public(entry["meta"], f"{path}{name}.")}
+            return kept
+
+        meta = public(self.meta, "")
+        prefixes = tuple(f"{path}{PRIVATE}." for path in parts)
+        hidden = {name: array for name, array in self.arrays.items() if name.startswith(prefixes)}
+        arrays = {name: array for name, array in self.arrays.items() if name not in hidden}
+        return Bundle(self.kind, meta, arrays, self.version), Bundle(TEXT, {"parts": parts}, hidden)
+
+    def joined(self, text: "Bundle") -> "Bundle":
+        """Return this bundle with the private parts that `split` took from it."""
+        whole = Bundle(self.kind, deepcopy(self.meta), self.arrays | text.arrays, self.version)
+        for path, entry in text.value("parts", dict).items():
+            meta = whole.meta
+            for name in path.split(".")[:-1]:
+                if not isinstance(meta.get(name), dict):
+                    raise text.damaged(f"it quotes for a part {name!r} that the model lacks")
+                meta = meta[name]["meta"]
+            meta[PRIVATE] = entry
+        return whole
 
     def save(self, folder: StrPath) -> None:
         """Write to `folder`, which must be new, empty, or hold an earlier model of this kind."""
@@ -179,7 +216,8 @@ class Bundle:
             raise cls(kind).damaged("its bytes are cut short or altered") from error
 
     def _contents(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
+        public = self.split()[0]
+        arrays = {name: np.asarray(array, order="C") for name, array in public.arrays.items()}
         for name, array in arrays.items():
             if array.dtype.kind not in "biuf":
                 raise TypeError(f"The array {name!r} is {array.dtype}; only numbers can be saved.")
@@ -189,7 +227,7 @@ class Bundle:
             "kind": self.kind,
             "arrays": {name: _array_checksum(array) for name, array in arrays.items()},
             # The round trip gives the keys and lists the form that a reader will see.
-            "meta": json.loads(json.dumps(self.meta, allow_nan=False)),
+            "meta": json.loads(json.dumps(public.meta, allow_nan=False)),
         }
         return arrays, {**manifest, "sha256": _manifest_checksum(manifest)}
 

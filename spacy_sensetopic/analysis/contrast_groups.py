@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..corpus.metadata import UNITS, choose_unit, is_period, period
 from ..readers.dates import find_order, parse_date
-from ..summary.metadata import UNITS, choose_unit, is_period, period
 
 PERIODS = ("auto", *UNITS)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")

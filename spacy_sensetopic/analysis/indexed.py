@@ -13,9 +13,9 @@ from gensim_ext.storage.bundle import StrPath
 from ..corpus import TokenStore, Vocabulary
 from ..corpus.shard import KIND as SHARD_KIND
 from ..corpus.shard import ShardBuilder, TokenShard
-from ..summary.excerpts import rate
-from ..summary.themes import NO_THEME, ThemeModel
-from ..summary.themes.space import ENCODED_CHARACTERS, DocumentSpace
+from ..text.excerpts import rate
+from ..themes import NO_THEME, ThemeModel
+from ..themes.space import ENCODED_CHARACTERS, DocumentSpace
 from .search import LexicalIndex, PackedVectors
 
 KIND = "index"

@@ -12,7 +12,7 @@ from gensim_ext import Bundle, EncodedCorpus, frozen, kernel
 
 from ..corpus import TokenStore
 from ..corpus.strings import Strings, pack_strings
-from ..summary.terms import stem
+from ..themes.terms import stem
 
 # The lexical score's share of the whole. Tuned on banking77 and StackOverflow.
 _LEXICAL_SHARE = 0.3

@@ -64,7 +64,7 @@ def use_device(device: str) -> None:
 def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     """A pipeline that ends with an unfitted component. `config` adds to the options' settings."""
     from ..corpus.lemmas import add_lookup_lemmatizer
-    from ..jtw.frontends import front_end_config
+    from ..encoders import front_end_config
     from ..pipeline.factory import DEFAULT_CONFIG
 
     nlp = _base(options)

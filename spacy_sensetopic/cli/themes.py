@@ -14,7 +14,7 @@ from .pipelines import load_model
 from .reading import Documents, Texts
 
 if TYPE_CHECKING:
-    from ..summary.themes import Theme, ThemeGroup
+    from ..themes import Theme, ThemeGroup
 
 
 def themes(
@@ -88,7 +88,7 @@ def _show_list(found: list[Theme], words: int, examples: int) -> None:
 
 
 def _show_tree(node: Theme | ThemeGroup, topic_names: list[str], first: str, rest: str) -> None:
-    from ..summary.themes import Theme
+    from ..themes import Theme
 
     if isinstance(node, Theme):
         topics = "; ".join(f"{topic} {topic_names[topic]}" for topic in node.topics)

@@ -25,7 +25,7 @@ def topics(
       sensetopic topics model
       sensetopic topics model --words 20 --json
     """
-    from ..summary.edit_topics import shown_topics
+    from ..edits.topics import shown_topics
 
     _, pipe = load_model(folder, component)
     scores = pipe.summary.coherence.tolist()

@@ -4,8 +4,8 @@ import numpy as np
 
 from gensim_ext import EncodedCorpus
 
-from ..summary.coherence import TOP_WORDS, topic_coherence
-from ..summary.coherence import diversity as diversity
+from ..analysis.coherence import TOP_WORDS, topic_coherence
+from ..analysis.coherence import diversity as diversity
 
 
 def top_words(topics: np.ndarray) -> np.ndarray:

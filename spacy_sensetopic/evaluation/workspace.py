@@ -18,8 +18,8 @@ from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, reso
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
 from ..corpus.lemmas import add_lookup_lemmatizer
+from ..encoders import front_end_config, resolve_front_end
 from ..jtw import JTWModel, JTWSettings
-from ..jtw.frontends import front_end_config, resolve_front_end
 from . import baselines
 from .cache import Cache, digest, source_digest
 from .corpora import load_mixed, load_news, standard_tokens

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
 from gensim_ext.runtime.devices import gpu_optional, usable_device
 
-from .devices import resolve_device
+from ..encoders.devices import resolve_device
 from .encoder import CPUEncoder, Encoding
 from .parameters import Weights
 from .sample import check_inputs

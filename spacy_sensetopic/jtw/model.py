@@ -24,9 +24,9 @@ from gensim_ext.runtime.assignment import FixedSettings
 from gensim_ext.runtime.checks import seed_of
 from gensim_ext.runtime.devices import gpu_optional
 
+from ..encoders.devices import resolve_device
 from . import fitting
 from .checkpoint import TrainingState
-from .devices import resolve_device
 from .encoder import Encoding
 from .fitted import DERIVED, FittedJTW
 from .history import TERMS, History

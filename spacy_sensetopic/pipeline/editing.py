@@ -9,9 +9,9 @@ from typing import Any
 
 from gensim_ext import check_int
 
-from ..summary.edit_files import read_edits, write_edits
-from ..summary.edit_overlay import Overlay
-from ..summary.edits import MAX_SENSE_NUMBER, Edit, EditLog
+from ..edits.files import read_edits, write_edits
+from ..edits.log import MAX_SENSE_NUMBER, Edit, EditLog
+from ..edits.overlay import Overlay
 from .lessons import read_lesson
 from .model import FittedModel
 from .state import ComponentState

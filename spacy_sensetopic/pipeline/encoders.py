@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 
 from ..corpus import TrainingCorpus
 from ..corpus.reader import run_components
-from ..jtw.frontends import EncoderMismatchError, resolve_front_end
-from ..jtw.frontends.identity import EncoderIdentity
+from ..encoders import EncoderMismatchError, resolve_front_end
+from ..encoders.identity import EncoderIdentity
 from .model import FittedModel
 from .settings import Encoder
 

@@ -17,13 +17,13 @@ from spacy.language import Language
 
 from gensim_ext import ClusterRequest, HCTModel, check_int
 
+from ..analysis.summary import read_metadata, summarize
 from ..corpus import TrainingCorpus
+from ..encoders.devices import resolve_device
 from ..jtw import JTWModel, JTWSettings
-from ..jtw.devices import resolve_device
 from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
 from ..senses import SenseInventory
-from ..summary.summary import read_metadata, summarize
 from .encoders import TrainingInputs, check_encoder
 from .model import FittedModel
 from .settings import ComponentSettings, Encoder

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.tokens import Doc
 
+from ..edits.teaching import Lesson
 from ..senses.describing import NEAR
 from ..senses.table import LISTED_WORDS
-from ..summary.edit_teaching import Lesson
 from .annotation import read_ids
 from .model import FittedModel
 from .outputs import ModelOutputs

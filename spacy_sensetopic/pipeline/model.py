@@ -11,18 +11,18 @@ import numpy as np
 
 from gensim_ext import Bundle, HCTModel
 
+from ..analysis.summary import Summary
 from ..corpus import Vocabulary
+from ..edits.log import Edit, EditLog
+from ..edits.overlay import Overlays, replay
+from ..edits.senses import EditedSenses
+from ..encoders.identity import EncoderIdentity
 from ..jtw import JTWModel
-from ..jtw.frontends.identity import EncoderIdentity
 from ..senses import SenseInventory
-from ..summary.edit_overlay import Overlays, replay
-from ..summary.edit_senses import EditedSenses
-from ..summary.edits import Edit, EditLog
-from ..summary.naming import name_topics
-from ..summary.summary import Summary
-from ..summary.terms import read_strings
-from ..summary.themes import NO_THEME, Theme, ThemeModel
-from ..summary.themes.space import DocumentSpace
+from ..themes import NO_THEME, Theme, ThemeModel
+from ..themes.naming import name_topics
+from ..themes.space import DocumentSpace
+from ..themes.terms import read_strings
 from .attributes import no_themes
 
 KIND = "sense_topics"

@@ -7,10 +7,10 @@ from spacy.tokens import Token
 
 from gensim_ext import HCTModel
 
+from ..analysis.summary import Summary
 from ..corpus import Vocabulary
 from ..jtw import JTWModel
 from ..senses import Sense, SenseInventory
-from ..summary.summary import Summary
 from .annotation import rank_substitutes
 from .state import ComponentState
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from spacy.tokens import Doc
 
 from ..analysis.contrast import DocumentProfiles
+from ..edits.topics import shown_topics
 from ..senses import Sense
-from ..summary.edit_topics import shown_topics
 from .annotation import batch_tokens, batches, make_blocks
 from .attributes import fields_for
 from .blocks import Block

@@ -21,7 +21,7 @@ from ..analysis.indexed import KIND, IndexedTexts, embed_stored, encoded_batches
 from ..analysis.search import Hit, best, join_scores, lexical_stems
 from ..corpus import TokenStore, tokenize
 from ..senses import Sense
-from ..summary.themes import Theme
+from ..themes import Theme
 from .annotation import make_blocks
 from .attributes import fields_for
 from .blocks import Block

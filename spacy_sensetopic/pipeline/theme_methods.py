@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ..analysis.sample import NO_THEMES
 from ..corpus import TrainingCorpus
-from ..summary.naming import Namer
-from ..summary.sample import NO_THEMES
-from ..summary.themes import Theme, ThemeGroup, ThemeModel
+from ..themes import Theme, ThemeGroup, ThemeModel
+from ..themes.naming import Namer
 from .model import FittedModel
 from .state import ComponentState
 from .theme_stage import load_sentence_encoder, theme_fit, with_names_from, with_themes

@@ -7,11 +7,11 @@ from spacy.language import Language
 
 from gensim_ext import HCTModel
 
+from ..analysis.summary import top_word_ids
 from ..corpus import TrainingCorpus
-from ..jtw.frontends import front_end_config, resolve_front_end
-from ..summary.naming import Namer, NameRequest, ask_namer, name_topics
-from ..summary.summary import top_word_ids
-from ..summary.themes import ThemeFit, ThemeModel
+from ..encoders import front_end_config, resolve_front_end
+from ..themes import ThemeFit, ThemeModel
+from ..themes.naming import Namer, NameRequest, ask_namer, name_topics
 from .devices import Devices
 from .model import FittedModel
 from .settings import ComponentSettings

@@ -8,10 +8,10 @@ import numpy as np
 
 from gensim_ext import EncodedCorpus, HCTModel, check_choice, check_int
 
+from ..analysis.coherence import TOP_WORDS, WINDOWS, diversity, sample_tokens, topic_coherence
+from ..analysis.summary import top_word_ids
 from ..corpus import TrainingCorpus, Vocabulary
-from ..summary.coherence import TOP_WORDS, WINDOWS, diversity, sample_tokens, topic_coherence
-from ..summary.edit_topics import shown_topics
-from ..summary.summary import top_word_ids
+from ..edits.topics import shown_topics
 from .fitting import StrPath, check_hct_names
 from .short_text import hct_defaults
 from .state import ComponentState

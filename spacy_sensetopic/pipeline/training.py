@@ -14,8 +14,8 @@ from spacy.util import resolve_dot_names
 
 from gensim_ext import check_int
 
-from ..summary.coherence import TOP_WORDS, WHOLE_DOCUMENT, PairCounts, diversity
-from ..summary.summary import top_word_ids
+from ..analysis.coherence import TOP_WORDS, WHOLE_DOCUMENT, PairCounts, diversity
+from ..analysis.summary import top_word_ids
 from .annotation import read_ids
 from .corpus_reader import TextFiles
 from .model import FittedModel

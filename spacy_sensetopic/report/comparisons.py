@@ -10,11 +10,11 @@ from scipy import sparse
 from ..analysis.contrast import Design, DocumentProfiles, contrast_profiles
 from ..analysis.contrast_groups import Groups
 from ..analysis.contrast_records import Contrast
+from ..analysis.sample import NO_THEMES, DocumentSample, Grouping
+from ..analysis.shares import OTHER
+from ..corpus.metadata import first_day, unit_of
+from ..edits.senses import EditedSenses
 from ..senses import Sense
-from ..summary.edit_senses import EditedSenses
-from ..summary.metadata import first_day, unit_of
-from ..summary.sample import NO_THEMES, DocumentSample, Grouping
-from ..summary.shares import OTHER
 from .topics import Topics, theme_numbers
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..analysis.contrast_records import WordDifference
-from ..summary.metadata import MAX_PERIODS, UNITS, choose_unit, period_number, usable_units
-from ..summary.shares import OTHER
+from ..analysis.shares import OTHER
+from ..corpus.metadata import MAX_PERIODS, UNITS, choose_unit, period_number, usable_units
 from .comparisons import LABEL, GroupComparison, ItemShares, compare
 from .packs import encoded, pack
 from .style import COLOURS, numbers

@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from gensim_ext import check_choice
 
-from ..summary.metadata import UNITS, choose_unit
-from ..summary.sample import Grouping
+from ..analysis.sample import Grouping
+from ..corpus.metadata import UNITS, choose_unit
 from . import sense_figures, topic_figures
 from .comparisons import LABEL, compare
 from .style import Spec

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..summary.edit_topics import ShownTopic
-from ..summary.metadata import first_day, period_number
+from ..corpus.metadata import first_day, period_number
+from ..edits.topics import ShownTopic
 from .comparisons import GroupComparison
 from .style import (
     COLOURS,

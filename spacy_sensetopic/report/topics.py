@@ -7,7 +7,7 @@ import numpy as np
 
 from gensim_ext import HCTModel, check_int
 
-from ..summary.edit_topics import ShownTopic, shown_topics
+from ..edits.topics import ShownTopic, shown_topics
 
 if TYPE_CHECKING:
     from ..pipeline.component import SenseTopics

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from gensim_ext.runtime.vectors import unit, whitening
 
-from ..jtw.frontends import word_predictor
+from ..encoders import word_predictor
 from .candidates import choose_candidates, weigh_candidates
 from .clustering import SEVERAL_DOCUMENTS
 from .features import RowReader, field_of

@@ -7,7 +7,7 @@ from planted_texts import MONEY, RIVER, SUBJECTS
 from spacy.tokens import DocBin
 
 from spacy_sensetopic.corpus.lemmas import add_lookup_lemmatizer
-from spacy_sensetopic.jtw.frontends import front_end_config
+from spacy_sensetopic.encoders import front_end_config
 
 
 def bank(doc):

@@ -10,8 +10,8 @@ import pytest
 import spacy
 from planted_texts import MONEY, RIVER, SUBJECTS
 
+from spacy_sensetopic.edits.teaching import TeachingRule
 from spacy_sensetopic.report import plot_senses, write_report
-from spacy_sensetopic.summary.edit_teaching import TeachingRule
 
 
 def sentences(subject, count, seed=0):

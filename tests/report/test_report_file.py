@@ -10,13 +10,13 @@ import pytest
 import spacy
 from report_texts import corpus, make_nlp, page_content, plain, topic_of
 
+from spacy_sensetopic.analysis.sample import DocumentSample, Grouping
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import content as content_module
 from spacy_sensetopic.report import plot_shares_by_label, word_content, write_report
 from spacy_sensetopic.report.comparisons import compare
 from spacy_sensetopic.report.packs import encoded
 from spacy_sensetopic.report.topics import Topics
-from spacy_sensetopic.summary.sample import DocumentSample, Grouping
 
 
 def written(pipe, folder, **options):

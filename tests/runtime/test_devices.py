@@ -13,7 +13,7 @@ import spacy
 from gensim_ext import ClusterRequest
 from gensim_ext.runtime import devices
 from spacy_sensetopic.cli.pipelines import load_model
-from spacy_sensetopic.jtw.devices import resolve_device
+from spacy_sensetopic.encoders.devices import resolve_device
 from spacy_sensetopic.pipeline import devices as pipeline_devices
 from spacy_sensetopic.pipeline.devices import Devices
 

@@ -112,7 +112,7 @@ def test_wrong_content_with_right_checksums_is_refused(model, tmp_path, edit):
 def test_a_newer_format_asks_for_an_upgrade(model, tmp_path):
     model.save(tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
-    (tmp_path / "model.json").write_text(json.dumps({**manifest, "format_version": 3}))
+    (tmp_path / "model.json").write_text(json.dumps({**manifest, "format_version": 99}))
     with pytest.raises(ModelFileError, match="Upgrade"):
         HCTModel.load(tmp_path)
 

@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.vectors import unit
 from spacy_sensetopic.pipeline.short_text import hct_defaults
-from spacy_sensetopic.summary.themes import learning, tree
-from spacy_sensetopic.summary.themes.space import DocumentSpace, nearest
+from spacy_sensetopic.themes import learning, tree
+from spacy_sensetopic.themes.space import DocumentSpace, nearest
 
 RNG = np.random.default_rng(0)
 POINTS = unit(RNG.normal(size=(40, 6))).astype(np.float32)

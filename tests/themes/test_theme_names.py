@@ -5,9 +5,9 @@ import pytest
 import spacy
 
 from spacy_sensetopic.corpus import TrainingCorpus, Vocabulary, VocabularySettings, tokenize
-from spacy_sensetopic.summary.naming import NameRequest, ask_namer, choose_names
-from spacy_sensetopic.summary.terms import find_terms, stem
-from spacy_sensetopic.summary.themes.tree import pool
+from spacy_sensetopic.themes.naming import NameRequest, ask_namer, choose_names
+from spacy_sensetopic.themes.terms import find_terms, stem
+from spacy_sensetopic.themes.tree import pool
 
 NLP = spacy.blank("en")
 FILLER = "alpha bravo charlie delta foxtrot golf hotel india juliet kilo lima mike".split()  # noqa: SIM905

@@ -8,8 +8,8 @@ import numpy as np
 import spacy
 from sklearn.metrics import roc_auc_score
 
+from ...encoders import resolve_front_end
 from ...jtw import Encoding, JTWModel
-from ...jtw.frontends import resolve_front_end
 from ..cache import digest
 from ..datasets import Occurrence
 from ..protocol import MODELS

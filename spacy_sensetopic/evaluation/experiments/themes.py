@@ -14,7 +14,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from gensim_ext.runtime.vectors import unit
 
-from ...jtw.frontends import front_end_config, resolve_front_end
+from ...encoders import front_end_config, resolve_front_end
 from .. import short_texts
 from ..cache import source_digest
 from ..protocol import MODELS

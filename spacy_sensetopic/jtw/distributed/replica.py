@@ -10,8 +10,8 @@ import torch.distributed as dist
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
+from ...encoders.devices import resolve_device
 from ..batches import Minibatch
-from ..devices import resolve_device
 from ..network import Loss
 from ..training import Trainer
 

@@ -9,18 +9,18 @@ from gensim.models import CoherenceModel
 from report_texts import LABELS, SUBJECTS, as_format_1, corpus, fitted, make_nlp, plain, topic_of
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
-from spacy_sensetopic.summary import summary as summary_module
-from spacy_sensetopic.summary.coherence import PairCounts
-from spacy_sensetopic.summary.metadata import (
+from spacy_sensetopic.analysis import summary as summary_module
+from spacy_sensetopic.analysis.coherence import PairCounts
+from spacy_sensetopic.analysis.shares import MAX_LABELS, OTHER
+from spacy_sensetopic.analysis.summary import Summary
+from spacy_sensetopic.corpus.metadata import (
     Column,
     choose_unit,
     period,
     period_number,
     read_metadata,
 )
-from spacy_sensetopic.summary.sampling import draw_documents, gather
-from spacy_sensetopic.summary.shares import MAX_LABELS, OTHER
-from spacy_sensetopic.summary.summary import Summary
+from spacy_sensetopic.corpus.sampling import draw_documents, gather
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import numpy as np
 from gensim_ext import Bundle, EncodedCorpus, HCTModel, frozen, kernel
 from gensim_ext.runtime.vectors import unit
 
-from ...jtw import frontends
+from .. import encoders
 
 # About the 256 pieces that sentence encoders are trained to read.
 ENCODED_CHARACTERS = 1_000
@@ -37,13 +37,13 @@ class SentenceEncoder:
 
     @cached_property
     def front_end(self) -> Any:
-        front_end: Any = frontends.resolve_front_end(self.config)
+        front_end: Any = encoders.resolve_front_end(self.config)
         front_end.use_device(self.device)
         return front_end
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         if self.front_end.identity != self.identity:
-            raise frontends.EncoderMismatchError(
+            raise encoders.EncoderMismatchError(
                 f"The sentence encoder {self.config['name']} has other weights than when these "
                 "themes were found. Restore it, or find them again with pipe.fit_themes(texts)."
             )

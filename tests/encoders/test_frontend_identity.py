@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import spacy
 
-from spacy_sensetopic.jtw.frontends import EncoderMismatchError, resolve_front_end
+from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end
 from spacy_sensetopic.pipeline.encoders import document_vectors
 
 GROUPS = [

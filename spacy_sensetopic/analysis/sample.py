@@ -13,8 +13,8 @@ from scipy import sparse
 
 from gensim_ext import Bundle
 
-from .metadata import Column, choose_unit, is_period, period
-from .sampling import draw_weighted
+from ..corpus.metadata import Column, choose_unit, is_period, period
+from ..corpus.sampling import draw_weighted
 from .shares import Shares, pool_rare
 
 KIND = "document-sample"

@@ -7,7 +7,7 @@ import numpy as np
 
 from gensim_ext import Bundle
 
-from ..terms import read_strings
+from .terms import read_strings
 
 MAP_DOCUMENTS = 3_000
 _ANCHORS = 3

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from gensim_ext import Bundle
 
-from ..terms import MAX_TERMS, Terms, read_strings
+from .terms import MAX_TERMS, Terms, read_strings
 
 
 @dataclass(frozen=True, eq=False)

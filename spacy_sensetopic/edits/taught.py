@@ -11,8 +11,8 @@ import numpy as np
 from ..senses import Portrait, Sense, SenseInventory
 from ..senses.portraits import flatten
 from ..senses.uses import Uses
-from .edit_overlay import Overlay
-from .edit_teaching import Lesson, TeachingRule
+from .overlay import Overlay
+from .teaching import Lesson, TeachingRule
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors

@@ -10,8 +10,8 @@ import spacy
 from scipy.special import expit
 from spacy.tokens import Doc
 
-from spacy_sensetopic.jtw.frontends import front_end_config, resolve_front_end
-from spacy_sensetopic.jtw.frontends.elmo import ElmoEncoder
+from spacy_sensetopic.encoders import front_end_config, resolve_front_end
+from spacy_sensetopic.encoders.elmo import ElmoEncoder
 
 h5py = pytest.importorskip("h5py")
 

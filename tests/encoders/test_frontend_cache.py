@@ -4,7 +4,7 @@ import pickle
 
 import diskcache
 
-from spacy_sensetopic.jtw.frontends.cache import VectorCache
+from spacy_sensetopic.encoders.cache import VectorCache
 
 
 def test_it_stays_bounded_and_drops_the_oldest(tmp_path):

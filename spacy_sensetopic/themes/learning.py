@@ -14,7 +14,7 @@ from scipy import sparse
 from gensim_ext import EncodedCorpus, HCTModel, resolve_workers, thread_runner
 from gensim_ext.runtime.vectors import unit, whitening
 
-from ..sampling import gather
+from ..corpus.sampling import gather
 
 _DIMENSIONS = 96
 # Fine topics for each root of the documents: 160 for 8,000.

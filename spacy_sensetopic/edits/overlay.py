@@ -6,7 +6,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from .edits import Edit, EditLog
+from .log import Edit, EditLog
 
 
 class Overlay:

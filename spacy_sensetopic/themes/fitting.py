@@ -11,15 +11,15 @@ from threadpoolctl import threadpool_limits
 from gensim_ext import EncodedCorpus, HCTModel
 from gensim_ext.runtime.vectors import unit
 
-from ...corpus import TrainingCorpus
-from ..excerpts import passage
-from ..sampling import draw_documents, gather
-from ..terms import find_terms, stem
+from ..corpus import TrainingCorpus
+from ..corpus.sampling import draw_documents, gather
+from ..text.excerpts import passage
 from . import learning, tree
 from .contents import SubthemeContents
 from .map import MAP_DOCUMENTS, MapSample
 from .model import NO_THEME, ThemeModel, by_size, locate
 from .space import ENCODED_CHARACTERS, DocumentSpace, SentenceEncoder, nearest
+from .terms import find_terms, stem
 
 _SAMPLE_DOCUMENTS = 12_000
 _SAMPLE_TOKENS = 500_000

@@ -8,12 +8,12 @@ import numpy as np
 
 from gensim_ext import Bundle, check_int
 
-from ..naming import choose_names, rank_words
-from ..terms import read_strings
 from . import tree
 from .contents import SubthemeContents
 from .map import DocumentMap, MapSample
+from .naming import choose_names, rank_words
 from .space import DocumentSpace, nearest
+from .terms import read_strings
 
 KIND = "themes"
 NO_THEME = -1

@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_ext import HCTModel, check_int
 
-from .edit_overlay import Overlay
+from .overlay import Overlay
 
 
 @dataclass(frozen=True)

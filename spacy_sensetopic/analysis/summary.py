@@ -12,12 +12,12 @@ import numpy as np
 from gensim_ext import Bundle, EncodedCorpus, HCTModel
 
 from ..corpus.duplicates import find_copies, heavy_copies
+from ..corpus.metadata import UNITS, Column, DocumentMetadata, choose_unit, read_metadata
+from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_places
+from ..text.excerpts import Excerpt, best_distinct, candidates, passages, rate
 from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
-from .excerpts import Excerpt, best_distinct, candidates, passages, rate
-from .metadata import UNITS, Column, DocumentMetadata, choose_unit, read_metadata
 from .sample import KIND as SAMPLE_KIND
 from .sample import NO_THEMES, NO_USES, DocumentSample, Grouping
-from .sampling import draw_documents, draw_weighted, gather, gathered_places
 from .shares import MAX_LABELS, Shares
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..senses import Portrait, Sense, SenseInventory
-from .edit_overlay import Overlay
-from .edit_taught import TaughtSenses, joined
+from .overlay import Overlay
+from .taught import TaughtSenses, joined
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors

@@ -15,8 +15,8 @@ import numpy as np
 from gensim_ext import check_float
 from gensim_ext.runtime.devices import check_device, usable_device
 
-from ..devices import resolve_device
 from .cache import VectorCache, default_folder
+from .devices import resolve_device
 
 # Outputs are cached after about this many tokens, so that an interruption loses little.
 _CHUNK_TOKENS = 4096

@@ -9,9 +9,9 @@ import spacy
 import torch
 from spacy.tokens import Doc
 
-from spacy_sensetopic.jtw.frontends import EncoderMismatchError, resolve_front_end, word_predictor
-from spacy_sensetopic.jtw.frontends.huggingface import HFEncoder
-from spacy_sensetopic.jtw.frontends.pieces import cut_windows
+from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end, word_predictor
+from spacy_sensetopic.encoders.huggingface import HFEncoder
+from spacy_sensetopic.encoders.pieces import cut_windows
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")
@@ -122,7 +122,7 @@ def test_the_identity_follows_the_weights_that_are_used(bert, tmp_path):
 
 def test_it_runs_on_the_components_device_unless_it_has_its_own(bert, monkeypatch):
     asked = []
-    target = "spacy_sensetopic.jtw.frontends.pretrained.resolve_device"
+    target = "spacy_sensetopic.encoders.pretrained.resolve_device"
     monkeypatch.setattr(target, lambda device, _: asked.append(device) or "cpu")
     for own, offered in [("auto", "cpu"), ("auto", "auto:1"), ("cuda:2", "cpu")]:
         encoder = HFEncoder(bert[0], device=own, cache_gb=0)

@@ -13,7 +13,7 @@ from typing import Any
 
 from gensim_ext import Bundle
 
-from .edit_teaching import Lesson
+from .teaching import Lesson
 
 # Each action's verb, what it acts on, and the other keys that it takes.
 ACTIONS = {

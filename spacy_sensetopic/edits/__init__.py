@@ -1,0 +1,1 @@
+"""A user's corrections of a model, and how they change what it shows."""

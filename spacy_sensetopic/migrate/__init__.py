@@ -1,0 +1,1 @@
+"""Turns what earlier releases saved into the present format."""

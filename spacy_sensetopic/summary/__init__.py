@@ -1,1 +1,0 @@
-"""What a fit keeps about its corpus: coherence, themes, names and edits."""
