@@ -4,7 +4,6 @@ import warnings
 from itertools import pairwise
 
 import numpy as np
-from spacy.strings import get_string_id
 
 from .store import TokenStore
 
@@ -15,12 +14,15 @@ HEAVY_SHARE = 0.15
 MIN_COPIES = 100
 
 
-def find_copies(store: TokenStore) -> np.ndarray:
-    """bool (documents,): which repeat an earlier one, apart from letter case and spacing."""
+def number_texts(store: TokenStore) -> np.ndarray:
+    """int64 (documents,): the same number for the same text, from 0 in order of appearance.
+
+    Letter case and spacing do not make a text distinct.
+    """
     digests = np.empty(len(store), np.int64)
     for shard, first in zip(store.shards, store.first_documents, strict=False):
         forms = [text.strip().lower() for text in shard.forms.tolist()]
-        codes = np.array([get_string_id(form) if form else 0 for form in forms], np.uint64)
+        codes = np.array([hash(form) if form else 0 for form in forms], np.int64)
         for start, end in pairwise([0, *shard.batch_ends]):
             offsets = shard.offsets[start : end + 1]
             tokens = codes[shard.tokens[offsets[0] : offsets[-1]] >> 1]
@@ -28,9 +30,13 @@ def find_copies(store: TokenStore) -> np.ndarray:
             data = tokens[solid].tobytes()
             bounds = (codes.itemsize * np.searchsorted(solid, offsets - offsets[0])).tolist()
             digests[first + start : first + end] = [hash(data[a:b]) for a, b in pairwise(bounds)]
-    copies = np.ones(len(store), bool)
-    copies[np.unique(digests, return_index=True)[1]] = False
-    return copies
+    _, firsts, rows = np.unique(digests, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[rows]
+
+
+def find_copies(store: TokenStore) -> np.ndarray:
+    """bool (documents,): which repeat an earlier one."""
+    return np.diff(np.maximum.accumulate(number_texts(store)), prepend=-1) == 0
 
 
 def heavy_copies(store: TokenStore, copies: np.ndarray) -> tuple[int, float]:

@@ -4,12 +4,12 @@ import os
 import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from gensim_ext import EncodedCorpus
 from gensim_ext.corpus.fillers import FillerIds, choose_fillers
+from gensim_ext.runtime.lazy import cached
 
 from .sentences import Example, sentence_around
 from .store import TokenStore
@@ -22,11 +22,20 @@ class TrainingCorpus:
     `positions` (uint32) gives each of those tokens' place in its shard, which leads back to the
     text. Past one shard, both are memory-mapped from temporary files. `fillers` are those of
     an earlier model; by default the store's own are chosen.
+
+    A fit's store holds each distinct text once. `rows` gives each input document's text in the
+    store, and `copies` the number of input documents that each text stands for.
     """
 
     def __init__(
-        self, store: TokenStore, vocabulary: Vocabulary, fillers: Sequence[str] | None = None
+        self,
+        store: TokenStore,
+        vocabulary: Vocabulary,
+        fillers: Sequence[str] | None = None,
+        rows: np.ndarray | None = None,
     ) -> None:
+        self.rows = np.arange(len(store)) if rows is None else rows
+        self.copies = np.bincount(self.rows, minlength=len(store))
         self._fillers = fillers
         self.store = store = store.under(vocabulary.rules)
         self.vocabulary = vocabulary
@@ -49,12 +58,12 @@ class TrainingCorpus:
         self.corpus = EncodedCorpus(tokens[: offsets[-1]], offsets)
         self.positions = np.asarray(positions[: offsets[-1]])
 
-    @cached_property
+    @cached
     def fillers(self) -> Sequence[str]:
         """The frequent tokens that are not words of the vocabulary."""
         return choose_fillers(self._other_tokens()) if self._fillers is None else self._fillers
 
-    @cached_property
+    @cached
     def text(self) -> EncodedCorpus:
         """Every token: a word's id, a filler's from `len(vocabulary)` up, or -1."""
         filler_ids = FillerIds(self.fillers, len(self.vocabulary))

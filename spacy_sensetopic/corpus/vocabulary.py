@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from gensim_ext import Bundle
 from gensim_ext.corpus import words as word_rules
 from gensim_ext.corpus.spelling import tidy
 from gensim_ext.corpus.words import FORMAT_1_RULES, MAX_WORD_LENGTH, WordRules
+from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.settings import CheckedSettings, number, whole
 
 from .keys import ATTRS, KeyReader
@@ -105,17 +105,17 @@ class Vocabulary:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "read"}
 
-    @cached_property
+    @cached
     def _key_ids(self) -> dict[str, int]:
         """A word is shown as the corpus spells it, such as "straße", and found by its key."""
         folded = {self.rules.fold(word): index for word, index in self.token2id.items()}
         return (folded if self.rules.version > 1 else {}) | self.token2id
 
-    @cached_property
+    @cached
     def _codes(self) -> dict[str, int]:
         return self._key_ids | _partner_codes(self.phrases.partners)
 
-    @cached_property
+    @cached
     def read(self) -> KeyReader:
         """`read(docs)` gives their tokens' codes, which `phrases.join` makes into ids."""
         return KeyReader(self.rules, self.attr, self._codes)
