@@ -1,16 +1,45 @@
-"""How every CPU kernel is compiled and run."""
+"""How every CPU kernel is compiled and run. numba loads when the first one is called."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 
 Runner: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
+
+_undeclared: list[tuple[Any, ...]] = []
+"""The operations that numba has not yet been told of."""
+
+
+class _Kernel:
+    """Stands for numba's dispatcher, to Python and to other kernels, and makes it on first use."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self._function, self._options = function, options
+        self._made: Any = None
+
+    def _dispatcher(self) -> Any:
+        if self._made is None:
+            from .native import dispatcher
+
+            self._made = dispatcher(self._function, self._options, _undeclared)
+        return self._made
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._dispatcher()(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self._dispatcher(), name)
+
+    def __reduce__(self) -> str:
+        return self._function.__qualname__
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -19,15 +48,22 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     numba caches beside the source, or else in the user's cache folder. Where it can write to
     neither, the kernel is compiled in each process.
     """
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    return partial(_Kernel, options=options) if function is None else _Kernel(function, options)
 
-    def decorate(function: Callable[..., Any]) -> Any:
-        try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:
-            return numba.njit(**options)(function)
 
-    return decorate if function is None else decorate(function)
+def operation(result: str, *parameters: str) -> Callable[[Callable[..., Any]], Any]:
+    """Let kernels call `emit(builder, *values)`, which writes LLVM code, without the builder.
+
+    A type is the name of one of numba's, or "lanes", "array", "table" (an array that is
+    two-dimensional and C-contiguous) or "element" (of the first argument).
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        _undeclared.append((emit, result, parameters))
+        return emit
+
+    return decorate
 
 
 def frozen(array: np.ndarray) -> np.ndarray:

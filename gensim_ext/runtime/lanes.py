@@ -10,15 +10,13 @@ HCT with 50 topics trains 1.8 times as fast with this type as without (benchmark
 """
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .compiled import operation
 
 LANES = 16
 _CACHE_LINE = 64
@@ -54,53 +52,7 @@ def padded(rows: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
     return result
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, _VECTOR)
-
-
-_LANES = _LanesType()
-
-
-def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a numba function of `emit(builder, *values)`. A parameter of None is any array."""
-
-    def decorate(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            values = [
-                context.make_array(kind)(context, builder, value) if wanted is None else value
-                for wanted, kind, value in zip(parameters, signature.args, arguments, strict=True)
-            ]
-            value = emit(builder, *values)
-            return context.get_dummy_value() if result is types.none else value
-
-        def declare(*found: Any) -> Any:
-            pairs = list(zip(parameters, found, strict=True))
-            if any(wanted is None and (a.ndim, a.layout) != (2, "C") for wanted, a in pairs):
-                return None
-            return result(*(a if wanted is None else wanted for wanted, a in pairs)), generate
-
-        # numba reads the number of arguments from a function's signature.
-        typers = (
-            lambda _, a: declare(a),
-            lambda _, a, b: declare(a, b),
-            lambda _, a, b, c: declare(a, b, c),
-            lambda _, a, b, c, d: declare(a, b, c, d),
-        )
-        typer = typers[len(parameters) - 1]
-        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(typer)
-
-    return decorate
-
-
-_PLACE = (None, types.intp, types.intp)
+_PLACE = ("table", "intp", "intp")
 """An array, a row and a column."""
 
 
@@ -127,10 +79,17 @@ def _lanes_where(builder: Any, relation: str, number: Any) -> Any:
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+    return builder.call(builder.module.declare_intrinsic(name, fnty=kind), values)
 
 
-@_operation(_LANES, *_PLACE)
+def emit_prefetch(builder: Any, address: Any, writing: bool = False) -> None:
+    """Write the instruction that starts to bring `address` into every level of the cache."""
+    pointer = builder.bitcast(address, ir.IntType(8).as_pointer())
+    flags = (_INDEX(flag) for flag in (int(writing), 3, 1))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *flags)
+
+
+@operation("lanes", *_PLACE)
 def load(builder: Any, *place: Any) -> Any:
     """`array[row, column : column + LANES]`, from float32, float64 or int32."""
     values = builder.load(_address(builder, *place), align=4)
@@ -139,23 +98,24 @@ def load(builder: Any, *place: Any) -> Any:
     return values if values.type == _VECTOR else builder.fptrunc(values, _VECTOR)
 
 
-@_operation(types.none, *_PLACE, _LANES)
+@operation("none", *_PLACE, "lanes")
 def store(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
     """`array[row, column : column + LANES] = values`, in float32."""
     builder.store(values, _address(builder, array, row, column), align=4)
 
 
-@_operation(types.none, *_PLACE)
+@operation("none", *_PLACE)
 def fetch(builder: Any, *place: Any) -> None:
     """Start to bring what `load` would read into the cache."""
-    address = builder.bitcast(_address(builder, *place), cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
+    emit_prefetch(builder, _address(builder, *place))
 
 
-@_operation(_LANES, *_PLACE)
+@operation("lanes", *_PLACE)
 def load_edge(builder: Any, array: Any, row: Any, column: Any) -> Any:
     """`load` from float32 rows of any width, with zeros past the row's end."""
-    address, result = _address(builder, array, row, column), cgutils.alloca_once(builder, _VECTOR)
+    with builder.goto_entry_block():
+        result = builder.alloca(_VECTOR)
+    address = _address(builder, array, row, column)
     left = builder.sub(_width(builder, array), column)
     with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, part):
         with whole:
@@ -166,7 +126,7 @@ def load_edge(builder: Any, array: Any, row: Any, column: Any) -> Any:
     return builder.load(result)
 
 
-@_operation(types.none, *_PLACE, _LANES)
+@operation("none", *_PLACE, "lanes")
 def store_edge(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
     """`store` to float32 rows of any width, stopping at the row's end."""
     address = _address(builder, array, row, column)
@@ -179,7 +139,7 @@ def store_edge(builder: Any, array: Any, row: Any, column: Any, values: Any) -> 
             _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments)
 
 
-@_operation(types.none, *_PLACE, _LANES)
+@operation("none", *_PLACE, "lanes")
 def accumulate(builder: Any, array: Any, row: Any, column: Any, values: Any) -> None:
     """`array[row, column : column + LANES] += values`, in float64."""
     address = _address(builder, array, row, column)
@@ -187,25 +147,25 @@ def accumulate(builder: Any, array: Any, row: Any, column: Any, values: Any) -> 
     builder.store(builder.fadd(sums, builder.fpext(values, sums.type)), address, align=8)
 
 
-@_operation(_LANES, types.float32)
+@operation("lanes", "float32")
 def splat(builder: Any, value: Any) -> Any:
     """`value` in every lane."""
     return _broadcast(builder, value)
 
 
-@_operation(_LANES, _LANES, types.intp)
+@operation("lanes", "lanes", "intp")
 def without(builder: Any, values: Any, lane: Any) -> Any:
     """`values` with a zero in `lane`, if there is such a lane."""
     return builder.select(_lanes_where(builder, "!=", lane), values, _VECTOR(None))
 
 
-@_operation(_LANES, _LANES, _LANES, _LANES)
+@operation("lanes", "lanes", "lanes", "lanes")
 def fma(builder: Any, *values: Any) -> Any:
     """`a * b + c`, rounded once or twice, whichever is faster."""
     return _call(builder, "llvm.fmuladd.v16f32", _VECTOR, *values)
 
 
-@_operation(_LANES, _LANES)
+@operation("lanes", "lanes")
 def exp(builder: Any, values: Any) -> Any:
     """e to the power of each lane, from -86 to 87, with a relative error below 3e-7."""
 
@@ -224,13 +184,13 @@ def exp(builder: Any, values: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(series, _INDICES), exponent), _VECTOR)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@operation("lanes", "lanes", "lanes")
 def maximum(builder: Any, values: Any, low: Any) -> Any:
     """The larger of each pair of lanes."""
     return builder.select(builder.fcmp_ordered(">", values, low), values, low)
 
 
-@_operation(_LANES, _LANES, _LANES, _LANES)
+@operation("lanes", "lanes", "lanes", "lanes")
 def clip(builder: Any, values: Any, low: Any, high: Any) -> Any:
     """Each lane held between the same lanes of `low` and `high`."""
     values = builder.select(builder.fcmp_ordered(">", values, low), values, low)
@@ -247,13 +207,13 @@ def _reduce(builder: Any, values: Any, join: Callable[[Any, Any], Any]) -> Any:
     return builder.extract_element(values, _INDEX(0))
 
 
-@_operation(types.float32, _LANES)
+@operation("float32", "lanes")
 def total(builder: Any, values: Any) -> Any:
     """The sum of the lanes."""
     return _reduce(builder, values, builder.fadd)
 
 
-@_operation(types.float32, _LANES)
+@operation("float32", "lanes")
 def largest(builder: Any, values: Any) -> Any:
     """The largest of the lanes."""
     return _reduce(
@@ -261,7 +221,7 @@ def largest(builder: Any, values: Any) -> Any:
     )
 
 
-@_operation(_LANES, _LANES)
+@operation("lanes", "lanes")
 def running_sums(builder: Any, values: Any) -> Any:
     """Each lane plus all the lanes before it."""
     zeros = _VECTOR([-0.0] * LANES)  # With +0, LLVM picks a slower instruction.
@@ -271,23 +231,8 @@ def running_sums(builder: Any, values: Any) -> Any:
     return values
 
 
-@_operation(types.intp, _LANES, types.float32)
+@operation("int64", "lanes", "float32")
 def count_at_most(builder: Any, values: Any, limit: Any) -> Any:
     """How many lanes are `limit` or less."""
     mask = builder.fcmp_ordered("<=", values, _broadcast(builder, limit))
-    return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(LANES)), cgutils.intp_t))
-
-
-def _define(symbol: Any, instruction: str) -> None:
-    @type_callable(symbol)
-    def declare(_: Any) -> Any:
-        return lambda left, right: _LANES if left == right == _LANES else None
-
-    @lower_builtin(symbol, _LanesType, _LanesType)
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments)
-
-
-for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define(getattr(operator, _name), _instruction)
-    _define(getattr(operator, f"i{_name}"), _instruction)
+    return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(LANES)), ir.IntType(64)))

@@ -60,6 +60,11 @@ def test_kernels_run_with_nowhere_to_cache_them(package, tmp_path):
     assert cache_hits(package, tmp_path / "home") == 0
 
 
+def test_importing_kernels_does_not_import_numba():
+    script = "import sys, gensim_ext.hct.backends.cpu.sampler; assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_this_suite_checks_bounds():
     known, totals = np.zeros((3, 2), np.int32), np.zeros(3, np.int64)[:2]
     with pytest.raises(IndexError):

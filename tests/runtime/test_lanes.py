@@ -1,10 +1,10 @@
-import numba
 import numpy as np
 
+from gensim_ext import kernel
 from gensim_ext.runtime.lanes import LANES, exp, largest, load, store
 
 
-@numba.njit
+@kernel
 def exponentials(rows, out, tops):
     for row in range(len(rows)):
         store(out, row, 0, exp(load(rows, row, 0)))

@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from ....runtime.compiled import kernel
+from ....runtime.compiled import kernel, operation
+from ....runtime.lanes import emit_prefetch
 
 
 @kernel
@@ -32,62 +29,32 @@ def unpack_move(move: int) -> tuple[np.uint32, np.uint16, np.uint16]:
     return np.uint32(move >> 32), np.uint16(move >> 16), np.uint16(move)
 
 
-def _prefetcher(writing: bool) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        element = _element(context, builder, signature, arguments)
-        word = cgutils.int32_t
-        function = builder.module.declare_intrinsic(
-            "llvm.prefetch",
-            [cgutils.voidptr_t],
-            ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word]),
-        )
-        address = builder.bitcast(element, cgutils.voidptr_t)
-        builder.call(function, [address, word(int(writing)), word(3), word(1)])  # Keep it; data.
-        return context.get_dummy_value()
-
-    return intrinsic(lambda _context, array, index: (types.void(array, types.int64), generate))
+@operation("none", "array", "int64")
+def prefetch(builder: Any, array: Any, index: Any) -> None:
+    """Fetch a contiguous array's flat element into the cache."""
+    emit_prefetch(builder, builder.gep(array.data, [index]))
 
 
-prefetch = _prefetcher(writing=False)
-"""`prefetch(array, index)` fetches a contiguous array's flat element into the cache."""
-prefetch_to_write = _prefetcher(writing=True)
-"""The same, and takes it out of the other cores' caches."""
+@operation("none", "array", "int64")
+def prefetch_to_write(builder: Any, array: Any, index: Any) -> None:
+    """The same, and take it out of the other cores' caches."""
+    emit_prefetch(builder, builder.gep(array.data, [index]), writing=True)
 
 
-@intrinsic
-def atomic_add(_context: Any, array: Any, index: Any, amount: Any) -> Any:
+@operation("none", "array", "int64", "element")
+def atomic_add(builder: Any, array: Any, index: Any, amount: Any) -> None:
     """Add to the flat element `index` of an integer array that other threads add to as well."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _element(context, builder, signature, arguments)
-        builder.atomic_rmw("add", address, arguments[2], "acq_rel")
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64, array.dtype), generate
+    builder.atomic_rmw("add", builder.gep(array.data, [index]), amount, "acq_rel")
 
 
-@intrinsic
-def atomic_load(_context: Any, array: Any, index: Any) -> Any:
+@operation("int64", "array", "int64")
+def atomic_load(builder: Any, array: Any, index: Any) -> Any:
     """Read an int64 element, and see all that was written before it was last added to."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_element(context, builder, signature, arguments), "acquire", 8)
-
-    return types.int64(array, types.int64), generate
+    return builder.load_atomic(builder.gep(array.data, [index]), "acquire", 8)
 
 
-@intrinsic
-def claim(_context: Any, array: Any, index: Any, value: Any) -> Any:
+@operation("boolean", "array", "int64", "int64")
+def claim(builder: Any, array: Any, index: Any, value: Any) -> Any:
     """Add 1 to an int64 element if it still holds `value`, and tell whether it did."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, value = _element(context, builder, signature, arguments), arguments[2]
-        outcome = builder.cmpxchg(address, value, builder.add(value, value.type(1)), "monotonic")
-        return builder.extract_value(outcome, 1)
-
-    return types.boolean(array, types.int64, types.int64), generate
-
-
-def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(data, [arguments[1]])
+    address, raised = builder.gep(array.data, [index]), builder.add(value, value.type(1))
+    return builder.extract_value(builder.cmpxchg(address, value, raised, "monotonic"), 1)
