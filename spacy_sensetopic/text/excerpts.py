@@ -1,28 +1,171 @@
-"""The documents that represent each topic, and the passage of each that shows it."""
+"""The documents that represent each topic and theme, and the passage of each that shows it."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..corpus.metadata import UNITS, DocumentMetadata, period
+
 if TYPE_CHECKING:
     from ..corpus import TrainingCorpus
 
-_TOTAL = 2_000  # Excerpts in a model, which keeps them to about 3 MB.
-_FEWEST, _MOST = 3, 40  # For a topic, whatever that total allows.
-_LEADING = 8  # A topic's best, whatever their labels. The rest are each label's best.
-_PER_LABEL = 3
-_SPARE = 2  # Candidates for each place, since some turn out to be copies of each other.
-_WEAKEST = 1 / 3  # Of the best score. Below this, a document is not about the topic.
-_AMPLE_LENGTH = 15  # Known tokens. A shorter document is easily pure, and shows little.
-_PASSAGE = 20  # Known tokens in which the topic's words are counted.
+_TOTAL = 2_000  # Excerpts for all topics, and again for all subthemes, which take about 2 MB.
+_FEWEST, _MOST = 3, 24  # For one of them, whatever that total allows.
+_WEAKEST = 1 / 3  # Of the best score. Below this, a document is not about the subject.
+_CANDIDATES = 300  # The best documents, among which a rare label or period can still be found.
+_PERIODS = 16  # Examples are spread over the shortest unit of time that gives at most so many.
+_AMPLE_LENGTH = 8  # Known tokens. A shorter document is easily pure, and shows little.
+_PASSAGE = 20  # Known tokens in which the subject's words are counted.
 _SEARCHED = 20_000  # Known tokens of a long document in which a passage is looked for.
-_CHARACTERS = 340  # Three lines of the report.
-_EXPANDED_CHARACTERS = 1_200  # A long paragraph, for a reader who asks for more.
+_CHARACTERS = 400  # A short paragraph.
 _LEAD = 24  # Tokens that a passage may go back, to start with its sentence.
 _SENTENCE_ENDS = set(".!?。！？")
-_CUT = "\xa0…"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A training document. `number` counts the input's rows from 0, through all updates."""
+
+    number: int
+    id: str | None = None
+    label: str | None = None
+    date: str | None = None
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """A passage of a document that has `share` of its θ in `topic`, and lies in `subtheme`.
+
+    `topic` is -1 if it was chosen for its subtheme. `score` says how well it represents either.
+    """
+
+    text: str
+    source: Source
+    topic: int = -1
+    share: float = 0.0
+    score: float = 0.0
+    subtheme: int = -1
+
+
+def source_of(metadata: DocumentMetadata | None, document: int, skipped: int = 0) -> Source:
+    """The source of an input document, after `skipped` rows that earlier fits have read."""
+    if metadata is None:
+        return Source(skipped + document)
+    return Source(skipped + metadata.position(document), *metadata.describe(document))
+
+
+def spread(
+    sources: Sequence[Source | None], limit: int = _MOST, kinds: Sequence[Hashable] = ()
+) -> list[int]:
+    """Up to `limit` positions in `sources`, which come best first, such that any start is varied.
+
+    Every period, label and one of `kinds` has a turn early on. After that, common ones have more.
+    """
+    known = [source or Source(-1) for source in sources]
+    dates = {source.date for source in known if source.date}
+    by_unit = ({date: period(date, unit) for date in dates} for unit in UNITS)
+    periods = next((one for one in by_unit if len(set(one.values())) <= _PERIODS), {})
+    rows = [(periods.get(one.date or ""), one.label, one.number) for one in known]
+    columns = [*zip(*rows, strict=True), *([kinds] if len(kinds) else [])]
+    codes = [np.unique(list(map(str, column)), return_inverse=True)[1] for column in columns]
+    costs, chosen = np.zeros(len(known)), []
+    for _ in range(min(limit, len(known))):
+        chosen.append(best := int(costs.argmin()))
+        costs[best] = np.inf
+        for column in codes:
+            alike = column == column[best]
+            costs += alike / np.sqrt(alike.sum())
+    return chosen
+
+
+def choose_excerpts(
+    training: "TrainingCorpus",
+    documents: np.ndarray,
+    theta: np.ndarray,
+    subthemes: np.ndarray,
+    top_words: np.ndarray,
+    metadata: DocumentMetadata | None = None,
+    skipped: int = 0,
+) -> list[Quotation]:
+    """Excerpts for each of K topics and each subtheme, from N of the corpus's `documents`.
+
+    `theta` is (N, K) and `subthemes` (N,), with -1 for none. `top_words` holds ids, (K, any).
+    """
+    lengths = np.diff(training.corpus.offsets)[documents]
+    ample = lengths / (lengths + _AMPLE_LENGTH)
+    inputs = np.unique(training.rows, return_index=True)[1][documents].tolist()
+    sources = [source_of(metadata, document, skipped) for document in inputs]
+
+    def choose(scores: np.ndarray, topic: int, words: np.ndarray, size: int) -> Iterable[Quotation]:
+        rows = np.argsort(-scores, kind="stable")[:_CANDIDATES]
+        rows = rows[scores[rows] > _WEAKEST * scores.max(initial=0)]
+        for row in rows[spread([sources[row] for row in rows], size)].tolist():
+            text, share = passage(training, documents[row], words), theta[row, topic] * (topic >= 0)
+            values = float(share), float(scores[row]), int(subthemes[row])
+            yield Quotation(text, sources[row], topic, *values)
+
+    found, present = [], np.unique(subthemes[subthemes >= 0])
+    for topic, words in enumerate(top_words):
+        found += choose(theta[:, topic] * ample, topic, words, _places(len(top_words)))
+    for subtheme in present:
+        inside = subthemes == subtheme
+        mean = theta[inside].mean(axis=0)
+        scores = inside * ample * (np.sqrt(theta) @ np.sqrt(mean))
+        found += choose(scores, -1, top_words[mean.argmax()], _places(len(present)))
+    return best_excerpts(found)
+
+
+def best_excerpts(excerpts: Iterable[Quotation]) -> list[Quotation]:
+    """As many as each topic and subtheme has places for, less any that repeats a better one."""
+    groups: dict[tuple[bool, int], list[Quotation]] = defaultdict(list)
+    for one in sorted(excerpts, key=lambda one: -one.score):
+        groups[one.topic < 0, one.subtheme if one.topic < 0 else one.topic].append(one)
+    kept = []
+    for (kind, _), own in groups.items():
+        distinct: list[tuple[Quotation, set[str]]] = []
+        for one in own:
+            pieces = {one.text[at : at + 20] for at in range(max(len(one.text) - 19, 1))}
+            if all(2 * len(pieces & other) < len(pieces) for _, other in distinct):
+                distinct.append((one, pieces))
+        places = _places(sum(other == kind for other, _ in groups))
+        kept += [distinct[at][0] for at in spread([one.source for one, _ in distinct], places)]
+    return kept
+
+
+def passage(
+    training: "TrainingCorpus", document: int, words: np.ndarray, size: int = _CHARACTERS
+) -> str:
+    """The document's opening; or, if that has few of these word ids, the part that has most."""
+    hits = np.isin(training.corpus[document][:_SEARCHED], words)
+    density = np.convolve(hits, np.ones(min(_PASSAGE, len(hits))), "valid") if hits.any() else [0]
+    first = 0
+    if 2 * density[0] < max(density):
+        best = int(np.argmax(density))
+        first = int(training.token_indices(document)[best + hits[best:].argmax()])
+    shard, local = training.store.locate(document)
+    start, end = shard.offsets[local : local + 2].tolist()
+    before, _ = shard.words(start + max(first - _LEAD, 0), start + first)
+    breaks = [at for at, word in enumerate(reversed(before)) if word in _SENTENCE_ENDS]
+    first -= breaks[0] if breaks else len(before) if first <= _LEAD else _LEAD // 4
+    stop = min(end, start + first + size // 2)
+    tokens, spaces = shard.words(start + first, stop)
+    text = "".join(token + " " * space for token, space in zip(tokens, spaces, strict=True))
+    text = " ".join(text.split())
+    if len(text) > size or stop < end:
+        cut = text.rfind(" ", size - 40, size)
+        text = text[: cut if cut > 0 else size] + "\xa0…"
+    return "… " * (first > 0) + text
+
+
+def _places(groups: int) -> int:
+    return min(max(_TOTAL // groups, _FEWEST), _MOST)
+
+
+# The summary still chooses its excerpts with these.
+_LEADING, _PER_LABEL, _SPARE, _EXPANDED_CHARACTERS, _CUT = 8, 3, 2, 1_200, "\xa0…"
 
 
 class Excerpt(NamedTuple):
@@ -60,34 +203,9 @@ def candidates(scores: np.ndarray, labels: np.ndarray, num_topics: int) -> np.nd
     return np.array(list(wanted)[: _SPARE * _places(num_topics) + _SPARE], np.int64)
 
 
-def passage(
-    training: "TrainingCorpus", document: int, top_words: np.ndarray, size: int = _CHARACTERS
-) -> str:
-    """The document's opening; or, if that says little of the topic, the part that says most."""
-    hits = np.isin(training.corpus[document][:_SEARCHED], top_words)
-    density = np.convolve(hits, np.ones(min(_PASSAGE, len(hits))), "valid")
-    first = 0
-    if 2 * density[0] < density.max():
-        best = int(density.argmax())
-        first = int(training.token_indices(document)[best + hits[best:].argmax()])
-    shard, local = training.store.locate(document)
-    start, end = shard.offsets[local : local + 2].tolist()
-    before, _ = shard.words(start + max(first - _LEAD, 0), start + first)
-    breaks = [at for at, word in enumerate(reversed(before)) if word in _SENTENCE_ENDS]
-    first -= breaks[0] if breaks else len(before) if first <= _LEAD else _LEAD // 4
-    stop = min(end, start + first + size // 2)
-    words, spaces = shard.words(start + first, stop)
-    text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
-    text = " ".join(text.split())
-    if len(text) > size or stop < end:
-        cut = text.rfind(" ", size - 40, size)
-        text = text[: cut if cut > 0 else size] + _CUT
-    return "… " * (first > 0) + text
-
-
 def passages(training: "TrainingCorpus", document: int, top_words: np.ndarray) -> tuple[str, str]:
     """An excerpt's `text` and `expanded`."""
-    text = passage(training, document, top_words)
+    text = passage(training, document, top_words, 340)
     if not text.endswith(_CUT):
         return text, ""
     return text, passage(training, document, top_words, _EXPANDED_CHARACTERS)
@@ -109,7 +227,3 @@ def best_distinct(excerpts: Iterable[Excerpt], num_topics: int) -> list[Excerpt]
             seen.append(pieces)
     kept = sorted(ranked, key=lambda pair: pair[0])[: _places(num_topics)]
     return sorted((excerpt for _, excerpt in kept), key=lambda excerpt: -excerpt.score)
-
-
-def _places(num_topics: int) -> int:
-    return min(max(_TOTAL // num_topics, _FEWEST), _MOST)
