@@ -1,77 +1,24 @@
-"""Front ends: registered functions that give JTW a pretrained vector for every token.
+"""Pretrained encoders, which give a vector for every token or for every text.
 
-A front end is any callable from a sequence of Docs to one float32 (len(doc), width) array for each.
-docs/encoders.md lists the attributes that it may add. spaCy's registry imports this module, so it
-loads nothing heavy until a front end runs.
+spaCy's registry imports this package, so nothing heavy loads until an encoder is made.
 """
 
 import os
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
-import numpy as np
-from spacy.tokens import Doc
-from spacy.util import registry
+from gensim_ext.runtime.imports import lazy_exports
 
-if TYPE_CHECKING:
-    from .masked import WordPredictor
+from .protocol import Encoder as Encoder
+from .protocol import EncoderMismatchError as EncoderMismatchError
+from .protocol import as_encoder as as_encoder
 
-FrontEnd: TypeAlias = Callable[[Sequence[Doc]], Sequence[np.ndarray]]
-
-__all__ = [
-    "EncoderMismatchError",
-    "FrontEnd",
-    "front_end_config",
-    "make_elmo_encoder",
-    "make_hf_encoder",
-    "make_spacy_encoder",
-    "resolve_front_end",
-    "word_predictor",
-]
-
-
-class EncoderMismatchError(ValueError):
-    """A model was given another encoder than the one that it was fitted over."""
-
-
-def make_hf_encoder(
-    name: str,
-    revision: str | None = None,
-    layer: int = -1,
-    max_pieces: int | None = None,
-    precision: str = "float32",
-    cache_dir: str | None = None,
-    cache_gb: float = 4.0,
-    device: str = "auto",
-) -> Any:
-    """Registered as "sensetopic.HFEncoder.v1"; see `HFEncoder`."""
-    arguments = dict(locals())
-    from .huggingface import HFEncoder
-
-    return HFEncoder(**arguments)
-
-
-def make_elmo_encoder(
-    options_file: str,
-    weight_file: str,
-    layer: int | str = -1,
-    cache_dir: str | None = None,
-    cache_gb: float = 4.0,
-    device: str = "auto",
-) -> Any:
-    """Registered as "sensetopic.ElmoEncoder.v1"; see `ElmoEncoder`."""
-    arguments = dict(locals())
-    from .elmo import ElmoEncoder
-
-    return ElmoEncoder(**arguments)
-
-
-def make_spacy_encoder(source: str = "tensor") -> Any:
-    """Registered as "sensetopic.SpacyEncoder.v1"; see `SpacyEncoder`."""
-    from .spacy_vectors import SpacyEncoder
-
-    return SpacyEncoder(source)
+_REGISTERED = {
+    "make_elmo_encoder": "elmo",
+    "make_hf_encoder": "huggingface",
+    "make_spacy_encoder": "spacy_vectors",
+}
+__getattr__ = lazy_exports(__name__, _REGISTERED)[0]
 
 
 def front_end_config(name: str | os.PathLike[str]) -> dict[str, Any]:
@@ -94,12 +41,13 @@ def front_end_config(name: str | os.PathLike[str]) -> dict[str, Any]:
     return {"@misc": "sensetopic.ElmoEncoder.v1", **files}
 
 
-def resolve_front_end(config: dict[str, Any]) -> FrontEnd:
-    """Build the front end that a config block such as {"@misc": name, ...} describes."""
-    front_end: FrontEnd = registry.resolve({"encoder": config})["encoder"]
-    return front_end
+def resolve_front_end(config: dict[str, Any]) -> Any:
+    """Build the encoder that a config block such as {"@misc": name, ...} describes."""
+    from spacy.util import registry
+
+    return as_encoder(registry.resolve({"encoder": config})["encoder"])
 
 
-def word_predictor(encoder: Any, words: Sequence[str]) -> "WordPredictor | None":
-    """The front end's own scores for `words` as substitutes, if it is a masked language model."""
-    return encoder.word_predictor(words) if hasattr(encoder, "word_predictor") else None
+def word_predictor(encoder: Any, words: Any) -> Any:
+    """None, since a head's scores have no table of words: ask the encoder's own method."""
+    return None

@@ -1,83 +1,44 @@
-"""A disk cache of bounded size for a front end's output, safe to share between processes."""
+"""A cache of bounded size for an encoder's output, which threads and processes may share."""
 
-import logging
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import diskcache
-
-logger = logging.getLogger(__name__)
-
-_FOLDER = "encoders"
-# Smaller entries stay in the database, where a crash cannot leave one half written.
-_OWN_FILE_BYTES = 1 << 29
+_USED = """SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+_DROP_OLDEST = "DELETE FROM vectors WHERE rowid = (SELECT min(rowid) FROM vectors)"
 
 
-def default_folder() -> Path:
-    """Return $SENSETOPIC_CACHE, or else our folder in the user's cache."""
-    if chosen := os.environ.get("SENSETOPIC_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "spacy-sensetopic"
+class VectorCache(NamedTuple):
+    """The bytes of arrays by key, in a file that only its owner can read. The oldest go first."""
 
-
-class _BytesOnly(diskcache.Disk):
-    """Never unpickles, since other users may write to a shared cache."""
-
-    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
-        if mode == diskcache.core.MODE_PICKLE:
-            raise OSError("The entry is a pickle.")  # diskcache takes this for a miss.
-        return super().fetch(mode, filename, value, read)
-
-
-class VectorCache:
-    """The bytes of arrays, by key. Past `max_bytes`, the oldest entries go.
-
-    A cache that cannot be used costs time only: it logs a warning and then misses every key.
-    """
-
-    def __init__(self, folder: Path, max_bytes: int) -> None:
-        self.path, self.max_bytes = folder / _FOLDER, max_bytes
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"path": self.path, "max_bytes": self.max_bytes}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # In format 1's pickles, the path names a file in the same folder.
-        self.path, self.max_bytes = state["path"].with_name(_FOLDER), state["max_bytes"]
+    folder: Path
+    max_bytes: int
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Return the entries of those `keys` that are stored."""
-        if self.max_bytes:
-            with self._tolerant():
-                return {key: data for key in keys if (data := self._store.get(key)) is not None}
-        return {}
+        with self._opened() as database:
+            found = (database.execute("SELECT * FROM vectors WHERE key = ?", [k]) for k in keys)
+            return dict(entry for entries in found for entry in entries)
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
         """Store the entries, except any that would push most of the others out."""
-        with self._tolerant():
-            for key, data in entries.items():
-                if len(data) < self.max_bytes // 2:
-                    self._store.set(key, data)
-
-    @cached_property
-    def _store(self) -> diskcache.Cache:
-        # diskcache expands "~", and reconnects in each thread and after a fork.
-        sizes = {"size_limit": self.max_bytes, "disk_min_file_size": _OWN_FILE_BYTES}
-        return diskcache.Cache(self.path, disk=_BytesOnly, **sizes)
+        small = [entry for entry in entries.items() if len(entry[1]) < self.max_bytes // 2]
+        with self._opened() as database:
+            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", small)
+            while database.execute(_USED).fetchone()[0] > self.max_bytes:
+                if not database.execute(_DROP_OLDEST).rowcount:
+                    break
 
     @contextmanager
-    def _tolerant(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
-            logger.warning(
-                "The encoder cache %s cannot be used (%s), so vectors are computed each time. "
-                "Remove that folder, or set cache_dir to a writable one.",
-                *(self.path, error),
-            )
-            self.max_bytes = 0
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        """One transaction. A connection that was kept would not survive a fork."""
+        path = self.folder / "vectors.sqlite"
+        if not path.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+        with closing(sqlite3.connect(path, timeout=60)) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, data BLOB)")
+            yield database

@@ -1,11 +1,34 @@
-"""Opening a GPU for torch. `gensim_ext.runtime.devices` has the rules of the choice."""
+"""Where torch runs. `gensim_ext.runtime.devices` has the rules for choosing a GPU."""
 
 import ctypes
+import multiprocessing
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gensim_ext.runtime.devices import GPUFailure, NoGPU, choose_gpu
 
 _REMEDY = "Install the NVIDIA driver and a CUDA build of torch (https://pytorch.org/get-started/)"
+_FIRST_PROCESS = os.getpid()
+
+
+@contextmanager
+def torch_threads(count: int | None = None) -> Iterator[None]:
+    """Let torch use `count` threads, or as many as it did. In a forked child it gets one.
+
+    Its pool does not survive a fork, so a child that used it would wait for ever.
+    """
+    import torch
+
+    before = torch.get_num_threads()
+    if os.getpid() != _FIRST_PROCESS or multiprocessing.parent_process() is not None:
+        count = before = 1
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def resolve_device(device: str, user: str = "JTW") -> str:

@@ -1,60 +1,34 @@
-"""A front end for ELMo, from its published `options.json` and HDF5 weights."""
+"""ELMo as an encoder, from its published `options.json` and HDF5 weights."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from spacy.lang.lex_attrs import LEX_ATTRS
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
 from gensim_ext import check_int
 
-from .pretrained import PretrainedEncoder, checksum, import_extra
+from .pretrained import Network, PretrainedEncoder, checksum, import_extra
 
 Sentences = Sequence[Sequence[str]]
 
 
-@dataclass
-class _Elmo:
-    run: Any  # A `BiLM`.
-    width: int
-    identity: str
-
-
-class ElmoEncoder(PretrainedEncoder[_Elmo]):
+@dataclass(eq=False)
+class ElmoEncoder(PretrainedEncoder):
     """Gives each token the forward and the backward state of one of ELMo's layers.
 
     Args:
         options_file, weight_file: the published JSON and HDF5 files.
         layer: 0 is the word without context and -1 the top LSTM; "mean" averages all layers.
-        cache_dir, cache_gb, device: as for `PretrainedEncoder`.
     """
 
-    def __init__(
-        self,
-        options_file: str | os.PathLike[str],
-        weight_file: str | os.PathLike[str],
-        *,
-        layer: int | str = -1,
-        cache_dir: str | os.PathLike[str] | None = None,
-        cache_gb: float = 4.0,
-        device: str = "auto",
-    ) -> None:
-        super().__init__(cache_dir, cache_gb, device)
-        self.options_file, self.weight_file = os.fspath(options_file), os.fspath(weight_file)
-        self.layer = layer if layer == "mean" else check_int('layer, if not "mean",', layer, -9, 9)
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """The config block for the same vectors, without this machine's cache and device."""
-        keys = ("options_file", "weight_file", "layer")
-        return {"@misc": "sensetopic.ElmoEncoder.v1", **{key: getattr(self, key) for key in keys}}
+    options_file: str | Path
+    weight_file: str | Path
+    _: KW_ONLY
+    layer: int | str = -1
 
     def __call__(self, docs: Sequence[Doc]) -> list[np.ndarray]:
         """Whitespace is not read, and gets a zero row."""
@@ -64,22 +38,18 @@ class ElmoEncoder(PretrainedEncoder[_Elmo]):
             outputs[-1][[token.i for token in doc if token.text.strip()]] = rows
         return outputs
 
-    def encode_words(self, documents: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """float32 (words, width) for each list of words."""
-        vocab = Vocab(lex_attr_getters=LEX_ATTRS)
-        return self([Doc(vocab, list(words)) for words in documents])
-
     def encode_sentences(self, documents: Sequence[Sentences]) -> list[np.ndarray]:
         """float32 (words, width) for each document, given as the words of each sentence."""
         network = self._network()
 
         def compute(chunk: list[Sentences]) -> Iterator[np.ndarray]:
-            for layers in network.run(chunk):
+            for layers in network.model(chunk):
                 yield layers.mean(axis=0) if self.layer == "mean" else layers[self.layer]
 
-        return self._cached("tokens", documents, lambda each: sum(map(len, each)), compute, "<f4")
+        found = self._cached("tokens", documents, lambda each: sum(map(len, each)), compute, "<f4")
+        return [rows.reshape(-1, network.width) for rows in found]
 
-    def _load(self, device: str) -> _Elmo:
+    def _load(self, device: str) -> Network:
         from .bilm import BiLM
 
         h5py = import_extra("h5py", "elmo")
@@ -105,9 +75,12 @@ class ElmoEncoder(PretrainedEncoder[_Elmo]):
             ) from error
         layer = self.layer
         if layer != "mean":
-            layer = check_int("layer", layer, -layers, layers - 1) % layers
+            layer = check_int('layer, if not "mean",', layer, -layers, layers - 1) % layers
         settings = [options["char_cnn"], options["lstm"], layer]
-        return _Elmo(network, width, checksum(weights.values(), settings))
+        return Network(network, width, checksum(weights.values(), settings))
+
+
+make_elmo_encoder = ElmoEncoder
 
 
 def _sentences(doc: Doc) -> list[list[str]]:

@@ -3,18 +3,19 @@
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Self
 
 import numpy as np
 
-from gensim_ext import Bundle
+from gensim_ext.storage.bundle import Bundle
+from gensim_ext.storage.records import Array, Length, Record
 
-from . import EncoderMismatchError
+from ..migrate.jtw import upgrade_encoder_identity
+from .protocol import Encoder, EncoderMismatchError
 
 logger = logging.getLogger(__name__)
 
-_PART = "encoder_identity"
 # The probe is made of the model's own words, so that it suits any language and any table of words.
 _PROBE_WORDS = 96
 # A vector may differ by this share of its length: more than another device or float16 changes it.
@@ -24,23 +25,28 @@ Probe = Callable[[list[str]], np.ndarray]  # Gives the encoder's (words, width) 
 
 
 @dataclass(frozen=True, eq=False)
-class EncoderIdentity:
-    """An encoder's own `identity` string if it has one, and its vectors for a probe text."""
+class EncoderIdentity(Record):
+    """An encoder's own `identity`, or else its vectors for a probe text. With neither, any passes.
 
-    declared: str | None
-    words: list[str]
-    vectors: np.ndarray
+    `spaced` is whether the model was fitted over the encoder's `spaced()` form.
+    """
+
+    declared: str | None = None
+    words: Annotated[list[str], Length("P")] = field(default_factory=list)
+    vectors: Annotated[np.ndarray | None, Array(np.float32, "P", None)] = None
+    spaced: bool = False
 
     @classmethod
-    def of(cls, encoder: Any, vocabulary: Sequence[str], probe: Probe) -> Self | None:
-        """None, with a warning, for an encoder that gives no way to recognise it."""
+    def of(cls, encoder: Encoder, vocabulary: Sequence[str], probe: Probe) -> Self:
+        """Warns of an encoder that gives no way to recognise it."""
+        if (declared := encoder.identity) is not None:
+            return cls(declared)
         words = list(vocabulary[:: -(-len(vocabulary) // _PROBE_WORDS)])
-        if (declared := _declared(encoder)) is not None:
-            return cls(declared, [], np.zeros((0, 0), np.float32))
         try:
             identity = cls(None, words, probe(words))
-            if identity._agrees_with(probe(words)):
-                return identity
+            identity.check(encoder, probe)
+            return identity
+        except EncoderMismatchError:
             problem = "gives other vectors each time that it reads a text"
         except Exception as error:  # The user's own code, which may know only the user's texts.
             problem = f"cannot read a text made of the vocabulary's words ({error!r})"
@@ -49,51 +55,44 @@ class EncoderIdentity:
             "`identity` that changes with its weights.",
             problem,
         )
-        return None
+        return cls()
 
     @property
-    def checksum(self) -> str:
+    def checksum(self) -> str | None:
         """For a checkpoint, which any difference sends back to its start."""
-        return self.declared or hashlib.sha256(self.vectors.tobytes()).hexdigest()
+        return (
+            self.declared if self.vectors is None else hashlib.sha256(self.vectors.data).hexdigest()
+        )
 
-    def check(self, encoder: Any, probe: Probe) -> None:
+    def check(self, encoder: Encoder, probe: Probe) -> None:
         """Raise `EncoderMismatchError` unless `encoder` is the same one."""
-        if self.declared is not None:
-            found = _declared(encoder)
-            if found == self.declared:
-                return
-            difference = f"its identity is {found!s:.40}, not {self.declared:.40}"
-        elif self._agrees_with(probe(self.words)):
-            return
-        else:
+        if self.declared is not None and encoder.identity != self.declared:
+            difference = f"its identity is {encoder.identity!s:.40}, not {self.declared:.40}"
+        elif self.vectors is not None and not _alike(probe(self.words), self.vectors):
             difference = "it gives other vectors for the same words"
+        else:
+            return
         raise EncoderMismatchError(
             f"This model was fitted over a different encoder: {difference}. The weights or the "
             "settings have changed, so its vectors would be wrong. Restore the encoder that it was "
             "fitted over, or fit a new model."
         )
 
-    def _agrees_with(self, vectors: np.ndarray) -> bool:
-        if vectors.shape != self.vectors.shape:
-            return False
-        distances = np.linalg.norm(vectors - self.vectors, axis=1)
-        return bool((distances <= _TOLERANCE * np.linalg.norm(self.vectors, axis=1)).all())
-
     def add_to(self, model: Bundle) -> None:
-        meta = {"declared": self.declared, "words": self.words}
-        model.add(_PART, Bundle(_PART, meta, {"vectors": self.vectors}))
+        model.add("encoder_identity", self.to_bundle())
 
     @classmethod
-    def read_from(cls, model: Bundle) -> Self | None:
-        """None for a model that records no encoder, as none of format 1 does."""
-        if _PART not in model.meta:
-            return None
-        bundle = model.part(_PART, _PART)
-        words = bundle.value("words", list)
-        vectors = bundle.array("vectors", np.float32, (len(words), None))
-        return cls(bundle.value("declared", (str, type(None))), words, vectors)
+    def read_from(cls, model: Bundle) -> Self:
+        """Read the part of a saved model that `add_to` wrote."""
+        if model.version < 3:
+            return cls.from_bundle(upgrade_encoder_identity(model))
+        return (
+            cls.from_bundle(model.part("encoder_identity"))
+            if "encoder_identity" in model.meta
+            else cls()
+        )
 
 
-def _declared(encoder: Any) -> str | None:
-    identity = getattr(encoder, "identity", None)
-    return identity if isinstance(identity, str) and identity else None
+def _alike(found: np.ndarray, kept: np.ndarray) -> bool:
+    allowed = _TOLERANCE * np.linalg.norm(kept, axis=1)
+    return found.shape == kept.shape and all(np.linalg.norm(found - kept, axis=1) <= allowed)

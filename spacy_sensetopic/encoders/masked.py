@@ -1,52 +1,58 @@
 """A masked language model's own substitutes."""
 
 import copy
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import scipy.sparse
 import torch
-from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
+
+from .devices import torch_threads
+from .transformer import Transformer
 
 # So low that a softmax gives the word nothing, yet finite.
 _NEVER = -1e4
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 256  # Each has a logit for every piece of the model.
 
 
 class WordPredictor:
-    """Scores words for a token's place, from the vector that the encoder has already given it.
+    """Scores words for a token's place, from the last layer's state that it has already.
 
-    A word w fits by `slots(vectors) @ output_vectors[w] + output_bias[w]`, the model's own logit.
+    `slots(states) @ output_vectors.T + output_bias` equals `scores(states)`.
 
     Attributes:
         known: bool (V,), the words that are a single piece. The model cannot predict the others.
-        output_vectors, output_bias: float32 (V, H) and (V,).
     """
 
-    def __init__(self, model: Any, pieces: np.ndarray) -> None:
-        """`model` has a masked-word head, and `pieces` holds each word's id in it, or -1."""
-        table = model.get_output_embeddings()
-        self.known = pieces >= 0
-        rows = torch.as_tensor(pieces.clip(0), device=table.weight.device)
-        self.output_vectors = table.weight[rows].float().cpu().numpy() * self.known[:, None]
-        bias = 0 if table.bias is None else table.bias[rows].float().cpu().numpy()
-        self.output_bias = np.where(self.known, bias, _NEVER).astype(np.float32)
-        # Each architecture builds its head in its own way. A copy of the model in which the body
-        # and the output table do nothing is that head alone.
-        stand_ins = {id(model.base_model): _PassThrough(), id(table): torch.nn.Identity()}
-        self._head = copy.deepcopy(model, stand_ins)
-        self._like = table.weight
+    def __init__(self, transformer: Transformer, words: Sequence[str]) -> None:
+        special, pieces = set(transformer.tokenizer.all_special_ids), np.full(len(words), -1)
+        for spell in (str.capitalize, str):  # A cased model may know a name only with its capital.
+            for place, ids in enumerate(transformer.reader.ids([f" {spell(w)}" for w in words])):
+                if len(ids) == 1 and ids[0] not in special:
+                    pieces[place] = ids[0]
+        self.known, self._pieces, self._model = pieces >= 0, pieces, transformer.masked
+        self.output_vectors = scipy.sparse.identity(len(words), np.float32, "csr")
+        self.output_bias = np.zeros(len(words), np.float32)
+        with torch_threads(), torch.inference_mode():
+            self._output = transformer.body(torch.tensor([[0, 0]], device=self._model.device))
 
-    def slots(self, vectors: np.ndarray) -> np.ndarray:
-        """float32 (N, H) from the encoder's (N, width)."""
-        slots = np.empty((len(vectors), self.output_vectors.shape[1]), np.float32)
-        with torch.inference_mode():
-            for start in range(0, len(vectors), _ROWS_AT_ONCE):
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        """float32 (N, V), the model's own logits, from its states (N, width)."""
+        # Each architecture builds its head in its own way. A copy of the model whose body only
+        # passes these states on is that head alone.
+        head, body = copy.copy(self._model), copy.copy(self._model.base_model)
+        head._modules = head._modules | {head.base_model_prefix: body}
+        body.forward = lambda *_, inputs_embeds, **__: replace(
+            self._output, last_hidden_state=inputs_embeds
+        )
+        scores = np.empty((len(states), len(self.known)), np.float32)
+        with torch_threads(), torch.inference_mode():
+            for start in range(0, len(states), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
-                states = torch.tensor(vectors[None, rows]).to(self._like)
-                slots[rows] = self._head(inputs_embeds=states).logits[0].float().cpu().numpy()
-        return slots
+                given = torch.tensor(states[None, rows]).to(self._output.last_hidden_state)
+                scores[rows] = head(inputs_embeds=given).logits[0].float().cpu()[:, self._pieces]
+        scores[:, ~self.known] = _NEVER
+        return scores
 
-
-class _PassThrough(torch.nn.Module):
-    def forward(self, *_: Any, inputs_embeds: Any, **__: Any) -> Any:
-        return BaseModelOutputWithPoolingAndCrossAttentions(last_hidden_state=inputs_embeds)
+    slots = scores

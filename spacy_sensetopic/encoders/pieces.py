@@ -1,7 +1,7 @@
 """A transformer's word pieces: their alignment with tokens, and windows over long documents."""
 
-import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -23,20 +23,23 @@ class PieceReader:
     does not read them, and gets spaCy's tokens, so that no piece straddles two of those.
     """
 
-    def __init__(self, tokenizer: Any, split_words: bool) -> None:
-        self._tokenizer = tokenizer
-        self._lock = threading.Lock()  # A fast tokenizer must not be used by two threads at once.
-        self.reads_spaces = not split_words and self.ids(["a,a"]) != self.ids(["a , a"])
-        probe = tokenizer(["a"], is_split_into_words=True)
-        inner = [place for place, word in enumerate(probe.word_ids()) if word is not None]
+    def __init__(self, tokenizer: Any, spaced: bool) -> None:
+        # The Rust tokenizer itself, which threads can share because no call changes its settings.
+        backend = tokenizer.backend_tokenizer
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True  # A "[MASK]" in the text is only text.
+        self._encode = partial(backend.encode, add_special_tokens=False)
+        self.reads_spaces = not spaced and self.ids(["a,a"]) != self.ids(["a , a"])
+        probe = backend.encode(["a"], is_pretokenized=True)
+        inner = [place for place, word in enumerate(probe.word_ids) if word is not None]
         # The special pieces before a window, and after it.
-        self.prefix: list[int] = probe["input_ids"][: inner[0]]
-        self.suffix: list[int] = probe["input_ids"][inner[-1] + 1 :]
+        self.prefix: list[int] = probe.ids[: inner[0]]
+        self.suffix: list[int] = probe.ids[inner[-1] + 1 :]
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         """The pieces of each text."""
-        ids: list[list[int]] = self._encode([_clean(text) for text in texts])["input_ids"]
-        return ids
+        return [self._encode(_clean(text)).ids for text in texts]
 
     def read(self, words: Sequence[str], spaces: Sequence[bool]) -> Pieces:
         """The pieces of a document. A token of whitespace has none of its own."""
@@ -46,22 +49,18 @@ class PieceReader:
         if self.reads_spaces:
             written = [word + " " * space for word, space in zip(words, spaces, strict=True)]
             text = _clean("".join(written)).removesuffix(" " * spaces[-1])
-            encoded = self._encode(text, return_offsets_mapping=True)
+            encoded = self._encode(text)
             first = np.array([0, *accumulate(map(len, written[:-1]))])
             last = first + [len(word) for word in words]
-            lefts, rights = np.array(encoded["offset_mapping"], np.intp).reshape(-1, 2).T
+            lefts, rights = np.array(encoded.offsets, np.intp).reshape(-1, 2).T
         else:
             places = np.flatnonzero(filled)
             kept = [_clean(words[i]) for i in places.tolist()]
-            encoded = self._encode(kept, is_split_into_words=True)
-            first, lefts = np.arange(len(words)), places[encoded.word_ids()]
+            encoded = self._encode(kept, is_pretokenized=True)
+            first, lefts = np.arange(len(words)), places[encoded.word_ids]
             last, rights = first + 1, lefts + 1
         starts, ends = rights.searchsorted(first, "right"), lefts.searchsorted(last)
-        return Pieces(encoded["input_ids"], starts, np.where(filled, ends, starts))
-
-    def _encode(self, text: Any, **options: bool) -> Any:
-        with self._lock:
-            return self._tokenizer(text, add_special_tokens=False, verbose=False, **options)
+        return Pieces(encoded.ids, starts, np.where(filled, ends, starts))
 
 
 def _clean(text: str) -> str:

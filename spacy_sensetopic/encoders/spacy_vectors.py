@@ -1,4 +1,4 @@
-"""A front end that reads what the spaCy pipeline has already computed."""
+"""An encoder that reads what the spaCy pipeline has already computed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,23 +9,29 @@ from thinc.api import to_numpy
 
 from gensim_ext import check_choice
 
+from .protocol import Encoder
 
-class SpacyEncoder:
+
+class SpacyEncoder(Encoder):
     """Gives each token its row of `doc.tensor`, or its static word vector (`source="vectors"`)."""
 
     def __init__(self, source: str = "tensor") -> None:
         self.source = check_choice("source", source, ("tensor", "vectors"))
-        # Whether the Docs must have been through the pipeline's earlier components.
-        self.needs_pipeline = source == "tensor"
+
+    @property
+    def needs_pipeline(self) -> bool:
+        return self.source == "tensor"
 
     @property
     def config(self) -> dict[str, Any]:
-        """The config block that builds this front end again."""
         return {"@misc": "sensetopic.SpacyEncoder.v1", "source": self.source}
 
     def __call__(self, docs: Sequence[Doc]) -> list[np.ndarray]:
         read = _tensor if self.source == "tensor" else _vectors
         return [np.array(to_numpy(read(doc)), np.float32) for doc in docs]
+
+
+make_spacy_encoder = SpacyEncoder
 
 
 def _tensor(doc: Doc) -> Any:

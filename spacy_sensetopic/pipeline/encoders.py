@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from gensim_ext.runtime.lazy import cached
+
 from ..corpus import TrainingCorpus
 from ..corpus.reader import run_components
-from ..encoders import EncoderMismatchError, resolve_front_end
+from ..encoders import EncoderMismatchError, as_encoder, resolve_front_end
 from ..encoders.identity import EncoderIdentity
 from .model import FittedModel
 from .settings import Encoder
@@ -33,14 +35,6 @@ def encode_docs(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
     return np.concatenate([output for output in outputs if len(output)] or outputs[:1])
 
 
-def document_vectors(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
-    """float32 (Docs, width): the encoder's own vector of each text, or else its tokens' mean."""
-    if hasattr(encoder, "encode_texts"):
-        return np.asarray(encoder.encode_texts([doc.text for doc in docs]), np.float32)
-    parts = np.split(encode_docs(encoder, docs), np.cumsum([len(doc) for doc in docs])[:-1])
-    return np.stack([rows.sum(axis=0) / max(len(rows), 1) for rows in parts])
-
-
 class TrainingInputs:
     """`inputs(first, end)`: the vectors of the tokens of `training.corpus.slice(first, end)`.
 
@@ -50,13 +44,13 @@ class TrainingInputs:
     def __init__(
         self, encoder: Encoder, training: TrainingCorpus, nlp: Language, components: Sequence[str]
     ) -> None:
-        self.encoder = encoder
+        self.encoder = as_encoder(encoder)
         self._training = training
         self._nlp = nlp
         self._components = components
 
-    @cached_property
-    def encoder_identity(self) -> EncoderIdentity | None:
+    @cached
+    def encoder_identity(self) -> EncoderIdentity:
         """What the fitted model keeps, to recognise this encoder."""
         probe = partial(_probe, self.encoder, self._nlp, self._components)
         return EncoderIdentity.of(self.encoder, self._training.vocabulary.words, probe)
@@ -64,7 +58,7 @@ class TrainingInputs:
     @property
     def identity(self) -> str | None:
         """What a checkpoint keeps."""
-        return None if self.encoder_identity is None else self.encoder_identity.checksum
+        return self.encoder_identity.checksum
 
     def docs(self, first: int, end: int) -> list[Doc]:
         """These documents as the encoder gets them."""
@@ -83,7 +77,7 @@ def prepare_docs(
     encoder: Any, nlp: Language, components: Sequence[str], docs: list[Doc]
 ) -> list[Doc]:
     """Run the earlier components over bare Docs, if the encoder reads what they write."""
-    if not getattr(encoder, "needs_pipeline", False):
+    if encoder is None or not as_encoder(encoder).needs_pipeline:
         return docs
     # The tokens have been merged and split already.
     names = [name for name in components if not nlp.get_pipe_meta(name).retokenizes]
@@ -106,8 +100,8 @@ def find_encoder(model: FittedModel, configured: Encoder | None) -> Encoder | No
             "This model was fitted over an encoder, and the component has none. Make the "
             "component with the same `encoder` setting before loading the model into it."
         )
-    if model.encoder_identity is None and hasattr(encoder, "for_format_1"):
-        encoder = encoder.for_format_1()
+    if model.encoder_identity is not None and model.encoder_identity.spaced:
+        encoder = as_encoder(encoder).spaced()
     return encoder
 
 
@@ -116,7 +110,7 @@ def check_encoder(
 ) -> None:
     """Raise `EncoderMismatchError` if the model was fitted over another encoder."""
     if model.encoder_identity is not None:
-        model.encoder_identity.check(encoder, partial(_probe, encoder, nlp, components))
+        model.encoder_identity.check(as_encoder(encoder), partial(_probe, encoder, nlp, components))
 
 
 def checked_soon(encoder: Encoder | None, check: Callable[[], None]) -> Encoder | None:

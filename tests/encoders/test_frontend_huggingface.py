@@ -1,16 +1,22 @@
 """The Hugging Face front end, against tiny models called directly."""
 
+import json
 import pickle
+import shutil
 import sys
+import tempfile
 
 import numpy as np
 import pytest
 import spacy
 import torch
+from safetensors.numpy import load_file, save_file
 from spacy.tokens import Doc
 
-from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end, word_predictor
+from gensim_ext import Bundle
+from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end
 from spacy_sensetopic.encoders.huggingface import HFEncoder
+from spacy_sensetopic.encoders.identity import EncoderIdentity
 from spacy_sensetopic.encoders.pieces import cut_windows
 
 transformers = pytest.importorskip("transformers")
@@ -66,13 +72,107 @@ def test_a_long_document_goes_through_overlapping_windows(bert):
         assert all(start <= first and end <= start + room + 1 for start, first, end in cuts)
 
 
-def test_the_cache_answers_for_the_same_model_and_layer_only(bert, tmp_path, monkeypatch):
+def counted(encoder):
+    """The encoder, and a list that grows with each call of its network."""
+    calls = []
+    encoder._network().model.body.register_forward_hook(lambda *_: calls.append(1))
+    return encoder, calls
+
+
+def test_a_named_cache_answers_for_the_same_model_and_layer_only(bert, tmp_path):
     documents = [["a", "bank"], ["rivers"], ["a", "bank"], []]
     fresh = HFEncoder(bert[0], cache_dir=tmp_path).encode_words(documents)
-    monkeypatch.setattr(HFEncoder, "_states", None)
-    np.testing.assert_equal(HFEncoder(bert[0], cache_dir=tmp_path).encode_words(documents), fresh)
-    with pytest.raises(TypeError, match="not callable"):
-        HFEncoder(bert[0], layer=0, cache_dir=tmp_path).encode_words(documents)
+    encoder, calls = counted(HFEncoder(bert[0], cache_dir=tmp_path))
+    np.testing.assert_equal(encoder.encode_words(documents), fresh)
+    assert not calls
+    encoder, calls = counted(HFEncoder(bert[0], layer=0, cache_dir=tmp_path))
+    encoder.encode_words(documents)
+    assert calls
+
+
+def test_by_default_nothing_is_cached_beyond_the_block(bert, tmp_path, monkeypatch):
+    monkeypatch.delenv("SENSETOPIC_CACHE", raising=False)
+    encoder, calls = counted(HFEncoder(bert[0]))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with encoder.remembering():
+        for _ in range(2):
+            encoder.encode_words([["a", "bank"]])
+        assert len(calls) == 1 and list(tmp_path.rglob("*.sqlite"))
+    encoder.encode_words([["a", "bank"]])
+    assert len(calls) == 2 and not list(tmp_path.iterdir())
+
+
+def test_a_damaged_cache_costs_time_only(bert, tmp_path, caplog):
+    (tmp_path / "vectors.sqlite").write_bytes(b"not a database" * 100)
+    assert HFEncoder(bert[0], cache_dir=tmp_path).encode_words([["a"]])[0].any()
+    assert caplog.text.count("cannot be used") == 1
+
+
+def test_a_literal_special_piece_is_only_text(bert):
+    (found,) = HFEncoder(bert[0]).encode_words([["the", "[MASK]"]])
+    rows = states(bert[1], ["the", "[UNK]", "[UNK]", "[UNK]"])
+    np.testing.assert_allclose(found, [rows[0], rows[1:].mean(0)], atol=2e-3)
+
+
+def test_a_model_that_lacks_weights_is_refused(bert, tmp_path):
+    shutil.copytree(bert[0], tmp_path, dirs_exist_ok=True)
+    weights = load_file(tmp_path / "model.safetensors")
+    del weights["bert.encoder.layer.1.output.dense.weight"]
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    with pytest.raises(ValueError, match=r"lacks 1 of its weights, such as .*layer\.1"):
+        HFEncoder(tmp_path).encode_words([["a"]])
+
+
+def test_a_sentence_model_is_read_as_it_declares(bert, tmp_path):
+    shutil.copytree(bert[0], tmp_path, dirs_exist_ok=True)
+    kinds = {"": "Transformer", "1": "Pooling", "2": "Dense", "3": "Normalize"}
+    modes = {"pooling_mode_cls_token": True, "pooling_mode_max_tokens": True}
+    files = {
+        "modules.json": [{"path": p, "type": f"models.{kind}"} for p, kind in kinds.items()],
+        "sentence_bert_config.json": {"max_seq_length": 5},
+        "config_sentence_transformers.json": {"prompts": {"query": "river "}},
+        "1/config.json": modes | {"include_prompt": False},
+        "2/config.json": {"activation_function": "torch.nn.modules.activation.Tanh"},
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(json.dumps(content))
+    with pytest.raises(ValueError, match="declares a Dense module"):
+        HFEncoder(tmp_path).encode_texts(["a"])
+    dense = np.random.default_rng(0).normal(0, 0.2, (3, 17)).astype("f")
+    layer = {"linear.weight": dense[:, 1:].copy(), "linear.bias": dense[:, 0].copy()}
+    save_file(layer, tmp_path / "2/model.safetensors")
+
+    encoder = HFEncoder(tmp_path, cache_dir=tmp_path)
+    for query, ids, skipped in [(False, [2, 6, 7, 5, 3], 0), (True, [2, 8, 6, 7, 3], 2)]:
+        rows = bert[1].bert(torch.tensor([ids])).last_hidden_state[0].detach().numpy()
+        expected = np.tanh(dense @ np.r_[1, rows[0], rows[skipped:].max(0)])
+        found, blank = encoder.encode_texts(["the bank a river", " "], query=query)
+        np.testing.assert_allclose(found, expected / np.linalg.norm(expected), atol=2e-3)
+        assert not blank.any()
+    plain = HFEncoder(tmp_path, pooling="mean", cache_dir=tmp_path).encode_texts(["the bank"])
+    np.testing.assert_array_equal(plain, HFEncoder(bert[0]).encode_texts(["the bank"]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "more"),
+    [
+        ("Longformer", {"attention_window": 4, "pad_token_id": 0}),
+        ("MobileBert", {"embedding_size": 4, "intra_bottleneck_size": 4}),
+        ("DebertaV2", {"legacy": False}),
+    ],
+)
+def test_other_heads_give_their_own_logits_too(bert, tmp_path, kind, more):
+    config = getattr(transformers, f"{kind}Config")(vocab_size=len(PIECES), **SIZES, **more)
+    model = getattr(transformers, f"{kind}ForMaskedLM")(config).eval()
+    transformers.AutoTokenizer.from_pretrained(bert[0]).save_pretrained(tmp_path)
+    model.save_pretrained(tmp_path)
+    encoder = HFEncoder(tmp_path)
+    output = model(torch.tensor([[2, 6, 7, 3]]), output_hidden_states=True)
+    last = output.hidden_states[-1][0].detach().numpy()
+    found = encoder.word_predictor(["river", "a"]).scores(last)
+    np.testing.assert_allclose(found, output.logits[0, :, [8, 5]].detach(), rtol=1e-3, atol=1e-7)
+    np.testing.assert_allclose(encoder.encode_words([["the", "bank"]])[0], last[1:3], atol=2e-3)
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
@@ -91,7 +191,7 @@ def test_a_text_gets_the_mean_of_all_its_pieces(bert):
 def test_substitutes_are_the_models_own_logits(bert):
     folder, model = bert
     encoder, doc = HFEncoder(folder, cache_gb=0), spacy.blank("en")("the banks river")
-    head = word_predictor(encoder, ["river", "banks", "zebra", "a"])
+    head = encoder.word_predictor(["river", "banks", "zebra", "a"])
     assert head.known.tolist() == [True, False, False, True]
     for vectors, ids, place in [
         (encoder([doc])[0][2:], [2, 6, 7, 9, 8, 3], 4),
@@ -101,8 +201,7 @@ def test_substitutes_are_the_models_own_logits(bert):
         expected = model(torch.tensor([ids])).logits[0, place, [8, 5]].detach()
         np.testing.assert_allclose(found[head.known], expected, atol=2e-4)
         assert found[~head.known].max() < -1000
-    assert word_predictor(HFEncoder(folder, layer=1), ["a"]) is None
-    assert word_predictor(lambda docs: docs, ["a"]) is None
+    assert HFEncoder(folder, layer=1).word_predictor(["a"]) is None
 
 
 def test_the_identity_follows_the_weights_that_are_used(bert, tmp_path):
@@ -113,7 +212,7 @@ def test_the_identity_follows_the_weights_that_are_used(bert, tmp_path):
     assert (
         HFEncoder(tmp_path).identity == HFEncoder(tmp_path, precision="bfloat16").identity == same
     )
-    assert word_predictor(HFEncoder(tmp_path), ["a"]) is None
+    assert HFEncoder(tmp_path).word_predictor(["a"]) is None
     changed = transformers.BertModel.from_pretrained(tmp_path).requires_grad_(False)
     changed.embeddings.word_embeddings.weight[7, 3] += 1e-3
     changed.save_pretrained(tmp_path)
@@ -182,14 +281,13 @@ def test_a_model_knows_its_transformer_and_format_1_keeps_its_spacing(roberta):
         return nlp.add_pipe("sense_topics", config=config | {"encoder": block | options})
 
     nlp = spacy.blank("en")
-    bundle = component().fit([TEXT, "bank loans"] * 6)._to_bundle()
+    saved = component().fit([TEXT, "bank loans"] * 6).to_bytes()
     nlp = spacy.blank("en")
     with pytest.raises(EncoderMismatchError, match="different encoder"):
-        component(layer=1).from_bytes(bundle.to_bytes())
+        component(layer=1).from_bytes(saved)
 
-    del bundle.meta["encoder_identity"]
-    nlp = spacy.blank("en")
-    encoder = component().from_bytes(bundle.to_bytes())._fitted()[1]
+    assert EncoderIdentity.read_from(Bundle("model", version=1)).spaced
+    encoder = HFEncoder(folder).spaced()
     doc = nlp.make_doc("The (river) loans.")
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, add_prefix_space=True)
     encoded = tokenizer([token.text for token in doc], is_split_into_words=True)

@@ -7,7 +7,6 @@ import pytest
 import spacy
 
 from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end
-from spacy_sensetopic.pipeline.encoders import document_vectors
 
 GROUPS = [
     ["river", "bank", "water", "fish", "boat", "shore"],
@@ -92,13 +91,6 @@ def test_a_pipelines_own_vectors_are_checked_too(tmp_path):
     nlp.to_disk(tmp_path)
     with pytest.raises(EncoderMismatchError):
         spacy.load(tmp_path)
-
-
-def test_a_documents_vector_is_its_tokens_mean():
-    docs = list(spacy.blank("en").pipe(["river bank", "", "loan"]))
-    rows = users_encoder(docs)
-    expected = [rows[0].mean(0), np.zeros(6), rows[2][0]]
-    np.testing.assert_allclose(document_vectors(users_encoder, docs), expected, atol=1e-6)
 
 
 def test_the_spacy_front_end_reads_vectors_or_the_tensor():
