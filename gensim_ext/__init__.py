@@ -5,7 +5,7 @@ The names load on first use, so that importing the package costs nothing.
 
 from typing import TYPE_CHECKING
 
-from .runtime.imports import keep_former_names, lazy_exports
+from .runtime.imports import lazy_exports, pickled_as
 
 if TYPE_CHECKING:
     from .corpus.dictionary import make_dictionary as make_dictionary
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .corpus.encoding import encode_documents as encode_documents
     from .hct.backends.base import Analysis as Analysis
     from .hct.model import HCTModel as HCTModel
+    from .hct.topics import HCTTopics as HCTTopics
     from .hct.transformer import HCTTransformer as HCTTransformer
     from .runtime.bars import progress as progress
     from .runtime.checks import check_choice as check_choice
@@ -42,6 +43,7 @@ _EXPORTS = {
     "EncodedCorpus": "corpus.encoded",
     "HCTModel": "hct.model",
     "HCTSkipGram": "skipgram.model",
+    "HCTTopics": "hct.topics",
     "HCTTransformer": "hct.transformer",
     "MAX_RESTARTS": "runtime.cluster",
     "ModelFileError": "storage.bundle",
@@ -63,24 +65,9 @@ _EXPORTS = {
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
 
-# Where format 1's classes were defined.
-keep_former_names(
-    __name__,
-    {
-        **{
-            name: f"hct.{name}"
-            for name in (
-                "backends",
-                "backends.base",
-                "distributed",
-                "model",
-                "rule",
-                "settings",
-                "transformer",
-            )
-        },
-        "distributed.cluster": "runtime.cluster",
-        "skipgram_documents": "skipgram.documents",
-        "skipgram_training": "skipgram.training",
-    },
-)
+pickled_as("gensim_ext.model", HCTModel="gensim_ext")
+pickled_as("gensim_ext.transformer", HCTTransformer="gensim_ext")
+pickled_as("gensim_ext.rule", Rule="gensim_ext.hct.rule", Tables="gensim_ext.hct.rule")
+pickled_as("gensim_ext.settings", **dict.fromkeys(["Plan", "Resources"], "gensim_ext.hct.settings"))
+pickled_as("gensim_ext.skipgram_documents", Pooling="gensim_ext.skipgram.documents")
+pickled_as("gensim_ext.skipgram_training", SkipGramSettings="gensim_ext.skipgram.training")

@@ -15,9 +15,29 @@ _COMPATIBLE = regex.compile(r"(?:[^\p{S}\p{No}]|[\uff00-\uffef])+")
 # The two joiners shape Persian and Indic words, so they stay in the spelling that is shown.
 _INVISIBLE = regex.compile(r"(?![\u200c\u200d])\p{Default_Ignorable_Code_Point}|\u0640")
 _APOSTROPHES = regex.compile(r"[’‘ʼ]|(?<=\p{L})[`´](?=\p{L})")
-_LOOKALIKE_SCRIPTS = {
-    name: regex.compile(rf"\p{{Script={name}}}") for name in ("Latin", "Cyrillic", "Greek")
+# Unicode's confusables (UTS 39): for each script, other scripts' letters and then its own for them.
+# Small Greek letters but "ο" are left out: in "TNFα" and "μm" they are seen, and they are meant.
+_LOOKALIKES = {
+    "Latin": (
+        "ͰͿΑΒΕΖΗΘΙΚΛΜΝΟΡΣΤΥΧοϜϷϺϽϿЄЅІЈАБВЕЗКЛМНОРСТУХЬавгезикмнорст"
+        "уфхьяєѕіјљћѡѣѲѳѴѵҍғҚҞҢҪҫҮүҰұһҽӀӏӔӕӘәӠӡӨөԁԊԌԍԐԑԛԜԝꙄꙅꙇꙌꙍꚕꚘꚙ𝈰",
+        "ⱵJABEZHƟIKɅMNOPƩTYXoFÞMƆꜾꞒSIJAƂBEƷKɅMHOPCTYXƄaʙreɜᴎĸʍʜopcᴛ"
+        "yɸxƅᴙɛsijꭠħwƀƟɵVvƀɍⱩꝀⱧÇçYyɎɏheIiÆæƏǝƷȝƟɵdǶGɢƐɛqWwƧƨiꞶꞷɦꝎꝏꟻ",
+    ),
+    "Cyrillic": (
+        "ABCEGHIJKMOPSTVWXYacdehijopqrsvwxyÆÇæçħıĸƀƂƄƅƏƐƖƟƧƨƷƽǝǶȜȝɅɍɎɏɑəɛɜɢɣɦɩɪ"
+        "ɯɵɸʍʏʒʙʜͶͿΑΒΓΕΗΘΙΚΛΜΟΠΡΤΥΦΧΨοϺᴄᴈᴋᴍᴎᴏᴑᴙᴛᴠᴡᴤᶌỿⱧⱩꜱꝀꝊꝋꝎꝏꝚꝪꝫꞒꞓꞫꞲꞳꞴꞶꞷꬲꬽꭇꭈꭚꭠ",
+        "АВСЕԌНІЈКМОРЅТѴԜХУасԁеһіјорԛгѕѵѡхуӔҪӕҫћікѣБЬьӘԐІѲꙄꙅЗѕәԊЗӡЛғҰұаәєзԍуꚕіі"
+        "ѡѳфмуӡвнИЈАВГЕНѲІКЛМОПРТУФХѰоМсзкмиооятѵѡꙅууҢҚѕҞѲѳꚘꚙꙄЗӡЄєЗЈХВꙌꙍеоггуљ",
+    ),
+    "Greek": (
+        "ABCEFHIJKMNOPTXYZacijopruvyÞßþıĸƆƖƞƟƩƿɅɑɔɛɣɩɪɸʋʌʏІЈАВГЕИКЛМНОПРСТУ"
+        "ФХагикопрстуфєіјѰѱѲѵҮүӀӏӨԑᴄᴋᴎᴏᴐᴑᴘᴛᴜᴠᶌẟỿↃↄⱵꙇꙍꜾꜿꝊꞌꞓꞘꞟꞲꞳꞴꞵꞷꟻꬽꭇꭈꭎꭒꭓꭕꭚ",
+        "ΑΒϹΕϜΗΙͿΚΜΝΟΡΤΧΥΖαϲͺϳορᴦυνγϷβϸͺκϽΙηΘΣϸΛαͻεγͺͺφυᴧγΙͿΑΒΓΕͶΚΛΜΗΟΠΡϹΤΥ"
+        "ΦΧαᴦͷκοπρϲτγφεͺϳΨψΘνΥγΙͺΘεϲκͷοͻοᴩτυνγδγϽͻͰͺωϿͽΘ΄εϜυͿΧΒβω𝈰οᴦᴦυυχχγ",
+    ),
 }
+_SCRIPTS = {name: regex.compile(rf"\p{{Script={name}}}") for name in _LOOKALIKES}
 _DOTTED_I = {"tr": {"I": "ı", "İ": "i"}, "az": {"I": "ı", "İ": "i"}}
 # Letters that keyboards of different ages and regions give for one letter of the language.
 _PERSIAN = {"ي": "ی", "ى": "ی", "ك": "ک"}
@@ -66,25 +86,10 @@ def _in_one_script(text: str) -> str:
     if len(scripts) < 2:
         return text
     ((main, _),) = scripts.most_common(1)
-    letters = [char if _script(char) in (main, "") else _lookalike(char, main) for char in text]
-    return "".join(letters) if all(letters) else text
+    mended = text.translate(str.maketrans(*_LOOKALIKES[main]))
+    return mended if set(map(_script, mended)) <= {main, ""} else text
 
 
 @cache
 def _script(char: str) -> str:
-    return next((name for name, letters in _LOOKALIKE_SCRIPTS.items() if letters.match(char)), "")
-
-
-@cache
-def _lookalike(char: str, script: str) -> str:
-    """The letter of `script` that Unicode's confusables give for `char`, or "" if none."""
-    from confusable_homoglyphs.confusables import confusables_data
-
-    if _script(char) == "Greek" and char.islower() and char != "ο":
-        return ""  # In "TNFα" and "μm" a reader sees the Greek letter, and it is meant.
-    near = [entry["c"] for entry in confusables_data.get(char, ())]
-    near += [entry["c"] for other in near for entry in confusables_data.get(other, ())]
-    same = [
-        c for c in near if len(c) == 1 and _script(c) == script and c.isupper() == char.isupper()
-    ]
-    return min(same, default="")
+    return next((name for name, letters in _SCRIPTS.items() if letters.match(char)), "")

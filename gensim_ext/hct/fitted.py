@@ -1,46 +1,35 @@
-"""What a trained HCT model holds, and the vectors that it gives."""
+"""The vectors that a trained HCT model gives."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gensim.corpora import Dictionary
 
+from ..corpus.dictionary import words_of
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
 from ..runtime.devices import gpu_optional, usable_device
+from ..runtime.lazy import cached
 from . import inference
 from .backends import select_backend
 from .backends.base import Analysis, Backend
-from .rule import Tables
 from .settings import Resources
+from .topics import HCTTopics
 
 _BATCH_TOKENS = 1 << 20
 """At most a second or two of inference."""
 
 
-class FittedHCT:
-    """The tables and the inference of `HCTModel`."""
+class FittedHCT(HCTTopics):
+    """The inference of `HCTModel`."""
 
     id2word: Dictionary
-    num_topics: int
-    _fitted: Tables | None
-    _topic_words: np.ndarray
     _resources: Resources
 
-    @property
-    def _tables(self) -> Tables:
-        if self._fitted is None:
-            raise ValueError(
-                "This HCTModel is not trained. Pass a corpus to HCTModel(...), or call "
-                "update(corpus)."
-            )
-        return self._fitted
-
-    @cached_property
+    @cached
     def _backend(self) -> Backend:
         device = self._resources.device
         if self._resources.distributed:
@@ -53,19 +42,11 @@ class FittedHCT:
         return usable_device(self._backend.name) != "cpu"
 
     @property
-    def num_terms(self) -> int:
-        """The size of the vocabulary."""
-        return len(self._tables.counts)
+    def words(self) -> list[str]:
+        return words_of(self.id2word)
 
-    @property
-    def word_topic_counts(self) -> np.ndarray:
-        """float32 (words, topics): the counts, averaged over the last sweeps."""
-        return self._tables.counts
-
-    @property
-    def global_vectors(self) -> np.ndarray:
-        """float32 (words, topics): each word's distribution over topics (Definition 3)."""
-        return self._tables.global_vectors
+    def _word(self, index: int) -> str:
+        return self.id2word[index]
 
     def _word_id(self, word: str | int) -> int:
         num_terms = self.num_terms
@@ -73,18 +54,6 @@ class FittedHCT:
         if not 0 <= index < num_terms:
             raise KeyError(f"{word!r} is not among the model's {num_terms:,} words (see id2word).")
         return index
-
-    def get_topics(self) -> np.ndarray:
-        """Return float32 (topics, words). Each row sums to 1.
-
-        Under "hybrid", tokens are weighted by their window's agreement; otherwise this is φ.
-        """
-        return self._topic_probabilities(slice(None), slice(None)).T
-
-    def _topic_probabilities(self, words: Any, topics: Any) -> np.ndarray:
-        tables = self._tables
-        smoothed = self._topic_words[words, topics] + np.float32(tables.rule.eta)
-        return smoothed * tables.topic_scale[topics]
 
     def encode(self, corpus: Any) -> EncodedCorpus:
         """Return documents as this model's word ids, with -1 for unknown tokens."""

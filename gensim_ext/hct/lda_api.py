@@ -7,12 +7,11 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from gensim import interfaces, matutils
+from gensim import interfaces
 from gensim.models.basemodel import BaseTopicModel
 
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.shapes import is_document, is_table, refuse_texts
-from ..runtime.checks import check_int
 from . import ldavis
 from .arguments import AssignableSettings
 from .backends.base import Analysis
@@ -75,21 +74,11 @@ class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationAB
         phi = self._topic_probabilities(self._word_id(word_id), slice(None))
         return _pairs(phi, floor)
 
-    def get_topic_terms(self, topicid: int, topn: int = 10) -> list[tuple[int, float]]:
-        """Return a topic's most probable (word id, probability) pairs."""
-        topic = check_int("topicid", topicid, 0, self.num_topics - 1)
-        phi = self._topic_probabilities(slice(None), topic)
-        return [(int(i), float(phi[i])) for i in matutils.argsort(phi, topn, reverse=True)]
-
-    def show_topic(self, topicid: int, topn: int = 10) -> list[tuple[str, float]]:
-        """Return a topic's most probable (word, probability) pairs."""
-        return [(self.id2word[i], value) for i, value in self.get_topic_terms(topicid, topn)]
-
     def show_topics(
         self, num_topics: int = 10, num_words: int = 10, log: bool = False, formatted: bool = True
     ) -> list[tuple[int, Any]]:
         """Return (topic, words) for the `num_topics` largest topics, or for all if negative."""
-        largest = np.argsort(-self._tables.topic_sizes, kind="stable")
+        largest = np.argsort(-self.topic_sizes, kind="stable")
         show = self.print_topic if formatted else self.show_topic
         chosen = sorted((largest if num_topics < 0 else largest[:num_topics]).tolist())
         if log:

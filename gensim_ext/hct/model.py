@@ -18,7 +18,7 @@ from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, sweeps_
 from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods
-from .rule import PRIOR_RANGE, Rule, Tables
+from .rule import Rule, Tables
 from .seeds import seed_counts
 from .settings import (
     DEFAULT_ETA,
@@ -27,13 +27,13 @@ from .settings import (
     HYBRID_STRENGTH,
     INFERENCE_STEPS,
     MAX_TOPICS,
-    MAX_WORD_COUNT,
     Plan,
     Resources,
     check_size,
     check_word_counts,
     initial_alpha,
 )
+from .topics import read_tables
 from .training import Trained, train
 
 _KIND = "hct"
@@ -205,9 +205,7 @@ class HCTModel(LdaMethods):
         """Return the vocabulary to encode with, checking that a given one keeps our ids."""
         if id2word is None:
             return self.id2word if len(self.id2word) else None
-        if self._fitted is not None and words_of(id2word)[: self.num_terms] != words_of(
-            self.id2word
-        ):
+        if self._fitted is not None and words_of(id2word)[: self.num_terms] != self.words:
             raise ValueError(
                 "id2word renumbers or drops words that the model has. Grow a copy of the model's "
                 "Dictionary with add_documents, without filtering it, or pass token lists."
@@ -260,7 +258,7 @@ class HCTModel(LdaMethods):
         """Return all that the model's answers depend on."""
         tables = self._tables
         meta = {
-            "words": words_of(self.id2word),
+            "words": self.words,
             "rule": asdict(self._rule),
             "plan": asdict(self._plan),
             "minimum_probability": self.minimum_probability,
@@ -281,25 +279,18 @@ class HCTModel(LdaMethods):
     @classmethod
     def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
         """Rebuild a model, checking every value before a kernel can see it."""
-        words = bundle.value("words", list)
-        alpha = np.array(bundle.array("alpha", np.float64, (None,), *PRIOR_RANGE))
-        counts = bundle.array("counts", np.float32, (len(words), len(alpha)), 0, MAX_WORD_COUNT + 1)
-        vectors = bundle.array("global_vectors", np.float32, counts.shape, 1e-30, 1.001)
-        weights = bundle.array("word_weights", np.float32, (len(words),), 1e-6, 1e6)
-        rule, plan = bundle.value("rule", dict), bundle.value("plan", dict)
+        tables, topic_words = read_tables(bundle)
+        words, plan = bundle.value("words", list), bundle.value("plan", dict)
         floor, trace = bundle.value("minimum_probability", float), bundle.value("trace", list)
-        more = bundle.optional("inference", dict, {})
+        more, alpha = bundle.optional("inference", dict, {}), tables.alpha
         try:
             model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
-            model.__dict__.update(check_lda_arguments(more))
-            model._rule, model._plan = Rule(**rule), Plan(**plan)
+            vars(model).update(check_lda_arguments(more))
+            model._rule, model._plan = tables.rule, Plan(**plan)
             model.trace = [(int(sweep), float(value)) for sweep, value in trace]
         except (TypeError, ValueError) as error:
             raise bundle.damaged(str(error).rstrip(".")) from error
-        model._fitted = Tables(model._rule, counts, alpha, vectors, weights)
-        model._topic_words = counts
-        if model.context == "hybrid":
-            model._topic_words = bundle.array("topic_words", np.float32, counts.shape, 0, 1e15)
+        model._fitted, model._topic_words = tables, topic_words
         return model.configure(device=device)
 
     def save(self, fname: StrPath) -> None:

@@ -1,15 +1,16 @@
 """The constants that a model's answers depend on. A saved model records all of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 
+from ..runtime.lazy import cached
 from ..runtime.settings import CheckedSettings, number, one_of, whole
 
 CONTEXTS = ("hybrid", "paper", "none")
 MAX_WINDOW = 10_000
+MAX_WORD_COUNT = 2**31 - 1
 PRIOR_RANGE = (1e-6, 1e3)
 """Within these, the float32 arithmetic of inference neither underflows nor overflows."""
 
@@ -52,17 +53,17 @@ class Tables:
     global_vectors: np.ndarray
     word_weights: np.ndarray
 
-    @cached_property
+    @cached
     def topic_sizes(self) -> np.ndarray:
         """n_k, float64 (topics,)."""
         return np.asarray(self.counts).sum(axis=0, dtype=np.float64)
 
-    @cached_property
+    @cached
     def topic_scale(self) -> np.ndarray:
         """1 / (n_k + Vη), float32 (topics,), so that φ is `(counts + η) * topic_scale`."""
         return (1 / (self.topic_sizes + len(self.counts) * self.rule.eta)).astype(np.float32)
 
-    @cached_property
+    @cached
     def context_transform(self) -> np.ndarray:
         """float32 (2, topics): π of Equation 5 is the window's mean φ times row 0, plus row 1."""
         scale = 1 / (self.topic_sizes + len(self.counts) * self.rule.gamma)

@@ -11,11 +11,10 @@ from ..runtime.checks import MAX_WORKERS, check_choice, check_float, require_mem
 from ..runtime.cluster import ClusterRequest
 from ..runtime.devices import check_device
 from ..runtime.settings import CheckedSettings, number, whole
-from .rule import PRIOR_RANGE
+from .rule import MAX_WORD_COUNT, PRIOR_RANGE
 
 MAX_TOPICS = 32_768
 MAX_DOCUMENT_TOKENS = 100_000_000
-MAX_WORD_COUNT = 2**31 - 1
 
 DEFAULT_ETA = 0.03
 """The paper's β, the prior count of a word in a topic. Lower gives sharper, noisier topics."""

@@ -1,28 +1,11 @@
 """Progress bars for long work."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
-
-
-class _NoBar:
-    """Stands in for a bar where tqdm is missing, as when the GPU checks run from a checkout."""
-
-    disable, n = True, 0
-
-    def __init__(self, iterable: Iterable[Any] | None) -> None:
-        self._iterable = iterable
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(() if self._iterable is None else self._iterable)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def _ignore(self, *_: object, **__: object) -> None:
-        """There is nothing to show."""
-
-    __exit__ = close = set_postfix = update = _ignore
+import threading
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 
 def progress(
@@ -34,11 +17,17 @@ def progress(
     **options: Any,
 ) -> Any:
     """Return a tqdm bar that appears after a second, on a terminal or in a notebook only."""
-    try:
-        from tqdm.auto import tqdm
-    except ModuleNotFoundError:
-        return _NoBar(iterable)
-    # tqdm's monitor thread could hold its lock at the moment of a fork.
-    tqdm.monitor_interval = 0
     options = {"disable": False if "ipykernel" in sys.modules else None, "delay": 1.0, **options}
-    return tqdm(iterable, total=total, desc=description, unit=unit, **options)
+    return _bar_class(os.getpid())(iterable, total=total, desc=description, unit=unit, **options)
+
+
+@cache
+def _bar_class(process: int) -> Any:
+    """tqdm's class, without its monitor thread and with a lock for this process alone.
+
+    Its own lock is shared with forked children, one of which may be killed while holding it. Making
+    that lock also fixes multiprocessing's start method.
+    """
+    from tqdm.auto import tqdm
+
+    return type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": threading.RLock()})

@@ -1,14 +1,16 @@
 """Checks of settings and of memory, with errors that name the remedy."""
 
 import math
+import os
+import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 MAX_WORKERS = 1024
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
@@ -51,25 +53,28 @@ def resolve_workers(workers: int | None) -> int:
     """Return the thread count; None means every core that this process may use."""
     if workers is not None:
         return check_int("workers", workers, 1, MAX_WORKERS)
-    from joblib import cpu_count  # It knows a container's quota.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    quota = _container("cpu.max") or _container("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    return min(cores, -(-quota[0] // quota[1])) if quota else cores
 
-    return int(cpu_count())
+
+def _container(*names: str) -> list[int]:
+    """The numbers in these files of Linux's control group, or none if they set no limit."""
+    with suppress(OSError, ValueError):
+        texts = [Path("/sys/fs/cgroup", name).read_text() for name in names]
+        numbers = list(map(int, " ".join(texts).split()))
+        return numbers if min(numbers) > 0 else []
+    return []
 
 
 def _usable_memory() -> int:
-    """Free memory in bytes. In a container psutil sees the host, so the cgroup limit counts too."""
-    try:
-        import psutil
-    except ModuleNotFoundError:  # The GPU checks run from a checkout, with few packages.
-        usable = sys.maxsize
-    else:
-        usable = int(psutil.virtual_memory().available)
-    for path in _CGROUP_LIMITS:
-        try:
-            usable = min(usable, int(Path(path).read_text()))
-        except (OSError, ValueError):
-            continue
-    return usable
+    """Bytes that are free, or on macOS installed. Windows refuses an allocation by itself."""
+    limits = [sys.maxsize, *_container("memory.max"), *_container("memory/memory.limit_in_bytes")]
+    with suppress(AttributeError, OSError, ValueError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        free = re.findall(r"MemAvailable:\s*(\d+) kB", Path("/proc/meminfo").read_text())
+        limits += [1024 * int(size) for size in free]
+    return min(limits)
 
 
 def require_memory(size: int, what: str, remedy: str) -> None:

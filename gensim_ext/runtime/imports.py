@@ -1,4 +1,4 @@
-"""Names that load on first use, and modules that still answer to a former name.
+"""Names that load on first use, and the names that old pickles use.
 
 Every `spacy.blank()` imports this module, so it imports next to nothing itself.
 """
@@ -24,6 +24,18 @@ def lazy_exports(
         return value
 
     return load, lambda: list(modules), list(modules)
+
+
+def pickled_as(former: str, **homes: str) -> None:
+    """Let pickles that name the module `former` find each class in the module that has it now."""
+
+    def load(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(name)
+        return getattr(import_module(homes[name]), name)
+
+    sys.modules[former] = ModuleType(former)
+    vars(sys.modules[former])["__getattr__"] = load
 
 
 class _FormerNames:

@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..runtime.assignment import FixedSettings
 from ..runtime.bars import progress
 from ..runtime.checks import require_memory, resolve_workers, seed_of
 from ..runtime.compiled import frozen
+from ..runtime.lazy import cached
 from ..storage.bundle import Bundle, StrPath
 from .documents import Pooling, batches, fit_pooling
 from .training import SkipGramSettings, train
@@ -128,7 +128,7 @@ class HCTSkipGram(FixedSettings):
         """float32 (topics, size): a sense vector times this is the other part."""
         return frozen(self._table[-self.hct.num_topics :])
 
-    @cached_property
+    @cached
     def wv(self) -> KeyedVectors:
         """Each word out of context, with its global sense vector, centred over the vocabulary."""
         vectors = self.word_vectors + self._trained_hct.global_vectors @ self.topic_vectors

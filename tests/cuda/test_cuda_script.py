@@ -15,7 +15,7 @@ SMALL = ["--tokens", "3500", "--words", "30", "--topics", "7", "--sweeps", "2"]
 BARE = """
 import runpy, sys
 
-for name in "tqdm psutil safetensors sklearn spacy thinc typer ray gensim".split():
+for name in "safetensors sklearn spacy thinc typer ray gensim".split():
     sys.modules[name] = None
 # An editable install must not be what finds the package.
 sys.meta_path[:] = [each for each in sys.meta_path if "editable" not in repr(each).lower()]

@@ -1,6 +1,8 @@
 """Training, updating and bad input."""
 
 import logging
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -275,3 +277,18 @@ def test_counts_keep_adding_past_the_precision_of_float32():
     occurrences = 2**24 + 1000
     model = HCTModel([[(0, occurrences), (1, 1)]], 1, iterations=1)
     assert model.word_topic_counts[:, 0].tolist() == [occurrences, 1]
+
+
+def test_saved_topics_are_listed_without_the_heavy_libraries(model, tmp_path):
+    script = """
+import sys
+from gensim_ext import Bundle, HCTTopics
+
+topics = HCTTopics.from_bundle(Bundle.load(sys.argv[1], "hct"))
+print(topics.show_topic(1), topics.words, topics.topic_sizes.tolist(), topics.get_topics()[2, 3])
+assert not {"gensim", "numba", "scipy"} & set(sys.modules)
+"""
+    model.save(tmp_path)
+    found = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
+    listed = model.show_topic(1), model.words, model.topic_sizes.tolist(), model.get_topics()[2, 3]
+    assert found == " ".join(map(str, listed)) + "\n"
