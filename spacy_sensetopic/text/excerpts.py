@@ -66,8 +66,12 @@ def spread(
     """
     known = [source or Source(-1) for source in sources]
     dates = {source.date for source in known if source.date}
-    by_unit = ({date: period(date, unit) for date in dates} for unit in UNITS)
-    periods = next((one for one in by_unit if len(set(one.values())) <= _PERIODS), {})
+    periods: dict[str, str | None] = {}
+    for unit in reversed(UNITS):
+        finer = {date: period(date, unit) for date in dates}
+        if periods and (len(set(finer.values())) > _PERIODS or None in finer.values()):
+            break
+        periods = finer
     rows = [(periods.get(one.date or ""), one.label, one.number) for one in known]
     columns = [*zip(*rows, strict=True), *([kinds] if len(kinds) else [])]
     codes = [np.unique(list(map(str, column)), return_inverse=True)[1] for column in columns]
