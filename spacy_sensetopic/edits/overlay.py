@@ -1,22 +1,23 @@
 """What a log of edits makes of the numbered topics, themes and senses."""
 
 from collections.abc import Callable, Iterable, Sized
+from copy import copy
 from dataclasses import dataclass
 from itertools import count, islice
 
 import numpy as np
 
-from .log import Edit, EditLog
+from .log import MAX_SENSE_NUMBER, Edit, EditLog
 
 
 class Overlay:
-    """The edits of the topics, of the themes, or of one word's senses. Only `replay` changes it.
+    """The edits of the topics, of the themes, or of one word's senses. A model's never changes.
 
     Attributes:
         numbers: the number of each unedited item, in order. Only senses' can have gaps.
         names: the names that a user gave, by number.
         hidden: the hidden numbers, without those that were merged into them.
-        taught: the edits that gave sentences.
+        taught: the edits that have a lesson.
     """
 
     def __init__(self, noun: str, numbers: Iterable[int], word: str = "") -> None:
@@ -44,13 +45,18 @@ class Overlay:
             shown[self._members[number]] = number
         return shown
 
-    def pool(self, values: np.ndarray) -> np.ndarray:
-        """(..., unedited) to (..., shown): the sums over each one's members, in `ids`' order."""
-        groups = [self._members[number] for number in self.ids]
+    def pool(self, values: np.ndarray, ids: Iterable[int] | None = None) -> np.ndarray:
+        """(..., unedited) to (..., ids): the sum over each one's members. By default, the shown."""
+        groups = [self._members[number] for number in (self.ids if ids is None else ids)]
         if not groups:
             return values[..., :0]
         starts = np.cumsum([0, *map(len, groups[:-1])])
         return np.add.reduceat(np.take(values, np.concatenate(groups), axis=-1), starts, axis=-1)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        """(..., unedited) to (...): the number with the largest sum, or -1 if that is hidden."""
+        ids = sorted(self._members)
+        return self.survivors[ids][self.pool(values, ids).argmax(axis=-1)]
 
     def named(self, automatic: Iterable[str]) -> list[str]:
         """A name for each unedited item: its survivor's, which is a user's or else automatic."""
@@ -58,38 +64,51 @@ class Overlay:
         shown = {one: names[first] for first, members in self._members.items() for one in members}
         return [shown[number] for number in self.numbers]
 
+    def repeats(self, automatic: Iterable[str]) -> list[int]:
+        """The numbers whose name, given by a user, is another's too, in any letter case."""
+        names = dict(zip(self.numbers, automatic, strict=False))
+        owners = {names[one].lower(): one for one in self._members.keys() - self.names.keys()}
+        return [
+            one for one, name in self.names.items() if owners.setdefault(name.lower(), one) != one
+        ]
+
     def state(self) -> tuple[object, ...]:
         """Equal for two overlays that show the same."""
         sentences = {(edit.numbers, text) for edit in self.taught for text in edit.sentences}
-        return self._members, self.names, sorted(self.hidden), sentences
+        return dict(self._members), dict(self.names), set(self.hidden), sentences
+
+    def copy(self) -> "Overlay":
+        other = copy(self)
+        vars(other).update({name: copy(value) for name, value in vars(self).items()})
+        return other
 
     def apply(self, edit: Edit) -> None:
-        first = edit.numbers[0]
+        """Make an edit, or else raise ValueError and change nothing."""
+        first, *others = edit.numbers
         if edit.creates:
-            if first in self.numbers:
-                raise ValueError(f"{self._label(first)} exists already. Leave out the number.")
+            if first in self.numbers or not 0 <= first <= MAX_SENSE_NUMBER:
+                raise ValueError(f"{self.word}#{first} is not a free label. Leave out the number.")
             self.numbers.append(first)
             self._members[first] = [first]
-        for number in edit.numbers:
-            self._check(number)
-        if edit.sentences:
+        if len(set(map(self._check, edit.numbers))) < len(edit.numbers):
+            raise ValueError(
+                f"The merge lists a number twice: {list(edit.numbers)}. List each once."
+            )
+        if others and (hidden := set(edit.numbers).intersection(self.hidden)):
+            raise ValueError(f"{self._label(min(hidden))} is hidden. Show it before merging it.")
+        if edit.verb == "hide" and self.ids == [first]:
+            raise ValueError(f"{self._label(first)} is the only one still shown, so it must stay.")
+        if edit.lesson is not None:
             self.taught.append(edit)
         if edit.name:
             self.names[first] = edit.name
-        elif edit.verb == "merge":
-            self._merge(edit.numbers)
-        elif self.ids == [first]:
-            raise ValueError(f"{self._label(first)} is the only one still shown, so it must stay.")
-        elif first not in self.hidden:
-            self.hidden.append(first)
-
-    def _merge(self, numbers: tuple[int, ...]) -> None:
-        if hidden := [number for number in numbers if number in self.hidden]:
-            raise ValueError(f"{self._label(hidden[0])} is hidden. Undo that before merging it.")
-        for other in numbers[1:]:
-            self._members[numbers[0]] += self._members.pop(other)
+        if edit.verb in ("hide", "show"):
+            self.hidden = [one for one in self.hidden if one != first]
+            self.hidden += [first] * (edit.verb == "hide")
+        for other in others:
+            self._members[first] = self._members[first] + self._members.pop(other)
             if other in self.names:
-                self.names.setdefault(numbers[0], self.names.pop(other))
+                self.names.setdefault(first, self.names.pop(other))
 
     def _check(self, number: int) -> int:
         if number in self._members:
