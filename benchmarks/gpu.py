@@ -34,6 +34,7 @@ from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
 from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
+from gensim_ext.hct.start import first_counts
 
 Check = tuple[str, str | None]
 """What was checked, and the fault or None."""
@@ -96,9 +97,9 @@ class Chain:
                 shard, assignments=shard.assignments.copy(), weights=shard.weights.copy()
             )
         rounds = count_rounds(len(shard.assignments))
-        sampler = backend.sampler(shard, counts, self.rule, rounds, resolve_workers(None))
-        sampler.start(None)
-        return sampler
+        workers = resolve_workers(None)
+        counts = first_counts(shard, counts, None, workers)
+        return backend.sampler(shard, counts, self.rule, rounds, workers)
 
     def sweep(self, sampler: Sampler, numbers: range) -> np.ndarray:
         """Return the counts after these sweeps. Asking for them waits for the device."""
@@ -119,11 +120,6 @@ class Chain:
             numbers = range(first_sweep + 1, first_sweep + 1 + TIMED_SWEEPS)
             seconds, _ = timed(partial(self.sweep, sampler, numbers))
         return TIMED_SWEEPS * len(self.shard.assignments) / seconds
-
-
-def log_likelihood(counts: np.ndarray, eta: float) -> float:
-    rows = np.column_stack(np.unique(counts[counts > 0], return_counts=True))
-    return word_log_likelihood(rows, counts.sum(axis=0), len(counts), eta)
 
 
 def differ(gpu: float, cpu: float, tokens: float = float("inf")) -> str | None:
@@ -157,7 +153,7 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
             )
             yield f"{context}: {name} is identical", f"{changed} counts differ" if changed else None
         scores = [
-            log_likelihood(table, chain.rule.eta) / small
+            word_log_likelihood(table, chain.rule.eta) / small
             for table in (counts, chain.run(CPU, options.sweeps))
         ]
         yield f"{context}: the log-likelihood is the CPU's", differ(*scores, small)

@@ -4,9 +4,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from gensim_ext.hct import equations
-from gensim_ext.hct.backends import CPU
-from gensim_ext.hct.rule import Rule
-from gensim_ext.hct.schedule import Shard
 
 
 def neighbours(i, length, window, ordered):
@@ -56,15 +53,6 @@ def analyze(tables, ids, ordered=True):
 
 def unit(values):
     return values / values.sum(axis=-1, keepdims=True)
-
-
-def open_sampler(corpus, topics, shape, window=1):
-    """Return the CPU's sampler, with these topics counted."""
-    rule = Rule(context="none", window=window, eta=0.1, gamma=0.1, strength=0, inference_steps=1)
-    shard = Shard(corpus, topics, np.zeros(0, np.float32))
-    sampler = CPU.sampler(shard, np.zeros(shape, np.int32), rule, 1, 1)
-    sampler.start(None)
-    return sampler
 
 
 def planted(documents=240, topics=4, words=12, length=30, seed=0):

@@ -8,9 +8,12 @@ import logging
 from array import array
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import repeat
 from numbers import Integral
+from operator import itemgetter
 from os import PathLike
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -32,13 +35,14 @@ def encode_corpus(
 ) -> tuple[EncodedCorpus, Dictionary]:
     """Encode and validate a training corpus.
 
-    Words outside `id2word` are dropped, or with `grow` are appended to it. Returns the corpus, with
-    no -1 left, and a new Dictionary that later changes to `id2word` do not reach.
+    Words outside `id2word` are dropped, or with `grow` are appended to it, the commonest first.
+    Returns the corpus, with no -1 left, and a Dictionary of its own.
     """
     if id2word is None:
         id2word = getattr(corpus, "dictionary", None) or None
     token2id = {} if id2word is None else {word: i for i, word in enumerate(words_of(id2word))}
-    encoded = _read(corpus, token2id, len(token2id) or None, grow or id2word is None)
+    given = len(token2id)
+    encoded = _read(corpus, token2id, given or None, grow or id2word is None)
     if len(encoded) == 0:
         raise ValueError(
             "The corpus is empty. Pass at least one document; a generator that was already read "
@@ -56,6 +60,15 @@ def encode_corpus(
             f"The vocabulary has {len(words):,} words, and the limit is {MAX_TERMS:,}. "
             "Drop rare words with Dictionary.filter_extremes."
         )
+    if len(token2id) > given:
+        # In the order of their first use, the new words would spell out the first document.
+        uses = known.word_counts(len(words)).tolist()
+        order = [
+            *range(given),
+            *sorted(range(given, len(words)), key=lambda i: (-uses[i], words[i])),
+        ]
+        known = replace(known, tokens=np.argsort(order).astype(np.int32)[known.tokens])
+        words = [words[index] for index in order]
     if not known.ordered:
         logger.info(
             "The corpus holds bags of words, which have no order: a word's context is the rest of "
@@ -101,7 +114,7 @@ def _read(corpus: Any, token2id: dict[str, int], size: int | None, grow: bool) -
                     f"{_KINDS[first_kind]}. Give every document the same form."
                 )
             if kind == "words":
-                tokens.fromlist(_from_words(items, token2id, grow, number))
+                tokens.frombytes(_from_words(items, token2id, grow, number))
             else:
                 decode = _from_ids if kind == "ids" else _from_bag
                 tokens.frombytes(decode(items, num_terms, number).astype(np.int32).tobytes())
@@ -162,17 +175,14 @@ def _item_error(item: Any, number: int) -> TypeError:
     )
 
 
-def _from_words(items: list[Any], token2id: dict[str, int], grow: bool, number: int) -> list[int]:
-    if not grow:
-        with suppress(TypeError):  # An unhashable item, which the check below names.
-            ids = list(map(token2id.get, items, repeat(UNKNOWN)))
-            if UNKNOWN not in ids:  # Only strings are found, so the types need no check.
-                return ids
+def _from_words(items: list[Any], token2id: dict[str, int], grow: bool, number: int) -> bytes:
+    with suppress(KeyError, TypeError):  # Only strings are found, so the types need no check.
+        return pack(f"{len(items)}i", *itemgetter(*items)(token2id))
     if not all(issubclass(kind, str) for kind in set(map(type, items))):
         raise _item_error(next(item for item in items if not isinstance(item, str)), number)
     if grow:
-        return [token2id.setdefault(str(word), len(token2id)) for word in items]
-    return ids
+        return pack(f"{len(items)}i", *[token2id.setdefault(str(w), len(token2id)) for w in items])
+    return pack(f"{len(items)}i", *map(token2id.get, items, repeat(UNKNOWN)))
 
 
 def _from_ids(items: list[Any], num_terms: int, number: int) -> np.ndarray:

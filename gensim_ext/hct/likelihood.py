@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import digamma, gammaln
 
+from .row_blocks import map_rows
 from .rule import PRIOR_RANGE
 
 
@@ -38,9 +39,15 @@ class TopicUsage:
         return alpha
 
 
-def word_log_likelihood(rows: np.ndarray, sizes: np.ndarray, num_terms: int, eta: float) -> float:
-    """Return log p(w | z, η) from a sampler's `count_frequencies()`, whatever their order."""
-    values, index = np.unique(rows[:, 0], return_inverse=True)
-    cells = np.bincount(index, rows[:, 1]) * (gammaln(values + eta) - gammaln(eta))
-    topics = gammaln(sizes + num_terms * eta) - gammaln(num_terms * eta)
-    return float(cells[cells != 0].sum() - topics.sum())
+def word_log_likelihood(counts: np.ndarray, eta: float, workers: int = 1) -> float:
+    """Return log p(w | z, η) from int32 (words, topics) counts."""
+
+    def used(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        block = np.ravel(counts[rows])
+        cells = np.flatnonzero(block > 0)
+        return block[cells], np.bincount(cells % counts.shape[1], block[cells], counts.shape[1])
+
+    blocks, sizes = zip(*map_rows(used, counts, workers), strict=True)
+    values, cells = np.unique(np.concatenate(blocks), return_counts=True)
+    topics = gammaln(sum(sizes) + len(counts) * eta) - gammaln(len(counts) * eta)
+    return float((cells * (gammaln(values + eta) - gammaln(eta))).sum() - topics.sum())

@@ -12,11 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..corpus.encoded import EncodedCorpus
+from ..runtime.compiled import frozen
 
 MIN_ROUNDS, MAX_ROUNDS = 16, 64
 """A cluster exchanges counts after every round, so with more it would mostly wait."""
 ROUND_TOKENS = 1 << 22
 """Large corpora get more rounds, so that a round's changes fit in memory and Ctrl-C is heard."""
+FIXED_ONE = 1 << 24
+"""Shares are summed as whole multiples of 1 / FIXED_ONE, so that their order cannot matter."""
 
 
 def count_rounds(num_tokens: int) -> int:
@@ -61,6 +64,15 @@ class Shard:
         """Return `parts` shards, possibly empty, with about equal numbers of tokens."""
         bounds = balanced_bounds(self.corpus.offsets, parts)
         return [self.slice(bounds[part], bounds[part + 1]) for part in range(parts)]
+
+    def pieces(self, least: int) -> list["Shard"]:
+        """Return `least` shards or more, short enough for Ctrl-C to be heard between them."""
+        return self.split(least + len(self.assignments) // ROUND_TOKENS)
+
+    @property
+    def text(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The tokens, offsets and assignments, as kernels take them."""
+        return frozen(self.corpus.tokens), frozen(self.corpus.offsets), self.assignments
 
     def round_documents(self, number: int, rounds: int) -> np.ndarray:
         """Return the indices in this shard, int64, of the documents of round `number`."""

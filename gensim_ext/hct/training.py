@@ -15,12 +15,13 @@ from .backends import select_backend
 from .backends.base import Sampler
 from .chain import Chain, open_checkpoint, resume_chain, save_chain
 from .common_words import discount_common_words
-from .global_vectors import PASSAGE_TOKENS, hybrid_vectors, weigh_words
+from .global_vectors import hybrid_vectors, weigh_words
 from .likelihood import TopicUsage, word_log_likelihood
 from .row_blocks import map_rows
 from .rule import Rule
 from .schedule import Shard, count_rounds, sweep_key
 from .settings import Plan, Resources
+from .start import first_counts
 
 if TYPE_CHECKING:
     from .distributed.sampler import RaySampler
@@ -104,32 +105,29 @@ def train(
         map_rows(average, counts, workers)
         if rule.context != "hybrid":
             return Trained(counts, chain)
-        longest = PASSAGE_TOKENS if corpus.ordered else len(corpus.tokens)  # A bag is one passage.
-        sums, passages = sampler.passage_sums(longest)
-        vectors = hybrid_vectors(counts, rule.eta, sums, passages, workers)
-        del sums  # It is the largest table.
+        vectors = hybrid_vectors(counts, rule.eta, shard, workers)
         if corpus.ordered:
-            weigh_by_agreement(own, sampler.agreement_sums(), sampler.counts(), fixed, workers)
+            weigh_by_agreement(own, shard, rule.window, workers)
         discount_common_words(own, weigh_words(vectors, counts, rule.eta, workers), corpus, workers)
         return Trained(counts, chain, vectors, own)
 
+    key = None if chain.sweep else sweep_key(plan.random_state, 0)
     with (
-        _open_sampler(shard, fixed, rule, resources) as sampler,
+        _open_sampler(shard, first_counts(shard, fixed, key, workers), rule, resources) as sampler,
         progress(
             total=chain.last_sweep, initial=chain.sweep, description="HCT", unit="sweep"
         ) as bar,
     ):
-        sampler.start(None if chain.sweep else sweep_key(plan.random_state, 0))
         due = 0.0
         while chain.sweep < chain.last_sweep:
             sampler.sweep(sweep_key(plan.random_state, chain.sweep + 1), chain.alpha)
             chain.sweep += 1
             if _is_averaged(chain.sweep, chain.last_sweep, plan.iterations):
-                sampler.add_counts(chain.summed)
-                chain.samples += 1
+                _add_sample(chain, sampler.counts(), workers)
             if chain.sweep % REVIEW_SWEEPS == 0 or chain.sweep == chain.last_sweep:
-                _review(chain, sampler, lengths, rule, plan)
+                _review(chain, sampler, lengths, rule, plan, workers)
                 if observer is not None and chain.sweep < chain.last_sweep:
+                    sampler.sync()
                     observer(summarize(sampler.counts(), 1))
             if checkpoint and (time.monotonic() >= due or chain.sweep == chain.last_sweep):
                 began = time.monotonic()
@@ -141,7 +139,7 @@ def train(
             bar.total = chain.last_sweep
             bar.update()
         sampler.sync()
-        return summarize(chain.summed, chain.samples)
+    return summarize(chain.summed, chain.samples)
 
 
 def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resources) -> AnySampler:
@@ -153,6 +151,12 @@ def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resou
         return RaySampler(shard, counts, rule, rounds, resources.cluster)
     backend = select_backend(resources.device, counts.shape[1])
     return backend.sampler(shard, counts, rule, rounds, resolve_workers(resources.workers))
+
+
+def _add_sample(chain: Chain, counts: np.ndarray, workers: int) -> None:
+    summed = chain.summed
+    map_rows(lambda rows: np.add(summed[rows], counts[rows], out=summed[rows]), summed, workers)
+    chain.samples += 1
 
 
 def _averaged_sweeps(iterations: int) -> int:
@@ -171,12 +175,13 @@ def _review(
     lengths: tuple[np.ndarray, np.ndarray],
     rule: Rule,
     plan: Plan,
+    workers: int,
 ) -> None:
     """Learn α, trace the likelihood, and if it has levelled off go on to the averaged sweeps."""
     usage = TopicUsage(sampler.topic_usage(), lengths)
     if plan.learn_alpha:
         chain.alpha = usage.fit_alpha(chain.alpha)
-    words = word_log_likelihood(*sampler.count_frequencies(), len(chain.summed), rule.eta)
+    words = word_log_likelihood(sampler.counts(), rule.eta, workers)
     value = (usage.log_likelihood(chain.alpha) + words) / len(chain.assignments)
     logger.info("Sweep %d: log-likelihood %.4f a token", chain.sweep, value)
     if plan.tolerance and chain.trace and value - chain.trace[-1][1] < plan.tolerance * abs(value):

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .lazy import cached
+
 Runner: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
 _undeclared: list[tuple[Any, ...]] = []
@@ -21,22 +23,29 @@ class _Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         update_wrapper(self, function)
         self._function, self._options = function, options
-        self._made: Any = None
 
-    def _dispatcher(self) -> Any:
-        if self._made is None:
-            from .native import dispatcher
+    @cached
+    def _outer(self) -> Any:
+        from .native import dispatcher
 
-            self._made = dispatcher(self._function, self._options, _undeclared)
-        return self._made
+        return dispatcher(self._function, {**self._options, "cache": True}, _undeclared)
+
+    @cached
+    def _numba_type_(self) -> Any:
+        """What another kernel calls. Its caller is cached, and it needs no way in from Python."""
+        from .native import dispatcher
+
+        options = {**self._options, "no_cpython_wrapper": True}
+        self._inner = dispatcher(self._function, options, _undeclared)  # The type's hold is weak.
+        return self._inner._numba_type_
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._dispatcher()(*arguments, **keywords)
+        return self._outer(*arguments, **keywords)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self._dispatcher(), name)
+        return getattr(self._outer, name)
 
     def __reduce__(self) -> str:
         return self._function.__qualname__

@@ -71,10 +71,10 @@ def _broadcast(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, _INDICES(None))
 
 
-def _lanes_where(builder: Any, relation: str, number: Any) -> Any:
-    """The mask of the lanes whose number stands in `relation` to `number`."""
+def _lanes_below(builder: Any, number: Any) -> Any:
+    """The mask of the first `number` lanes."""
     numbers = _broadcast(builder, builder.trunc(number, _INDEX))
-    return builder.icmp_signed(relation, _INDICES(list(range(LANES))), numbers)
+    return builder.icmp_signed("<", _INDICES(list(range(LANES))), numbers)
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -121,7 +121,7 @@ def load_edge(builder: Any, array: Any, row: Any, column: Any) -> Any:
         with whole:
             builder.store(builder.load(address, align=4), result)
         with part:
-            arguments = address, _INDEX(4), _lanes_where(builder, "<", left), _VECTOR(None)
+            arguments = address, _INDEX(4), _lanes_below(builder, left), _VECTOR(None)
             builder.store(_call(builder, "llvm.masked.load.v16f32.p0", _VECTOR, *arguments), result)
     return builder.load(result)
 
@@ -135,7 +135,7 @@ def store_edge(builder: Any, array: Any, row: Any, column: Any, values: Any) -> 
         with whole:
             builder.store(values, address, align=4)
         with part:
-            arguments = values, address, _INDEX(4), _lanes_where(builder, "<", left)
+            arguments = values, address, _INDEX(4), _lanes_below(builder, left)
             _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments)
 
 
@@ -151,12 +151,6 @@ def accumulate(builder: Any, array: Any, row: Any, column: Any, values: Any) -> 
 def splat(builder: Any, value: Any) -> Any:
     """`value` in every lane."""
     return _broadcast(builder, value)
-
-
-@operation("lanes", "lanes", "intp")
-def without(builder: Any, values: Any, lane: Any) -> Any:
-    """`values` with a zero in `lane`, if there is such a lane."""
-    return builder.select(_lanes_where(builder, "!=", lane), values, _VECTOR(None))
 
 
 @operation("lanes", "lanes", "lanes", "lanes")

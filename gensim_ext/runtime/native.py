@@ -42,9 +42,9 @@ def dispatcher(
         while waiting:
             _declare(*waiting.pop())
         try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # There is nowhere to write the cache.
             return numba.njit(**options)(function)
+        except RuntimeError:  # There is nowhere to write the cache.
+            return numba.njit(**options | {"cache": False})(function)
 
 
 def _declare(emit: Callable[..., Any], result: str, parameters: tuple[str, ...]) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..hct.backends.cpu.primitives import prefetch, uniform
 from ..runtime.compiled import kernel
+from ..runtime.primitives import prefetch, uniform
 
 CONTEXTS = 3
 _TOPIC_DRAWS = 4

@@ -19,13 +19,13 @@ from cuda_standin import CUDARuntimeError
 
 from gensim_ext import EncodedCorpus
 from gensim_ext.hct.backends import CPU
-from gensim_ext.hct.backends.cpu.primitives import uniform
 from gensim_ext.hct.backends.cuda.device import GPU
 from gensim_ext.hct.backends.cuda.selfcheck import find_fault
 from gensim_ext.hct.equations import conditional
 from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.rule import CONTEXTS, Tables
 from gensim_ext.hct.schedule import sweep_key
+from gensim_ext.runtime.primitives import uniform
 
 LENGTHS = [0, 1, 2, 32, 0, 33, 75]
 

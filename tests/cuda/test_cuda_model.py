@@ -56,15 +56,13 @@ def test_tables_are_uploaded_once_and_freed_with_their_model(cupy, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_path):
-    from gensim_ext.hct.backends.cuda.sampler import CUDASampler
-
     whole = fit("cuda", 4, context="paper")
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(CUDASampler, "add_counts", interrupt)
+        patch.setattr("gensim_ext.hct.training._add_sample", interrupt)
         fit("cuda", 4, context="paper", checkpoint=tmp_path)
     cupy.launches.clear()
     resumed = fit("cuda", 4, context="paper", checkpoint=tmp_path)
@@ -144,9 +142,6 @@ def refuse_to_compile(_):
         (plant("in_local / (in_global + in_local)", "in_global"), "'paper'.*has the weight"),
         (plant("moves[3 * i + 1], -1)", "moves[3 * i + 1], 0)"), "counts do not match"),
         (plant("repeats[first[seen++]]", "(++seen, 1)"), "inference gives other bag_weights"),
-        (plant("rest -= row[++topic]", "rest -= row[topic++]"), "first topics are not"),
-        (plant("words[n] != words[i]", "n != i"), "window weights are not"),
-        (plant("n >= start; --n", "n >= base; --n"), "passage sums are not"),
         (refuse_to_compile, "Failed to find CUDA headers.*ctk"),
     ],
 )

@@ -13,7 +13,7 @@ import pytest
 import spacy
 from ray_support import planted
 
-from gensim_ext import ClusterError, ClusterRequest, EncodedCorpus, HCTModel, connect_ray
+from gensim_ext import ClusterError, ClusterRequest, HCTModel, connect_ray
 from gensim_ext.hct.distributed.changes import ChangeNetter
 from gensim_ext.runtime import cluster, local_cluster
 from spacy_sensetopic.jtw import JTWModel
@@ -143,15 +143,3 @@ def test_a_wrong_address_is_an_error_at_once(monkeypatch):
         for wrong in (f"ray://{address}", "127.0.0.1", "127.0.0.1:port"):
             with pytest.raises(ValueError, match="HOST:PORT"):
                 connect_ray(wrong)
-
-
-def test_jtw_workers_get_equal_parts_that_keep_the_document_bounds():
-    pytest.importorskip("ray")
-    from spacy_sensetopic.jtw.distributed.driver import divide
-    from spacy_sensetopic.jtw.sample import TrainingSample
-
-    corpus = EncodedCorpus(np.arange(9, dtype=np.int32), np.int64([0, 3, 4, 8, 9]))
-    parts = divide(TrainingSample(corpus, np.arange(9)[:, None]), 3)
-    documents = [[document.tolist() for document in part.corpus] for part in parts]
-    assert documents == [[[0, 1, 2]], [[3], [4, 5]], [[6, 7], [8]]]
-    assert [part.inputs[0, 0] for part in parts] == [0, 3, 6]

@@ -1,10 +1,10 @@
 from itertools import pairwise
 
 import numpy as np
-from hct_reference import open_sampler
 
 from gensim_ext import EncodedCorpus, HCTModel
 from gensim_ext.hct.agreement import weigh_by_agreement
+from gensim_ext.hct.schedule import Shard
 
 
 def tally(tokens, topics, shape):
@@ -14,8 +14,8 @@ def tally(tokens, topics, shape):
 
 
 def weigh(counts, corpus, topics, window):
-    sampler, weights = open_sampler(corpus, topics, counts.shape, window), counts.copy()
-    weigh_by_agreement(weights, sampler.agreement_sums(), sampler.counts() + 3, counts * 0 + 3)
+    weights = counts.copy()
+    weigh_by_agreement(weights, Shard(corpus, topics, topics[:0]), window, workers=3)
     return weights
 
 

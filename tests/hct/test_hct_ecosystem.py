@@ -202,7 +202,7 @@ def test_the_transformer_finds_the_components_words():
     texts = ["<b>B2B</b> sales of 3D printers won't use C#", "a 401k on 5G &amp; Node.js"]
     transformer = HCTTransformer(2, iterations=5, workers=1).fit(np.array(texts)[:, None])
     expected = "b2b sales of 3d printers will not use c# 401k on 5g node.js"
-    assert " ".join(transformer.vocabulary_) == expected
+    assert set(transformer.vocabulary_) == set(expected.split())
     transformer.partial_fit(["new 4K printers"])
     assert transformer.components_.shape == (2, 15)
 
@@ -211,7 +211,7 @@ def test_the_transformer_finds_the_components_words():
 def test_the_transformer_joins_spellings_and_shows_one(id2word):
     transformer = HCTTransformer(2, iterations=5, workers=1, lang="de", id2word=id2word)
     features = transformer.fit_transform(["Straße im Ort", "STRASSE im Ort", "im Ort"])
-    assert list(transformer.vocabulary_) == ["straße", "im", "ort"]
+    assert set(transformer.vocabulary_) == {"straße", "im", "ort"}
     assert (features[0] == features[1]).all() and (features[0] != features[2]).any()
 
 

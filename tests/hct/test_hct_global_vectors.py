@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hct_reference import open_sampler, planted, unit
+from hct_reference import planted, unit
 
 from gensim_ext import EncodedCorpus, HCTModel
 from gensim_ext.hct.global_vectors import hybrid_vectors
+from gensim_ext.hct.schedule import Shard
 
 
 @pytest.mark.parametrize("context", ["paper", "none"])
@@ -26,8 +27,8 @@ def test_hybrid_vectors_follow_their_formula(ordered, bounds):
     np.add.at(counts, (tokens, topics), 1)
     corpus = EncodedCorpus(tokens, np.array([0, 7, 7, 407]), ordered)
     passages = [slice(*pair) for pair in pairwise(bounds)]
-    sums = open_sampler(corpus, topics, (7, 3)).passage_sums(256 if ordered else 407)
-    for word, found in enumerate(hybrid_vectors(counts, 0.1, *sums)):
+    shard = Shard(corpus, topics, topics[:0])
+    for word, found in enumerate(hybrid_vectors(counts, 0.1, shard, workers=3)):
         shares = [unit(np.bincount(topics[p], minlength=3)) for p in passages if word in tokens[p]]
         excess = np.mean(shares or [0], axis=0) - 0.6 * unit((counts + 0.1).sum(axis=0))
         expected = unit(np.maximum(excess, 0) + 0.1 * unit(counts[word] + 0.1))

@@ -17,6 +17,7 @@ from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import TopicUsage, word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
 from gensim_ext.hct.schedule import Shard, sweep_key
+from gensim_ext.hct.start import first_counts
 
 documents = st.lists(st.lists(st.integers(-1, 7), max_size=25), min_size=1, max_size=12)
 
@@ -112,11 +113,6 @@ def test_counts_always_match_the_assignments(lists, context, num_topics, ordered
             sampler.sweep(sweep_key(0, sweep), np.full(num_topics, 0.2))
             assert (sampler.counts() == count(corpus.tokens, topics, counts.shape)).all()
         usage, counts = sampler.topic_usage(), sampler.counts()
-        rows, sizes = sampler.count_frequencies()
-        sampler.add_counts(total := np.ones(counts.shape, np.int64))
-    assert (total == counts + 1).all()
-    assert sorted(np.repeat(*rows.T)) == sorted(counts[counts > 0])
-    assert (sizes == counts.sum(0)).all()
     assert (np.bincount(usage[:, 0], usage[:, 1] * usage[:, 2], num_topics) == counts.sum(0)).all()
     assert ((shard.weights >= 0) & (shard.weights <= 1)).all()
 
@@ -129,17 +125,17 @@ def test_threads_and_exchanged_moves_give_the_same_chain(context, monkeypatch):
     def run(workers, by_rounds=False):
         size, total = len(corpus.tokens), np.zeros((30, 70), np.int64)
         shard = Shard(corpus, np.zeros(size, np.uint16), np.full(size, 0.5, np.float32))
-        with CPU.sampler(shard, np.zeros((30, 70), np.int32), rule, 4, workers) as sampler:
-            sampler.start(sweep_key(0, 0))
+        counts = first_counts(shard, np.zeros((30, 70), np.int32), sweep_key(0, 0), workers)
+        with CPU.sampler(shard, counts, rule, 4, workers) as sampler:
             for sweep in range(1, 4):
                 (sampler.begin_sweep if by_rounds else sampler.sweep)(sweep_key(0, sweep), alpha)
                 for number in range(4 * by_rounds):
                     moves = sampler.sample_round(number).tolist()
                     changes = [(w, k, d) for w, a, b in moves for k, d in ((a, -1), (b, 1))]
                     sampler.apply(np.array(changes, np.int32))
-                sampler.add_counts(total)
+                total += sampler.counts()
             assert total.sum() == 3 * size
-            return shard.assignments, total, sampler.agreement_sums(), *sampler.passage_sums(20)
+            return shard.assignments, total
 
     for alone, *others in zip(run(1), run(3), run(2, by_rounds=True), strict=True):
         assert all((other == alone).all() for other in others)
@@ -176,8 +172,7 @@ def test_the_likelihood_is_the_product_of_polya_urn_draws():
         expected += np.log(reference.unit(counts[:, topic] + eta)[word])
         counts[word, topic] += 1
     usage = TopicUsage(np.array([[0, 1, 1], [1, 4, 1]]), (np.array([5]), np.array([1])))
-    rows = np.array([(n, 1) for n in counts[counts > 0]])
-    from_words = word_log_likelihood(rows, counts.sum(axis=0), 3, eta)
+    from_words = word_log_likelihood(counts, eta)
     assert usage.log_likelihood(alpha) + from_words == pytest.approx(expected)
 
 

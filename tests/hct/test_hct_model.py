@@ -81,6 +81,13 @@ def test_token_lists_that_look_like_bags_stay_token_lists():
     assert list(HCTModel([[], ["10", "x"], ["中"]], 2).id2word.values()) == ["10", "x", "中"]
 
 
+def test_the_vocabularys_order_does_not_spell_out_a_document():
+    model = HCTModel([["my", "pin", "is", "abc"], ["pin"]], 2, iterations=1)
+    model.update([["zoe", "is", "ill", "and", "ill"]])
+    assert model.words == ["pin", "abc", "is", "my", "ill", "and", "zoe"]
+    assert model.word_topic_counts.sum(axis=1).tolist() == [2, 1, 2, 1, 2, 1, 1]
+
+
 def test_context_decides_the_sense(model):
     topics, _ = planted_match(model)
     for planted_topic in (0, 1):

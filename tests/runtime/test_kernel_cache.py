@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import gensim_ext
-from gensim_ext.hct.backends.cpu.counts import draw_start
+from gensim_ext.hct.start import draw_start
 
 SCRIPT = """
 import numpy as np
-from gensim_ext.hct.backends.cpu import counts
+from gensim_ext.hct import start as counts
 
 table = np.zeros((2, 2), np.int32)
 counts.tally(np.array([1, 1], np.int32), np.array([0, 0], np.uint16), table)

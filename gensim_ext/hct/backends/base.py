@@ -11,9 +11,6 @@ from ...corpus.encoded import EncodedCorpus
 from ..rule import Rule, Tables
 from ..schedule import Shard
 
-FIXED_ONE = 1 << 24
-"""Shares are summed as whole multiples of 1 / FIXED_ONE, so that their order cannot matter."""
-
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -48,7 +45,7 @@ class Sampler(ABC):
     """Sweeps one shard against its own copy of the word-topic counts.
 
     A subclass is built as `Sampler(shard, counts, rule, rounds, workers)`, where `counts` is int32
-    (words, topics) and is only read. It covers the whole corpus, or else `start` adds the shard.
+    (words, topics) and is only read. It covers the whole corpus.
     """
 
     rounds: int
@@ -58,13 +55,6 @@ class Sampler(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @abstractmethod
-    def start(self, key: np.uint64 | None) -> None:
-        """Add the shard's tokens to the counts, after drawing their topics if given a random key.
-
-        A word that has counts already draws from them, and any other draws uniformly.
-        """
 
     @abstractmethod
     def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
@@ -90,17 +80,6 @@ class Sampler(ABC):
         """Return the word-topic counts on the host. The next round may overwrite them."""
 
     @abstractmethod
-    def add_counts(self, total: np.ndarray) -> None:
-        """Add the counts to the int64 `total` by the next `sync`. Pass the same array each time."""
-
-    @abstractmethod
-    def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return int64 rows (n, cells of the counts that hold n > 0), and the topics' sizes.
-
-        The rows may come in any order, and an n may stand in several.
-        """
-
-    @abstractmethod
     def topic_usage(self) -> np.ndarray:
         """Return int64 rows (k, n, documents that use topic k exactly n > 0 times).
 
@@ -108,23 +87,8 @@ class Sampler(ABC):
         """
 
     @abstractmethod
-    def agreement_sums(self) -> np.ndarray:
-        """Return int64 (words, topics): the sum of each cell's tokens' agreement, in fixed point.
-
-        That is (other words of the token's topic in its window + ½) / (window tokens + ½).
-        """
-
-    @abstractmethod
-    def passage_sums(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the summed topic shares of the passages that hold each word, and their number.
-
-        They are int64 (words, topics) in fixed point, and int64 (words,). A document is cut into
-        equal passages of at most `longest` tokens.
-        """
-
-    @abstractmethod
     def sync(self) -> None:
-        """Bring the shard's `assignments` and `weights`, and `add_counts`'s total, up to date."""
+        """Bring the shard's `assignments` and `weights` up to date."""
 
     @abstractmethod
     def close(self) -> None:

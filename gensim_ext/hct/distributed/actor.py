@@ -79,6 +79,6 @@ class ShardActor:
             self._sampler.apply(changes.rows(self._num_topics))
             self._received += changes.nbytes
 
-    def ask(self, method: str, *arguments: int) -> Any:
+    def ask(self, method: str) -> Any:
         """Return the result of one of the `Sampler`'s methods."""
-        return getattr(self._sampler, method)(*arguments)
+        return getattr(self._sampler, method)()

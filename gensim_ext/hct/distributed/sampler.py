@@ -12,9 +12,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from ...runtime.checks import resolve_workers
 from ...runtime.cluster import MAX_RESTARTS, ClusterError, ClusterRequest
-from ..backends import CPU
 from ..rule import Rule
 from ..schedule import Shard
 from .actor import Sweep
@@ -55,14 +53,6 @@ class RaySampler:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self, key: np.uint64 | None) -> None:
-        """See `Sampler.start`. It runs here, since its result is the first snapshot."""
-        with CPU.sampler(
-            self._shard, self._counts, self._rule, 1, resolve_workers(None)
-        ) as sampler:
-            sampler.start(key)
-            self._counts = np.array(sampler.counts())
-
     def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         """Resample every token once."""
         if self._since_snapshot and time.monotonic() >= self._due:
@@ -74,23 +64,6 @@ class RaySampler:
     def counts(self) -> np.ndarray:
         """Return the word-topic counts, read-only."""
         return self._surely(lambda team: team.ask_one("counts"))
-
-    def add_counts(self, total: np.ndarray) -> None:
-        """See `Sampler.add_counts`."""
-        total += self.counts()
-
-    def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
-        """See `Sampler.count_frequencies`."""
-        return self._surely(lambda team: team.ask_one("count_frequencies"))
-
-    def agreement_sums(self) -> np.ndarray:
-        """See `Sampler.agreement_sums`."""
-        return self._surely(lambda team: team.add_up("agreement_sums"))[0]
-
-    def passage_sums(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
-        """See `Sampler.passage_sums`."""
-        sums, passages = self._surely(lambda team: team.add_up("passage_sums", longest))
-        return sums, passages
 
     def topic_usage(self) -> np.ndarray:
         """See `Sampler.topic_usage`."""

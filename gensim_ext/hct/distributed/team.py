@@ -102,16 +102,6 @@ class ActorTeam:
         """Return a `Sampler` method's result for each actor."""
         return self._gather([actor.ask.remote(method) for actor in self.actors])
 
-    def add_up(self, method: str, *arguments: int) -> list[np.ndarray]:
-        """Return the sums of the tables that a `Sampler` method gives, fetched one at a time."""
-        calls = [actor.ask.remote(method, *arguments) for actor in self.actors]
-        sums: list[np.ndarray] = []
-        while calls:
-            (result,) = self._gather([calls.pop()])
-            tables = result if isinstance(result, tuple) else [result]
-            sums = list(map(np.add, sums, tables) if sums else map(np.array, tables))
-        return sums
-
     def sync(self) -> None:
         """Fetch the shard's assignments and weights. If an actor dies, the shard is unchanged."""
         self.ask_all("sync")

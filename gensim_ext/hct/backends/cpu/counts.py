@@ -1,54 +1,14 @@
-"""Kernels that build, update and summarise the integer count tables."""
+"""Kernels that update and summarise the integer count tables."""
 
 import numpy as np
 
 from ....runtime.compiled import kernel
-from ....runtime.lanes import LANES
+from ....runtime.primitives import prefetch
 from .bits import BLOCK_TOPICS, bit_of, lowest, without_lowest
-from .primitives import atomic_add, prefetch, uniform, unpack_move
-from .state import CountTable
+from .state import CountTable, unpack_move
 
 _COMMON = 256
 """Counts below this are tallied in a table. The few others are listed."""
-_AHEAD = 16
-"""Tokens by which fetching runs ahead, about as many as a core can wait for at once."""
-
-
-@kernel
-def draw_start(
-    tokens: np.ndarray,
-    assignments: np.ndarray,
-    first_token: int,
-    key: np.uint64,
-    known: np.ndarray,
-    known_totals: np.ndarray,
-) -> None:
-    """Give each token a first topic.
-
-    A word with `known` counts (a seed word, or one from before an update) draws from them. Any
-    other word draws uniformly.
-    """
-    num_topics = known.shape[1]
-    for i in range(len(tokens)):
-        word, number = tokens[i], uniform(key, first_token + i)
-        if known_totals[word] == 0:
-            topic = int(number * num_topics)
-        else:
-            topic, rest = 0, int(number * known_totals[word]) - known[word, 0]
-            while rest >= 0 and topic < num_topics - 1:
-                topic += 1
-                rest -= known[word, topic]
-        assignments[i] = topic
-
-
-@kernel
-def tally(tokens: np.ndarray, assignments: np.ndarray, counts: np.ndarray) -> None:
-    """Add the tokens' assignments to `counts`, which other threads may add to as well."""
-    width = counts.shape[1]
-    for i in range(len(tokens)):
-        ahead = min(i + _AHEAD, len(tokens) - 1)
-        prefetch(counts, np.int64(tokens[ahead]) * width + assignments[ahead])
-        atomic_add(counts, np.int64(tokens[i]) * width + assignments[i], 1)
 
 
 @kernel
@@ -101,59 +61,6 @@ def apply_changes(changes: np.ndarray, table: CountTable, growth: np.ndarray) ->
         if len(table.word_mass):
             table.word_mass[word] += np.int64(table.shares[topic]) * difference
             table.word_topics[word, topic // BLOCK_TOPICS] |= bit_of(topic)
-
-
-@kernel
-def add_counts(counts: np.ndarray, total: np.ndarray) -> None:
-    """Add padded `counts` to `total`, leaving the stretches that are all zero untouched."""
-    for word in range(len(counts)):
-        for first in range(0, total.shape[1], LANES):
-            if _any(counts, word, first):
-                for k in range(first, min(first + LANES, total.shape[1])):
-                    total[word, np.uint64(k)] += counts[word, np.uint64(k)]
-
-
-@kernel
-def add_marked_counts(counts: np.ndarray, word_topics: np.ndarray, total: np.ndarray) -> None:
-    """The same, reading only the counts of each word's set of topics."""
-    for word in range(len(counts)):
-        for block in range(word_topics.shape[1]):
-            bits = word_topics[word, block]
-            while bits:
-                topic = np.uint64(block * BLOCK_TOPICS) + lowest(bits)
-                total[word, topic] += counts[word, topic]
-                bits = without_lowest(bits)
-
-
-@kernel
-def count_frequencies(counts: np.ndarray) -> np.ndarray:
-    """Return int64 rows (n, cells): how many cells of padded `counts` hold each n > 0."""
-    common = np.zeros((LANES, _COMMON), np.int64)  # Increments of one cell would wait in turn.
-    large = [0][:0]
-    for word in range(len(counts)):
-        for first in range(0, counts.shape[1], LANES):
-            if _any(counts, word, first):
-                for lane in range(LANES):
-                    n = counts[word, np.uint64(first + lane)]
-                    if n < _COMMON:
-                        common[lane, np.uint32(n)] += 1
-                    else:
-                        large.append(n)
-    rows = np.ones((_COMMON - 1 + len(large), 2), np.int64)
-    for row in range(len(rows)):
-        if row < _COMMON - 1:
-            rows[row, 0], rows[row, 1] = row + 1, common[:, row + 1].sum()
-        else:
-            rows[row, 0] = large[row - _COMMON + 1]
-    return rows
-
-
-@kernel(_nrt=False, forceinline=True)
-def _any(counts: np.ndarray, word: int, first: int) -> bool:
-    bits = np.int32(0)
-    for lane in range(LANES):
-        bits = np.int32(bits | counts[word, np.uint64(first + lane)])
-    return bool(bits)
 
 
 @kernel

@@ -24,7 +24,7 @@ from ....runtime.lanes import (
     store_edge,
     total,
 )
-from .primitives import prefetch
+from ....runtime.primitives import prefetch
 
 # Without `_nrt=False`, each call would count references to its arrays.
 _step = kernel(_nrt=False, forceinline=True)

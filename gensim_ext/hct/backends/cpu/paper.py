@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime.compiled import kernel
-from .primitives import pack_move, uniform
-from .state import CountTable, ShardArrays, SweepConstants
+from ....runtime.primitives import uniform
+from .state import CountTable, ShardArrays, SweepConstants, pack_move
 from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
 

@@ -16,7 +16,6 @@ from ...schedule import ROUND_TOKENS, Shard
 from ..base import Sampler
 from . import counts as kernels
 from .bits import topic_sets
-from .context_sums import sum_agreement, sum_passages
 from .dense import DenseScratch, sample_dense
 from .paper import PaperScratch, sample_paper
 from .sparse import SparseScratch, sample_sparse
@@ -42,7 +41,7 @@ class CPUSampler(Sampler):
         self, shard: Shard, counts: np.ndarray, rule: Rule, rounds: int, workers: int
     ) -> None:
         self.rounds = rounds
-        self._shard, self._rule, self._given = shard, rule, counts
+        self._shard, self._rule = shard, rule
         self._num_terms, self._num_topics = counts.shape
         self._workers = max(1, min(workers, len(shard.assignments) // (rounds * _THREAD_TOKENS)))
         self._threads = ExitStack()
@@ -66,7 +65,8 @@ class CPUSampler(Sampler):
             topic_sets(indexed, self._num_topics),
         )
         self._sizes = counts.sum(axis=0, dtype=np.int64)
-        self._is_indexed = False
+        if self._sparse:
+            kernels.mark_topics(self._table.counts, self._table.word_topics)
         self._divide()
 
     def _divide(self) -> None:
@@ -96,28 +96,6 @@ class CPUSampler(Sampler):
         self._bounds = np.zeros((tasks, groups + 1), np.int64)
         self._round_tickets = tasks + groups
 
-    def _by_words(self, function: Callable[..., Any], *tables: np.ndarray) -> list[Any]:
-        """Call `function` on the threads, with matching rows of the tables."""
-        parts = (np.array_split(table, 4 * self._workers) for table in tables)
-        return self._run(function, list(zip(*parts, strict=True)))
-
-    def _pieces(self) -> list[Shard]:
-        """Return the shard in pieces for the threads, short enough for Ctrl-C to be heard."""
-        return self._shard.split(4 * self._workers + len(self._shard.assignments) // ROUND_TOKENS)
-
-    def start(self, key: np.uint64 | None) -> None:
-        known, totals = frozen(self._given), self._given.sum(axis=1, dtype=np.int64)
-
-        def begin(piece: Shard) -> np.ndarray:
-            tokens, topics = frozen(piece.corpus.tokens), piece.assignments
-            if key is not None:
-                kernels.draw_start(tokens, topics, piece.first_token, key, known, totals)
-            kernels.tally(tokens, topics, self._table.counts)
-            return np.bincount(topics, minlength=self._num_topics)
-
-        self._sizes += sum(self._run(begin, [(piece,) for piece in self._pieces()]))
-        self._is_indexed = False
-
     def begin_sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         rule, sizes = self._rule, self._sizes.copy()
         self._sweep = SweepConstants(
@@ -125,9 +103,6 @@ class CPUSampler(Sampler):
         )
         if not self._sparse:
             return
-        if not self._is_indexed:
-            self._by_words(kernels.mark_topics, self._table.counts, self._table.word_topics)
-            self._is_indexed = True
         shares = alpha / (sizes + self._num_terms * rule.eta)
         unit = float(shares.max()) / 2**30
         table = self._table._replace(
@@ -182,48 +157,12 @@ class CPUSampler(Sampler):
     def counts(self) -> np.ndarray:
         return self._table.counts[:, : self._num_topics]
 
-    def add_counts(self, total: np.ndarray) -> None:
-        table = self._table
-        if self._is_indexed:
-            self._by_words(kernels.add_marked_counts, table.counts, table.word_topics, total)
-        else:
-            self._by_words(kernels.add_counts, table.counts, total)
-
-    def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = self._by_words(kernels.count_frequencies, self._table.counts)
-        return np.concatenate(rows), self._sizes.copy()
-
     def topic_usage(self) -> np.ndarray:
-        calls = [
-            (part.corpus.offsets, part.assignments, self._num_topics)
-            for part in self._shard.split(self._workers)
-        ]
+        calls = [(*part.text[1:], self._num_topics) for part in self._shard.split(self._workers)]
         return np.concatenate(self._run(kernels.topic_usage, calls))
 
-    def agreement_sums(self) -> np.ndarray:
-        sums = np.zeros((self._num_terms, self._num_topics), np.int64)
-        calls = [(*_text(piece), self._rule.window, sums) for piece in self._pieces()]
-        self._run(sum_agreement, calls)
-        return sums
-
-    def passage_sums(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
-        sums = np.zeros((self._num_terms, self._num_topics), np.int64)
-        owners = np.arange(self._num_terms) % self._workers
-        passages = np.zeros((self._workers, self._num_terms), np.int64)
-        for piece in self._shard.split(1 + len(self._shard.assignments) // ROUND_TOKENS):
-            calls = [
-                (*_text(piece), longest, owners == thread, sums, passages[thread])
-                for thread in range(self._workers)
-            ]
-            self._run(sum_passages, calls)
-        return sums, passages.sum(axis=0)
-
     def sync(self) -> None:
-        """The shard's arrays and the totals are always up to date."""
+        """The shard's arrays are always up to date."""
 
     def close(self) -> None:
         self._threads.close()
-
-
-def _text(piece: Shard) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return frozen(piece.corpus.tokens), piece.corpus.offsets, piece.assignments

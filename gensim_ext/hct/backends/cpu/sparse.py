@@ -18,9 +18,9 @@ import numpy as np
 
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
+from ....runtime.primitives import prefetch, uniform
 from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
-from .primitives import pack_move, prefetch, uniform
-from .state import CountTable, ShardArrays, SweepConstants
+from .state import CountTable, ShardArrays, SweepConstants, pack_move
 from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
 
 _COUNTS_AHEAD = 7

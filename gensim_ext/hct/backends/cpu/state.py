@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....runtime.compiled import kernel
+
 
 class ShardArrays(NamedTuple):
     """A `Shard`, flattened."""
@@ -44,3 +46,15 @@ class CountTable(NamedTuple):
     share_unit: float
     word_mass: np.ndarray
     word_topics: np.ndarray
+
+
+@kernel(_nrt=False, forceinline=True)
+def pack_move(word: int, old: int, new: int) -> np.int64:
+    """Return one token's change of topic as one number."""
+    return np.int64(word) << 32 | np.int64(old) << 16 | np.int64(new)
+
+
+@kernel(_nrt=False, forceinline=True)
+def unpack_move(move: int) -> tuple[np.uint32, np.uint16, np.uint16]:
+    """Return (word, old topic, new topic), unsigned so that they index without a test for sign."""
+    return np.uint32(move >> 32), np.uint16(move >> 16), np.uint16(move)

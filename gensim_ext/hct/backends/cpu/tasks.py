@@ -12,9 +12,9 @@ import numpy as np
 
 from ....runtime.compiled import kernel
 from ....runtime.lanes import LANES
+from ....runtime.primitives import atomic_add, atomic_load, claim, prefetch, prefetch_to_write
 from .bits import BLOCK_TOPICS, bit_of
-from .primitives import atomic_add, atomic_load, claim, prefetch, prefetch_to_write, unpack_move
-from .state import CountTable, ShardArrays
+from .state import CountTable, ShardArrays, unpack_move
 
 TAKEN, DONE = 0, 16
 """The places of the two counters in `TaskQueue.progress`, in different cache lines."""

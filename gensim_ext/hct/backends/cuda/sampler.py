@@ -1,13 +1,12 @@
 """The CUDA sampler. The counts stay on the device, and so do as many rounds as fit."""
 
 import logging
-from collections.abc import Iterator
 
 import numpy as np
 
 from ...rule import Rule
 from ...schedule import Shard
-from ..base import FIXED_ONE, Sampler
+from ..base import Sampler
 from .device import GPU, DeviceArray
 from .rounds import Packed, Round
 from .source import LANES
@@ -17,7 +16,7 @@ logger = logging.getLogger(__name__)
 _BLOCKS = 4096
 """About the warps that an H100 holds at once. Kernels that stride over rows get no more."""
 _COMMON = 256
-"""Numbers below this are tallied in a table, and larger ones listed. summaries.cu has it too."""
+"""Numbers below this are tallied in a table, and larger ones listed."""
 
 
 class CUDASampler(Sampler):
@@ -39,9 +38,7 @@ class CUDASampler(Sampler):
         memory: int | None = None,
     ) -> None:
         self.rounds = rounds
-        self._gpu, self._given, self._rule = gpu, counts, rule
-        self._total: np.ndarray | None = None  # What `sums` is to be added to.
-        tokens = int(counts.sum(dtype=np.int64)) + len(shard.assignments)
+        self._gpu, self._rule = gpu, rule
         self._ordered, self._paper = shard.corpus.ordered, rule.context == "paper"
         self._num_terms, self._num_topics = counts.shape
         self._parts = [Round(shard, number, rounds, self._paper) for number in range(rounds)]
@@ -55,10 +52,6 @@ class CUDASampler(Sampler):
                 "used": gpu.empty(1, np.uint64),
                 "common": gpu.empty((self._num_topics, _COMMON), np.uint64),
                 "rare": gpu.empty((len(shard.assignments) // _COMMON, 3), np.int64),
-                "large": gpu.empty(min(counts.size, tokens // _COMMON), np.int32),
-                "frequencies": gpu.empty(_COMMON, np.uint64),
-                "sums": gpu.empty(counts.shape, np.uint64),
-                "passages": gpu.empty(self._num_terms, np.uint64),
             }
             self._settle(gpu.usable_memory() if memory is None else memory)
 
@@ -85,26 +78,6 @@ class CUDASampler(Sampler):
     def _packed(self, number: int) -> Packed:
         return self._resident.get(number) or self._parts[number].upload(self._gpu)
 
-    def _each_round(self) -> Iterator[tuple[int, Round, Packed]]:
-        return ((number, part, self._packed(number)) for number, part in enumerate(self._parts))
-
-    def start(self, key: np.uint64 | None) -> None:
-        gpu, totals = self._gpu, self._given.sum(axis=1, dtype=np.int64)
-        with gpu.active():
-            # The counts change as the rounds are added, so the draws read a copy.
-            known = gpu.upload(self._given if key is not None and totals.any() else self._given[:0])
-            sources = {"known": known, "known_totals": gpu.upload(totals)}
-            for number, part, packed in self._each_round():
-                if key is not None:
-                    self._launch(
-                        "draw_start", part.documents, key=key, **sources, **packed._asdict()
-                    )
-                    if number not in self._resident:
-                        part.download(gpu, packed)
-                self._launch(
-                    "tally", _blocks_for(part.tokens), rows=part.tokens, **packed._asdict()
-                )
-
     def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         self.begin_sweep(key, alpha)
         with self._gpu.active():
@@ -112,15 +85,12 @@ class CUDASampler(Sampler):
                 self._sample(number)
                 self._launch("apply_moves", _blocks_for(part.tokens))
 
-    def _sum_topics(self) -> None:
-        self._gpu.clear(self._arrays["sizes"])
-        self._launch("sum_topics", _blocks_for(self._num_terms))
-
     def begin_sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         self._key = key
         with self._gpu.active():
             self._arrays["alpha"] = self._gpu.upload(alpha.astype(np.float32))
-            self._sum_topics()
+            self._gpu.clear(self._arrays["sizes"])
+            self._launch("sum_topics", _blocks_for(self._num_terms))
             self._launch("scale_topics", _blocks_for(4 * self._num_topics))
 
     def _sample(self, number: int) -> None:
@@ -153,57 +123,13 @@ class CUDASampler(Sampler):
         with self._gpu.active():
             return self._gpu.download(self._arrays["counts"])
 
-    def add_counts(self, total: np.ndarray) -> None:
-        with self._gpu.active():
-            if self._total is None:
-                self._gpu.clear(self._arrays["sums"])
-            self._total = total
-            self._launch("add_counts", _blocks_for(total.size))
-
-    def _download_sums(self, name: str = "sums") -> np.ndarray:
-        return self._gpu.download(self._arrays[name]).view(np.int64)
-
-    def _hand_over_total(self) -> None:
-        if self._total is not None:
-            self._total += self._download_sums()
-            self._total = None
-
-    def count_frequencies(self) -> tuple[np.ndarray, np.ndarray]:
-        with self._gpu.active():
-            for name in ("frequencies", "used"):
-                self._gpu.clear(self._arrays[name])
-            self._launch("count_frequencies", _blocks_for(self._given.size))
-            self._sum_topics()
-            cells, large = (
-                self._download_sums("frequencies"),
-                self._used_rows(self._arrays["large"]),
-            )
-            rows = [np.r_[1:_COMMON, large], np.r_[cells[1:], np.ones_like(large)]]
-            return np.column_stack(rows), self._download_sums("sizes")
-
-    def _sum_over_tokens(self, kernel: str, **arguments: int) -> np.ndarray:
-        self._hand_over_total()
-        for name in ("sums", "passages"):
-            self._gpu.clear(self._arrays[name])
-        for _, part, packed in self._each_round():
-            self._launch(kernel, part.documents, one=FIXED_ONE, **arguments, **packed._asdict())
-        return self._download_sums()
-
-    def agreement_sums(self) -> np.ndarray:
-        with self._gpu.active():
-            return self._sum_over_tokens("sum_agreement")
-
-    def passage_sums(self, longest: int) -> tuple[np.ndarray, np.ndarray]:
-        with self._gpu.active():
-            sums = self._sum_over_tokens("sum_passages", longest=longest)
-            return sums, self._download_sums("passages")
-
     def topic_usage(self) -> np.ndarray:
         gpu, arrays = self._gpu, self._arrays
         with gpu.active():
             gpu.clear(arrays["common"])
             gpu.clear(arrays["used"])
-            for _, part, packed in self._each_round():
+            for number, part in enumerate(self._parts):
+                packed = self._packed(number)
                 self._launch("count_usage", part.documents, width=_COMMON, **packed._asdict())
             table = gpu.download(arrays["common"]).astype(np.int64)
             rows = self._used_rows(arrays["rare"])
@@ -211,7 +137,6 @@ class CUDASampler(Sampler):
 
     def sync(self) -> None:
         with self._gpu.active():
-            self._hand_over_total()
             for number, packed in self._resident.items():
                 self._parts[number].download(self._gpu, packed)
 

@@ -5,16 +5,12 @@
 // Block b has the tokens offsets[b]:offsets[b + 1], which start at origins[b] in the whole corpus.
 // `scales` is (4, topics): see scale_topics.
 
-// The bits that the CPU draws: the SplitMix64 stream of `key`, at `token`.
-INLINE u64 random_bits(u64 key, i64 token) {
+// The first 24 of the bits that the CPU draws: the SplitMix64 stream of `key`, at `token`.
+INLINE float uniform(u64 key, i64 token) {
     u64 bits = key + (u64)token * 0x9E3779B97F4A7C15ull;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ull;
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBull;
-    return bits ^ (bits >> 31);
-}
-
-INLINE float uniform(u64 key, i64 token) {
-    return (float)(unsigned)(random_bits(key, token) >> 40) * (1.0f / 16777216.0f);
+    return (float)(unsigned)((bits ^ (bits >> 31)) >> 40) * (1.0f / 16777216.0f);
 }
 
 // Returns the topic at which the cumulative mass passes the share `number` of its total.

@@ -1,7 +1,7 @@
 """Checks of a back end on generated documents. A tiny one runs on the first use of a GPU."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -11,16 +11,13 @@ from ....corpus.encoded import EncodedCorpus
 from ...inference import analyze
 from ...rule import CONTEXTS, Rule, Tables
 from ...schedule import Shard, sweep_key
-from ..base import Backend, Sampler
+from ..base import Backend
 from ..cpu.analyzer import analyze as analyze_on_cpu
-from ..cpu.sampler import CPUSampler
 from .reference import first_error
 
 _LENGTHS = (70, 0, 1, 9)
 """Three tiles of tokens, and the smallest documents."""
 _WORDS = 23
-_PASSAGE_TOKENS = 40
-"""So that the longest document has two passages, each of two tiles."""
 
 
 def find_fault(
@@ -50,8 +47,6 @@ def find_fault(
         fault = _step_fault(backend, shard, counts, alpha, rule) or _inference_fault(
             backend, EncodedCorpus(with_unknown, offsets, ordered), tables
         )
-        if context == "hybrid":
-            fault = fault or _summary_fault(backend, shard, counts, rule)
         if fault:
             return f"with context={context!r} on {'texts' if ordered else 'bags'}, {fault}"
     return None
@@ -84,31 +79,6 @@ def _step_fault(
     if usage != Counter(pair for part in parts for pair in Counter(part.tolist()).items()):
         return "the documents' topic counts are wrong"
     return None
-
-
-def _summary_fault(backend: Backend, shard: Shard, earlier: np.ndarray, rule: Rule) -> str | None:
-    """These results are integers, so they must be exactly the CPU's."""
-    earlier = earlier * (np.arange(len(earlier), dtype=np.int32) % 3 * 100)[:, None]  # 0, few, many
-
-    def summaries(open_sampler: Callable[..., Sampler]) -> dict[str, np.ndarray]:
-        own, total = replace(shard, assignments=shard.assignments.copy()), earlier.astype(np.int64)
-        with open_sampler(own, earlier, rule, 2, 1) as sampler:
-            sampler.start(sweep_key(0, 0))
-            sampler.add_counts(total)
-            sampler.add_counts(total)
-            rows, sizes = sampler.count_frequencies()
-            sampler.sync()
-            return {
-                "first topics": own.assignments,
-                "summed counts": total,
-                "frequencies of the counts": np.r_[np.sort(np.repeat(*rows.T)), sizes],
-                "window weights": sampler.agreement_sums(),
-                "passage sums": np.column_stack(sampler.passage_sums(_PASSAGE_TOKENS)),
-            }
-
-    found, wanted = summaries(backend.sampler), summaries(CPUSampler)
-    wrong = [name for name in wanted if not np.array_equal(found[name], wanted[name])]
-    return f"the {wrong[0]} are not the CPU's" if wrong else None
 
 
 def _inference_fault(backend: Backend, corpus: EncodedCorpus, tables: Tables) -> str | None:

@@ -1,11 +1,11 @@
-"""Small pieces that the sampling kernels share."""
+"""Small pieces that kernels share: random numbers, fetching ahead, and atomic counters."""
 
 from typing import Any
 
 import numpy as np
 
-from ....runtime.compiled import kernel, operation
-from ....runtime.lanes import emit_prefetch
+from .compiled import kernel, operation
+from .lanes import emit_prefetch
 
 
 @kernel
@@ -15,18 +15,6 @@ def uniform(key: np.uint64, token: int) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
-
-
-@kernel(_nrt=False, forceinline=True)
-def pack_move(word: int, old: int, new: int) -> np.int64:
-    """Return one token's change of topic as one number."""
-    return np.int64(word) << 32 | np.int64(old) << 16 | np.int64(new)
-
-
-@kernel(_nrt=False, forceinline=True)
-def unpack_move(move: int) -> tuple[np.uint32, np.uint16, np.uint16]:
-    """Return (word, old topic, new topic), unsigned so that they index without a test for sign."""
-    return np.uint32(move >> 32), np.uint16(move >> 16), np.uint16(move)
 
 
 @operation("none", "array", "int64")
