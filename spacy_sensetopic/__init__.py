@@ -8,6 +8,7 @@ from gensim_ext.runtime.imports import lazy_exports
 
 _EXPORTS = {
     "JTWModel": "jtw",
+    "SenseTopicModel": "model",
     "SenseTopics": "pipeline.component",
     "TokenStore": "corpus",
     "register_extensions": "pipeline.extensions",

@@ -13,7 +13,7 @@ import spacy
 from spacy.tokenizer import Tokenizer
 
 from gensim_ext import Bundle
-from gensim_ext.corpus.words import FORMAT_1_RULES
+from gensim_ext.corpus.lower_case import LowerCaseRules
 from spacy_sensetopic.corpus import tokenize, vocabulary
 
 SUBJECTS = {
@@ -86,7 +86,7 @@ def fitted():
     # The vocabulary refuses markup, but the report must not depend on that.
     tags, is_word = (TAG_WORD, TAG_BANK), vocabulary.is_word
     with mock.patch.object(vocabulary, "is_word", lambda key: key in tags or is_word(key)):
-        pipe.fit(tokenize(texts, nlp, workers=1, rules=FORMAT_1_RULES), metadata=rows)
+        pipe.fit(tokenize(texts, nlp, workers=1, rules=LowerCaseRules()), metadata=rows)
     return nlp, pipe
 
 

@@ -10,11 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
-from typing import Any, Self
+from typing import Any
 
 import regex
 
-from ..storage.bundle import Bundle
 from .markup import strip_html, strip_html_from_pieces
 from .spelling import fold, tidy
 
@@ -100,37 +99,28 @@ def may_join(text: str) -> bool:
 
 @dataclass(frozen=True)
 class WordRules:
-    """The rules for one language. A model saves them, and reads text by them for ever.
-
-    Version 1 is that of saved format 1: a key is the token in lower case, whatever is beside it.
-    """
+    """The rules for one language. A model saves them, and reads text by them for ever."""
 
     lang: str = "xx"
     version: int = 2
 
     @property
     def meta(self) -> dict[str, Any]:
-        """What a bundle saves, for `read`."""
+        """What a bundle saves, for `read_rules`."""
         return {"word_rules": asdict(self)}
-
-    @classmethod
-    def read(cls, bundle: Bundle) -> Self:
-        """The rules that a bundle was saved with. Format 1 names none."""
-        saved = bundle.optional("word_rules", dict, asdict(FORMAT_1_RULES))
-        if not isinstance(saved.get("lang"), str) or saved.get("version") not in (1, cls.version):
-            raise bundle.damaged(f"its word rules, {saved}, are unknown to this release")
-        return cls(saved["lang"], saved["version"])
 
     def fold(self, text: str) -> str:
         """One spelling for all that a reader could not tell from `text`."""
-        if self.version == 1:
-            return unicodedata.normalize("NFC", text.lower())
         return fold(text, self.lang) or text
+
+    def spell(self, text: str) -> str:
+        """`text` in lower case, as a vocabulary would show it."""
+        return tidy(text, self.lang)
 
     def key(self, text: str) -> str:
         """The key of a token that stands alone. One such as "“good" or "Mr." has its word's."""
         key = self.fold(text)
-        if self.version == 1 or len(key) > 2 * MAX_WORD_LENGTH:
+        if len(key) > 2 * MAX_WORD_LENGTH:
             return key
         if key == "n't" and self.lang == "en":
             return "not"
@@ -180,9 +170,6 @@ class WordRules:
         host, ends = match["host"], [end.replace("'", "") for end in match.captures("end")]
         host = _NEGATED.get(host, host) if ends[0] == "nt" else host
         return [host, *(_ENDINGS.get(end, f"'{end}") for end in ends)]
-
-
-FORMAT_1_RULES = WordRules(version=1)
 
 
 @lru_cache(_CACHED)

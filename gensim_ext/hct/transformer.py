@@ -5,13 +5,13 @@ from numbers import Number
 from typing import Any, Self
 
 import numpy as np
-from gensim.utils import tokenize
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ..corpus.dictionary import words_of
-from ..corpus.words import FORMAT_1_RULES, WordRules
+from ..corpus.lower_case import LowerCaseRules
+from ..corpus.words import WordRules
 from ..runtime.checks import check_choice
 from .model import HCTModel
 from .settings import DEFAULT_ETA, DEFAULT_GAMMA, DEFAULT_ITERATIONS
@@ -41,7 +41,7 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     """
 
     # What format 1's pickles lack.
-    lang, n_components, _rules, _columns_unnamed = "en", None, FORMAT_1_RULES, False
+    lang, n_components, _rules, _columns_unnamed = "en", None, LowerCaseRules(), False
 
     def __init__(
         self,
@@ -180,8 +180,6 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
 def _splitter(rules: WordRules, id2word: Any) -> Callable[[str], list[str]]:
     """Finds a text's words, each spelled as `id2word` has it, or else as it was first met."""
-    if rules.version == 1:
-        return lambda text: list(tokenize(text, lower=True))
     known = [] if id2word is None else words_of(id2word)
     spellings = {rules.fold(word): word for word in known if not word.isascii()}
     spellings.update((word, word) for word in known)

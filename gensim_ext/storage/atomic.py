@@ -28,18 +28,23 @@ def naming_a_full_disk(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path, scratch: Path | None = None) -> Iterator[IO[bytes]]:
+def replacing(
+    path: Path, scratch: Path | None = None, mode: int | None = None
+) -> Iterator[IO[bytes]]:
     """A stream whose bytes replace the file `path` if the block succeeds.
 
-    They wait beside it, or in the folder `scratch`, which must be on the same file system.
+    They wait beside it, or in the folder `scratch`, which must be on the same file system. The
+    file gets the permissions `mode`, or else keeps those that it had.
     """
     temporary = (scratch or path.parent) / f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part"
     try:
         with naming_a_full_disk(path), temporary.open("xb") as stream:
+            if mode is not None:
+                temporary.chmod(mode)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if path.exists():
+        if mode is None and path.exists():
             shutil.copymode(path, temporary)
         os.replace(temporary, path)
     finally:

@@ -20,6 +20,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .atomic import replacing, sync
+from .locks import taking_turns
 
 FORMAT_VERSION = 3
 MANIFEST = "model.json"
@@ -34,7 +35,8 @@ _FORMAT = "spacy-sensetopic"
 _OWN_FILE = re.compile(
     r"[\w.-]+-[0-9a-f]{16}\.npy|\.[\w.-]+\.[0-9a-f]{8}\.part|\.saving-[0-9a-f]{32}"
 )
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_LOCK = ".lock"
 _REMEDY = "Restore it from a copy, or train the model again."
 
 
@@ -146,26 +148,30 @@ class Bundle:
             meta[PRIVATE] = entry
         return whole
 
-    def save(self, folder: StrPath) -> None:
-        """Write to `folder`, which must be new, empty, or hold an earlier model of this kind."""
+    def save(self, folder: StrPath, mode: int | None = None) -> None:
+        """Write to `folder`, which must be new, empty, or hold an earlier model of this kind.
+
+        Saves to one folder take turns. `mode` gives the files' permissions, such as 0o600.
+        """
         folder = Path(folder)
         check_target(folder, self.kind)
         arrays, manifest = self._contents()
         files = {_file_name(name, manifest["arrays"][name]): arrays[name] for name in arrays}
-        folder.mkdir(parents=True, exist_ok=True)
-        before = set(os.listdir(folder))
-        try:
-            for name, array in files.items():
-                with replacing(folder / name) as file:
-                    # Given a real file, NumPy reports a full disk only as a short write.
-                    np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
-            with replacing(folder / MANIFEST) as file:
-                file.write(_dump(manifest))
-        except OSError:
-            _remove(folder, set(files) - before)
-            raise
-        sync(folder)
-        _remove(folder, {name for name in before - set(files) if _OWN_FILE.fullmatch(name)})
+        folder.mkdir(0o777 if mode is None else mode | 0o100, parents=True, exist_ok=True)
+        with taking_turns(folder / _LOCK):
+            before = set(os.listdir(folder)) - {_LOCK}
+            try:
+                for name, array in files.items():
+                    with replacing(folder / name, mode=mode) as file:
+                        # Given a real file, NumPy reports a full disk only as a short write.
+                        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
+                with replacing(folder / MANIFEST, mode=mode) as file:
+                    file.write(_dump(manifest))
+            except OSError:
+                _remove(folder, set(files) - before)
+                raise
+            sync(folder)
+            _remove(folder, {name for name in before - set(files) if _OWN_FILE.fullmatch(name)})
 
     @classmethod
     def load(cls, folder: StrPath, kind: str, mmap: str | None = None) -> "Bundle":
@@ -192,7 +198,13 @@ class Bundle:
                 raise ModelFileError(f"{path} is missing or damaged. {_REMEDY}") from error
             return mapped if mmap else np.array(mapped)
 
-        return cls._verified((folder / MANIFEST).read_bytes(), kind, read, str(folder))
+        while True:
+            text = (folder / MANIFEST).read_bytes()
+            try:
+                return cls._verified(text, kind, read, str(folder))
+            except ModelFileError:
+                if text == (folder / MANIFEST).read_bytes():  # Or a save has just replaced it.
+                    raise
 
     def to_bytes(self) -> bytes:
         """Return the same content as one safetensors file, with the JSON as an array of bytes."""
@@ -274,15 +286,26 @@ def check_target(folder: StrPath, kind: str) -> None:
         return
     if folder.is_dir():
         if (folder / MANIFEST).is_file():
-            manifest = _parse((folder / MANIFEST).read_bytes())
-            if (manifest.get("format"), manifest.get("kind")) == (_FORMAT, kind):
+            if saved_kind(folder) == kind:
                 return
-        elif all(_OWN_FILE.fullmatch(name) or name in _LITTER for name in os.listdir(folder)):
+        elif all(
+            _OWN_FILE.fullmatch(name) or name in (*LITTER, _LOCK) for name in os.listdir(folder)
+        ):
             return
     raise FileExistsError(
         f"{folder} exists and holds something other than a saved {kind} model. "
         "Choose a new or empty folder, or remove this one first."
     )
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The unchecked JSON of the bundle in `folder`, or nothing if there is none."""
+    manifest = _parse((folder / MANIFEST).read_bytes()) if (folder / MANIFEST).is_file() else {}
+    return manifest if manifest.get("format") == _FORMAT else {}
+
+
+def saved_kind(folder: Path) -> str | None:
+    return read_manifest(folder).get("kind")
 
 
 def _parse(text: bytes) -> dict[str, Any]:

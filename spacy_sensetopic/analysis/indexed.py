@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel, progress
-from gensim_ext.corpus.words import WordRules
+from gensim_ext.corpus.lower_case import read_rules
 from gensim_ext.storage.bundle import StrPath
 
 from ..corpus import TokenStore, Vocabulary
@@ -91,7 +91,7 @@ class IndexedTexts:
     def from_bundle(cls, bundle: Bundle, width: int) -> "IndexedTexts":
         numbers = range(bundle.value("shards", int))
         shards = [TokenShard(bundle.part(f"shard{number}", SHARD_KIND)) for number in numbers]
-        store = TokenStore(shards, bundle.value("attr", str), None, WordRules.read(bundle))
+        store = TokenStore(shards, bundle.value("attr", str), None, read_rules(bundle))
         size = len(store)
         topics = bundle.array("topics", np.uint16, (size, None))
         return cls(

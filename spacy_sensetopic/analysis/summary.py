@@ -11,7 +11,6 @@ import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel
 
-from ..corpus.duplicates import find_copies, heavy_copies
 from ..corpus.metadata import UNITS, Column, DocumentMetadata, choose_unit, read_metadata
 from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_places
 from ..text.excerpts import Excerpt, best_distinct, candidates, passages, rate
@@ -179,9 +178,7 @@ def summarize(
     sample = drawn.take(np.flatnonzero(grouped))
     counts = (len(corpus), training.store.num_tokens, len(corpus.tokens), len(documents), scored)
     totals = dict(zip(_TOTALS, counts, strict=True))
-    totals["copies"] = (
-        heavy_copies(training.store, find_copies(training.store))[0] if metadata else 0
-    )
+    totals["copies"] = 0
     label_name = metadata.label_name if metadata else ""
     if earlier:
         totals = {name: count + getattr(earlier, name) for name, count in totals.items()}

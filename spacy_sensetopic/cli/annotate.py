@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..readers import ReadOptions, Record
-from ..writers import check_output_file, output_format, write_rows
+from ..writers import output_format, write_rows
 from .cluster import Actors, RayAddress, join_cluster
+from .destination import check_output
 from .kept_columns import KeptColumns
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, print_json, say
@@ -20,6 +21,8 @@ from .results import Annotator, batched
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
+
+_OWN_OUTPUT = r"topic_share|sense_topics:"
 
 
 def annotate(
@@ -69,14 +72,14 @@ def annotate(
       echo "Apollo 11 landed on the Moon." | sensetopic annotate model - --output -
     """
     kind = output_format(output, kind)
-    check_output_file(output)
+    check_output(output, _OWN_OUTPUT)
     on_ray = join_cluster(ray, actors)
     kept = KeptColumns(numbers=kind == "xlsx")
     documents = Documents(inputs, reading, kept.add, keep=keep_columns)
     records = kept.aligned(documents)
-    check_output_file(output, documents.reader.paths)
+    check_output(output, _OWN_OUTPUT, documents.reader.paths)
     use_device("cpu" if on_ray else device)
-    nlp, pipe = load_model(folder, component, "cpu" if on_ray else device)
+    nlp, pipe = load_model(folder, component, "cpu" if on_ray else device, text=False)
     if on_ray:
         from .ray_data import Task, write_on_ray
 

@@ -50,5 +50,5 @@ def build_for_cluster(
     nlp, pipe = build(here, **config)
     settings = pipe.settings
     ray = {"distributed": True, "actors": actors, "device": options.device or settings.device}
-    pipe.settings = replace(settings, hct=ray | settings.hct, jtw=ray | settings.jtw)
+    pipe.model.settings = replace(settings, hct=ray | settings.hct, jtw=ray | settings.jtw)
     return nlp, pipe

@@ -33,7 +33,7 @@ def coherence(
     """
     documents = Documents(inputs, reading)
     documents.require_text()
-    nlp, pipe = load_model(folder, component)
+    nlp, pipe = load_model(folder, component, text=False)
     with documents.naming_the_place():
         texts = Texts(documents, nlp)
         result = pipe.coherence(texts, measure, words=words, max_tokens=max_tokens)

@@ -23,10 +23,8 @@ _ANNOTATIONS = [
 
 
 def as_input(record: Record, nlp: Language) -> str | Doc:
-    """The text; or a DocBin's Doc, with its tokens and annotations, in `nlp`'s vocabulary."""
-    from spacy.tokens import Doc
-
-    return record.text if record.doc is None else Doc(nlp.vocab).from_bytes(record.doc.to_bytes())
+    """The text; or a DocBin's Doc, with its tokens and annotations."""
+    return record.text if record.doc is None else record.doc
 
 
 def annotated(records: Sequence[Record], nlp: Language) -> list[Doc]:
@@ -51,9 +49,12 @@ def as_doc(record: Record, nlp: Language) -> Doc:
             f"{place}: the document has {len(record.text):,} characters, and this pipeline takes "
             f"{nlp.max_length:,}. Split it, for example with --split paragraph."
         )
-    given = as_input(record, nlp)
+    from spacy.tokens import Doc
+
+    if record.doc is not None:
+        return Doc(nlp.vocab).from_bytes(record.doc.to_bytes())
     try:
-        return nlp.make_doc(given) if isinstance(given, str) else given
+        return nlp.make_doc(record.text)
     except MemoryError:
         raise
     except Exception as error:  # Each language's segmenter has errors of its own.

@@ -1,16 +1,16 @@
 """`sensetopic edit`."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..writers import check_output_file
-from .destination import Destination
+from .destination import Destination, check_output
 from .options import AsJson, Component, ModelDir
 from .output import count, print_json, say
-from .pipelines import load_model
+from .pipelines import changing, load_model, open_model
 
 
 def _flag(metavar: str, text: str, *names: str) -> Any:
@@ -38,6 +38,9 @@ def edit(
     output: Annotated[
         Path | None, _flag("DIR", "Save an edited copy, and leave DIR as it is.", "--output", "-o")
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output even if it has edits.")
+    ] = False,
     component: Component = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,27 +66,31 @@ def edit(
     entries += [{"hide_topic": number} for number in hide_topic or []]
     entries += [{"hide_theme": number} for number in hide_theme or []]
     if export is not None:
-        check_output_file(export, [file] if file else [])
-    destination = output and Destination(output, overwrite=False)
-    nlp, pipe = load_model(folder, component)
-
-    before = pipe.edits
-    if clear:
-        pipe.clear_edits()
-    elif remove is not None and not 1 <= remove <= len(before):
-        raise ValueError(f"--remove is {remove}, and the model has {count(len(before), 'edit')}.")
-    elif undo or remove:
-        pipe.undo_edit(remove - 1 if remove else -1)
-    if file is not None:
-        pipe.apply_edits(file)
-    pipe.apply_edits(entries)
+        check_output(export, r'\A\s*\{\s*"model"[^{]*"edits"', [file] if file else [])
+    with ExitStack() as stack:
+        pipe: Any
+        if output is not None:
+            destination = Destination(output, overwrite)
+            nlp, pipe = load_model(folder, component)
+        elif entries or file or undo or clear or remove is not None:
+            pipe = stack.enter_context(changing(folder, component))
+        else:
+            pipe = open_model(folder, component)
+        before = pipe.edits
+        if clear:
+            pipe.clear_edits()
+        elif remove is not None and not 1 <= remove <= len(before):
+            raise ValueError(
+                f"--remove is {remove}, and the model has {count(len(before), 'edit')}."
+            )
+        elif undo or remove:
+            pipe.undo_edit(remove - 1 if remove else -1)
+        if file is not None:
+            pipe.apply_edits(file)
+        pipe.apply_edits(entries)
     changed = pipe.edits != before
-    if destination:
+    if output is not None:
         destination.save(nlp)
-    elif changed and not folder.exists():
-        raise ValueError(f"{folder} is an installed package. Save an edited copy with --output.")
-    elif changed:
-        pipe.to_disk(folder / pipe.name)
     if export is not None:
         pipe.export_edits(export)
 

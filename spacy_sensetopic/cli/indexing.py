@@ -15,7 +15,7 @@ from .pipelines import load_model
 from .reading import Documents, Texts
 
 if TYPE_CHECKING:
-    from ..pipeline.text_index import TextIndex
+    from ..model.text_index import TextIndex
 
 TextsOrIndex = Annotated[
     str,

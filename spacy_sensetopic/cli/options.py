@@ -55,6 +55,7 @@ class ModelOptions:
     settings: list[str] | None = None
     distinct: bool = False
     encoder: str | None = None
+    teacher: str | None = None
 
 
 def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
@@ -67,8 +68,9 @@ _GROUPS: dict[type, dict[str, Any]] = {
         "base": _option("PIPELINE", "Add to this spaCy pipeline (a package or a folder)."),
         "lemmas": typer.Option("--lemmas", help="Count lemmas: those of --base, or a table's."),
         "phrases": typer.Option("--phrases", help="Join frequent phrases, such as new_york."),
-        "distinct": typer.Option("--distinct", help="Learn from a repeated text only once."),
-        "encoder": _option("NAME", "A Hugging Face model or folder, for senses in little text."),
+        "distinct": typer.Option("--distinct", help="Count a repeated text only once."),
+        "encoder": _option("NAME", "Take every token's vector from this pretrained model."),
+        "teacher": _option("NAME|auto", "A masked language model that helps to find the senses."),
         "stop_words": _option("FILE", "More stop words, one a line."),
         "min_count": _option("N", "Leave out words seen fewer times.", min=1),
         "max_vocab": _option("N", "Keep at most this many words.", min=2),

@@ -23,7 +23,8 @@ def note(text: str) -> None:
 
 def print_json(value: Any) -> None:
     utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    print(json.dumps(value, indent=2, ensure_ascii=not utf8, allow_nan=False))
+    text = json.dumps(value, indent=2, ensure_ascii=not utf8, allow_nan=False)
+    print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
 
 
 def one_line(text: str, limit: int = 160) -> str:

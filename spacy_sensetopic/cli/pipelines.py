@@ -3,49 +3,72 @@
 from __future__ import annotations
 
 import sys
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gensim_ext.runtime.devices import check_device
 
+from ..model.settings import FACTORY, ModelSettings
 from ..readers import Reader, ReadOptions
 from .options import ModelOptions, parse_setting
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
+    from ..model import SenseTopicModel
     from ..pipeline.component import SenseTopics
 
-FACTORY = "sense_topics"
+
+def open_model(folder: Path, component: str | None, *, text: bool = True) -> SenseTopicModel:
+    """The model of a pipeline's folder or an installed package, with the `text` beside it.
+
+    This is quick, since spaCy loads only when the model reads a text.
+    """
+    from ..model import SenseTopicModel
+    from ..model.saving import text_of
+
+    found = _find(folder, component)
+    model = SenseTopicModel.load(found)
+    if text:
+        model.load_text_if_there(text_of(found))
+    return model
+
+
+def changing(folder: Path, component: str | None) -> AbstractContextManager[SenseTopicModel]:
+    """`open_model`, for a block that may change the model. It is then saved, with its text."""
+    from ..model import SenseTopicModel
+
+    if not folder.exists() and _is_package(str(folder)):
+        raise ValueError(
+            f"{folder} is an installed package, which cannot be changed. Save a copy with "
+            f"`sensetopic edit {folder} --output DIR`."
+        )
+    return SenseTopicModel.changing(folder, component)
 
 
 def load_model(
-    folder: Path, component: str | None, device: str | None = None
+    folder: Path, component: str | None, device: str | None = None, *, text: bool = True
 ) -> tuple[Language, SenseTopics]:
-    """The pipeline in `folder`, or the installed package of that name, and its component.
+    """The whole pipeline, and its component. A `device` replaces the one that it was saved with."""
+    from ..model.saving import text_of
 
-    A `device` replaces the one that the pipeline was trained with.
-    """
-    if not (folder / "config.cfg").is_file() and not _is_package(str(folder)):
-        found = "holds no spaCy pipeline" if folder.exists() else "does not exist"
-        raise FileNotFoundError(
-            f"{folder} {found}. Pass the folder that `sensetopic train INPUT --output DIR` wrote."
-        )
-    nlp = _load(folder if folder.exists() else str(folder), device)
-    names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory == FACTORY]
-    if not names:
-        raise ValueError(
-            f"{folder} has no {FACTORY} component. Add one with `sensetopic train INPUT --base "
-            f"{folder} --output DIR`."
-        )
-    if component not in names and (component is not None or len(names) > 1):
-        raise ValueError(
-            f"The {FACTORY} components of {folder} are {', '.join(names)}. Choose one with "
-            "--component."
-        )
-    return nlp, nlp.get_pipe(component or names[0])  # type: ignore[return-value]
+    found = _find(folder, component)
+    nlp = _load(found.parent, device)
+    pipe: Any = nlp.get_pipe(found.name)
+    if text:
+        pipe.load_text_if_there(text_of(found))
+    return nlp, pipe
+
+
+def _find(folder: Path, component: str | None) -> Path:
+    from ..model.saving import find_model
+
+    if not folder.exists() and _is_package(str(folder)):
+        package: Any = find_spec(str(folder))
+        folder = next(Path(package.origin).parent.glob("*/config.cfg")).parent
+    return find_model(folder, component)
 
 
 def use_device(device: str) -> None:
@@ -65,7 +88,6 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     """A pipeline that ends with an unfitted component. `config` adds to the options' settings."""
     from ..corpus.lemmas import add_lookup_lemmatizer
     from ..encoders import front_end_config
-    from ..pipeline.factory import DEFAULT_CONFIG
 
     nlp = _base(options)
     if options.lemmas and options.base is None:
@@ -76,6 +98,7 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
         "distinct": options.distinct or None,
         "extra_stop_words": options.stop_words and _stop_words(options.stop_words),
         "encoder": options.encoder and front_end_config(options.encoder),
+        "teacher": options.teacher,
         "min_count": options.min_count,
         "max_vocab": options.max_vocab,
         "random_state": options.seed,
@@ -84,7 +107,7 @@ def build(options: ModelOptions, **config: Any) -> tuple[Language, SenseTopics]:
     }
     config = {name: value for name, value in config.items() if value is not None}
     for setting in options.settings or []:
-        _apply(setting, config, list(DEFAULT_CONFIG))
+        _apply(setting, config, list(ModelSettings.defaults()))
     return nlp, nlp.add_pipe(FACTORY, config=config)  # type: ignore[return-value]
 
 
@@ -132,12 +155,10 @@ def _load(name: str | Path, device: str | None = None) -> Language:
 
 def _device_settings(name: str | Path, device: str) -> dict[str, Any]:
     """Overrides of every `device` that our components and their front ends were saved with."""
-    from spacy.util import get_package_path, load_config
+    from spacy.util import load_config
 
-    folder = name if isinstance(name, Path) else get_package_path(name)
-    path = next(chain(folder.glob("config.cfg"), folder.glob("*/config.cfg")))
     overrides = {}
-    for component, block in load_config(path)["components"].items():
+    for component, block in load_config(Path(name, "config.cfg"))["components"].items():
         if block.get("factory") == FACTORY:
             overrides[f"components.{component}.device"] = device
             if "device" in (block.get("encoder") or {}):

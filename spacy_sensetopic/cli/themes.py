@@ -65,7 +65,10 @@ def themes(
         pipe.set_num_themes(number)
     found = sorted(pipe.themes, key=lambda theme: -theme.share)
     if save:
+        from ..model.saving import text_of
+
         pipe.to_disk(folder / pipe.name)
+        pipe.save_text(text_of(folder / pipe.name))
         note(f"Saved {count(len(found), 'theme')} in {folder}")
     if as_json:
         listed = [asdict(theme) | {"words": theme.words[:words]} for theme in found]

@@ -32,13 +32,13 @@ def train(
     ] = "auto",
     sentence_encoder: SentenceEncoderName = None,
     examples: Annotated[
-        bool, typer.Option(help="Keep sentences from the input in the model, as examples.")
+        bool, typer.Option(help="Keep passages of the input in DIR.text, as examples.")
     ] = True,
     checkpoint: Annotated[
         bool, typer.Option(help="Save progress in DIR.checkpoint, for the same command to resume.")
     ] = True,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace DIR even if it holds other files.")
+        bool, typer.Option("--overwrite", help="Replace DIR even if it has edits or other files.")
     ] = False,
     ray: RayAddress = None,
     actors: Actors = None,
@@ -55,7 +55,7 @@ def train(
       sensetopic train reviews.xlsx --output model
       sensetopic train 'mail/*.csv' --text-column Body --lang de --topics 20 --output model
       sensetopic train articles/ --base en_core_web_sm --lemmas --phrases --output model
-      sensetopic train notes.txt --encoder distilbert/distilbert-base-uncased --output model
+      sensetopic train notes.txt --teacher auto --output model
       zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
     """
     destination = Destination(output, overwrite)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..writers import check_output_file
+from .destination import check_output
 from .options import AsJson, Component, ModelDir
 from .output import count, print_json, say
 from .pipelines import load_model
@@ -32,8 +32,8 @@ def vectors(
       sensetopic vectors model --output words.txt
       sensetopic vectors model --senses --output senses.bin
     """
-    check_output_file(output)
-    _, pipe = load_model(folder, component)
+    check_output(output, r"\A\d+ \d+\n")
+    _, pipe = load_model(folder, component, text=False)
     from ..writers.word2vec import write_word2vec
 
     table = pipe.inventory.keyed_vectors(pipe.jtw) if senses else pipe.keyed_vectors()

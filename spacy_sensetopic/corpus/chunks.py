@@ -24,6 +24,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.vocab import Vocab
 
 from .keys import source_of
+from .private import with_vocab
 from .shard import Piece
 
 # As spaCy divides a text: one space belongs to the token before it, and other blanks are tokens.
@@ -45,17 +46,7 @@ class ChunkTokenizer:
     def _reset(self) -> None:
         source = self._source
         self._lower = source.vocab.lex_attr_getters.get(LOWER, str.lower)
-        self._tokenizer = Tokenizer(
-            Vocab(),
-            source.rules,
-            source.prefix_search,
-            source.suffix_search,
-            source.infix_finditer,
-            source.token_match,
-            source.url_match,
-            source.faster_heuristics,
-            max_cache_size=CAPACITY,
-        )
+        self._tokenizer = with_vocab(source, Vocab(), max_cache_size=CAPACITY)
         self._chunks: dict[str, int] = defaultdict(count().__next__)
         self._form_numbers: dict[int, int] = defaultdict(count().__next__)
         self._forms: list[tuple[str, str]] = []

@@ -4,13 +4,13 @@ Training reads keys from a `Piece` and annotation from Docs. Both find each dist
 key first, and then correct the few tokens whose key depends on their neighbours.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from spacy.attrs import LEMMA, LOWER, ORTH, SPACY
-from spacy.tokens import Doc
 
 from gensim_ext.corpus.markup import MARKUP_START
 from gensim_ext.corpus.words import CONTINUED, WordRules, may_join
@@ -18,7 +18,10 @@ from gensim_ext.runtime.memo import HashMemo
 
 from .shard import Piece
 
-ATTRS = {"LOWER": LOWER, "LEMMA": LEMMA}
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+ATTRS = ("LOWER", "LEMMA")
 # What a token may do to its neighbours' keys, as bits.
 _JOINS, _MARKUP, _HOST, _ENDING = 1, 2, 4, 8
 # Text that was tokenised before it was saved has "wo n't" and "gon na", with the space.
@@ -48,7 +51,7 @@ class KeyReader:
         self._memo = HashMemo()
 
     def __call__(self, docs: Sequence[Doc], columns: Sequence[int] = ()) -> DocKeys:
-        table, offsets = read_table(docs, [*columns, SPACY, ORTH], self._attr)
+        table, offsets = read_table(docs, [*columns, "SPACY", "ORTH"], self._attr)
         spaces, orths = table[:, -3], table[:, -2]
 
         mixed = len({id(doc.vocab) for doc in docs}) > 1
@@ -112,8 +115,6 @@ def form_hashes(table: np.ndarray) -> np.ndarray:
 @lru_cache(_REMEMBERED)
 def _describe(rules: WordRules, text: str, source: str) -> tuple[str, int]:
     """A token's own key, and what it may do to its neighbours'."""
-    if rules.version == 1:
-        return rules.key(source), 0
     lower = text.lower()
     effects = _JOINS * may_join(text) + _MARKUP * ("<" in text or "&" in text)
     return rules.key(source), effects + _HOST * (lower in _HOSTS) + _ENDING * (lower in _ENDINGS)
@@ -161,9 +162,13 @@ def _run_from(
     return "".join(texts(start, start + 1 + [*spaces[start : end - 1].tolist(), 1].index(1)))
 
 
-def read_table(docs: Sequence[Doc], columns: list[int], attr: str) -> tuple[np.ndarray, np.ndarray]:
+def read_table(
+    docs: Sequence[Doc], columns: list[int | str], attr: str
+) -> tuple[np.ndarray, np.ndarray]:
     """The tokens' `columns` and then the hash of their `attr`, uint64; and the Docs' offsets."""
-    wanted: list[int | str] = [int(column) for column in (*columns, ATTRS[attr])]
+    from spacy.attrs import IDS
+
+    wanted: list[int | str] = [int(IDS.get(column, column)) for column in (*columns, attr)]
     arrays = [doc.to_array(wanted) for doc in docs]
     offsets = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
     table = np.concatenate(arrays)

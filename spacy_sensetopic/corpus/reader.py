@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import spacy
-from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -16,6 +15,7 @@ from gensim_ext.corpus.words import WordRules
 from ..readers.limits import size_problem
 from .chunks import ChunkTokenizer
 from .keys import form_hashes, read_table, source_of, with_keys
+from .private import private_copy
 from .shard import Piece
 
 
@@ -78,8 +78,7 @@ class BatchReader:
         tokenizer: Any = self.nlp.tokenizer
         described = (spacy.__version__, self.nlp.lang, self.attr, type(tokenizer).__qualname__)
         digest = hashlib.sha256(repr((described, self.components)).encode())
-        if self.rules.version > 1:
-            digest.update(repr(self.rules).encode())
+        digest.update(repr(self.rules).encode())
         for part in (tokenizer, *map(self.nlp.get_pipe, self.components)):
             if hasattr(part, "to_bytes"):
                 digest.update(part.to_bytes(exclude=["vocab"]))
@@ -100,7 +99,7 @@ class BatchReader:
         if not filled:
             return Piece(np.zeros(0, np.uint32), lengths, [], digest)
         docs = self.docs({first + index: batch[index] for index in filled})
-        table, offsets = read_table(docs, [SPACY, ORTH], self.attr)
+        table, offsets = read_table(docs, ["SPACY", "ORTH"], self.attr)
         _, places, forms = np.unique(form_hashes(table), return_index=True, return_inverse=True)
         owners = np.searchsorted(offsets[1:], places, side="right").tolist()
         spellings = []
@@ -113,7 +112,9 @@ class BatchReader:
 
     def docs(self, items: dict[int, str | Doc]) -> list[Doc]:
         """The Docs of `items`, which are keyed by their position in the corpus."""
-        raw = {n: self._bare(n, item) for n, item in items.items() if not self._is_ready(item)}
+        raw: dict[int, Any] = {n: item for n, item in items.items() if not self._is_ready(item)}
+        nlp = private_copy(self.nlp) if raw else self.nlp
+        raw = {number: self._bare(nlp, number, item) for number, item in raw.items()}
         processed = run_components(self.nlp, self.components, raw.values())
         docs: dict[int, Any] = items | dict(zip(raw, processed, strict=True))
         return list(docs.values())
@@ -122,13 +123,13 @@ class BatchReader:
         needs_lemmas = self.components and self.attr == "LEMMA"
         return isinstance(item, Doc) and (not needs_lemmas or item.has_annotation("LEMMA"))
 
-    def _bare(self, number: int, item: str | Doc) -> Doc:
+    def _bare(self, nlp: Language, number: int, item: str | Doc) -> Doc:
         if isinstance(item, Doc):  # Components write on a Doc, so the user's own is copied.
-            return Doc(self.nlp.vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
+            return Doc(nlp.vocab).from_bytes(item.to_bytes(exclude=["user_data"]))
         check_length(item, number)
         try:
             # spaCy's limit on length guards trained components, so it applies only with some.
-            return self.nlp.make_doc(item) if self.components else self.nlp.tokenizer(item)
+            return nlp.make_doc(item) if self.components else nlp.tokenizer(item)
         except Exception as error:  # Tokenizers raise their own types, or a bare Exception.
             reason = " ".join(str(error).split()).rstrip(".")[:300] or type(error).__name__
             raise DocumentError(

@@ -131,6 +131,3 @@ def _count(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarra
         pairs // len(lengths), return_index=True, return_counts=True
     )
     return distinct, np.add.reduceat(repeats, starts), spread
-
-
-Shard = TokenShard  # The name in format 1's pickles.

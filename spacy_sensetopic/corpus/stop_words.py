@@ -31,7 +31,7 @@ def default_stop_words(nlp: Language, base: Vocabulary | None = None) -> set[str
     shipped, current = shipped_stop_words(lang), set(nlp.Defaults.stop_words)
     if base is None:
         words = {*shipped, *CONTRACTIONS.get(lang, ())} - CONTENT_WORDS.get(lang, frozenset())
-    else:  # Format 1 saved no list, and used all of spaCy's.
+    else:
         words = set(shipped if base.stop_words is None else base.stop_words)
     words = (words - (shipped - current)) | (current - shipped)
     marks: dict[bool, set[str]] = {True: set(), False: set()}

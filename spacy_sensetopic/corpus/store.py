@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from gensim_ext import Bundle, ModelFileError
-from gensim_ext.corpus.words import FORMAT_1_RULES, WordRules
+from gensim_ext.corpus.lower_case import read_rules
+from gensim_ext.corpus.words import WordRules
 from gensim_ext.storage.scratch import ScratchFolder
 
+from ..migrate.model import upgrade_token_store
 from .keys import with_keys
 from .shard import KIND, Piece, ShardBuilder, TokenShard
 
@@ -26,15 +28,10 @@ _SHARD_NAME = re.compile(r"shard-(\d{5,})")
 class TokenStore:
     """Every token of a corpus, with enough detail to rebuild its text. Made by `tokenize`."""
 
-    rules = FORMAT_1_RULES
     _scratch: ScratchFolder | None = None  # A temporary `folder` goes when the store does.
 
     def __init__(
-        self,
-        shards: list[TokenShard],
-        attr: str,
-        folder: Path | None,
-        rules: WordRules = FORMAT_1_RULES,
+        self, shards: list[TokenShard], attr: str, folder: Path | None, rules: WordRules
     ) -> None:
         self.rules = rules
         self.shards = shards
@@ -51,10 +48,10 @@ class TokenStore:
                 f"{folder} holds no complete token store. Pass the texts again with this folder as "
                 "the store, and tokenising goes on from the shards that it has."
             )
-        manifest = Bundle.load(folder / _MANIFEST, _MANIFEST)
+        manifest = upgrade_token_store(Bundle.load(folder / _MANIFEST, _MANIFEST))
         numbers = range(manifest.value("shards", int))
         shards = [TokenShard(_load_shard(folder, number)) for number in numbers]
-        store = cls(shards, manifest.value("attr", str), folder, WordRules.read(manifest))
+        store = cls(shards, manifest.value("attr", str), folder, read_rules(manifest))
         if store.digest != manifest.value("digest", str):
             raise ModelFileError(
                 f"The shards in {folder} come from different corpora. Tokenise the texts again."
@@ -192,7 +189,7 @@ class StoreWriter:
         bundle = self._builder.to_bundle(self._tokenizer)
         self._builder = ShardBuilder()
         if self._folder is not None:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
             bundle.save(_shard_path(self._folder, len(self._shards)))
             bundle = _load_shard(self._folder, len(self._shards))
         self._shards.append(TokenShard(bundle))

@@ -42,7 +42,7 @@ def tokenize(
         tokenised again, and `TokenStore.open` reads it with no texts at all.
     rules: what counts as a word; by default the rules for the language of `nlp`.
     """
-    check_choice("attr", attr, tuple(ATTRS))
+    check_choice("attr", attr, ATTRS)
     check_texts(texts)
     names = needed_components(nlp, nlp.pipe_names if components is None else components, attr)
     rules = rules or WordRules(nlp.lang or "xx")
@@ -50,7 +50,7 @@ def tokenize(
     if folder is None:
         writer = StoreWriter(None, "", attr, rules)
     else:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder).mkdir(0o700, parents=True, exist_ok=True)  # It holds the whole text.
         writer = StoreWriter(Path(folder), reader.fingerprint, attr, rules)
     total = len(texts) if isinstance(texts, Sized) else None
     with progress(texts, total=total, description="Tokenising", unit="doc") as stream:

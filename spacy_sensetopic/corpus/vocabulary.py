@@ -1,20 +1,16 @@
 """Which tokens count as words, and their ids. Both models share this one vocabulary."""
 
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from spacy.lang.lex_attrs import like_url
-from spacy.strings import StringStore
 
 from gensim_ext import Bundle
-from gensim_ext.corpus import words as word_rules
-from gensim_ext.corpus.spelling import tidy
-from gensim_ext.corpus.words import FORMAT_1_RULES, MAX_WORD_LENGTH, WordRules
+from gensim_ext.corpus.lower_case import read_rules
+from gensim_ext.corpus.words import WordRules, is_word
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.settings import CheckedSettings, number, whole
 
@@ -27,8 +23,6 @@ from .strings import Strings, pack_strings
 logger = logging.getLogger(__name__)
 
 KIND = "vocabulary"
-# Inside "covid-19", "u.s.", "c++", a merged "new york", and Persian and Indic words.
-_JOINERS = frozenset("-'’._+#&·/ \u200c\u200d")
 # Beyond this many distinct candidates the rarest are forgotten, so that counting stays bounded.
 _MAX_CANDIDATES = 3_000_000
 
@@ -64,27 +58,11 @@ class VocabularySettings(CheckedSettings):
             PhraseSettings.of(**self.phrases)
 
 
-def is_word(key: str) -> bool:
-    """Which keys were words in format 1, whose models go on learning by that rule."""
-    if key.isalpha() or not 1 < len(key) <= MAX_WORD_LENGTH:
-        return word_rules.is_word(key)
-    return (
-        key[:1].isalnum()
-        and any(char.isalpha() for char in key)
-        and all(char in _JOINERS or unicodedata.category(char)[0] in "LMN" for char in key)
-        and not (len(key) == 2 and key[1] == ".")
-        and not ("." in key and like_url(key))
-    )
-
-
 class Vocabulary:
     """Words in id order. Everything else, stop words included, has the id -1.
 
-    `stop_words` are those that it was built without, or None if that is not known.
+    `stop_words` are those that it was built without, or None for all of spaCy's.
     """
-
-    stop_words: frozenset[str] | None = None
-    rules = FORMAT_1_RULES
 
     def __init__(
         self,
@@ -92,14 +70,14 @@ class Vocabulary:
         attr: str = "LOWER",
         phrases: np.ndarray | PhraseTable | None = None,
         stop_words: Iterable[str] | None = None,
-        rules: WordRules = FORMAT_1_RULES,
+        rules: WordRules | None = None,
     ) -> None:
         phrases = np.zeros((0, 3), np.int32) if phrases is None else phrases
         self.phrases = phrases if isinstance(phrases, PhraseTable) else PhraseTable(phrases)
         self.stop_words = None if stop_words is None else frozenset(stop_words)
         self.words = list(words)
         self.attr = attr
-        self.rules = rules
+        self.rules = rules or WordRules()
         self.token2id = {word: index for index, word in enumerate(self.words)}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -109,7 +87,7 @@ class Vocabulary:
     def _key_ids(self) -> dict[str, int]:
         """A word is shown as the corpus spells it, such as "straße", and found by its key."""
         folded = {self.rules.fold(word): index for word, index in self.token2id.items()}
-        return (folded if self.rules.version > 1 else {}) | self.token2id
+        return folded | self.token2id
 
     @cached
     def _codes(self) -> dict[str, int]:
@@ -144,8 +122,8 @@ class Vocabulary:
         store = store if base is None else store.under(base.rules)
         rules = store.rules
         stop_words = {rules.fold(word) for word in settings.stop_words}
-        if rules.version > 1:  # The key of "etc." is "etc".
-            stop_words |= {word[:-1] for word in stop_words if word.find(".") == len(word) - 1 > 0}
+        # The key of "etc." is "etc".
+        stop_words |= {word[:-1] for word in stop_words if word.find(".") == len(word) - 1 > 0}
         keys, counts, spread = _count_words(store, stop_words)
         min_count, min_documents = settings.min_count, 1
         if min_count is None:
@@ -198,7 +176,7 @@ class Vocabulary:
         folded = self.rules.fold(word.strip())
         joined = "_".join(folded.split())
         for key in (folded, joined, folded.rstrip(".")):
-            if key in self._key_ids and (key in (folded, joined) or self.rules.version > 1):
+            if key in self._key_ids:
                 return self.words[self._key_ids[key]]
         return joined
 
@@ -213,16 +191,10 @@ class Vocabulary:
         self.phrases.join(ids, shard.offsets)
         return ids
 
-    def lookup(self, hashes: np.ndarray, strings: StringStore) -> np.ndarray:
-        """int32 ids from spaCy's hashes of tokens' `attr`, each token taken alone. See `read`."""
-        distinct, inverse = np.unique(hashes, return_inverse=True)
-        return self.ids([self.rules.key(strings[h]) for h in distinct.tolist()])[inverse]
-
     def to_bundle(self) -> Bundle:
         arrays = {**pack_strings("words", self.words), "phrases": self.phrases.rows}
         meta = {"attr": self.attr, "partners": list(self.phrases.partners), **self.rules.meta}
-        if self.stop_words is not None:
-            meta["stop_words"] = sorted(self.stop_words)
+        meta["stop_words"] = None if self.stop_words is None else sorted(self.stop_words)
         return Bundle(KIND, meta, arrays)
 
     @classmethod
@@ -230,9 +202,9 @@ class Vocabulary:
         attr, words = bundle.value("attr", str), Strings(bundle, "words").tolist()
         if attr not in ATTRS or not words or len(set(words)) != len(words):
             raise bundle.damaged("its words are missing or repeated, or its attr is unknown")
-        partners = bundle.optional("partners", list, [])
+        partners = bundle.value("partners", list)
         rows = bundle.array("phrases", np.int32, (None, 3), -1 - len(partners), len(words) - 1)
-        stop_words, rules = bundle.optional("stop_words", list), WordRules.read(bundle)
+        stop_words, rules = bundle.value("stop_words", (list, type(None))), read_rules(bundle)
         return cls(words, attr, PhraseTable(rows, partners), stop_words, rules)
 
 
@@ -243,13 +215,13 @@ def _partner_codes(partners: Sequence[str]) -> dict[str, int]:
 def _usual_spellings(store: TokenStore, keys: list[str]) -> list[str]:
     """For each key, the commonest of the lower-case spellings that fold to it."""
     rules, uses = store.rules, {key: Counter({key: 0}) for key in keys}
-    for shard in store.shards if rules.version > 1 else ():
+    for shard in store.shards:
         counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms)).tolist()
         forms = zip(shard.forms.tolist(), shard.keys.take(shard.form_keys), counts, strict=True)
         for text, key, count in forms:
             if key in uses and rules.fold(text) == key:
                 # Capitals hide the differences, as in "STRASSE".
-                uses[key][tidy(text, rules.lang)] += 0 if text.isupper() else count
+                uses[key][rules.spell(text)] += 0 if text.isupper() else count
     return [uses[key].most_common(1)[0][0] for key in keys]
 
 
@@ -258,7 +230,6 @@ def _count_words(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The candidate words, their occurrences, and the number of documents that hold each."""
     index: dict[str, int] = {}
-    counts_as_word = is_word if store.rules.version == 1 else word_rules.is_word
     totals = np.zeros((2, 0), np.int64)
     for shard in store.shards:
         if len(index) > _MAX_CANDIDATES:
@@ -269,7 +240,7 @@ def _count_words(
         local = [
             i
             for i, key in enumerate(keys)
-            if key in index or (key not in stop_words and counts_as_word(key))
+            if key in index or (key not in stop_words and is_word(key))
         ]
         rows = [index.setdefault(keys[i], len(index)) for i in local]
         totals = np.pad(totals, ((0, 0), (0, len(index) - totals.shape[1])))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gensim_ext import HCTModel, check_int
+from gensim_ext import HCTTopics, check_int
 
 from .overlay import Overlay
 
@@ -27,7 +27,9 @@ class ShownTopic:
     probabilities: list[float] = field(repr=False)
 
 
-def shown_topics(hct: HCTModel, overlay: Overlay, names: list[str], words: int) -> list[ShownTopic]:
+def shown_topics(
+    hct: HCTTopics, overlay: Overlay, names: list[str], words: int
+) -> list[ShownTopic]:
     """In the order of their numbers. A merged topic mixes its members' words by their sizes."""
     words = check_int("words", words, 1)
     sizes = hct.word_topic_counts.sum(axis=0, dtype=np.float64)
@@ -37,7 +39,7 @@ def shown_topics(hct: HCTModel, overlay: Overlay, names: list[str], words: int) 
         row = np.average(distributions[members], axis=0, weights=sizes[members] + 1e-9)
         top = np.argsort(-row, kind="stable")[:words].tolist()
         share = float(sizes[members].sum() / sizes.sum())
-        top_words = [hct.id2word[word] for word in top]
+        top_words = [hct.words[word] for word in top]
         shown.append(
             ShownTopic(number, names[number], members, share, top_words, row[top].tolist())
         )

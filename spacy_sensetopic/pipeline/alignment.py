@@ -4,7 +4,6 @@ A row belongs to a token only if the text at the row's character offset still ha
 A token that no block explains, or that two do, has no rows, and reading it is an error.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,7 +11,10 @@ import numpy as np
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
-from .blocks import COLUMNS, FORMAT, Block, Key, find_blocks, stored
+from gensim_ext.runtime.lazy import cached
+
+from ..model.blocks import COLUMNS, FORMAT, Block
+from .blocks import Key, find_blocks, stored
 
 UNEXPLAINED, AMBIGUOUS = -1, -2
 
@@ -40,12 +42,12 @@ class Alignment:
             self.placement, complete = _place(doc.text, tokens.astype(np.int64), self.found)
             self.whole = self.whole and complete[0] and bool((self.placement.owner == 0).all())
 
-    @cached_property
+    @cached
     def words(self) -> list[list[str]]:
         """For each block, its rows' vocabulary words."""
         return [block["words"].tobytes().decode().split("\n") for block in self.blocks]
 
-    @cached_property
+    @cached
     def known(self) -> list[np.ndarray]:
         """For each block, which of its rows are words of the vocabulary."""
         pairs = zip(self.words, self.blocks, strict=True)

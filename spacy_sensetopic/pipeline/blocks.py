@@ -2,8 +2,7 @@
 
 The key has the form that spaCy uses for a token's extensions, so `Span.as_doc` and
 `Doc.from_docs` keep the block and shift its character offset. The key's name ends in a digest of
-the block, so that two documents' blocks never replace each other at the same offset. This layout
-is saved in users' DocBins, so it changes only with `FORMAT`.
+the block, so that two documents' blocks never replace each other at the same offset.
 """
 
 import hashlib
@@ -11,25 +10,11 @@ import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
-from spacy.attrs import IDX, LENGTH, ORTH
 from spacy.tokens import Doc
 
-from .attributes import not_stored
+from ..model.attributes import not_stored
+from ..model.blocks import Block
 
-FORMAT = 1
-# What identifies a token, as the columns of a block's "tokens".
-COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enums slowly.
-
-# "format", "model": ints.        "tokens": uint64 (N, 3), as COLUMNS.
-# "words": uint8, the rows' vocabulary words in UTF-8, one a line, empty for an unknown token.
-# "senses": int16 (N,).           "sense_weights", "bag_weights": float32 (N,).
-# "sense_names": N strings.       "sense_confidences": float32 (N,).
-# "context_vectors", "context_sigmas": float32 (N, D).
-# "sense_vectors", "topics", "context_topics": float32 (N, K).
-# "document_topics", "document_vector": float32 (K,).
-# "theme": int, "theme_name": str; both None from a model without themes.
-# Only "format", "model", "tokens" and "words" are always there; see `attributes`.
-Block: TypeAlias = dict[str, Any]
 Key: TypeAlias = tuple[str, str, int, None]
 
 

@@ -1,7 +1,8 @@
-"""`SenseTopics`, the spaCy component: its fitting, annotation and saving."""
+"""`SenseTopics`, the spaCy component: it puts a `SenseTopicModel`'s answers on Docs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, replace
+from functools import wraps
 from typing import Any, Self
 
 from spacy.language import Language
@@ -9,105 +10,107 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from gensim_ext import Bundle
+from gensim_ext.storage.bundle import StrPath
 
+from ..model.annotation import BATCH_TOKENS, batch_tokens, batches, make_blocks
+from ..model.model import SenseTopicModel
+from ..model.reading import TextReader, Texts
+from ..model.settings import ModelSettings
 from . import training
-from .annotation import annotate, batch_tokens, batches
-from .devices import Devices
-from .editing import EditMethods
-from .encoders import check_encoder, checked_soon, find_encoder
-from .extensions import register_extensions
-from .fitting import PipelineFit, StrPath, Texts
-from .model import KIND, FittedModel
-from .queries import QueryMethods
-from .settings import ComponentSettings, Encoder
-from .tabulating import ResultMethods
-from .text_index import IndexMethods
-from .theme_methods import ThemeMethods
-from .topic_scores import TopicScoreMethods
+from .blocks import write_block
+from .extensions import register_extensions, serve_vectors
+from .packaging import declare_requirements
+from .processes import release_parents_pipes
+
+# HCT's own settings, which users also try on the component.
+_SETTINGS = {field.name for field in fields(ModelSettings)} | {"alpha", "iterations", "seed_words"}
 
 
-class SenseTopics(
-    QueryMethods, EditMethods, ThemeMethods, TopicScoreMethods, ResultMethods, IndexMethods, Pipe
-):
+class SenseTopics(Pipe):
     """Learns topics and senses from unlabelled text, and puts them on every token.
 
-    Make one with `nlp.add_pipe("sense_topics")`. Annotation only reads the fitted model, so any
-    number of threads may share a component, even while another refits it.
+    Make one with `nlp.add_pipe("sense_topics")`. Every public name of its `model` is also the
+    component's, as in `pipe.themes` and `pipe.rename_topic(3, "Wi-Fi")`.
     """
 
-    def __init__(self, nlp: Language, name: str, settings: ComponentSettings) -> None:
-        for other_name, other in nlp.components:
-            if isinstance(other, SenseTopics) and other.settings.prefix == settings.prefix:
-                raise ValueError(
-                    f"The component {other_name!r} already has prefix={settings.prefix!r}, so the "
-                    'two would share their attributes. Add this one with config={"prefix": "b_"}.'
-                )
+    def __init__(self, nlp: Language, name: str, settings: dict[str, Any]) -> None:
         self._set_up(nlp, name, settings)
+        prefix = self.model.settings.prefix
+        for other_name, other in nlp.components:
+            if isinstance(other, SenseTopics) and other.settings.prefix == prefix:
+                raise ValueError(
+                    f"The component {other_name!r} already has prefix={prefix!r}, so the two "
+                    'would share their attributes. Add this one with config={"prefix": "b_"}.'
+                )
 
-    def _set_up(self, nlp: Language, name: str, settings: ComponentSettings) -> None:
-        register_extensions(settings.prefix)
-        self.name = name
-        self.settings = settings
-        self._nlp = nlp
-        self._devices = Devices(settings.device)
-        self._state = None
+    def _set_up(self, nlp: Language, name: str, settings: dict[str, Any]) -> None:
+        self.name, self.model = name, SenseTopicModel(**settings)
+        self.model.reader = TextReader(nlp, self)
+        register_extensions(self.model.settings.prefix)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "model":
+            raise AttributeError(f"'SenseTopics' object has no attribute {name!r}")
+        found = getattr(self.model, name)
+        if getattr(found, "__self__", None) is not self.model:
+            return found
+
+        @wraps(found)
+        def method(*arguments: Any, **options: Any) -> Any:
+            result = found(*arguments, **options)
+            return self if result is self.model else result
+
+        return method
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *(n for n in dir(self.model) if n[0] != "_")})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _SETTINGS or name == "settings":
+            raise AttributeError(
+                f"Assigning to {name} would have no effect on this SenseTopics. Set it in the "
+                'config of nlp.add_pipe, as in {"hct": {"seed_words": ...}}.'
+            )
+        super().__setattr__(name, value)
 
     def __call__(self, doc: Doc) -> Doc:
-        annotate(*self._fitted(), [doc], self.settings)
+        self._annotate([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Annotate in batches, which do not affect the results, and in constant memory."""
-        for docs in batches(stream, batch_size, batch_tokens(self._state and self._state[0])):
+        release_parents_pipes()
+        limit = batch_tokens(self.model.current) if self.model.is_fitted else BATCH_TOKENS
+        for docs in batches(stream, batch_size, limit):
             try:
-                annotate(*self._fitted(), docs, self.settings)
+                self._annotate(docs)
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:
                 yield from docs
 
-    def fit(
-        self,
-        texts: Texts,
-        *,
-        checkpoint: StrPath | None = None,
-        store: StrPath | None = None,
-        metadata: Sequence[Any] | None = None,
-        nlp: Language | None = None,
-    ) -> Self:
-        """Learn a new model. If anything fails, the component keeps the one that it had.
+    def _annotate(self, docs: list[Doc]) -> None:
+        settings = self.model.settings
+        blocks = make_blocks(self.model.current, docs, settings.fields)
+        for doc, block in zip(docs, blocks, strict=True):
+            write_block(doc, settings.prefix, block)
+            if settings.spacy_vectors:
+                serve_vectors(doc, settings.prefix)
 
-        texts: strings or Docs, read once; or a `TokenStore`.
-        checkpoint: a folder. After an interruption the same call resumes from it.
-        store: a folder that keeps the tokenised text, so that later fits on it start sooner.
-        metadata: an (id, label, date) row for each document, for the report.
-        nlp: the pipeline that tokenises the texts, if not the one that made this component.
-        """
-        self._warn_if_edited()
-        job = self._job(nlp, self.settings.encoder, checkpoint, store, metadata)
-        self._adopt(job.fit(texts).to_bundle())
-        return self
+    def fit(self, texts: Texts, *, nlp: Language | None = None, **options: Any) -> Self:
+        """`SenseTopicModel.fit`. `nlp` tokenises the texts, if not the pipeline that made this."""
+        self.model.fit(texts, reader=nlp and TextReader(nlp, self), **options)
+        return self._declared()
 
-    def partial_fit(
-        self,
-        texts: Texts,
-        *,
-        checkpoint: StrPath | None = None,
-        store: StrPath | None = None,
-        metadata: Sequence[Any] | None = None,
-        nlp: Language | None = None,
-    ) -> Self:
-        """Learn from more texts, new words included, keeping topic numbers and sense labels.
+    def partial_fit(self, texts: Texts, *, nlp: Language | None = None, **options: Any) -> Self:
+        """`SenseTopicModel.partial_fit`, with `nlp` as in `fit`."""
+        self.model.partial_fit(texts, reader=nlp and TextReader(nlp, self), **options)
+        return self._declared()
 
-        It takes what `fit` takes, and is a `fit` if there has been none. A failure changes nothing.
-        """
-        if self._state is None:
-            return self.fit(texts, checkpoint=checkpoint, store=store, metadata=metadata, nlp=nlp)
-        model, encoder = self._state
-        job = self._job(nlp, encoder, checkpoint, store, metadata)
-        self._adopt(self._with_edits_kept(job.update(model, texts)).to_bundle())
-        return self
+    def fit_themes(self, texts: Texts, **options: Any) -> Self:
+        """`SenseTopicModel.fit_themes`."""
+        self.model.fit_themes(texts, **options)
+        return self._declared()
 
     def initialize(
         self,
@@ -118,14 +121,12 @@ class SenseTopics(
         checkpoint: str | None = None,
     ) -> None:
         """Fit on the training corpus, unless already fitted. This is how `spacy train` trains."""
-        nlp = self._nlp = nlp or self._nlp
-        if self.is_fitted:
-            return
-        texts = training.training_texts(get_examples, nlp, max_documents)
-        if texts is not None:
-            # `spacy train` disables frozen components here, though they may give the lemmas.
-            job = self._job(nlp, self.settings.encoder, checkpoint, None, None, disabled=True)
-            self._adopt(job.fit(texts).to_bundle())
+        reader = self.model.reader = TextReader(nlp or self.model.reader.source, self)
+        if not self.model.is_fitted:
+            texts = training.training_texts(get_examples, reader.source, max_documents)
+            if texts is not None:
+                self.model.fit(texts, reader=replace(reader, disabled=True), checkpoint=checkpoint)
+        self._declared()
 
     def update(
         self,
@@ -142,88 +143,46 @@ class SenseTopics(
         """
         texts = training.as_texts(examples)
         if texts is None:
-            self._fitted()
+            _ = self.model.current
         else:
             self.partial_fit(texts)
         return {} if losses is None else losses
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """The topics' coherence and diversity, and the vocabulary's coverage, on these texts."""
-        return training.score(self._fitted()[0], [example.predicted for example in examples])
+        return training.score(self.model.current, [example.predicted for example in examples])
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
-        """Save in one atomic step: a kill or a full disk leaves an earlier save whole."""
-        self._to_bundle().save(path)
+        self.model.to_disk(path)
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Self:
-        self._adopt(Bundle.load(path, KIND), loaded=True)
-        return self
+        self.model.from_disk(path)
+        return self._declared()
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self._to_bundle().to_bytes()
+        return self.model.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._adopt(Bundle.from_bytes(data, KIND), loaded=True)
+        self.model.from_bytes(data)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The pipeline refers back to the component, so it can only be restored as state.
-        handler = getattr(self, "error_handler", None)
-        state = (self._nlp, self.name, self.settings, handler, self.to_bytes())
+        model, handler = self.model, vars(self).get("error_handler")
+        state = (model.reader.source, self.name, model.settings, handler, model.to_bytes())
         return _new, (type(self),), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         nlp, name, settings, handler, data = state
-        self._set_up(nlp, name, settings)
+        self._set_up(nlp, name, ModelSettings.as_dict(settings))
         if handler is not None:
             self.set_error_handler(handler)
         self.from_bytes(data)
 
-    def _to_bundle(self) -> Bundle:
-        state = self._state
-        return Bundle(KIND, {"fitted": False}) if state is None else state[0].to_bundle()
-
-    def _adopt(self, bundle: Bundle, loaded: bool = False) -> None:
-        """A new fit takes this path too, so it answers exactly as it will once saved and loaded."""
-        if not bundle.value("fitted", bool):
-            self._state = None
-            return
-        model = FittedModel.from_bundle(bundle, self._devices.for_annotation())
-        encoder = self._devices.place(find_encoder(model, self.settings.encoder))
-
-        def check() -> None:
-            check_encoder(model, encoder, self._nlp, self._earlier(self._nlp))
-
-        self._state = model, checked_soon(encoder, check) if loaded else encoder
-
-    def _earlier(self, nlp: Language, disabled: bool = False) -> list[str]:
-        """The names of the components that run before this one, but for others of its kind."""
-        return [
-            name
-            for name, component in takewhile(lambda item: item[1] is not self, nlp.components)
-            if (disabled or name not in nlp.disabled) and not isinstance(component, SenseTopics)
-        ]
-
-    def _job(
-        self,
-        nlp: Language | None,
-        encoder: Encoder | None,
-        checkpoint: StrPath | None,
-        store: StrPath | None,
-        metadata: Sequence[Any] | None,
-        disabled: bool = False,
-    ) -> PipelineFit:
-        nlp = nlp or self._nlp
-        return PipelineFit(
-            settings=self.settings,
-            encoder=self._devices.place(encoder),
-            nlp=nlp,
-            components=self._earlier(nlp, disabled),
-            device=self._devices.for_training(),
-            checkpoint=checkpoint,
-            store=store,
-            metadata=metadata,
-        )
+    def _declared(self) -> Self:
+        if self.model.is_fitted:
+            declare_requirements(self.model.reader.source, self.model.current)
+        return self
 
 
 def _new(cls: type[SenseTopics]) -> SenseTopics:

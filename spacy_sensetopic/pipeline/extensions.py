@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
+from ..model.attributes import no_themes
 from .alignment import Alignment, align_doc, align_tokens, untouched_block
-from .attributes import no_themes
 from .blocks import read_only, stored
 
 _DOCUMENT_FIELDS = {"topics": "document_topics", "sense_vectors": "document_vector"}

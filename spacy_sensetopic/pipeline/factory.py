@@ -5,36 +5,10 @@ from typing import Any
 from spacy.language import Language
 from spacy.pipeline import Pipe
 
-from .attributes import ASSIGNS
+from ..model.attributes import ASSIGNS
+from ..model.settings import FACTORY, ModelSettings
 
-FACTORY = "sense_topics"
-DEFAULT_CONFIG: dict[str, Any] = {
-    "num_topics": 50,
-    "vector_size": 100,
-    "window": 5,
-    "attr": "LOWER",
-    "prefix": "",
-    "device": "auto",
-    "random_state": 0,
-    "workers": None,
-    "stop_words": True,
-    "extra_stop_words": [],
-    "min_count": None,
-    "max_doc_share": 1.0,
-    "max_vocab": 30_000,
-    "examples": True,
-    "phrases": False,
-    "encoder": None,
-    "hct": {},
-    "jtw": {},
-    "senses": {},
-    "attributes": None,
-    "spacy_vectors": False,
-    "distinct": False,
-    "num_themes": "auto",
-    "sentence_encoder": None,
-    "namer": None,
-}
+DEFAULT_CONFIG = ModelSettings.defaults()
 
 
 @Language.factory(
@@ -71,12 +45,10 @@ def make_sense_topics(
     num_themes: int | str = "auto",
     sentence_encoder: str | None = None,
     namer: Any = None,
+    teacher: str | None = None,
 ) -> Pipe:
     """Make the component. docs/spacy.md describes each setting."""
     arguments = locals()
     from .component import SenseTopics
-    from .settings import ComponentSettings
 
-    return SenseTopics(
-        nlp, name, ComponentSettings(**{key: arguments[key] for key in DEFAULT_CONFIG})
-    )
+    return SenseTopics(nlp, name, {key: arguments[key] for key in DEFAULT_CONFIG})

@@ -16,9 +16,9 @@ from gensim_ext import check_int
 
 from ..analysis.coherence import TOP_WORDS, WHOLE_DOCUMENT, PairCounts, diversity
 from ..analysis.summary import top_word_ids
-from .annotation import read_ids
+from ..model.annotation import read_ids
+from ..model.fit import Fit
 from .corpus_reader import TextFiles
-from .model import FittedModel
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def as_texts(items: Any) -> Any:
     return chain(head, iterator) if iterator is items else items
 
 
-def score(model: FittedModel, docs: Sequence[Doc]) -> dict[str, float | None]:
+def score(model: Fit, docs: Sequence[Doc]) -> dict[str, float | None]:
     """Higher is better for each.
 
     topic_npmi: the mean NPMI, by whole documents, of the pairs among each topic's ten top words.

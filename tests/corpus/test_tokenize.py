@@ -15,7 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from gensim_ext import ModelFileError
-from gensim_ext.corpus.words import FORMAT_1_RULES
+from gensim_ext.corpus.lower_case import LowerCaseRules
 from spacy_sensetopic.corpus import TokenStore, chunks, reader, store, tokenize, tokenizing, workers
 
 TEXTS = [
@@ -57,7 +57,7 @@ def assert_holds(tokens, texts, nlp):
     assert [tokens.words(d)[0] for d in range(len(tokens))] == [[t.text for t in d] for d in docs]
     assert [tokens.text(d) for d in range(len(tokens))] == list(texts)
     counts, spread = Counter(), Counter()
-    tokens = tokens.under(FORMAT_1_RULES)  # Its keys are spaCy's own lower-case forms.
+    tokens = tokens.under(LowerCaseRules())  # Its keys are spaCy's own lower-case forms.
     for shard in tokens.shards:
         counts.update(dict(zip(shard.keys.tolist(), shard.counts.tolist(), strict=True)))
         spread.update(dict(zip(shard.keys.tolist(), shard.document_counts.tolist(), strict=True)))
@@ -70,7 +70,7 @@ def test_a_generator_is_read_once_into_spacys_tokens(nlp):
 
 
 def test_any_text_gets_spacys_tokens(nlp):
-    read = reader.BatchReader(nlp, "LOWER", [], FORMAT_1_RULES)
+    read = reader.BatchReader(nlp, "LOWER", [], LowerCaseRules())
     parts = ["a", "e.g", "n't", "do", "Mr", "-", ".", ",", ":", ")", "(", "'", " ", " ", "\n", "8"]
 
     def spacys_tokens(text):

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from gensim_ext import Bundle, ModelFileError
-from gensim_ext.corpus.words import FORMAT_1_RULES, WordRules, is_word
+from gensim_ext.corpus.lower_case import LowerCaseRules
+from gensim_ext.corpus.words import WordRules, is_word
 from spacy_sensetopic.corpus import (
     TokenStore,
     TrainingCorpus,
@@ -159,13 +160,13 @@ def test_the_rules_and_stop_words_are_saved(nlp, tmp_path):
 
 def test_format_1_keeps_its_rules_when_it_learns_more(nlp):
     folder = Path(__file__).parents[1] / "fixtures" / "format_1_parts" / "tokens"
-    assert TokenStore.open(folder).rules == FORMAT_1_RULES
+    assert TokenStore.open(folder).rules == LowerCaseRules()
     old = Vocabulary(["wo", "straße"])
     assert old.read([nlp("won't STRASSE Straße")]).codes.tolist() == [0, -1, -1, 1]
     text = f"gonna 5G Node.js STRASSE {unicodedata.normalize('NFD', 'Café')}"
     grown = Vocabulary.build(tokenize([text], nlp), base=old)
-    assert grown.words[2:] == ["café", "gon", "na", "strasse"] and grown.rules == FORMAT_1_RULES
-    again = tokenize([text], nlp, rules=FORMAT_1_RULES).under(WordRules("en"))
+    assert grown.words[2:] == ["café", "gon", "na", "strasse"] and grown.rules == LowerCaseRules()
+    again = tokenize([text], nlp, rules=LowerCaseRules()).under(WordRules("en"))
     assert stored_keys(again) == stored_keys(tokenize([text], nlp))
 
 

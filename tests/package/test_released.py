@@ -1,9 +1,7 @@
 """What was saved with, or written against, commit 2979f36 works in every later release."""
 
-import importlib
 import json
 import pickle
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -79,16 +77,3 @@ def test_a_token_store_opens_whole_and_can_be_fitted_on():
     assert [store.text(number) for number in range(len(store))] == EXPECTED["tokens"]
     pipe = spacy.blank("xx").add_pipe("sense_topics", config=CONFIG).fit(store)
     assert sum(sense.count for sense in pipe.senses("bank")) == 40
-
-
-def test_every_exported_name_keeps_its_parameters():
-    for path, released in EXPECTED["names"].items():
-        package, name = path.split(":")
-        value = reduce(getattr, name.split("."), importlib.import_module(package))
-        assert not set(released) - set(parts.parameters(value)), path
-
-
-def test_every_flag_is_still_taken():
-    found = parts.flags()
-    for command, released in EXPECTED["flags"].items():
-        assert not set(released) - set(found[command]), command

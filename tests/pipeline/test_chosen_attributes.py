@@ -9,7 +9,7 @@ from scipy.spatial.distance import cosine
 from spacy.tokens import DocBin
 
 from spacy_sensetopic import serve_vectors
-from spacy_sensetopic.pipeline.attributes import ATTRIBUTES
+from spacy_sensetopic.model.attributes import ATTRIBUTES
 from spacy_sensetopic.pipeline.extensions import _getters
 
 STREAM = "A boat lay on the bank of the stream, in mud left by the flood water."
@@ -126,7 +126,7 @@ def test_only_a_gpu_gets_large_batches(nlp, pipe, monkeypatch, on_gpu):
 
     monkeypatch.setattr(type(pipe.hct), "analyze", recorded)
     monkeypatch.setattr(type(pipe.hct), "on_gpu", on_gpu)
-    monkeypatch.setattr("spacy_sensetopic.pipeline.annotation.BATCH_TOKENS", 4096)
+    monkeypatch.setattr("spacy_sensetopic.model.annotation.BATCH_TOKENS", 4096)
     tokens = sum(map(len, nlp.pipe([RIVER * 20] * 60)))
     assert tokens > 16_000
     assert max(sizes) == tokens if on_gpu else max(sizes) < 5000

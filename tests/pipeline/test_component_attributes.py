@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
 
-from spacy_sensetopic.pipeline import annotation
+from spacy_sensetopic.model import annotation
 
 
 def test_the_planted_senses_are_found(nlp, pipe):

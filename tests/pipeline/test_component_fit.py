@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from gensim_ext import HCTModel
 from spacy_sensetopic import TokenStore
 from spacy_sensetopic.jtw import JTWModel
-from spacy_sensetopic.pipeline import devices
+from spacy_sensetopic.model import devices
 from spacy_sensetopic.senses import SenseInventory
 
 pytestmark = pytest.mark.filterwarnings("ignore:Nearly all")

@@ -99,7 +99,7 @@ print(json.dumps(sorted(set(sys.modules) - before)))
         "gensim_ext.runtime.imports",
         "spacy_sensetopic",
         "spacy_sensetopic.pipeline",
-        "spacy_sensetopic.pipeline.attributes",
+        "spacy_sensetopic.model.attributes",
         "spacy_sensetopic.pipeline.factory",
     ]
     heavy = {"numba", "gensim", "sklearn", "scipy", "tqdm", "cupy", "ray"}

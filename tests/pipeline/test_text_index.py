@@ -142,7 +142,7 @@ def test_packed_vectors_keep_their_cosines_and_ties_go_to_the_first():
 def test_a_short_query_is_read_as_the_texts_were_without_copying_the_tokenizer(index, monkeypatch):
     queries = [RIVER, *ODD, "<b>otter</b> won't  LOAN", "ﬂood"]
     with monkeypatch.context() as patch:
-        patch.setattr("spacy_sensetopic.pipeline.text_index._SHORT_QUERY", 0)
+        patch.setattr("spacy_sensetopic.model.text_index._SHORT_QUERY", 0)
         expected = [index.search(query) for query in queries]
     monkeypatch.delattr("spacy_sensetopic.corpus.reader.ChunkTokenizer")
     assert [index.search(query) for query in queries] == expected

@@ -14,8 +14,8 @@ from gensim_ext import ClusterRequest
 from gensim_ext.runtime import devices
 from spacy_sensetopic.cli.pipelines import load_model
 from spacy_sensetopic.encoders.devices import resolve_device
+from spacy_sensetopic.model.devices import Devices
 from spacy_sensetopic.pipeline import devices as pipeline_devices
-from spacy_sensetopic.pipeline.devices import Devices
 
 
 @pytest.fixture

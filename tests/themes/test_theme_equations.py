@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.vectors import unit
-from spacy_sensetopic.pipeline.short_text import hct_defaults
+from spacy_sensetopic.model.short_text import hct_defaults
 from spacy_sensetopic.themes import learning, tree
 from spacy_sensetopic.themes.space import DocumentSpace, nearest
 

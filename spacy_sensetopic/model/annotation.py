@@ -1,4 +1,4 @@
-"""Runs the models over a batch of Docs and leaves a block on each."""
+"""Runs the models over a batch of Docs and gives a block for each."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,12 +14,9 @@ from gensim_ext import EncodedCorpus, require_memory
 from gensim_ext.runtime.devices import usable_device
 
 from ..corpus.advice import MARKUP_WARNING
-from .blocks import COLUMNS, FORMAT, Block, write_block
-from .encoders import encode_docs
-from .extensions import serve_vectors
-from .model import FittedModel
+from .blocks import COLUMNS, FORMAT, Block
+from .fit import Fit
 from .outputs import DOCUMENT_FIELDS, TOKEN_FIELDS, ModelOutputs
-from .settings import ComponentSettings, Encoder
 
 # With a fifth as many, annotation took a tenth longer. Wide rows end a batch sooner.
 BATCH_TOKENS = 20_000
@@ -42,15 +39,13 @@ class Batch(NamedTuple):
         return np.maximum.accumulate(np.where(opens, self.tails - 1, 0))
 
 
-def _token_bytes(model: FittedModel) -> int:
+def _token_bytes(model: Fit) -> int:
     """Of a token's rows, in the models' results and again in its Doc."""
     return 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics)
 
 
-def batch_tokens(model: FittedModel | None) -> int:
+def batch_tokens(model: Fit) -> int:
     """The tokens at which a batch ends, on the device that `model` runs on."""
-    if model is None:
-        return BATCH_TOKENS
     if model.hct.on_gpu or usable_device(model.jtw.device) != "cpu":
         return _GPU_BATCH_BYTES // _token_bytes(model)
     return min(BATCH_TOKENS, _CPU_BATCH_BYTES // _token_bytes(model))
@@ -69,7 +64,7 @@ def batches(docs: Iterable[Doc], max_docs: int, max_tokens: int) -> Iterator[lis
         yield batch
 
 
-def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
+def read_ids(model: Fit, docs: Sequence[Doc]) -> Batch:
     table, offsets, ids, tails, has_markup = model.vocabulary.read(docs, COLUMNS)
     if has_markup:
         warnings.warn(MARKUP_WARNING, stacklevel=2)
@@ -78,18 +73,7 @@ def read_ids(model: FittedModel, docs: Sequence[Doc]) -> Batch:
     return Batch(EncodedCorpus(ids, offsets), np.ascontiguousarray(table), tails)
 
 
-def annotate(
-    model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], settings: ComponentSettings
-) -> None:
-    for doc, block in zip(docs, make_blocks(model, encoder, docs, settings.fields), strict=True):
-        write_block(doc, settings.prefix, block)
-        if settings.spacy_vectors:
-            serve_vectors(doc, settings.prefix)
-
-
-def make_blocks(
-    model: FittedModel, encoder: Encoder | None, docs: Sequence[Doc], fields: frozenset[str]
-) -> list[Block]:
+def make_blocks(model: Fit, docs: Sequence[Doc], fields: frozenset[str]) -> list[Block]:
     """Each Doc's block, with these fields. A model that no field needs is not run."""
     corpus, tokens, tails = batch = read_ids(model, docs)
     ids = corpus.tokens
@@ -99,7 +83,7 @@ def make_blocks(
         "Split the text into shorter documents.",
     )
     _warn_if_unknown(docs, ids)
-    outputs = ModelOutputs(model, encoder, docs, corpus, fields, tokens[:, -1])
+    outputs = ModelOutputs(model, docs, corpus, fields, tokens[:, -1])
     rows = {name: get(outputs) for name, get in TOKEN_FIELDS.items() if name in fields}
     whole = {name: get(outputs) for name, get in DOCUMENT_FIELDS.items() if name in fields}
     # Only a phrase's first token has its id. No attribute reads this, so no Doc stores it.
@@ -147,8 +131,7 @@ def _warn_if_unknown(docs: Sequence[Doc], ids: np.ndarray) -> None:
 
 
 def rank_substitutes(
-    model: FittedModel,
-    encoder: Encoder | None,
+    model: Fit,
     token: Token,
     candidates: Iterable[str] | None,
     topn: int | None,
@@ -156,11 +139,11 @@ def rank_substitutes(
     if isinstance(candidates, str):
         raise TypeError(f"candidates is the string {candidates!r}. Pass a list of words.")
     corpus, tokens, tails = read_ids(model, [token.doc])
-    text = ModelOutputs(model, encoder, [token.doc], corpus, frozenset(), tokens[:, -1]).text
+    outputs = ModelOutputs(model, [token.doc], corpus, frozenset(), tokens[:, -1])
+    text, inputs = outputs.text, outputs.inputs
     position = token.i
     while position in tails:  # A phrase or a term stands at its first token.
         position -= 1
-    inputs = None if encoder is None else encode_docs(encoder, [token.doc])
     if candidates is None:
         topn = _DEFAULT_SUBSTITUTES if topn is None else topn
         return model.jtw.substitutes(text, position, None, topn, inputs=inputs)

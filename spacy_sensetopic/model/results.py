@@ -1,12 +1,13 @@
 """What many documents are about, as rows of plain values or as arrays, with the edits applied."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from spacy.tokens import Doc
+
+from gensim_ext.runtime.lazy import cached
 
 from ..analysis.contrast import DocumentProfiles
 from ..edits.topics import shown_topics
@@ -14,8 +15,7 @@ from ..senses import Sense
 from .annotation import batch_tokens, batches, make_blocks
 from .attributes import fields_for
 from .blocks import Block
-from .model import FittedModel
-from .settings import Encoder
+from .fit import Fit
 
 _BATCH_DOCUMENTS = 4096  # As many as fill a GPU.
 _TOPIC_WORDS = 5
@@ -26,8 +26,8 @@ _CONFIDENCE_DIGITS = 3
 class ResultReader:
     """Runs one model over Docs, whatever attributes they would store, and leaves them as is."""
 
-    def __init__(self, model: FittedModel, encoder: Encoder | None) -> None:
-        self.model, self._encoder = model, encoder
+    def __init__(self, model: Fit) -> None:
+        self.model = model
         self._ambiguous = model.senses.num_senses > 1
         names = model.overlays.topics.named(model.topic_names)
         self._topics = {
@@ -93,9 +93,9 @@ class ResultReader:
     def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
         fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
         for batch in batches(docs, _BATCH_DOCUMENTS, batch_tokens(self.model)):
-            yield from make_blocks(self.model, self._encoder, batch, fields)
+            yield from make_blocks(self.model, batch, fields)
 
-    @cached_property
+    @cached
     def _columns(self) -> np.ndarray:
         """(K,), each topic's place among those shown. Hidden ones go one past the end."""
         survivors = self.model.overlays.topics.survivors
@@ -134,6 +134,13 @@ class ResultReader:
             found = self.model.senses.senses(self.model.vocabulary.words[word])
             self._senses[word] = {sense.number: sense for sense in found}
         return self._senses[word]
+
+
+def reader_of(fit: Fit) -> ResultReader:
+    """One for each fit, since making it takes longer than a batch of results."""
+    if "result_reader" not in vars(fit):
+        vars(fit)["result_reader"] = ResultReader(fit)
+    return vars(fit)["result_reader"]
 
 
 def _key(word: Any, number: Any) -> Any:

@@ -27,11 +27,19 @@ def choose_sweeps(corpus: EncodedCorpus) -> int:
     return max(sweeps, _FEWEST_SWEEPS)
 
 
-def hct_defaults(corpus: EncodedCorpus, num_topics: int) -> dict[str, Any]:
-    """Keyword arguments of `HCTModel` for a corpus of known tokens."""
-    defaults: dict[str, Any] = {"iterations": choose_sweeps(corpus)}
+def training_length(corpus: EncodedCorpus, options: dict[str, Any]) -> dict[str, Any]:
+    """The user's `iterations` or `passes`, or else the sweeps that the corpus calls for."""
+    given = {name: options[name] for name in ("iterations", "passes") if options.get(name)}
+    return given or {"iterations": choose_sweeps(corpus)}
+
+
+def with_hct_defaults(
+    corpus: EncodedCorpus, num_topics: int, given: dict[str, Any]
+) -> dict[str, Any]:
+    """Keyword arguments of `HCTModel` for a corpus of known tokens. Those `given` stay."""
+    defaults: dict[str, Any] = {}
     documents = np.count_nonzero(np.diff(corpus.offsets))
     if documents >= _ENOUGH_DOCUMENTS and len(corpus.tokens) < _SHORT * documents:
         very_short = len(corpus.tokens) < _VERY_SHORT * documents
         defaults["alpha"] = min(_VERY_SHORT_PRIOR / num_topics, 0.1) if very_short else "auto"
-    return defaults
+    return defaults | given | training_length(corpus, given)

@@ -1,9 +1,8 @@
 """Where the models run. As for spaCy's own components, a GPU is used when spaCy is told to."""
 
 import logging
+import sys
 from typing import Any
-
-from thinc.api import get_current_ops
 
 from gensim_ext.runtime.devices import gpu_optional
 
@@ -29,11 +28,11 @@ class Devices:
         return gpu_optional(self._device())
 
     def place(self, encoder: Any) -> Any:
-        """Return the front end, after offering it our device if it has a `use_device` method.
+        """Return the front end, after offering it our device.
 
         It needs only torch, so where nobody has chosen a device it still finds a GPU by itself.
         """
-        if hasattr(encoder, "use_device"):
+        if encoder is not None:
             undecided = self._setting == "auto" and self._device() == "cpu"
             encoder.use_device("auto" if undecided else self.for_annotation())
         return encoder
@@ -49,7 +48,9 @@ class Devices:
 
 def _spacy_gpu() -> int | None:
     """The GPU that `prefer_gpu()`, `require_gpu()` or `--gpu-id` chose in this thread, if any."""
-    ops: Any = get_current_ops()
+    if "thinc.api" not in sys.modules:  # Then nobody has chosen one.
+        return None
+    ops = sys.modules["thinc.api"].get_current_ops()
     if ops.name != "cupy":  # Apple's GPUs also count as spaCy's, but our kernels are CUDA's.
         return None
     try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -19,20 +19,15 @@ from gensim_ext.storage.bundle import StrPath
 from ..analysis.concordance import ConcordanceRow, Uses, find_uses, keys_of, show_uses
 from ..analysis.indexed import KIND, IndexedTexts, embed_stored, encoded_batches
 from ..analysis.search import Hit, best, join_scores, lexical_stems
-from ..corpus import TokenStore, tokenize
+from ..corpus import TokenStore
 from ..senses import Sense
 from ..themes import Theme
 from .annotation import make_blocks
 from .attributes import fields_for
 from .blocks import Block
 from .encoders import prepare_docs
-from .model import FittedModel
-from .settings import Encoder
-from .state import ComponentState
-from .words import Texts
-
-if TYPE_CHECKING:
-    from .component import SenseTopics
+from .fit import Fit
+from .reading import TextReader, Texts
 
 _SENSE_LABEL = re.compile(r"(\S.*)#(\d{1,5})")
 _BATCH_DOCUMENTS = 64
@@ -43,30 +38,29 @@ _SHORT_QUERY = 1_000
 _MEANINGFUL = 0.4
 
 
-class IndexMethods(ComponentState):
-    def index(self: Any, texts: Texts) -> "TextIndex":
-        """Read strings or Docs, once, for `search` and `concordance`. The model does not change."""
-        model = self._fitted()[0]
-        store = _read(self, model, texts, self.settings.workers)
-        parts = model.vocabulary, model.hct, model.space, model.themes
-        return TextIndex(self, IndexedTexts.build(store, *parts, self._nlp.lang or "xx"))
+class TextIndex:
+    """Made by `pipe.index(texts)`. It follows the model's edits, but not a later fit."""
 
-    def load_index(self: Any, path: StrPath) -> "TextIndex":
-        """Open what `TextIndex.save` wrote, with the model that made it."""
-        model, bundle = self._fitted()[0], Bundle.load(path, KIND, mmap="r")
+    def __init__(self, owner: Any, indexed: IndexedTexts) -> None:
+        self._owner, self._indexed, self._fit = owner, indexed, owner.current
+
+    @classmethod
+    def build(cls, owner: Any, texts: Texts) -> "TextIndex":
+        """`owner` is a `SenseTopicModel`."""
+        model = owner.current
+        store = _read(owner.reader, model, texts, owner.settings.workers)
+        parts = model.vocabulary, model.hct, model.space, model.themes
+        return cls(owner, IndexedTexts.build(store, *parts, owner.reader.lang))
+
+    @classmethod
+    def load(cls, owner: Any, path: StrPath) -> "TextIndex":
+        model, bundle = owner.current, Bundle.load(path, KIND, mmap="r")
         if bundle.value("model", str) != model.index_id:
             raise ValueError(
                 f"The index in {path} was made by another model, or before this one learned from "
                 "more text, so its vectors mean something else. Index the texts again."
             )
-        return TextIndex(self, IndexedTexts.from_bundle(bundle, model.space.width))
-
-
-class TextIndex:
-    """Made by `pipe.index(texts)`. It follows the component's edits, but not a later fit."""
-
-    def __init__(self, pipe: "SenseTopics", indexed: IndexedTexts) -> None:
-        self._pipe, self._indexed, self._state = pipe, indexed, pipe._fitted()
+        return cls(owner, IndexedTexts.from_bundle(bundle, model.space.width))
 
     def __len__(self) -> int:
         return len(self._indexed.store)
@@ -134,25 +128,21 @@ class TextIndex:
         return list(islice(rows, None if limit is None else check_int("limit", limit, 1)))
 
     @property
-    def _model(self) -> FittedModel:
-        return self._current()[0]
-
-    def _current(self) -> tuple[FittedModel, Encoder | None]:
-        state = self._pipe._state
-        if state is not None and state[0].index_id == self._state[0].index_id:
-            self._state = state
-        return self._state
+    def _model(self) -> Fit:
+        if self._owner.is_fitted and (fit := self._owner.current).index_id == self._fit.index_id:
+            self._fit = fit
+        return self._fit
 
     def _tokens(self, text: Any) -> TokenStore:
         if not isinstance(text, str | Doc | Span):
             raise TypeError(f"The query is {text!r:.60}. Pass one text, as a string or a Doc.")
-        nlp = self._pipe._nlp
+        reader = self._owner.reader
         if isinstance(text, Span):
             text = text.as_doc()
-        elif isinstance(text, str) and len(text) < _SHORT_QUERY and not self._pipe._earlier(nlp):
+        elif isinstance(text, str) and len(text) < _SHORT_QUERY and not reader.components:
             with suppress(UnicodeError):  # Reading the string itself deals with a lone surrogate.
-                text = nlp.make_doc(text)
-        return _read(self._pipe, self._model, [text])
+                text = reader.nlp.make_doc(text)
+        return _read(reader, self._model, [text])
 
     def _keys(self, word: str) -> list[str]:
         """The keys of the tokens of a word or a phrase."""
@@ -184,9 +174,9 @@ class TextIndex:
         return scores
 
     def _joined(self, vector: np.ndarray, keys: list[str]) -> np.ndarray:
-        model, lexical, lang = self._model, self._indexed.lexical, self._pipe._nlp.lang or "xx"
+        model, lexical, lang = self._model, self._indexed.lexical, self._owner.reader.lang
         stems, cosines = lexical_stems(keys, lang), self._indexed.vectors.cosines(vector)
-        stop_words = model.vocabulary.stop_words or self._pipe._nlp.Defaults.stop_words
+        stop_words = model.vocabulary.stop_words or self._owner.reader.source.Defaults.stop_words
         pairs = zip(keys, stems, strict=True)
         if vector[: model.space.words.shape[1]].any() or any(
             key not in stop_words and text in lexical.numbers for key, text in pairs
@@ -252,28 +242,18 @@ class TextIndex:
                 yield uses, labels, block["sense_confidences"][uses.tokens]
 
     def _blocks(self, batch: list[Uses]) -> list[Block]:
-        store, (model, encoder), docs = self._indexed.store, self._current(), []
+        store, model, reader, docs = self._indexed.store, self._model, self._owner.reader, []
+        nlp = reader.nlp
         for uses in batch:
             words, spaces = store.words(uses.document)
             lemmas = keys_of(store, uses.document) if store.attr == "LEMMA" else None
-            docs.append(Doc(self._pipe._nlp.vocab, words, list(map(bool, spaces)), lemmas=lemmas))
-        docs = prepare_docs(encoder, self._pipe._nlp, self._pipe._earlier(self._pipe._nlp), docs)
-        return make_blocks(model, encoder, docs, fields_for(["sense_confidence"]) | {"ids"})
+            docs.append(Doc(nlp.vocab, words, list(map(bool, spaces)), lemmas=lemmas))
+        docs = prepare_docs(model.encoder, nlp, reader.components, docs)
+        return make_blocks(model, docs, fields_for(["sense_confidence"]) | {"ids"})
 
 
-def _read(
-    pipe: "SenseTopics", model: FittedModel, texts: Texts, workers: int | None = 1
-) -> TokenStore:
+def _read(reader: TextReader, model: Fit, texts: Texts, workers: int | None = 1) -> TokenStore:
     vocabulary = model.vocabulary
-    if isinstance(texts, TokenStore) and texts.attr == vocabulary.attr:
-        return texts.under(vocabulary.rules)
-    if isinstance(texts, TokenStore):
+    if isinstance(texts, TokenStore) and texts.attr != vocabulary.attr:
         texts = map(texts.text, range(len(texts)))
-    return tokenize(
-        texts,
-        pipe._nlp,
-        attr=vocabulary.attr,
-        components=pipe._earlier(pipe._nlp),
-        workers=workers,
-        rules=vocabulary.rules,
-    )
+    return reader.tokens(texts, vocabulary.attr, vocabulary, workers=workers)

@@ -13,10 +13,9 @@ from gensim_ext.runtime.lazy import cached
 
 from ..corpus import TrainingCorpus
 from ..corpus.reader import run_components
-from ..encoders import EncoderMismatchError, as_encoder, resolve_front_end
+from ..encoders import Encoder, EncoderMismatchError, as_encoder, resolve_front_end
 from ..encoders.identity import EncoderIdentity
-from .model import FittedModel
-from .settings import Encoder
+from .fit import Fit
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ def _probe(encoder: Any, nlp: Language, components: Sequence[str], words: list[s
     return encode_docs(encoder, prepare_docs(encoder, nlp, components, [Doc(nlp.vocab, words)]))
 
 
-def find_encoder(model: FittedModel, configured: Encoder | None) -> Encoder | None:
+def find_encoder(model: Fit, configured: Encoder | None) -> Encoder | None:
     """The front end that a loaded model needs: the config's, or else the one that it records."""
     if model.jtw.input_width is None:
         return None
@@ -106,7 +105,7 @@ def find_encoder(model: FittedModel, configured: Encoder | None) -> Encoder | No
 
 
 def check_encoder(
-    model: FittedModel, encoder: Encoder | None, nlp: Language, components: Sequence[str]
+    model: Fit, encoder: Encoder | None, nlp: Language, components: Sequence[str]
 ) -> None:
     """Raise `EncoderMismatchError` if the model was fitted over another encoder."""
     if model.encoder_identity is not None:

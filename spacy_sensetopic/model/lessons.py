@@ -10,14 +10,11 @@ from ..edits.teaching import Lesson
 from ..senses.describing import NEAR
 from ..senses.table import LISTED_WORDS
 from .annotation import read_ids
-from .model import FittedModel
+from .fit import Fit
 from .outputs import ModelOutputs
-from .settings import Encoder
 
 
-def read_lesson(
-    model: FittedModel, encoder: Encoder | None, word: str, docs: Sequence[Doc]
-) -> Lesson:
+def read_lesson(model: Fit, word: str, docs: Sequence[Doc]) -> Lesson:
     """From the first use of `word`, which is in the vocabulary, in each Doc."""
     corpus, tokens, tails = read_ids(model, docs)
     words, word_id = model.vocabulary.words, model.vocabulary.token2id[word]
@@ -40,7 +37,7 @@ def read_lesson(
         neighbours.update(others)
         rows.append(start + first)
         spans.append((doc[first].idx, doc[last].idx + len(doc[last])))
-    outputs = ModelOutputs(model, encoder, docs, corpus, frozenset(), tokens[:, -1])
+    outputs = ModelOutputs(model, docs, corpus, frozenset(), tokens[:, -1])
     place = outputs.text, np.array(rows), outputs.inputs
     return Lesson(
         model.inventory.read_uses(*place),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -10,24 +9,23 @@ import numpy as np
 from spacy.tokens import Doc
 
 from gensim_ext import EncodedCorpus
+from gensim_ext.runtime.lazy import cached
 
 from .encoders import encode_docs
-from .model import FittedModel
-from .settings import Encoder
+from .fit import Fit
 
 
 @dataclass(eq=False)
 class ModelOutputs:
     """The models' results for one batch. `corpus` has an id for every token of `docs`."""
 
-    model: FittedModel
-    encoder: Encoder | None
+    model: Fit
     docs: Sequence[Doc]
     corpus: EncodedCorpus
     fields: frozenset[str]
     orths: np.ndarray  # The hash of each token's text.
 
-    @cached_property
+    @cached
     def text(self) -> EncodedCorpus:
         """`corpus` with JTW's fillers."""
         jtw, offsets = self.model.jtw, self.corpus.offsets
@@ -42,37 +40,38 @@ class ModelOutputs:
         ids[others] = jtw.token_ids.filler_ids.lookup(self.orths[others], text_at)
         return EncodedCorpus(ids, offsets)
 
-    @cached_property
+    @cached
     def analysis(self) -> Any:
         per_token = not self.fields.isdisjoint(_HCT_ROWS)
         return self.model.hct.analyze(self.corpus, per_token=per_token)
 
-    @cached_property
+    @cached
     def inputs(self) -> np.ndarray | None:
-        return None if self.encoder is None else encode_docs(self.encoder, self.docs)
+        encoder = self.model.encoder
+        return None if encoder is None else encode_docs(encoder, self.docs)
 
-    @cached_property
+    @cached
     def encoding(self) -> Any:
         return self.model.jtw.encode(self.text, self.inputs)
 
-    @cached_property
+    @cached
     def senses(self) -> tuple[np.ndarray, np.ndarray]:
         """Numbers and confidences. Unless a field needs every token, only some are encoded."""
         analysis = None if self.fields.isdisjoint(_HCT_ROWS) else self.analysis
         encoding = None if self.fields.isdisjoint(_JTW_ROWS) else self.encoding
         return self.model.senses.classify(self.text, analysis, encoding, self.inputs)
 
-    @cached_property
+    @cached
     def sense_names(self) -> np.ndarray:
         return np.array(self.model.senses.names(self.corpus.tokens, self.senses[0]), object)
 
-    @cached_property
+    @cached
     def embedded(self) -> tuple[np.ndarray, np.ndarray]:
         """The documents in the space of themes and search."""
         space = self.model.theme_model.space
         return space.embed(self.corpus, lambda: [doc.text for doc in self.docs])
 
-    @cached_property
+    @cached
     def themes(self) -> Sequence[tuple[int | None, str | None]]:
         """Each document's theme and its name."""
         if self.model.themes is None:

@@ -1,0 +1,57 @@
+"""A pipeline that reads texts without keeping their words.
+
+spaCy's vocabulary keeps every string that it meets, and saves them all with the pipeline.
+`memory_zone` would forget them, but it also frees what other threads add meanwhile.
+"""
+
+from copy import copy
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.vocab import Vocab
+
+# Copying a tokenizer's rules takes longer than a query, so a copy lasts for this many new strings.
+_MAX_STRINGS = 200_000
+_RULES = ("rules", "prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
+
+_copies: WeakKeyDictionary[Language, tuple[list[Any], Vocab, Any]] = WeakKeyDictionary()
+
+
+def private_copy(nlp: Language) -> Language:
+    """`nlp` with the same components, but with a vocabulary and a tokenizer of its own."""
+    rules = [getattr(nlp.tokenizer, name, None) for name in _RULES]
+    state = [nlp.tokenizer, *map(copy, rules[:1]), *rules[1:], nlp.components]
+    known, vocab, tokenizer = _copies.get(nlp, (None, None, None))
+    if (
+        vocab is None
+        or known != state
+        or len(vocab.strings) > len(nlp.vocab.strings) + _MAX_STRINGS
+    ):
+        vocab = _empty_like(nlp.vocab)
+        tokenizer = with_vocab(nlp.tokenizer, vocab)
+        _copies[nlp] = state, vocab, tokenizer
+    twin = copy(nlp)
+    twin.vocab, twin.tokenizer = vocab, tokenizer
+    return twin
+
+
+def with_vocab(tokenizer: Any, vocab: Vocab, **options: Any) -> Any:
+    """A copy of the tokenizer whose Docs belong to `vocab`."""
+    if type(tokenizer) is Tokenizer:
+        rules = (getattr(tokenizer, name) for name in _RULES)
+        return Tokenizer(vocab, *rules, tokenizer.faster_heuristics, **options)  # type: ignore
+    if hasattr(tokenizer, "vocab"):
+        tokenizer = copy(tokenizer)
+        tokenizer.vocab = vocab
+    return tokenizer
+
+
+def _empty_like(source: Any) -> Vocab:
+    # The components' labels are among the strings.
+    vocab: Any = Vocab(strings=source.strings, lookups=source.lookups)
+    vocab.lex_attr_getters, vocab.cfg = source.lex_attr_getters, source.cfg
+    vocab.writing_system, vocab.get_noun_chunks = source.writing_system, source.get_noun_chunks
+    vocab.vectors, source.vectors.strings = source.vectors, source.strings
+    return vocab

@@ -1,0 +1,242 @@
+"""`Fit`: all that a model has learned and been told, at one moment."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gensim_ext import Bundle, HCTTopics
+from gensim_ext.runtime.lazy import cached
+from gensim_ext.runtime.sharing import shared
+
+from ..analysis.summary import Summary
+from ..corpus import Vocabulary
+from ..edits.log import Edit, EditLog
+from ..edits.overlay import Overlays, replay
+from ..edits.senses import EditedSenses
+from ..encoders.identity import EncoderIdentity
+from ..senses import SenseInventory
+from ..themes import NO_THEME, Theme, ThemeModel
+from ..themes.naming import name_topics
+from ..themes.space import DocumentSpace
+from ..themes.terms import read_strings
+from .attributes import no_themes
+
+if TYPE_CHECKING:
+    from gensim_ext import HCTModel
+
+    from ..encoders import Encoder
+    from ..jtw import JTWModel
+
+KIND = "sense_topics"
+_PARTS = ("vocabulary", "hct", "jtw", "inventory", "summary", "themes", "log")
+
+
+class Fit:
+    """It never changes: an edit or an update makes a new one, so threads can share it.
+
+    Each part is read from the saved form when it is first used. So listing themes does not wait
+    for Gensim, and a new fit answers exactly as it will once it is saved and loaded.
+
+    Attributes:
+        identity: tells these topics and vectors from any other fit's or update's.
+        ancestors: the identities that it had before its updates.
+    """
+
+    def __init__(
+        self,
+        saved: Bundle,
+        device: str = "cpu",
+        find_encoder: Callable[[Fit], Encoder | None] = lambda fit: None,
+    ) -> None:
+        self._saved, self._device, self._find_encoder = saved, device, find_encoder
+        self.identity: int = saved.value("identity", int)
+        self.ancestors: list[int] = saved.value("ancestors", list)
+        self.encoder_config: dict[str, Any] | None = saved.value("encoder", (dict, type(None)))
+
+    @classmethod
+    def of(
+        cls,
+        earlier: Fit | None,
+        encoder_config: dict[str, Any] | None,
+        encoder_identity: EncoderIdentity | None,
+        **parts: Any,
+    ) -> Fit:
+        """From the parts that have just been trained, after `earlier` if they are its update."""
+        digest = hashlib.blake2b(digest_size=6)
+        for array in (parts["hct"].word_topic_counts, parts["jtw"].word_means):
+            digest.update(np.ascontiguousarray(array).data)
+        meta = {
+            "fitted": True,
+            "identity": int(digest.hexdigest(), 16),
+            "ancestors": [*earlier.ancestors, earlier.identity] if earlier else [],
+            "encoder": encoder_config,
+        }
+        saved = Bundle(KIND, meta)
+        if encoder_identity is not None:
+            encoder_identity.add_to(saved)
+        return cls(saved).replace(log=EditLog(), **parts)
+
+    def replace(self, **parts: Any) -> Fit:
+        """The same but for these parts."""
+        changed = Fit(self._saved, self._device, self._find_encoder)
+        kept = (*_PARTS, "topic_names", "encoder")
+        vars(changed).update(
+            {name: vars(self)[name] for name in kept if name in vars(self)}, **parts
+        )
+        return changed
+
+    def with_edits(self, edits: Iterable[Edit]) -> Fit:
+        """The same under other edits, or a ValueError if they do not apply to it."""
+        edited = self.replace(log=replace(self.log, edits=tuple(edits)))
+        _ = edited.overlays
+        return edited
+
+    def to_bundle(self) -> Bundle:
+        used = [name for name in _PARTS if name in vars(self) or self._saved.version < 3]
+        used = [name for name in used if getattr(self, name) is not None]
+        arrays = self._saved.arrays.items()
+        kept = {name: array for name, array in arrays if name.partition(".")[0] not in used}
+        bundle = Bundle(KIND, self._saved.meta | {"topic_names": self.topic_names}, kept)
+        for name in used:
+            options = {"with_models": False} if name == "inventory" else {}
+            bundle.add(name, getattr(self, name).to_bundle(**options))
+        if self._saved.version < 3:
+            self.encoder_identity.add_to(bundle)
+        return bundle
+
+    def checked(self) -> Fit:
+        """Read every part now. Each checks itself, but kernels index one by another's ids."""
+        words, hct, jtw = self.vocabulary.token2id, self.hct, self.jtw
+        if not words == hct.id2word.token2id == jtw.id2word.token2id or (
+            self.vocabulary.words != self.inventory.words
+        ):
+            raise self._saved.damaged("its parts have different vocabularies")
+        if not hct.num_topics == jtw.num_topics == self.summary.num_topics == len(self.topic_names):
+            raise self._saved.damaged("its parts have different numbers of topics")
+        _ = self.themes, self.encoder
+        try:
+            _ = self.overlays
+        except ValueError as error:
+            raise self._saved.damaged(f"its edits do not fit it ({error})") from error
+        return self
+
+    @cached
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.from_bundle(self._saved.part("vocabulary"))
+
+    @cached
+    def hct(self) -> HCTModel:
+        from gensim_ext import HCTModel
+
+        return shared(HCTModel.from_bundle(self._saved.part("hct"), device=self._device))
+
+    @cached
+    def topics(self) -> HCTTopics:
+        """What lists the topics, without Gensim."""
+        return vars(self).get("hct") or HCTTopics.from_bundle(self._saved.part("hct"))
+
+    @cached
+    def jtw(self) -> JTWModel:
+        from ..jtw import JTWModel
+
+        return shared(JTWModel.from_bundle(self._saved.part("jtw"), device=self._device))
+
+    @cached
+    def inventory(self) -> SenseInventory:
+        """The senses without the edits."""
+        return SenseInventory.from_bundle(self._saved.part("inventory"), (self.hct, self.jtw))
+
+    @cached
+    def summary(self) -> Summary:
+        return Summary.from_bundle(self._saved.part("summary"))
+
+    @cached
+    def themes(self) -> ThemeModel | None:
+        """The themes without the edits, if there are any."""
+        if "themes" not in self._saved.meta:
+            return None
+        sizes = len(self.vocabulary), len(self.topic_names)
+        return ThemeModel.from_bundle(self._saved.part("themes"), *sizes, self._device)
+
+    @cached
+    def log(self) -> EditLog:
+        return EditLog.read_from(self._saved)
+
+    @cached
+    def topic_names(self) -> list[str]:
+        """Without the edits."""
+        if "topic_names" not in self._saved.meta:
+            return name_topics(self.hct)
+        return read_strings(self._saved, "topic_names")
+
+    @cached
+    def encoder_identity(self) -> EncoderIdentity:
+        return EncoderIdentity.read_from(self._saved)
+
+    @cached
+    def encoder(self) -> Encoder | None:
+        """The pretrained encoder that JTW reads, if it was fitted over one."""
+        return self._find_encoder(self)
+
+    @cached
+    def id(self) -> str:
+        """`identity`, for an edits file: it also changes with the numbers of themes and senses."""
+        themes = self.themes and self.themes.theme_of.tolist()
+        numbering = (self.identity, themes, self.inventory.num_senses.tolist())
+        return hashlib.blake2b(repr(numbering).encode(), digest_size=6).hexdigest()
+
+    @cached
+    def index_id(self) -> str:
+        """`identity`, for what describes documents: it also changes with new themes, not a cut."""
+        centres = b"" if self.themes is None else self.themes.centres.tobytes()
+        return f"{self.identity:08x}{zlib.crc32(centres):08x}"
+
+    @property
+    def num_themes(self) -> int:
+        return 0 if self.themes is None else len(self.themes.names)
+
+    @property
+    def theme_model(self) -> ThemeModel:
+        if self.themes is None:
+            raise no_themes()
+        return self.themes
+
+    @cached
+    def space(self) -> DocumentSpace:
+        """Where search compares documents."""
+        return DocumentSpace.of_topics(self.hct) if self.themes is None else self.themes.space
+
+    @cached
+    def overlays(self) -> Overlays:
+        return replay(self.log, len(self.topic_names), self.num_themes, self.inventory.senses)
+
+    @cached
+    def shown_themes(self) -> list[Theme]:
+        themes, view = self.theme_model, self.overlays.themes
+        names = view.named(themes.names)
+        return [replace(themes.describe(view.members(n)), name=names[n]) for n in view.ids]
+
+    @cached
+    def theme_labels(self) -> list[tuple[int, str]]:
+        """Each subtheme's theme and its name as the edits show them, and last those for none."""
+        themes, view = self.theme_model, self.overlays.themes
+        shown = np.append(view.survivors, NO_THEME)[themes.theme_of].tolist()
+        names = [*view.named(themes.names), ""]
+        return [(number, names[number]) for number in shown]
+
+    @cached
+    def senses(self) -> Any:
+        """The inventory as the edits show it. Every output takes its senses from here."""
+        edited = self.overlays.senses
+        return EditedSenses(self.inventory, edited) if edited else self.inventory
+
+    @cached
+    def words(self) -> np.ndarray:
+        """The vocabulary as UTF-8, with an empty word last for the id -1."""
+        return np.array([word.encode() for word in self.vocabulary.words] + [b""], object)

@@ -1,0 +1,50 @@
+"""Other themes for a fit, which leave its topics, senses and vectors as they are."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..analysis.sample import NO_THEMES
+from ..themes.naming import Namer
+from .fit import Fit
+from .names import with_names, with_names_from
+
+if TYPE_CHECKING:
+    from .reading import Texts
+    from .stages import Stages
+
+
+def cut_themes(fit: Fit, num_themes: int, namer: Namer | None) -> Fit:
+    themes = fit.theme_model.cut(num_themes)
+    if themes is fit.themes:
+        return fit
+    return with_names_from(_without_theme_edits(fit).replace(themes=themes), namer, topics=False)
+
+
+def refit_themes(fit: Fit, stages: Stages, texts: Texts) -> Fit:
+    front_end = stages.sentence_encoder()
+    training, _ = stages.words(texts, grow=False)
+    themes = stages.theme_fit(training, fit.hct).fit(stages.settings.num_themes, front_end)
+    # The summary's documents were placed in subthemes that are about to go.
+    summary = fit.summary
+    sample = replace(summary.sample, subthemes=np.full_like(summary.sample.subthemes, NO_THEMES))
+    excerpts = [[one._replace(subtheme=NO_THEMES) for one in own] for own in summary.excerpts]
+    summary = replace(summary, sample=sample, excerpts=excerpts)
+    fit = _without_theme_edits(fit).replace(themes=themes, summary=summary)
+    return with_names(fit, stages.settings.namer)
+
+
+def _without_theme_edits(fit: Fit) -> Fit:
+    kept = [edit for edit in fit.log.edits if edit.noun != "theme"]
+    if len(kept) < len(fit.log.edits):
+        warnings.warn(
+            "The themes are numbered anew, so their edits are dropped. Those of topics and senses "
+            "stay. Choose the number of themes first, and edit them afterwards.",
+            stacklevel=4,
+        )
+    # An edits file from before an update speaks of the old numbers too.
+    return fit.replace(log=replace(fit.log, edits=tuple(kept), earlier_ids=()))
