@@ -1,6 +1,8 @@
-"""Themes: named groups of whole documents, in a hierarchy that can be cut at any level."""
+"""Themes: named groups of whole documents, in a hierarchy that can be cut at any level.
 
-from .fitting import ThemeFit
-from .model import NO_THEME, Theme, ThemeGroup, ThemeModel
+These names read and list themes. `fitting` finds them, and loads the heavy libraries.
+"""
 
-__all__ = ["NO_THEME", "Theme", "ThemeFit", "ThemeGroup", "ThemeModel"]
+from .model import NO_THEME, Theme, ThemeGroup, ThemeModel, read_themes
+
+__all__ = ["NO_THEME", "Theme", "ThemeGroup", "ThemeModel", "read_themes"]

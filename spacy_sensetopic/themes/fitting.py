@@ -2,99 +2,123 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from gensim_ext import EncodedCorpus, HCTModel
+from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.vectors import unit
 
 from ..corpus import TrainingCorpus
-from ..corpus.sampling import draw_documents, gather
+from ..corpus.sampling import draw_documents
 from ..text.excerpts import passage
-from . import learning, tree
+from . import learning
 from .contents import SubthemeContents
-from .map import MAP_DOCUMENTS, MapSample
-from .model import NO_THEME, ThemeModel, by_size, locate
-from .space import ENCODED_CHARACTERS, DocumentSpace, SentenceEncoder, nearest
-from .terms import find_terms, stem
+from .grouping import group_documents
+from .lexicon import SILENT, blank_space
+from .model import NO_THEME, ThemeExamples, ThemeModel, by_size, locate
+from .sample import Sample
+from .space import DocumentSpace, SentenceEncoder, nearest
+from .terms import Terms
+from .tree import pool
+from .wording import find_terms
 
 _SAMPLE_DOCUMENTS = 12_000
-_SAMPLE_TOKENS = 500_000
-# Known tokens that show a long document's subject. Longer documents make for a smaller sample.
-_ENOUGH_LENGTH = 80
+_SAMPLE_TOKENS = 1_200_000
+# Tokens that show a long document's subject. Longer documents make for a smaller sample.
+_ENOUGH_LENGTH = 200
+# Known tokens, about: the share of a text that is not stop words, signs or numbers.
+_KNOWN_SHARE = 0.4
 _WIDER_DOCUMENTS = 100_000
-_WIDER_TOKENS = 2_000_000
+_WIDER_TOKENS = 5_000_000
+# A term or a subtheme from fewer distinct texts could give one of them away.
+_FEWEST_TEXTS = 3
+# A corpus of fewer texts is a toy, which would be left with no terms and no themes.
+_TOY_TEXTS = 30
 # At most this share of the sampled documents are too far from every theme,
 _FAR_SHARE = 0.02
 # and none that has this share of the median closeness, for a sample of these sizes. A small one
 # fits its own centres far better than new text will.
 _NEAR_ENOUGH = {0: 0.33, 5_000: 0.55}
-# An update adds themes if this share of its documents, and this many, fit none.
-_NEW_SHARE = 0.1
-_NEW_DOCUMENTS = 10
-_MAP_CHARACTERS = 120
 # Known tokens. Among equally typical documents, one of this length makes the better example.
 _EXAMPLE_LENGTH = 4
 
 
-class _Sample(NamedTuple):
-    """`drawn` holds non-empty documents, and `documents` the first with each bag of words.
+def find_themes(
+    training: TrainingCorpus,
+    hct: HCTModel,
+    earlier: ThemeModel | None = None,
+    *,
+    num_themes: int | str = "auto",
+    front_end: Any = None,
+    lang: str = "xx",
+    examples: bool = True,
+    random_state: int = 0,
+    workers: int | None = 1,
+) -> ThemeModel:
+    """The themes of the text that `hct` has learned from. `front_end` is a sentence encoder.
 
-    `rows` gives each drawn one's place in `documents`, whose words are `corpus`.
+    `earlier` themes keep their ids, names and encoder, and those of new subjects follow them.
     """
+    lengths = np.diff(training.corpus.offsets)
+    texts = np.count_nonzero(lengths) + (earlier.contents.total if earlier else 0)
+    fewest = _FEWEST_TEXTS if texts >= _TOY_TEXTS else 1
+    job = _ThemeFit(training, hct, lengths, fewest, lang, examples, random_state, workers)
+    if earlier is not None:
+        return job.update(earlier)
+    return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
 
-    drawn: np.ndarray
-    rows: np.ndarray
-    documents: np.ndarray
-    corpus: EncodedCorpus
+
+def subthemes_of(themes: ThemeModel, training: TrainingCorpus, documents: np.ndarray) -> np.ndarray:
+    """int32: the subtheme of each of these training documents, or -1."""
+    distinct, places = np.unique(documents, return_inverse=True)
+    return themes.locate(*Sample.read(training, distinct, _WIDER_TOKENS).embed(themes.space))[
+        places
+    ]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ThemeFit:
-    """One fit or update of the themes, on the text that `hct` has learned from."""
+@dataclass(frozen=True, eq=False)
+class _ThemeFit:
+    """`lengths` counts each text's known tokens. What is saved must come from `fewest` texts."""
 
     training: TrainingCorpus
     hct: HCTModel
-    lang: str = "xx"
-    examples: bool = True
-    random_state: int = 0
-    workers: int | None = 1
+    lengths: np.ndarray
+    fewest: int
+    lang: str
+    examples: bool
+    seed: int
+    workers: int | None
 
-    def fit(self, num_themes: int | str = "auto", front_end: Any = None) -> ThemeModel:
-        """`front_end` is a sentence encoder to join."""
-        wanted = None if num_themes == "auto" else int(num_themes)
-        encoder = None
-        if front_end is not None:
-            found = unit(front_end.encode_texts(self._texts(self._sample.documents)))
-            encoder = SentenceEncoder(front_end.config, front_end.identity, found.mean(axis=0))
-            vars(encoder)["front_end"] = front_end  # It is loaded already.
+    def fit(self, wanted: int | None, front_end: Any) -> ThemeModel:
+        sample, space = self._sample, blank_space(self._sample, self.lang)
+        rows, wider = self._rows(space)
         # One thread makes the sums repeatable, and OpenMP's threads would hang a later fork.
         with threadpool_limits(1):
-            stems = np.array(stem(self.training.vocabulary.words, self.lang), object)
-            words = learning.learn_words(
-                self._sample.corpus,
-                self._wider(),
-                np.unique(stems, return_inverse=True)[1].astype(np.int32),
-                self.random_state,
-                self.workers,
-            )
-        space = DocumentSpace(_as_saved(words), encoder)
-        vectors, explained = self._embed(space, self._sample.documents)
-        centres, themes = self._group(vectors, wanted)
+            words = learning.learn_words(rows, wider, len(space.vectors), self.seed, self.workers)
+        space = replace(space, vectors=words.astype(np.float16))
+        if front_end is not None:
+            mean = unit(front_end.encode_texts(sample.texts())).mean(axis=0)
+            encoder = SentenceEncoder(front_end.config, front_end.identity, mean)
+            vars(encoder)["front_end"] = front_end  # It is loaded already.
+            space = replace(space, encoder=encoder)
+        vectors, explained = sample.embed(space)
+        with threadpool_limits(1):
+            centres, themes = group_documents(vectors[explained > 0], wanted, self.seed)
         if wanted and themes.max() + 1 < wanted:
             warnings.warn(
                 f"num_themes is {wanted:,}, but the text has only {themes.max() + 1:,} "
                 "groups of documents that can be told apart, so there are that many themes.",
-                stacklevel=2,
+                stacklevel=3,
             )
-        closeness = nearest(vectors, centres)[1] * explained
-        far, median = np.quantile(closeness[self._sample.rows], [_FAR_SHARE, 0.5])
+        closeness = (nearest(vectors, centres)[1] * explained)[explained > 0]
+        far, median = np.quantile(closeness, [_FAR_SHARE, 0.5])
         enough = np.interp(len(vectors), list(_NEAR_ENOUGH), list(_NEAR_ENOUGH.values()))
         floor = float(min(far, enough * median))
-        contents, map_sample = self._describe(space, centres, floor)
+        contents, private = self._describe(vectors, explained, centres, floor)
         themes = by_size(themes, contents.documents)
         return ThemeModel(
             space=space,
@@ -104,116 +128,86 @@ class ThemeFit:
             theme_of=np.append(themes, NO_THEME),
             names=[],
             contents=contents,
-            map_sample=map_sample,
+            private=private,
         ).named()
 
     def update(self, earlier: ThemeModel) -> ThemeModel:
-        """Keep every id, name, centre and word vector. A new subject gets themes of its own."""
-        size, old = len(self.training.vocabulary), earlier.space
-        blind = replace(old, words=np.pad(old.words, ((0, size - len(old.words)), (0, 0))))
-        far = self.subthemes(replace(earlier, space=blind), self._sample.documents) == NO_THEME
-        words = learning.add_words(old.words, size, self._wider(), self.random_state)
-        space = replace(old, words=_as_saved(words))
+        sample = self._sample
+        space = blank_space(sample, self.lang, earlier.space)
+        far = earlier.locate(*sample.embed(space)) == NO_THEME
+        words = learning.add_words(
+            space.vectors.astype(np.float32), self._rows(space)[1], self.seed
+        )
+        space = replace(space, vectors=words.astype(np.float16))
+        vectors, explained = sample.embed(space)
         centres, added = earlier.centres, np.zeros(0, np.int64)
-        if far.sum() >= max(_NEW_DOCUMENTS, _NEW_SHARE * len(far)):
-            vectors, _ = self._embed(space, self._sample.documents[far])
-            more, added = self._group(vectors, None, beside=centres)
+        if (far := far & (explained > 0)).sum() >= max(10, 0.1 * len(far)):
+            with threadpool_limits(1):
+                more, added = group_documents(vectors[far], None, self.seed, centres)
             centres = np.vstack([centres, more])
-        contents, map_sample = self._describe(space, centres, earlier.floor)
-        contents = earlier.contents.plus(contents)
-        map_sample = earlier.map_sample.plus(map_sample, len(self._lengths) / contents.total)
-        if not self.examples:
-            contents = replace(contents, examples=[""] * len(centres))
-            map_sample = replace(map_sample, texts=[""] * len(map_sample.texts))
+        contents, private = self._describe(vectors, explained, centres, earlier.floor)
+        if private and earlier.private:
+            for subtheme, example in enumerate(earlier.private.examples):
+                private.examples[subtheme] = example or private.examples[subtheme]
         return replace(
             earlier,
             space=space,
             centres=centres,
             branches=np.concatenate([earlier.branches, earlier.branches.max() + 1 + added]),
             theme_of=np.insert(earlier.theme_of, -1, len(earlier.names) + added),
-            contents=contents,
-            map_sample=map_sample,
+            contents=earlier.contents.plus(contents),
+            private=private,
         ).named()
 
-    def subthemes(self, model: ThemeModel, documents: np.ndarray) -> np.ndarray:
-        """int32: the subtheme of each of these training documents, or -1."""
-        return model.locate(*self._embed(model.space, documents))
+    @cached
+    def _sample(self) -> Sample:
+        tokens = np.minimum(self.lengths / _KNOWN_SHARE, _ENOUGH_LENGTH)
+        size = min(int(_SAMPLE_TOKENS / tokens[tokens > 0].mean()), _SAMPLE_DOCUMENTS)
+        return Sample.read(self.training, draw_documents(self.lengths, size, [])[0], _SAMPLE_TOKENS)
 
-    @cached_property
-    def _lengths(self) -> np.ndarray:
-        return np.diff(self.training.corpus.offsets)
+    @cached
+    def _terms(self) -> tuple[Terms, sparse.csr_array]:
+        return find_terms(self._sample, self.lang, self.fewest)
 
-    @cached_property
-    def _sample(self) -> _Sample:
-        corpus, lengths = self.training.corpus, self._lengths
-        typical = np.minimum(lengths, _ENOUGH_LENGTH).sum() / np.count_nonzero(lengths)
-        size = min(int(_SAMPLE_TOKENS / typical), _SAMPLE_DOCUMENTS)
-        drawn, _ = draw_documents(lengths, size, [])
-        # Copies of one text would be each other's only neighbours, and would name its theme.
-        bags = [np.sort(ids).tobytes() for ids in gather(corpus, drawn, _SAMPLE_TOKENS)]
-        numbers: dict[bytes, int] = {}
-        rows = np.array([numbers.setdefault(bag, len(numbers)) for bag in bags])
-        documents = drawn[np.unique(rows, return_index=True)[1]]
-        return _Sample(drawn, rows, documents, gather(corpus, documents, _SAMPLE_TOKENS))
+    def _rows(self, space: DocumentSpace) -> tuple[EncodedCorpus, EncodedCorpus]:
+        """The words to learn from: the sample's, and those of a wider one, which has rarer words.
 
-    def _wider(self) -> EncodedCorpus:
-        documents, _ = draw_documents(self._lengths, _WIDER_DOCUMENTS, [])
-        return gather(self.training.corpus, documents, _WIDER_TOKENS)
-
-    def _texts(self, documents: np.ndarray) -> list[str]:
-        text = self.training.store.text
-        return [text(n, ENCODED_CHARACTERS)[:ENCODED_CHARACTERS] for n in documents.tolist()]
-
-    def _embed(self, space: DocumentSpace, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What annotation computes, unless the documents are too long to be read whole."""
-        tokens = np.concatenate([np.diff(shard.offsets) for shard in self.training.store.shards])
-        corpus, known = gather(self.training.corpus, documents, _WIDER_TOKENS), self._lengths
-        read = np.diff(corpus.offsets) / np.maximum(known[documents], 1)
-        return space.embed(corpus, lambda: self._texts(documents), tokens[documents] * read)
-
-    def _group(
-        self, vectors: np.ndarray, num_themes: int | None, beside: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        with threadpool_limits(1):
-            return tree.group_documents(vectors, num_themes, self.random_state, beside)
+        A word that one text alone uses is left out, since its vector would be that text's.
+        """
+        documents, _ = draw_documents(self.lengths, _WIDER_DOCUMENTS, [])
+        wider = Sample.read(self.training, documents, _WIDER_TOKENS).rows(space)
+        texts = learning.word_weights(wider, len(space.vectors)).sign().sum(axis=0)
+        kept = np.where(texts >= min(self.fewest, 2), np.arange(len(texts), dtype=np.int32), -1)
+        kept[SILENT] = -1
+        own, wider = (
+            EncodedCorpus(kept[one.tokens], one.offsets).known()
+            for one in (self._sample.rows(space), wider)
+        )
+        return own, wider
 
     def _describe(
-        self, space: DocumentSpace, centres: np.ndarray, floor: float
-    ) -> tuple[SubthemeContents, MapSample]:
-        (drawn, rows, documents, corpus), size = self._sample, len(centres)
-        # Documents with one bag of words may differ in the rest, and so in their subtheme.
-        everyone = locate(*self._embed(space, drawn), centres, floor)
-        weights = np.full(len(drawn), np.count_nonzero(self._lengths) / len(drawn))
-        vectors, explained = self._embed(space, documents)
-        found = locate(vectors, explained, centres, floor)
-        terms, holds = find_terms(self.training, documents, self.lang, rare_words=self.examples)
-        theta = self.hct.analyze(corpus, workers=self.workers, per_token=False).document_topics
-        examples = [""] * size
-        if self.examples:
-            lengths = self._lengths[documents]
-            merit = nearest(vectors, centres)[1] * explained * np.minimum(lengths, _EXAMPLE_LENGTH)
-            order = np.argsort(-merit, kind="stable")
-            for subtheme, at in zip(*np.unique(found[order], return_index=True), strict=True):
-                if subtheme != NO_THEME:
-                    examples[subtheme] = self._opening(documents[order[at]])
+        self, vectors: np.ndarray, explained: np.ndarray, centres: np.ndarray, floor: float
+    ) -> tuple[SubthemeContents, ThemeExamples | None]:
+        """What the sample, with these results of `embed`, shows of each subtheme."""
+        documents, copies, size = self._sample.documents, self.training.copies, len(centres)
+        found, (terms, holds) = locate(vectors, explained, centres, floor), self._terms
+        weights = copies[documents] * (copies[self.lengths > 0].sum() / copies[documents].sum())
+        known = self._sample.corpus.known()
+        theta = self.hct.analyze(known, workers=self.workers, per_token=False).document_topics
         contents = SubthemeContents(
-            len(self._lengths),
-            tree.pool(everyone, weights, size),
-            tree.pool(everyone, theta[rows] * weights[:, None], size).astype(np.float32),
+            int(copies.sum()),
+            pool(found, weights, size),
+            pool(found, theta * weights[:, None], size).astype(np.float32),
+            pool(found, holds, size),
             terms,
-            tree.pool(found, holds, size),
-            examples,
         )
-        placed = np.flatnonzero(found != NO_THEME)
-        shown = np.random.default_rng(0).permutation(placed)[:MAP_DOCUMENTS]
-        texts = [
-            self._opening(n, _MAP_CHARACTERS) if self.examples else "" for n in documents[shown]
+        if not self.examples:
+            return contents, None
+        merit = nearest(vectors, centres)[1] * explained
+        order = np.argsort(-merit * np.minimum(self.lengths[documents], _EXAMPLE_LENGTH))
+        best = dict(zip(found[order][::-1].tolist(), documents[order][::-1].tolist(), strict=True))
+        examples = [
+            passage(self.training, best[subtheme], np.zeros(0, int)) if subtheme in best else ""
+            for subtheme in range(size)
         ]
-        return contents, MapSample.of(vectors[shown], centres, texts)
-
-    def _opening(self, document: int, *size: int) -> str:
-        return passage(self.training, int(document), np.zeros(0, int), *size)
-
-
-def _as_saved(words: np.ndarray) -> np.ndarray:
-    return words.astype(np.float16).astype(np.float32)
+        return contents, ThemeExamples(examples)

@@ -49,18 +49,11 @@ _BLOCK_ROWS = 200  # Whose cosines with all the others a thread holds.
 
 
 def learn_words(
-    sample: EncodedCorpus,
-    wider: EncodedCorpus,
-    stems: np.ndarray,
-    seed: int,
-    workers: int | None,
+    sample: EncodedCorpus, wider: EncodedCorpus, size: int, seed: int, workers: int | None
 ) -> np.ndarray:
-    """Return float32 (V, D) from distinct, non-empty documents.
-
-    `stems` numbers each word's stem. `wider` places the words that the sample lacks.
-    """
-    sample, wider = (EncodedCorpus(stems[one.tokens], one.offsets) for one in (sample, wider))
-    counts = word_weights(sample, int(stems.max()) + 1)
+    """Return float32 (size, D). `wider` places the words that the sample lacks."""
+    sample = EncodedCorpus(sample.tokens, np.unique(sample.offsets))  # Without empty documents.
+    counts = word_weights(sample, size)
     words = _mean_of_documents(counts, _bags_of_senses(sample, seed, workers))
     words *= np.linalg.norm(words, axis=1, keepdims=True)  # A word of many subjects shrinks.
     words /= _root_mean_square(counts @ words)
@@ -73,13 +66,12 @@ def learn_words(
     if (missing := ~words.any(axis=1)).any():
         more = word_weights(wider, len(words))
         words[missing] = _mean_of_documents(more[:, missing], unit(more @ words))
-    return words[stems]
+    return words
 
 
-def add_words(words: np.ndarray, size: int, sample: EncodedCorpus, seed: int) -> np.ndarray:
-    """Return `size` rows: `words` unchanged, and vectors for the sample's words that had none."""
-    words = np.pad(words, ((0, size - len(words)), (0, 0)))
-    counts = word_weights(sample, size)
+def add_words(words: np.ndarray, sample: EncodedCorpus, seed: int) -> np.ndarray:
+    """Give the sample's words that have no vector one, in place."""
+    counts = word_weights(sample, len(words))
     new = ~words.any(axis=1) & (counts.sum(axis=0) > 0)
     noise = np.random.default_rng(seed).standard_normal((new.sum(), words.shape[1]), np.float32)
     words[new] = _NEW_WORD_LENGTH * unit(noise)

@@ -1,21 +1,22 @@
 """`ThemeModel`: which theme a document has, and what each theme is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any
 
 import numpy as np
 
 from gensim_ext import Bundle, check_int
+from gensim_ext.runtime.lazy import cached
+from gensim_ext.storage.records import Array, Length, Record
 
+from ..migrate.themes import upgrade_themes
 from . import tree
 from .contents import SubthemeContents
-from .map import DocumentMap, MapSample
+from .map import DocumentMap, draw_map
 from .naming import choose_names, rank_words
 from .space import DocumentSpace, nearest
-from .terms import read_strings
 
-KIND = "themes"
 NO_THEME = -1
 _WORDS = 20
 _EXAMPLES = 5
@@ -34,7 +35,8 @@ class Theme:
         words: the words that mark it, the best first.
         topics: the numbers of the topics that its documents mix, the heaviest first.
         share: of all the training documents, from 0 to 1.
-        examples: passages from typical documents; none if examples are off.
+        examples: passages from typical documents; none without the corpus's text.
+        stability: from 0 to 1, how far other seeds find the same group; None if not measured.
     """
 
     id: int
@@ -43,6 +45,7 @@ class Theme:
     topics: list[int]
     share: float
     examples: list[str]
+    stability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -53,32 +56,42 @@ class ThemeGroup:
     parts: list["Theme | ThemeGroup"]
 
 
+@dataclass(frozen=True)
+class ThemeExamples(Record):
+    """A passage of each subtheme's most typical document, or ""."""
+
+    examples: Annotated[list[str], Length("S")]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ThemeModel:
+class ThemeModel(Record):
     """A document goes to the nearest of S subthemes, and a theme is a set of subthemes.
 
     Attributes:
-        centres: float32 (S, width), of unit length.
+        centres: of unit length.
         floor: a document that is less close than this to every centre has no theme.
-        branches: int64 (S,), the themes as they were fitted. The tree passes through them.
-        theme_of: int64 (S + 1,), each subtheme's theme in the present cut, and then -1.
+        branches: each subtheme's theme as it was fitted. The tree passes through these.
+        theme_of: each subtheme's theme in the present cut, and then -1.
         names: one for each theme.
     """
 
     space: DocumentSpace
-    centres: np.ndarray
+    centres: Annotated[np.ndarray, Array(np.float32, "S", None)]
     floor: float
-    branches: np.ndarray
-    theme_of: np.ndarray
+    branches: Annotated[np.ndarray, Array(np.int64, "S", low=0)]
+    theme_of: Annotated[np.ndarray, Array(np.int64, "S+1", low=NO_THEME)]
     names: list[str]
     contents: SubthemeContents
-    map_sample: MapSample
+    private: ThemeExamples | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {"private": None}
 
     def locate(self, vectors: np.ndarray, explained: np.ndarray) -> np.ndarray:
         """int32 (documents,): the subtheme, or -1, for each result of `space.embed`."""
         return locate(vectors, explained, self.centres, self.floor)
 
-    @cached_property
+    @cached
     def themes(self) -> list[Theme]:
         return [self.describe([theme]) for theme in range(len(self.names))]
 
@@ -92,7 +105,8 @@ class ThemeModel:
         # Large subthemes near the theme's centre show it best.
         members, sizes = np.flatnonzero(inside), contents.documents[inside]
         typical = self.centres[members] @ (sizes @ self.centres[members]) * sizes**0.25
-        examples = [contents.examples[n] for n in members[np.argsort(-typical, kind="stable")]]
+        best = members[np.argsort(-typical, kind="stable")]
+        examples = [self.private.examples[n] for n in best] if self.private else []
         return Theme(
             int(ids[0]),
             self.names[ids[0]],
@@ -126,9 +140,9 @@ class ThemeModel:
         (root,) = nodes.values()
         return root
 
-    @cached_property
+    @cached
     def map(self) -> DocumentMap:
-        return self.map_sample.draw(self.centres)
+        return draw_map(self.centres, self.contents.documents)
 
     def cut(self, num_themes: int) -> "ThemeModel":
         """The same tree cut into this many themes, which are numbered and named afresh."""
@@ -158,35 +172,19 @@ class ThemeModel:
         sizes = np.maximum(self.contents.documents, 1)
         return self.centres * sizes[:, None], sizes
 
-    def to_bundle(self) -> Bundle:
-        arrays = {name: getattr(self, name) for name in ("centres", "branches", "theme_of")}
-        bundle = Bundle(KIND, {"floor": self.floor, "names": self.names}, arrays)
-        for name in ("space", "contents", "map_sample"):
-            bundle.add(name, getattr(self, name).to_bundle())
-        return bundle
 
-    @classmethod
-    def from_bundle(
-        cls, bundle: Bundle, words: int, topics: int, device: str = "cpu"
-    ) -> "ThemeModel":
-        space = DocumentSpace.from_bundle(bundle.part("space", "document-space"), words, device)
-        centres = bundle.array("centres", np.float32, (None, space.width))
-        size, names = len(centres), read_strings(bundle, "names")
-        theme_of = bundle.array("theme_of", np.int64, (size + 1,), NO_THEME, len(names) - 1)
-        if not size or theme_of[-1] != NO_THEME or set(theme_of[:-1]) != set(range(len(names))):
-            raise bundle.damaged("its subthemes do not match its themes")
-        return cls(
-            space=space,
-            centres=centres,
-            floor=bundle.value("floor", float),
-            branches=bundle.array("branches", np.int64, (size,), 0),
-            theme_of=theme_of,
-            names=names,
-            contents=SubthemeContents.from_bundle(
-                bundle.part("contents", "subthemes"), size, topics
-            ),
-            map_sample=MapSample.from_bundle(bundle.part("map_sample", "map-sample"), size),
-        )
+def read_themes(bundle: Bundle, words: int, topics: int, device: str = "cpu") -> ThemeModel:
+    """The saved themes of a model with this many words and topics."""
+    if bundle.version < 3:
+        bundle = upgrade_themes(bundle)
+    model = ThemeModel.from_bundle(bundle, V=words, K=topics)
+    themes, space = model.theme_of.tolist(), model.space
+    if themes.pop() != NO_THEME or not themes or set(themes) != set(range(len(model.names))):
+        raise bundle.damaged("its subthemes do not match its themes")
+    if model.centres.shape[1] != space.width:
+        raise bundle.damaged("its subthemes do not match its words")
+    encoder = space.encoder and replace(space.encoder, device=device)
+    return replace(model, space=replace(space, encoder=encoder))
 
 
 def locate(

@@ -3,13 +3,17 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from gensim_ext import HCTModel
+from ..corpus.inflections import stem
+from .contents import SubthemeContents
+from .terms import Terms, incidence
 
-from .terms import Terms, incidence, stem
+if TYPE_CHECKING:
+    from gensim_ext import HCTModel
 
 _CANDIDATES = 100
 # Imagined uses outside the group, which keep a rare term from seeming to be its own.
@@ -95,12 +99,12 @@ def choose_names(
     return names
 
 
-def name_topics(
-    hct: HCTModel, terms: Terms | None = None, uses: np.ndarray | None = None
-) -> list[str]:
-    """K names. `uses` counts each term. Without terms, the vocabulary's words stand in."""
+def name_topics(hct: "HCTModel", contents: SubthemeContents | None = None) -> list[str]:
+    """K names, from the themes' terms. Without them, the vocabulary's words stand in."""
     counts, token2id = hct.word_topic_counts, hct.id2word.token2id
-    if terms is None or uses is None:
+    if contents is not None and len(contents.terms):
+        terms, uses = contents.terms, contents.term_totals
+    else:
         words = [hct.id2word[number] for number in range(len(counts))]
         terms = Terms([word.replace("_", " ") for word in words], words, words)
         uses = counts.sum(axis=1)

@@ -1,114 +1,188 @@
-"""The space that themes and search share: a document is the sum of its words' vectors."""
+"""The space that themes, search and codes share: a document is the sum of its words' vectors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus, HCTModel, frozen, kernel
+from gensim_ext import EncodedCorpus, frozen, kernel
+from gensim_ext.runtime.lazy import cached
+from gensim_ext.runtime.memo import HashMemo
 from gensim_ext.runtime.vectors import unit
+from gensim_ext.storage.records import Array, Record
 
-from .. import encoders
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+    from gensim_ext import HCTModel
+
+    from ..corpus import TokenStore
 
 # About the 256 pieces that sentence encoders are trained to read.
 ENCODED_CHARACTERS = 1_000
+# A token's role. A sign has no letter or digit: punctuation, an emoji, a line break.
+WORD, SIGN, NEGATION = range(3)
+# A negation applies to the next known word, if no sign comes first: "not at all very loud".
+_NEGATION_REACH = 4
 # The sentence vector's length beside ours, which is 1. Tuned on banking77 and StackOverflow.
 _SENTENCE_WEIGHT = 1.75
-# A token without a vector counts as this share of a typical word, pointing nowhere.
+# A word without a vector counts as this share of a typical word, pointing nowhere.
 _UNKNOWN_ENERGY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class SentenceEncoder:
+class SentenceEncoder(Record):
     """A pretrained encoder, loaded on first use.
 
     Attributes:
         config: the block that makes the front end.
         identity: of the weights that the themes were found with.
-        mean: float32 (width,), the corpus's mean unit vector, which every text shares.
+        mean: the corpus's mean unit vector, which every text shares.
     """
 
     config: dict[str, Any]
     identity: str
-    mean: np.ndarray
-    device: str = "cpu"
+    mean: Annotated[np.ndarray, Array(np.float32, None)]
+    device: str = field(default="cpu", compare=False)
 
-    @cached_property
+    @cached
     def front_end(self) -> Any:
-        front_end: Any = encoders.resolve_front_end(self.config)
+        from ..encoders import resolve_front_end
+
+        front_end: Any = resolve_front_end(self.config)
         front_end.use_device(self.device)
         return front_end
 
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+    def __call__(self, texts: Sequence[str], query: bool = False) -> np.ndarray:
+        from ..encoders import EncoderMismatchError
+
         if self.front_end.identity != self.identity:
-            raise encoders.EncoderMismatchError(
+            raise EncoderMismatchError(
                 f"The sentence encoder {self.config['name']} has other weights than when these "
                 "themes were found. Restore it, or find them again with pipe.fit_themes(texts)."
             )
-        vectors = self.front_end.encode_texts([text[:ENCODED_CHARACTERS] for text in texts])
+        openings = [text[:ENCODED_CHARACTERS] for text in texts]
+        vectors = self.front_end.encode_texts(openings, query=query)
         worded = np.array([any(map(str.isalnum, text)) for text in texts], bool)
         return unit(unit(vectors) - self.mean) * worded[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class DocumentSpace:
-    """`words` is float32 (V, D). A typical word has the length 1, and a vague one less."""
+class DocumentSpace(Record):
+    """A typical word's vector has the length 1, and a vague one's less.
 
-    words: np.ndarray
+    Attributes:
+        rows: where each word's vector is in `vectors`, as it stands and when it is negated.
+        negations: the tokens that negate a word, in lower case.
+        signs_count: whether a sign counts as an unknown word.
+    """
+
+    vectors: Annotated[np.ndarray, Array(np.float16, "R", None)]
+    rows: Annotated[np.ndarray, Array(np.int32, "V", 2, low=0, below="R")]
+    negations: list[str] = field(default_factory=list)
+    signs_count: bool = False
     encoder: SentenceEncoder | None = None
 
     @classmethod
-    def of_topics(cls, hct: HCTModel) -> "DocumentSpace":
+    def of_words(cls, words: np.ndarray) -> "DocumentSpace":
+        """With one vector for each word, negated or not."""
+        return cls(words, np.arange(len(words), dtype=np.int32).repeat(2).reshape(-1, 2))
+
+    @classmethod
+    def of_topics(cls, hct: "HCTModel") -> "DocumentSpace":
         """A rougher space for a model without themes: the words' centred global vectors."""
         roots, uses = np.sqrt(hct.global_vectors), hct.word_topic_counts.sum(axis=1) + 1
-        return cls((roots - uses @ roots / uses.sum()).astype(np.float32))
+        return cls.of_words((roots - uses @ roots / uses.sum()).astype(np.float32))
 
     @property
     def width(self) -> int:
-        return self.words.shape[1] + (len(self.encoder.mean) if self.encoder else 0)
+        return self.vectors.shape[1] + (len(self.encoder.mean) if self.encoder else 0)
 
-    def sums(self, corpus: EncodedCorpus) -> np.ndarray:
-        """float32 (documents, D). A word counts by the root of its uses in the document."""
-        sums = np.zeros((len(corpus), self.words.shape[1]), np.float32)
-        _add_words(frozen(corpus.tokens), frozen(corpus.offsets), frozen(self.words), sums)
-        return sums
+    @cached
+    def words(self) -> np.ndarray:
+        """float32 (V, D): each word's vector where it is not negated."""
+        return self._table[self.rows[:, 0]]
+
+    @cached
+    def _table(self) -> np.ndarray:
+        return self.vectors.astype(np.float32)
+
+    @cached
+    def _known_roles(self) -> HashMemo:
+        return HashMemo()
+
+    def roles(self, tokens: Sequence[str]) -> np.ndarray:
+        """int8: `WORD`, `SIGN` or `NEGATION` for each token's text."""
+        return np.array([self._role(token) for token in tokens], np.int8)
+
+    def _role(self, token: str) -> int:
+        if token.lower() in self.negations:
+            return NEGATION
+        return WORD if any(map(str.isalnum, token)) else SIGN
+
+    def read(self, corpus: EncodedCorpus, roles: np.ndarray) -> EncodedCorpus:
+        """Each token's row of `vectors`, or -1."""
+        known = corpus.tokens >= 0
+        marks = np.flatnonzero(known | (roles != WORD))
+        before, after = marks[:-1], marks[1:]
+        # A negation with an id starts a phrase, such as "not_working", which has its own vector.
+        reached = (roles[before] == NEGATION) & ~known[before] & (after - before <= _NEGATION_REACH)
+        before, after = before[reached], after[reached]
+        documents = np.searchsorted(corpus.offsets, [before, after], "right")
+        negated = np.zeros(len(known), np.int8)
+        negated[after] = documents[0] == documents[1]
+        return EncodedCorpus(np.where(known, self.rows[corpus.tokens, negated], -1), corpus.offsets)
 
     def embed(
         self,
         corpus: EncodedCorpus,
         texts: Callable[[], Sequence[str]],
-        lengths: np.ndarray | None = None,
+        roles: np.ndarray | None = None,
+        query: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the documents' unit vectors, and how much of each document its vector explains.
 
-        The second is from 0 to 1, and 0 without a known word. `texts` is called only if there is a
-        sentence encoder. `lengths` counts the tokens, if `corpus` lacks the unknown ones.
+        The second is from 0 to 1, and 0 without a known word. `corpus` has an id or -1 for every
+        token. `texts` is called only if there is a sentence encoder, which may read a `query`
+        in another way than a document.
         """
-        sums = self.sums(corpus)
-        known = np.diff(np.searchsorted(np.flatnonzero(corpus.tokens >= 0), corpus.offsets))
-        unknown = (np.diff(corpus.offsets) if lengths is None else lengths) - known
+        roles = np.full(len(corpus.tokens), WORD) if roles is None else roles
+        rows = self.read(corpus, roles).tokens
+        sums = np.zeros((len(corpus), self.vectors.shape[1]), np.float32)
+        _add_words(frozen(rows), frozen(corpus.offsets), frozen(self._table), sums)
+        unknown = np.flatnonzero((rows < 0) & ((roles != SIGN) | self.signs_count))
+        missed = _UNKNOWN_ENERGY * np.diff(np.searchsorted(unknown, corpus.offsets))
         energy = np.square(sums).sum(axis=1)
-        explained = np.sqrt(energy / np.maximum(energy + _UNKNOWN_ENERGY * unknown, 1e-12))
+        explained = np.sqrt(energy / np.maximum(energy + missed, 1e-12))
         if self.encoder is None:
             return unit(sums), explained
-        return unit(np.hstack([unit(sums), _SENTENCE_WEIGHT * self.encoder(texts())])), explained
+        sentences = _SENTENCE_WEIGHT * self.encoder(texts(), query)
+        return unit(np.hstack([unit(sums), sentences])), explained
 
-    def to_bundle(self) -> Bundle:
-        bundle = Bundle("document-space", {}, {"words": self.words.astype(np.float16)})
-        if self.encoder:
-            bundle.meta = {"encoder": self.encoder.config, "identity": self.encoder.identity}
-            bundle.arrays["mean"] = self.encoder.mean
-        return bundle
+    def embed_docs(
+        self, corpus: EncodedCorpus, docs: Sequence["Doc"], query: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`embed` for the Docs whose tokens `corpus` numbers."""
 
-    @classmethod
-    def from_bundle(cls, bundle: Bundle, size: int, device: str) -> "DocumentSpace":
-        words = bundle.array("words", np.float16, (size, None)).astype(np.float32)
-        if (config := bundle.optional("encoder", dict)) is None:
-            return cls(words)
-        mean = bundle.array("mean", np.float32, (None,))
-        return cls(words, SentenceEncoder(config, bundle.value("identity", str), mean, device))
+        def role_at(place: int) -> int:
+            number = int(corpus.offsets.searchsorted(place, "right")) - 1
+            return self._role(docs[number][place - int(corpus.offsets[number])].text)
+
+        orths = np.concatenate([np.zeros(0, np.uint64), *(doc.to_array("ORTH") for doc in docs)])
+        roles = self._known_roles(orths, role_at)
+        return self.embed(corpus, lambda: [doc.text for doc in docs], roles, query)
+
+    def embed_stored(
+        self, corpus: EncodedCorpus, store: "TokenStore", first: int, query: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`embed` for documents of one shard of `store`, from the `first` on."""
+        shard, local = store.locate(first)
+        tokens = shard.tokens[shard.offsets[local] : shard.offsets[local + len(corpus)]]
+        forms, places = np.unique(tokens >> 1, return_inverse=True)
+        roles, numbers = self.roles(shard.forms.take(forms)), range(first, first + len(corpus))
+        texts = (store.text(number, ENCODED_CHARACTERS) for number in numbers)
+        return self.embed(corpus, lambda: list(texts), roles[places], query)
 
 
 def nearest(vectors: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,6 +196,7 @@ def nearest(vectors: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.nd
 def _add_words(
     tokens: np.ndarray, offsets: np.ndarray, words: np.ndarray, sums: np.ndarray
 ) -> None:
+    """A word counts by the root of its uses in the document."""
     uses = np.zeros(len(words), np.int32)
     for document in range(len(sums)):
         own, total = tokens[offsets[document] : offsets[document + 1]], sums[document]

@@ -105,7 +105,7 @@ def test_a_registered_function_gives_the_names_and_examples_can_be_off(make_nlp)
     assert len(pipe.themes) == 2 and nlp(RIVER)._.theme_name.startswith("theme of")
     for topic, name in enumerate(pipe.topic_names):
         assert name.startswith(f"topic of {pipe.hct.show_topic(topic, 1)[0][0]}")
-    assert not any(theme.examples for theme in pipe.themes) and not any(pipe.theme_model.map.texts)
+    assert not any(theme.examples for theme in pipe.themes)
     assert "leukaemia" in pipe.vocabulary.words
     assert not any("leukaemia" in term for term in pipe.theme_model.contents.terms.texts)
     assert pipe.set_num_themes(3).themes[2].name.startswith("theme of")
@@ -117,7 +117,7 @@ def test_a_tiny_corpus_gets_the_themes_that_it_can(copied, texts):
     with pytest.warns(UserWarning, match="num_themes is 4"):
         pipe.fit_themes(texts, num_themes=4)
     assert len(pipe.themes) == len(set(texts) - {""}) and nlp(texts[0])._.theme >= 0
-    assert len(pipe.fit_themes(texts).theme_model.map.points) == len(pipe.themes)
+    assert len(pipe.fit_themes(texts).theme_model.map.points) == len(list(filter(None, texts)))
 
 
 @pytest.mark.parametrize("setting", [{"num_themes": "some"}, {"num_themes": 0}, {"namer": "gpt"}])

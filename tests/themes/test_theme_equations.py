@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.vectors import unit
-from spacy_sensetopic.model.short_text import hct_defaults
-from spacy_sensetopic.themes import learning, tree
+from spacy_sensetopic.model.short_text import with_hct_defaults
+from spacy_sensetopic.themes import grouping, learning, tree
 from spacy_sensetopic.themes.space import DocumentSpace, nearest
 
 RNG = np.random.default_rng(0)
@@ -37,14 +37,14 @@ def test_the_tree_passes_through_the_given_groups():
 def test_silhouette_equals_scikit_learn_s():
     groups = np.append(np.arange(39) % 3, 3)
     expected = silhouette_score(POINTS, groups, metric="cosine")
-    assert tree.silhouette(POINTS, groups) == pytest.approx(expected, abs=1e-5)
+    assert grouping.silhouette(POINTS, groups) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("count", [2, 5, 12])
 def test_auto_finds_the_planted_number(count):
     labels = np.arange(300) % count
     points = unit(np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (300, 16)))
-    centres, themes = tree.group_documents(points.astype(np.float32), None, 0)
+    centres, themes = grouping.group_documents(points.astype(np.float32), None, 0)
     assert adjusted_rand_score(labels, themes[(points @ centres.T).argmax(axis=1)]) == 1
 
 
@@ -60,7 +60,7 @@ def test_the_contrastive_gradient_equals_autograd_s():
 def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
     tokens = np.array([3, -1, 3, 5, 3, 3, -1, -1], np.int32)
     corpus = EncodedCorpus(tokens, np.array([0, 6, 6, 8]))
-    vectors, explained = DocumentSpace(POINTS).embed(corpus, list)
+    vectors, explained = DocumentSpace.of_words(POINTS).embed(corpus, list)
     np.testing.assert_allclose(vectors[0], unit(2 * POINTS[3] + POINTS[5]), atol=1e-6)
     assert not vectors[1:].any() and 0.9 < explained[0] < 1 and not explained[1:].any()
     found, cosines = nearest(vectors[:1], POINTS)
@@ -79,7 +79,7 @@ def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
 )
 def test_sweeps_and_prior_follow_the_corpus(documents, length, expected):
     tokens = np.zeros(documents * length, np.int32)
-    assert hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50) == expected
+    assert with_hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50, {}) == expected
 
 
 @pytest.mark.parametrize(("gap", "expected"), [(0.9, 12), (6, 2)])
@@ -87,4 +87,4 @@ def test_auto_stops_at_two_halves_only_if_they_are_clearly_apart(gap, expected):
     rng = np.random.default_rng(0)
     subjects = 0.6 * np.eye(32)[2:14] + gap * np.eye(32)[np.arange(12) % 2]
     vectors = unit(np.repeat(subjects, 100, axis=0) + 0.18 * rng.standard_normal((1200, 32)))
-    assert tree.group_documents(vectors.astype(np.float32), None, 0)[1].max() + 1 == expected
+    assert grouping.group_documents(vectors.astype(np.float32), None, 0)[1].max() + 1 == expected

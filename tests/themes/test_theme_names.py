@@ -6,8 +6,9 @@ import spacy
 
 from spacy_sensetopic.corpus import TrainingCorpus, Vocabulary, VocabularySettings, tokenize
 from spacy_sensetopic.themes.naming import NameRequest, ask_namer, choose_names
-from spacy_sensetopic.themes.terms import find_terms, stem
+from spacy_sensetopic.themes.sample import Sample
 from spacy_sensetopic.themes.tree import pool
+from spacy_sensetopic.themes.wording import find_terms
 
 NLP = spacy.blank("en")
 FILLER = "alpha bravo charlie delta foxtrot golf hotel india juliet kilo lima mike".split()  # noqa: SIM905
@@ -17,7 +18,7 @@ def terms_of(texts):
     store = tokenize(texts, NLP, workers=1)
     settings = VocabularySettings(stop_words=NLP.Defaults.stop_words - {"top"}, min_count=1)
     training = TrainingCorpus(store, Vocabulary.build(store, settings))
-    return find_terms(training, np.arange(len(texts)), "en")
+    return find_terms(Sample.read(training, np.arange(len(texts)), 10**6), "en", 1)
 
 
 def names_of(phrases):
@@ -50,10 +51,6 @@ def test_inflections_are_one_term_and_a_rare_phrase_is_none():
     terms, holds = terms_of(texts)
     counts = dict(zip(terms.texts, holds.sum(axis=0).tolist(), strict=True))
     assert counts == {"late": 3, "fees": 3, "late fees": 3, "secret": 2, "diagnosis": 2}
-
-
-def test_a_language_without_a_stemmer_keeps_its_words():
-    assert stem(["katzen"], "de") == ["katz"] and stem(["katzen"], "zh") == ["katzen"]
 
 
 def test_a_function_s_names_are_tidied_and_made_distinct():
