@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..readers import Record
-from ..readers.records import as_string
+from ..readers.cells import as_string
 
 _RESULT_FIELD = re.compile(
     r"id|label|date|source|line|text|senses|sense_names|sense_confidences|theme(_name)?"

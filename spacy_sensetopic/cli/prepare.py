@@ -1,6 +1,5 @@
 """`sensetopic prepare`."""
 
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from ..evaluation.demo_text import wikipedia_sample
 from ..readers import InputError, Reader, ReadOptions, Record
-from ..writers import check_output_file, output_format, write_rows
+from ..writers import check_output_file, output_format, write_table
 from .options import AsJson
 from .output import count, print_json, say
 from .reading import Documents
@@ -38,8 +37,7 @@ def prepare(
       sensetopic prepare sample:wikipedia --output corpus.jsonl
       sensetopic prepare 'exports/*.xlsx' --text-column Comment --output corpus.jsonl
     """
-    kind = output_format(output)
-    if kind not in ("jsonl", "parquet"):
+    if output_format(output) not in ("jsonl", "parquet"):
         raise ValueError(f"The output is named {output.name!r}; expected .jsonl or .parquet.")
     documents: Documents | list[Record]
     if inputs == [SAMPLE]:
@@ -50,7 +48,7 @@ def prepare(
         documents.require_text()
         check_output_file(output, documents.reader.paths)
     rows = ({name: getattr(record, name) for name in _FIELDS} for record in documents)
-    write_rows(iter(lambda: list(islice(rows, 256)), []), output, kind)
+    write_table(rows, output)
     if str(output) == "-":
         return
     if as_json:

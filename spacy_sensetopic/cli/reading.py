@@ -38,17 +38,14 @@ class Documents:
         self.reader = reader = Reader(inputs, options, keep=keep, leave_out=leave_out)
         self.total = self.empty = self.characters = 0
         digest = hashlib.sha256()
-        with progress(total=reader.size, description="Reading", unit="B", unit_scale=True) as bar:
-            for record in reader:
+        with progress(reader, description="Reading", unit="doc") as records:
+            for record in records:
                 self.total += 1
                 self.empty += not record.text
                 self.characters += len(record.text)
                 digest.update(f"{len(record.text)}:{record.text}".encode())
                 if each is not None:
                     each(record)
-                if self.total % 256 == 0 and not bar.disable:
-                    bar.update(max(0, reader.position - bar.n))
-            bar.update(reader.size - bar.n)
         self.digest, self.skipped = digest.hexdigest(), reader.skipped
         for problem in reader.problems[:_SHOWN_PROBLEMS]:
             note(f"Skipped {problem}")
@@ -95,21 +92,22 @@ class Documents:
 
 
 class MetadataRows(Sequence[Any]):
-    """Each document's (id, label, date), packed, since tuples would take five times the memory."""
+    """Each document's (id, label, date), and its cell of the column `unit` if one is named.
 
-    def __init__(self) -> None:
+    They are packed, since tuples would take five times the memory.
+    """
+
+    def __init__(self, unit: str | None = None) -> None:
         self.column_names: dict[str, str] = {}  # As in `Reader`.
+        self.has_values = False
+        self._extra = [unit] if unit else []
         self._packed = bytearray()
         self._offsets = array("q", [0])
 
-    @property
-    def has_values(self) -> bool:
-        return bool(self._packed)
-
     def add(self, record: Record) -> None:
-        if record.id or record.label or record.date:
-            # The readers leave no NUL in any value.
-            self._packed += f"{record.id or ''}\0{record.label or ''}\0{record.date or ''}".encode()
+        cells = [record.id, record.label, record.date, *map(record.columns.get, self._extra)]
+        self.has_values |= any(cells)
+        self._packed += "\0".join(cell or "" for cell in cells).encode()  # No cell has a NUL.
         self._offsets.append(len(self._packed))
 
     def __len__(self) -> int:
@@ -119,7 +117,7 @@ class MetadataRows(Sequence[Any]):
         index = range(len(self))[index]
         if isinstance(index, range):
             return [self[number] for number in index]
-        cells = self._packed[self._offsets[index] : self._offsets[index + 1]] or b"\0\0"
+        cells = self._packed[self._offsets[index] : self._offsets[index + 1]]
         return tuple(cell or None for cell in cells.decode().split("\0"))
 
 

@@ -2,7 +2,8 @@
 
 from gensim_ext.corpus.markup import strip_html
 
+from .cells import cell_value
 from .reader import Reader
 from .records import InputError, ReadOptions, Record
 
-__all__ = ["InputError", "ReadOptions", "Reader", "Record", "strip_html"]
+__all__ = ["InputError", "ReadOptions", "Reader", "Record", "cell_value", "strip_html"]

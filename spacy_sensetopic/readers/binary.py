@@ -1,17 +1,19 @@
 """Excel workbooks, Parquet and spaCy's DocBin."""
 
+import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from .files import InputFile
-from .header import SAMPLE_ROWS, find_header, is_blank
-from .names import key, rank
+from .header import find_header, is_blank
+from .names import has_text, key
 from .records import InputError, ReadOptions, Row, Table
+
+_MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 
 
 @contextmanager
@@ -33,9 +35,10 @@ def open_workbook(source: InputFile, options: ReadOptions) -> Table:
                 sheet for sheet in book.worksheets if sheet.title.casefold() == asked.casefold()
             ]
             sheets = sheets or [s for i, s in enumerate(book.worksheets, 1) if str(i) == asked]
-        samples = {s.title: list(islice(_grid(s, source), SAMPLE_ROWS)) for s in sheets}
-    headers = {title: find_header(rows, source, options) for title, rows in samples.items() if rows}
-    chosen = [t for t in headers if len(headers) == 1 or _has_text(headers[t].cells, options)]
+        found = {s.title: find_header(_grid(s, source), source, options) for s in sheets}
+    headers = {title: header for title, header in found.items() if header.names}
+    asked_text = options.text_column
+    chosen = [t for t in headers if len(headers) == 1 or _is_table(headers[t].cells, asked_text)]
     if len(chosen) != 1:
         raise InputError(
             f"Cannot tell which sheet of {source.name} holds the text; it has "
@@ -75,7 +78,7 @@ def _grid(sheet: Any, source: InputFile) -> Iterator[Row]:
         with _workbook(source, values=False) as book:
             yield from enumerate(book[sheet.title].values, 1)
 
-    typed = as_typed()
+    typed, merged, above = as_typed(), _merged_cells(sheet), dict[int, tuple[int, Any]]()
     for number, cells in enumerate(sheet.iter_rows(), 1):
         values = [None if cell.data_type == "e" else cell.value for cell in cells]  # e is #N/A
         # Scripts save a text such as "=) great" as a formula, and no value with it.
@@ -85,18 +88,32 @@ def _grid(sheet: Any, source: InputFile) -> Iterator[Row]:
             for i in filter(formulas.__getitem__, gaps):
                 values[i] = formulas[i]
                 source.warn("formulas", f"row {number}: a formula has no saved value, so is text.")
-        if not is_blank(values):  # Excel stores a carriage return as _x000D_.
-            yield Row(number, [unescape(v) if isinstance(v, str) else v for v in values])
+        # Excel stores a carriage return as _x000D_, and a merged cell's value in its first row.
+        row = {i: unescape(v) if isinstance(v, str) else v for i, v in enumerate(values)}
+        above |= {column: (last, row.get(column)) for column, last in merged.get(number, ())}
+        row |= {column: value for column, (last, value) in above.items() if number <= last}
+        yield Row(number, [] if is_blank(values) else [row.get(i) for i in range(max(row) + 1)])
 
 
-def _has_text(names: list[str], options: ReadOptions) -> bool:
-    if options.text_column:
-        return key(options.text_column) in map(key, names)
-    # A cover sheet headed "Notes" or "Description" is not the table.
+def _merged_cells(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By their first row, the column from 0 and the last row. A streamed sheet does not tell."""
+    from openpyxl.utils import column_index_from_string
+
+    merged: dict[int, list[tuple[int, int]]] = {}
+    with sheet._get_source() as xml:
+        tail = b""
+        while block := xml.read(1 << 20):
+            tags, _, tail = (tail + block).rpartition(b"<")
+            for letters, first, last in _MERGED.findall(tags):
+                column = column_index_from_string(letters.decode()) - 1
+                merged.setdefault(int(first), []).append((column, int(last)))
+    return merged
+
+
+def _is_table(names: list[str], asked: str | None) -> bool:
+    """A cover sheet headed "Notes" or "Description" is not the table."""
     several = sum(map(bool, names)) > 1
-    return any(
-        rank(name, "text") is not None and (several or key(name) == "text") for name in names
-    )
+    return has_text(names, asked) and bool(asked or several or "text" in map(key, names))
 
 
 def parquet_rows(source: InputFile, options: ReadOptions) -> Iterator[Row]:

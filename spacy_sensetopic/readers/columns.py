@@ -7,12 +7,13 @@ from typing import Any
 
 from gensim_ext.corpus.markup import strip_html
 
+from .cells import UNREADABLE, as_string, cell_value, shorten
 from .dates import MISSING, find_order, parse_date, read_dates
 from .files import InputFile
 from .header import SAMPLE_ROWS
 from .limits import size_problem
 from .names import key, rank
-from .records import UNREADABLE, InputError, ReadOptions, Record, Row, Table, as_string, shorten
+from .records import InputError, ReadOptions, Record, Row, Table
 
 _ROLES = ("id", "label", "date")
 # Scripts without spaces have about one word in two characters.
@@ -73,9 +74,8 @@ class Columns:
         kept = self._other_cells(row) if self._keep_all else {}
         for asked, name in self._kept.items():
             field = "date" if name == names.get("date") else None if name in self._columns else name
-            kept[asked] = (
-                {**found, "source": source.name}.get(field) if field else self._value(row, name)
-            )
+            own = {**found, "source": source.name}
+            kept[asked] = own.get(field) if field else self._value(row, name, "group")
         return Record(text, source=source.name, line=row.line, doc=doc, columns=kept, **found)
 
     def _other_cells(self, row: Row) -> dict[str, Any]:
@@ -92,7 +92,9 @@ class Columns:
         """A bad cell breaks its row only if the user asked for its column."""
         try:
             text = self._readable(_cell(row, name), name)
-            return parse_date(text, self._order) if role == "date" else text or None
+            if role == "date":
+                return parse_date(text, self._order)
+            return cell_value(text) if role in ("label", "group") else text or None
         except ValueError as error:
             hint = ". --date-format sets the form of dates" * (role == "date")
             if self._given.get(role):

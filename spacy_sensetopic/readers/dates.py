@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from .records import shorten
+from .cells import shorten
 
 MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "unknown", "\\n"}
 _NUMERIC = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)((?:[,\s]+|T).+)?")

@@ -1,23 +1,22 @@
-"""CSV and TSV. CleverCSV finds the dialect, and Python's csv module reads it strictly."""
+"""CSV and TSV. CleverCSV finds the delimiter, and Python's csv module reads it strictly."""
 
 import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from operator import eq
 
 from .files import InputFile
-from .header import SAMPLE_ROWS, TITLE_ROWS, Header, find_header, is_blank
+from .header import SAMPLE_ROWS, find_header, is_one_column
 from .limits import MAX_ROW_CHARACTERS
-from .names import is_known, key
 from .records import InputError, ReadOptions, Row, Table
 
-_DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _NONE = "\uffff"  # The delimiter of a table with one column: no text has it.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n?')
-_NAME = re.compile(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?|.*\?")
 _QUOTE_HINT = "If such marks are just text in this file, pass --quote none"
 _UNCLOSED = (
     f'a quotation mark is not closed, or stands undoubled in a "quoted" cell. {_QUOTE_HINT}; if '
@@ -30,7 +29,7 @@ _SNIFFED_CHARACTERS = 30_000  # CleverCSV takes a tenth of a second for these.
 class _Dialect:
     delimiter: str
     quote: str
-    escapes: bool = False
+    escapes: bool
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(
@@ -50,88 +49,48 @@ class _Dialect:
 
 
 def open_delimited(source: InputFile, options: ReadOptions) -> Table:
-    from clevercsv import Detector
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
 
     # The default refuses cells over 128 kB. There is no setting for one reader alone.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     head = source.head()
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
     given = options.delimiter or (hint and hint[1])
-    choices = [given] if given else named_delimiters(head[:TITLE_ROWS], options)
-    tabbed = all("\t" in line for line in head[:3])  # Prose has commas, but hardly tabs.
-    choices = choices or (["\t"] if tabbed else [*_DELIMITERS])
-    text = "".join(line[:2000].rstrip("\n") + "\n" for line in head[bool(hint) :]).replace("\0", "")
-    found = Detector().detect(text[: text.rfind("\n", 0, _SNIFFED_CHARACTERS)], delimiters=choices)
-    usual = "\t" if source.kind == "tsv" and "\t" in choices else choices[0]
-    delimiter = given or (found and found.delimiter) or usual
-    dialect = _Dialect(
-        delimiter.replace("none", _NONE), options.quote or '"', options.escape == "backslash"
-    )
+    text = "".join(head[bool(hint) :])[:_SNIFFED_CHARACTERS].replace("\0", "")
+    # CleverCSV's whole detector also scores the cells' types, and so prefers prose cut at commas.
+    escape = "\\" * (options.escape == "backslash")
+    dialects = [SimpleDialect(mark, quote, escape) for quote in "\"'" for mark in DELIMITERS]
+    delimiter = given or max(dialects, key=partial(pattern_score, text)).delimiter
+    dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"', bool(escape))
 
     def grid(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[Row]:
-        rows = islice(_parse(lines, dialect, width, source), bool(hint), None)
-        return (row for row in rows if row.problem or not is_blank(row.cells))
+        return islice(_parse(lines, dialect, width, source), bool(hint), None)
 
     # Databases write \" where the standard has "", perhaps first far down the file.
     late = (line for line in source.lines() if f"\\{dialect.quote}" in line)
     if not options.escape and (tried := head if "\\" in text else list(islice(late, SAMPLE_ROWS))):
         rows = {d: list(grid(tried, d)) for d in (dialect, replace(dialect, escapes=True))}
-        broken = {d: sum(bool(row.problem) for row in rows[d]) for d in rows}
-        likely = bool(found and found.escapechar == "\\" and delimiter != "\t")
-        dialect = min(rows, key=lambda d: (broken[d], d.escapes != likely))
-        if eq(*broken.values()) and not eq(*rows.values()):
-            role, other = ("escapes", "none") if dialect.escapes else ("text", "backslash")
-            source.warn("escape", f"backslashes are read as {role}; --escape {other} changes that.")
-    sample = list(islice(grid(head, dialect), SAMPLE_ROWS))
-    header = find_header(sample, source, options)
-    if sample and not given and _is_prose(head, sample, header, dialect.delimiter, source):
+        faults = {
+            d: (sum(bool(r.problem) for r in rows[d]), len({len(r.cells) for r in rows[d]}))
+            for d in rows
+        }
+        dialect = min(rows, key=faults.__getitem__)
+        if eq(*faults.values()) and not eq(*rows.values()):
+            source.warn("escape", "backslashes are read as text; --escape backslash changes that.")
+    header = find_header(grid(head, dialect), source, options)
+    if not given and is_one_column(header, head, delimiter, source):
         dialect = replace(dialect, delimiter=_NONE)
-        header = find_header(list(islice(grid(head, dialect), SAMPLE_ROWS)), source, options)
-    if not options.quote and _has_single_quotes(text, dialect.delimiter, len(sample)):
+        header = find_header(grid(head, dialect), source, options)
+    if not options.quote and _has_single_quotes(text, dialect.delimiter, len(header.sample)):
         raise InputError(
             f"{source.name} has cells between apostrophes. If those are quotation marks, pass "
             "--quote \"'\"; if they are text, pass --quote '\"'."
         )
-    shown = {**_DELIMITERS, _NONE: "none"}.get(dialect.delimiter, repr(dialect.delimiter))
+    shown = {**DELIMITERS, _NONE: "none"}.get(dialect.delimiter, repr(dialect.delimiter))
     source.note("delimiter", shown, "--delimiter", options.delimiter)
     header.explain(source, options)
     return lambda: header.rows(grid(source.lines(), dialect, len(header.names)), source)
-
-
-def named_delimiters(lines: list[str], options: ReadOptions) -> list[str]:
-    """Those that cut one of `lines`, the first that any does, into usual column names."""
-
-    def gives_names(line: str, delimiter: str) -> bool:
-        cells = [cell.strip(" \"'\n") for cell in line[:10_000].split(delimiter)]
-        known = sum(is_known(c) or key(c) == key(options.text_column or "") != "" for c in cells)
-        # "Thanks, comments welcome" is a sentence; names are not followed by a space.
-        doubts = (f"{delimiter} " in line) + (not all(map(_NAME.fullmatch, cells)))
-        return len(cells) > 1 and known > doubts
-
-    found = ([d for d in _DELIMITERS if gives_names(line, d)] for line in lines)
-    return next(filter(None, found), [])
-
-
-def _is_prose(
-    head: list[str], sample: list[Row], header: Header, delimiter: str, source: InputFile
-) -> bool:
-    """Whether this is one column of texts, whose commas CleverCSV has taken for delimiters."""
-    if header.evidence and header.cells[1:]:
-        return False
-    if len(sample[0].cells) == 1 and is_known(sample[0].cells[0].strip()):
-        return True
-    # In prose a space follows, except in a number such as 1,200.
-    line, edge = head[(header.line or sample[0].line) - 1], re.escape(delimiter)
-    prose = not re.search(rf'^\d+{edge}|{edge}(?! [^"]|(?<=\d,)\d{{3}}\b)', line)
-    even = len(sample) > 1 and all(len(row.cells) == len(sample[0].cells) > 1 for row in sample)
-    # One cell just above a doubtful header may be a title, or the name of the only column.
-    titled = len(sample[0].cells) == 1 and header.line == sample[0].line + 1
-    if even if prose else titled:
-        raise InputError(
-            f"If {delimiter!r} parts the columns of {source.name}, pass --delimiter {delimiter!r}; "
-            "if each line is one text, pass --delimiter none."
-        )
-    return prose
 
 
 def _has_single_quotes(text: str, delimiter: str, rows: int) -> bool:
@@ -146,8 +105,6 @@ def _has_single_quotes(text: str, delimiter: str, rows: int) -> bool:
 def _parse(lines: Iterable[str], dialect: _Dialect, width: int, source: InputFile) -> Iterator[Row]:
     """Rows with their first line. After a broken row, reading goes on at its second line."""
     stream, again, used = iter(lines), deque[str](), list[str]()
-    delimiter, quote = dialect.delimiter, re.escape(dialect.quote)
-    padding = re.compile(rf"(?<={quote}) +(?={re.escape(delimiter)}|$)")
 
     def feed() -> Iterator[str]:
         while (text := again.popleft() if again else next(stream, None)) is not None:
@@ -160,25 +117,29 @@ def _parse(lines: Iterable[str], dialect: _Dialect, width: int, source: InputFil
         try:
             if (cells := next(reader, None)) is None:
                 return
-            if len(used) > 1 and width > 1 and _are_rows(used, delimiter, width):
-                if delimiter == "\t":
+            if len(used) > 1 and width > 1 and _are_rows(used, dialect.delimiter, width):
+                if dialect.delimiter == "\t":
                     raise csv.Error
                 source.warn("quote", f"quotation marks join lines from {line} on. {_QUOTE_HINT}.")
-            yield Row(line, cells)
+            yield Row(line, cells if used[0].strip() else [])
             line += len(used)
         except csv.Error:
-            try:  # Spaces after a closing quotation mark are no fault.
-                row = Row(line, next(dialect.reader([padding.sub("", used[0])])))
-            except csv.Error:
-                too_long = f"the row passes the limit of {MAX_ROW_CHARACTERS:,} characters, or "
-                row = Row(
-                    line, [], too_long * (sum(map(len, used)) > MAX_ROW_CHARACTERS) + _UNCLOSED
-                )
-            # Most programs write TSV without quoting, so a quotation mark there may just be text.
-            bare = delimiter == "\t" and used[0].count("\t") + 1 == (width or 2 * ("\t" in used[0]))
-            yield Row(line, used[0].rstrip("\n").split("\t")) if bare and row.problem else row
+            cells = _mended(used[0], dialect, width)
+            too_long = f"the row passes the limit of {MAX_ROW_CHARACTERS:,} characters, or "
+            problem = too_long * (sum(map(len, used)) > MAX_ROW_CHARACTERS) + _UNCLOSED
+            yield Row(line, cells) if cells else Row(line, [], problem)
             again.extendleft(reversed(used[1:]))
             reader, line = dialect.reader(feed()), line + 1
+
+
+def _mended(line: str, dialect: _Dialect, width: int) -> list[str] | None:
+    """The cells of a line that breaks the standard in a way that has one meaning."""
+    padding = rf"(?<={re.escape(dialect.quote)}) +(?={re.escape(dialect.delimiter)}|$)"
+    try:
+        return next(dialect.reader([re.sub(padding, "", line)]))
+    except csv.Error:  # Most programs write TSV without quoting, so the marks may just be text.
+        bare = line.rstrip("\n").split("\t")
+        return bare if dialect.delimiter == "\t" and len(bare) == (width or 2) else None
 
 
 def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:

@@ -13,8 +13,9 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from .cells import MARK_UNREADABLE
 from .limits import FREE_UNPACKED_BYTES, MAX_JSON_LINE_CHARACTERS, MAX_PACKING, MAX_ROW_CHARACTERS
-from .records import MARK_UNREADABLE, InputError
+from .records import InputError
 
 # By content, since browsers rename files.
 _PACKERS: dict[bytes, Any] = {
@@ -22,13 +23,12 @@ _PACKERS: dict[bytes, Any] = {
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2,
     rb"\xfd7zXZ": lzma,
 }
-_UNICODE = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_MARKED = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # What Windows and spreadsheets save. Rarer code pages would often be mistaken for these.
-_ENCODINGS = [*_UNICODE, "utf-8", *(f"cp{number}" for number in range(1250, 1258)), "mac-roman"]
-_ENCODINGS += ["koi8-r", "cp874", "gb18030", "big5", "cp932", "euc-jp", "cp949"]
-_PLAIN = bytes(range(9, 128))  # ASCII text says nothing about an encoding.
-# chardet reads from just before the first other byte. One damaged byte in a longer sample would
-# make it take a whole UTF-8 file for another encoding.
+_ENCODINGS = [*_MARKED, "utf-8", *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949))]
+_ENCODINGS += ["mac-roman", "koi8-r", "gb18030", "big5", "euc-jp"]
+# ASCII says nothing about an encoding, so chardet is shown the text around the first other byte.
+_PLAIN = bytes(range(9, 128))
 _LEAD_BYTES, _SAMPLE_BYTES = 1_000, 8_000
 
 
@@ -46,12 +46,6 @@ class InputFile:
     warnings: dict[str, str] = field(default_factory=dict)
     kind: str = ""
     encoding: str = "utf-8"
-    _raw: IO[bytes] | None = None
-
-    @property
-    def position(self) -> int:
-        """How many bytes of the stored file the current pass has read."""
-        return self._raw.tell() if self._raw and not self._raw.closed else 0
 
     def place(self, line: int) -> str:
         return f"{'line' if self.kind in ('text', 'csv', 'tsv', 'jsonl') else 'row'} {line}"
@@ -62,8 +56,8 @@ class InputFile:
     def warn(self, subject: str, message: str) -> None:
         self.warnings.setdefault(subject, message)
 
-    def check_unpacked(self, size: int, stored: int | None = None) -> None:
-        if size > max(FREE_UNPACKED_BYTES, MAX_PACKING * (stored or self.path.stat().st_size)):
+    def check_unpacked(self, size: int) -> None:
+        if size > max(FREE_UNPACKED_BYTES, MAX_PACKING * self.path.stat().st_size):
             raise InputError(
                 f"{self.name} unpacks to more than {FREE_UNPACKED_BYTES:,} bytes and {MAX_PACKING} "
                 "times its size, which is the limit. If it is sound, save it without compression."
@@ -72,8 +66,7 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.path.open("rb") as raw:
-            self._raw, head = raw, raw.peek(10)
-            packer = next((p for magic, p in _PACKERS.items() if re.match(magic, head)), None)
+            packer = next((p for magic, p in _PACKERS.items() if re.match(magic, raw.peek(10))), 0)
             if packer:
                 self.notes["compression"] = {bz2: "bzip2", lzma: "xz"}.get(packer, "gzip")
             try:
@@ -90,7 +83,7 @@ class InputFile:
     def blocks(self) -> Iterator[bytes]:
         with self.open() as stream:
             while block := stream.read(1 << 20):
-                self.check_unpacked(stream.tell(), self.position)
+                self.check_unpacked(stream.tell())
                 yield block + stream.readline(1 << 20)
 
     def find_encoding(self, given: str | None) -> None:
@@ -104,9 +97,8 @@ class InputFile:
             sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
         )
         self.encoding = found["encoding"] or self.encoding
-        # A byte-order mark is certain, and --encoding may be meant for a folder's other files.
-        if given and self.encoding not in _UNICODE:
-            self.encoding = "utf-16-le" if re.fullmatch("(?i)utf.?16", given) else given
+        if given and self.encoding not in _MARKED:  # The flag may be for a folder's other files.
+            self.encoding = re.sub("(?i)^utf.?16$", "utf-16-le", given)
         self.note("encoding", self.encoding, "--encoding", given)
         if not given and not self.encoding.startswith("utf"):
             self.warn(
@@ -115,23 +107,19 @@ class InputFile:
                 "inspect`, name the encoding with --encoding.",
             )
 
-    @contextmanager
-    def open_text(self) -> Iterator[IO[str]]:
-        with (
-            self.open() as stream,
-            io.TextIOWrapper(stream, self.encoding, MARK_UNREADABLE) as text,
-        ):
-            yield text
+    def read(self, size: int = -1) -> str:
+        with self.open() as stream:
+            return io.TextIOWrapper(stream, self.encoding, MARK_UNREADABLE).read(size)
 
     def head(self) -> list[str]:
         """The first lines, cut short after a megabyte."""
-        with self.open_text() as stream:
-            return list(islice(io.StringIO(stream.read(1 << 20)), 1000))
+        return list(islice(io.StringIO(self.read(1 << 20)), 1000))
 
     def lines(self) -> Iterator[str]:
         limit = MAX_JSON_LINE_CHARACTERS if self.kind == "jsonl" else MAX_ROW_CHARACTERS
-        with self.open_text() as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), 1):
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, self.encoding, MARK_UNREADABLE)
+            for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
                 if len(line) > limit:
                     raise InputError(
                         f"{self.name}, line {number}: the line has more than {limit:,} characters, "

@@ -5,10 +5,12 @@ from functools import partial
 from itertools import islice
 
 from .binary import docbin_rows, open_workbook, parquet_rows
-from .delimited import named_delimiters, open_delimited
+from .cells import UNREADABLE
+from .delimited import DELIMITERS, open_delimited
 from .files import InputFile
 from .json_files import json_kind, json_lines_rows, json_rows
-from .records import UNREADABLE, InputError, ReadOptions, Table
+from .names import is_known, key
+from .records import InputError, ReadOptions, Table
 from .text import open_text
 
 _BY_SUFFIX = {name: name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet")}
@@ -25,6 +27,7 @@ _RESULTS = re.compile(
     r"topic_share topic_words|effect .*q_value|sense_topics:|^model edits$"
     r"|^(rename|merge|hide|teach)_(topic|theme|sense)"
 )
+_NAME = re.compile(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?|.*\?")
 _VECTORS = re.compile(r"\d+ \d+\n\S+( -?\d\.\d[\de.-]*){2}")
 
 
@@ -78,6 +81,15 @@ def _find_format(source: InputFile, options: ReadOptions) -> tuple[str, str]:
         return found, reason if found == kind else "by its content"
     # In a folder, these flags may be meant for other files.
     asked = options.text_column or options.delimiter or options.header_row is not None
-    first, _, rest = head.partition("\n")
-    headed = first.startswith("sep=") or any(d in rest for d in named_delimiters([first], options))
+    headed = head.startswith("sep=") or any(_is_headed(head, d, options) for d in DELIMITERS)
     return "csv" if headed or (asked and not source.within) else "text", reason
+
+
+def _is_headed(head: str, mark: str, options: ReadOptions) -> bool:
+    """Whether a file that its name does not explain begins with usual column names."""
+    line, _, rest = head.partition("\n")
+    cells = [cell.strip(" \"'") for cell in line[:10_000].split(mark)]
+    known = sum(is_known(c) or key(c) == key(options.text_column or "") != "" for c in cells)
+    # "Thanks, comments welcome" is a sentence; names are not followed by a space.
+    doubts = (f"{mark} " in line) + (not all(map(_NAME.fullmatch, cells)))
+    return len(cells) > 1 and known > doubts and mark in rest

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from statistics import multimode
 from typing import Any
 
+from .cells import as_string, shorten
 from .dates import MISSING
 from .files import InputFile
 from .names import is_known, key
-from .records import InputError, ReadOptions, Row, as_string, shorten
+from .records import InputError, ReadOptions, Row
 
 SAMPLE_ROWS = 200
-TITLE_ROWS = 30
+_TITLE_ROWS = 30
 _NUMERIC = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*(%|[AP]M)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(r"[-–$€£¥%#]*|\([^\d\s()]{1,4}\)|\[[^\d\s\]]{1,4}\]")
@@ -25,6 +26,7 @@ class Header:
     """`cells` is empty, and `line` is 0, for a table without a header. Data begins after `end`.
 
     `evidence` is 2 if usual names or the user show the header, 1 if it is likely, and 0 if not.
+    `sample` has the first rows that are not blank. With `gaps`, a blank row is an empty answer.
     """
 
     names: list[str]
@@ -33,6 +35,8 @@ class Header:
     end: int
     titles: list[str]
     evidence: int
+    sample: list[Row]
+    gaps: bool
 
     def explain(self, source: InputFile, options: ReadOptions) -> None:
         found = f"row {self.line}" if self.line else "none, so columns are numbered from 1"
@@ -43,7 +47,7 @@ class Header:
             above = ", and the rows above it are left out" * bool(self.titles)
             taken = f"row {self.line} is taken as the header{above}" if self.line else "no header"
             source.warn("header", f"{taken}. If that is wrong, pass --header-row N, or 0 for none.")
-        if self.end > self.line and not options.header_rows:
+        if self.end > self.line > 0 and not options.header_rows:
             source.warn(
                 "header rows",
                 f"the header is taken to go on to row {self.end}, with units or a survey's "
@@ -56,6 +60,7 @@ class Header:
         # A worksheet leaves out empty cells, and a CSV file often does under a nameless column.
         needed = max((i + 1 for i, cell in enumerate(self.cells) if cell), default=width)
         needed *= source.kind != "xlsx"
+        grid = _with_gaps(grid, width) if self.gaps else filter(_is_filled, grid)
         for (line, cells, problem, _), after in pairwise(chain(grid, [None])):  # type: ignore[misc]
             if line <= self.end and (not problem or line >= self.line):
                 continue
@@ -77,8 +82,24 @@ def is_blank(cells: Sequence[Any]) -> bool:
     return not any(map(as_string, cells))
 
 
-def find_header(sample: list[Row], source: InputFile, options: ReadOptions) -> Header:
-    """Decide from `sample`, a table's first rows that are not blank."""
+def _is_filled(row: Row) -> bool:
+    return bool(row.problem) or not is_blank(row.cells)
+
+
+def _with_gaps(grid: Iterable[Row], width: int) -> Iterator[Row]:
+    """Also the empty lines between rows, which is how Excel saves the empty cells of one column."""
+    blank: list[int] = []
+    for row in grid:
+        if row.cells or row.problem:
+            yield from (Row(line, [""] * width) for line in blank)
+            yield row
+            blank.clear()
+        else:
+            blank.append(row.line)
+
+
+def find_header(grid: Iterable[Row], source: InputFile, options: ReadOptions) -> Header:
+    sample = list(islice(filter(_is_filled, grid), SAMPLE_ROWS))
     lines = [row.line for row in sample if not row.problem]
     rows = [[as_string(cell)[:1000] for cell in row.cells] for row in sample if not row.problem]
     if options.header_row and options.header_row not in lines:
@@ -92,16 +113,45 @@ def find_header(sample: list[Row], source: InputFile, options: ReadOptions) -> H
         index, evidence = _guess(rows, lines, key(options.text_column or ""))
     widths = list(map(len, rows[index or 0 :])) or [0]
     width = max(widths) if source.kind == "xlsx" else multimode(widths)[0]
+    used = {i for row in rows[index or 0 :] for i, cell in enumerate(row) if cell}
+    # Doubled line ends put a blank line after every row.
+    doubled = len(lines) > 3 and all(b - a == 2 for a, b in pairwise(lines))
+    gaps = len(used) == 1 and not doubled
     if index is None:  # Nothing is dropped then: a title is reported as a broken row.
-        return Header([str(i + 1) for i in range(width)], [], 0, 0, [], evidence)
+        names = [str(i + 1) for i in range(width)]
+        return Header(names, [], 0, min(lines, default=1) - 1, [], evidence, sample, gaps)
     cells = rows[index] + [""] * (width - len(rows[index])) * (source.kind == "xlsx")
     last = min(index + (options.header_rows or _depth(rows[index : index + 10])), len(rows)) - 1
-    names: list[str] = []
+    names = []
     for position, (cell, below) in enumerate(zip_longest(cells, rows[last][: len(cells)]), 1):
         name = cell or below or str(position)
         names.append(f"{name} ({position})" if name in names else name)
     titles = [" ".join(filter(None, row)) for row in rows[:index]]
-    return Header(names, cells, lines[index], lines[last], titles, evidence)
+    return Header(names, cells, lines[index], lines[last], titles, evidence, sample, gaps)
+
+
+def is_one_column(header: Header, head: list[str], mark: str, source: InputFile) -> bool:
+    """Whether a table that `mark` seems to divide is one column of texts, saved without quotes."""
+    sample = header.sample
+    if not sample or (header.evidence and header.cells[1:]):
+        return False
+    name = sample[0].cells[0].strip() if len(sample[0].cells) == 1 else ""
+    if is_known(name) and (other := re.search(r"[,;|\t]", name)):
+        raise InputError(f"If {other[0]!r} parts the columns of {source.name}, pass --delimiter.")
+    if is_known(name):
+        return True
+    # In prose a space follows, except in a number such as 1,200.
+    line, edge = head[(header.line or sample[0].line) - 1], re.escape(mark)
+    prose = not re.search(rf'^\d+{edge}|{edge}(?! [^"]|(?<=\d,)\d{{3}}\b)', line)
+    even = len(sample) > 1 and all(len(row.cells) == len(sample[0].cells) > 1 for row in sample)
+    # One cell just above a doubtful header may be a title, or the name of the only column.
+    titled = len(sample[0].cells) == 1 and header.line == sample[0].line + 1
+    if even if prose else titled:
+        raise InputError(
+            f"If {mark!r} parts the columns of {source.name}, pass --delimiter {mark!r}; "
+            "if each line is one text, pass --delimiter none."
+        )
+    return prose
 
 
 def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | None, int]:
@@ -109,7 +159,9 @@ def _guess(rows: list[list[str]], lines: list[int], wanted: str) -> tuple[int | 
     filled = [sum(map(bool, row)) for row in rows]
     # A title fills a cell or two; a header has a name over nearly every column that holds data.
     usual = max(multimode(filled[len(rows) // 3 :]))
-    wide = [i for i, n in enumerate(filled[:TITLE_ROWS]) if n >= max(min(2, usual), usual * 2 // 3)]
+    wide = [
+        i for i, n in enumerate(filled[:_TITLE_ROWS]) if n >= max(min(2, usual), usual * 2 // 3)
+    ]
     scores = {}
     for order, i in enumerate(wide):
         cells, keys = set(rows[i]), set(map(key, rows[i]))
@@ -179,5 +231,5 @@ def _same(name: str, cell: Any) -> bool:
 
 
 def _is_total(cells: Sequence[Any]) -> bool:
-    first, *rest = filter(None, map(as_string, cells))
+    first, *rest = list(filter(None, map(as_string, cells))) or [""]
     return bool(_TOTAL.fullmatch(first)) and _are_numbers(rest)

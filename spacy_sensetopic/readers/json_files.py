@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .cells import shorten
 from .files import InputFile
 from .limits import MAX_NESTING
-from .names import key, rank
-from .records import InputError, ReadOptions, Row, shorten
+from .names import has_text
+from .records import InputError, ReadOptions, Row
 
 # Not strict, because a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
@@ -42,8 +43,7 @@ def json_lines_rows(source: InputFile, options: ReadOptions) -> Iterator[Row]:
 
 def json_rows(source: InputFile, options: ReadOptions) -> Iterator[Row]:
     try:
-        with source.open_text() as stream:
-            values = list(_values(stream.read()))
+        values = list(_values(source.read()))
     except ValueError as error:
         raise InputError(
             f"{source.name}, line {getattr(error, 'lineno', 1)}: {_problem(error)}. Correct the "
@@ -76,19 +76,14 @@ def _problem(error: ValueError) -> str:
 
 def _records(top: dict[str, Any], source: InputFile, options: ReadOptions) -> list[Any]:
     """The records of a file that is one object: a list under a key, pandas' layouts, or itself."""
-
-    def has_text(fields: Any) -> bool:
-        if options.text_column:
-            return key(options.text_column) in map(key, fields)
-        return any(rank(name, "text") is not None for name in fields)
-
+    asked = options.text_column
     lists = {name: v for name, v in _flatten(top).items() if isinstance(v, list) and v}
     strings = {name: value for name, value in top.items() if isinstance(value, str)}
     tables = [name for name in lists if isinstance(lists[name][0], dict)]
-    chosen = [name for name in tables if has_text(_flatten(lists[name][0]))]
+    chosen = [name for name in tables if has_text(_flatten(lists[name][0]), asked)]
     if options.sheet:
         chosen = [options.sheet]
-    elif not chosen and has_text(strings):
+    elif not chosen and has_text(strings, asked):
         return [top]
     elif {"columns", "data"} <= lists.keys() and not tables:
         names = list(map(str, top["columns"]))
@@ -107,14 +102,14 @@ def _records(top: dict[str, Any], source: InputFile, options: ReadOptions) -> li
         )
     if chosen:
         source.note("list", repr(chosen[0]), "--sheet", options.sheet)
-        if not options.sheet and (len(tables) > 1 or has_text(strings)):
+        if not options.sheet and (len(tables) > 1 or has_text(strings, asked)):
             source.warn("sheet", f"only the list {chosen[0]!r} is read; --sheet picks another.")
         return lists[chosen[0]]
     values = list(top.values())
     if not any(values):
         return []
     if all(isinstance(value, dict) for value in values):
-        if not has_text(top) and not all(map(str.isdigit, values[0])):
+        if not has_text(top, asked) and not all(map(str.isdigit, values[0])):
             return [{"id": name, **record} for name, record in top.items()]
         index = dict.fromkeys(row for column in values for row in column)
         return [{name: top[name].get(row) for name in top} for row in index]

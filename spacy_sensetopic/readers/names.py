@@ -1,9 +1,8 @@
 """Column names that say what a column holds."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -56,6 +55,11 @@ def rank(name: str, role: str) -> int | None:
     if 2 <= len(words) <= 3 and (words[-1] in _LAST_WORDS[role] or role == words[0] == "date"):
         return len(_NAMES[role])
     return None
+
+
+def has_text(names: Iterable[str], asked: str | None) -> bool:
+    """Whether one of `names` is the text column that the user asked for, or else a usual one."""
+    return any(key(n) == key(asked) if asked else rank(n, "text") is not None for n in names)
 
 
 def is_known(name: str) -> bool:

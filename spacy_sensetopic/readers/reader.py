@@ -4,9 +4,9 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
+from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.scratch import ScratchFolder
 
 from .columns import BrokenRow, Columns
@@ -54,39 +54,25 @@ class Reader:
             ]
         self._opened: dict[Path, tuple[Table, Columns] | None] = {}
         self._warned: Counter[str | tuple[str, str]] = Counter()
-        self._done = 0
-        self._current: InputFile | None = None
 
     @property
     def paths(self) -> list[Path]:
         """The files, without those that a pass has left out."""
         return [source.path for source in self._sources if self._opened.get(source.path, True)]
 
-    @property
-    def size(self) -> int:
-        """The inputs' bytes, as stored."""
-        return sum(source.path.stat().st_size for source in self._sources)
-
-    @property
-    def position(self) -> int:
-        """How many of `size` bytes the current iteration has read."""
-        return self._done + (self._current.position if self._current else 0)
-
     def explain(self) -> dict[str, dict[str, str]]:
         """For each file read so far: how it is read and why, by subject."""
         return {source.name: source.notes for source in self._sources if source.notes}
 
     def __iter__(self) -> Iterator[Record]:
-        self.skipped, self.problems, self._done = 0, [], 0
+        self.skipped, self.problems = 0, []
         for source in self._sources:
-            self._current = source
             if source.path not in self._opened:
                 self._opened[source.path] = self._open(source)
             self._pass_on_warnings(source)
             if opened := self._opened[source.path]:
                 yield from self._records(source, *opened)
             self._pass_on_warnings(source)
-            self._done += source.path.stat().st_size
 
     def _open(self, source: InputFile) -> tuple[Table, Columns] | None:
         try:
@@ -125,6 +111,6 @@ class Reader:
                     self.warnings.append(f"{source.name}: {message}")
                     logger.warning("%s", self.warnings[-1])
 
-    @cached_property
+    @cached
     def _scratch(self) -> ScratchFolder:
         return ScratchFolder()

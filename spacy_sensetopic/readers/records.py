@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-import codecs
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from gensim_ext.runtime.settings import Check, CheckedSettings
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
-
-# Bytes that cannot be decoded become this noncharacter, so that they cost only their own cell.
-UNREADABLE, MARK_UNREADABLE = "\ufdd0", "sensetopic-mark"
-codecs.register_error(MARK_UNREADABLE, lambda error: (UNREADABLE, error.end))
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class InputError(ValueError):
@@ -112,36 +103,3 @@ class Row(NamedTuple):
 
 # A file's rows, from the first, each time that it is called.
 Table = Callable[[], Iterator[Row]]
-
-
-def clean(text: str) -> str:
-    """Spell a text one way, however it was saved: composed accents, \\n, no outer spaces."""
-    # NULs pad fixed-width exports, and old DOS programs end a file with Ctrl-Z.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
-    if not text.isascii():
-        # Half an emoji, as a service leaves when it cuts a JSON string, cannot be encoded.
-        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text.replace("\ufeff", "")))
-    return text.strip()
-
-
-def as_string(value: Any) -> str:
-    """A cell as a person sees it: 5.0 is "5", and a missing value is empty."""
-    if isinstance(value, bytes):  # Older Parquet writers do not mark their strings as text.
-        value = value.decode("utf-8", MARK_UNREADABLE)
-    if isinstance(value, str):
-        return clean(value)
-    if value is None or value != value:
-        return ""
-    if isinstance(value, list):
-        return ", ".join(map(as_string, value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime):  # Spreadsheets give every plain date the time 00:00.
-        return str(value).removesuffix(" 00:00:00")
-    return str(value).lower() if isinstance(value, bool) else clean(str(value))
-
-
-def shorten(value: Any, limit: int = 60) -> str:
-    """A value quoted for a message."""
-    text = str(value)
-    return repr(text if len(text) <= limit else text[:limit] + "...")

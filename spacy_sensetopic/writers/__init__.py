@@ -3,7 +3,7 @@
 from gensim_ext.storage.atomic import atomic_folder
 
 from .atomic import atomic_file, check_output_file, check_writable, scratch_beside
-from .tables import OUTPUT_FORMATS, output_format, write_rows
+from .tables import OUTPUT_FORMATS, output_format, write_rows, write_table
 
 __all__ = [
     "OUTPUT_FORMATS",
@@ -14,4 +14,5 @@ __all__ = [
     "output_format",
     "scratch_beside",
     "write_rows",
+    "write_table",
 ]

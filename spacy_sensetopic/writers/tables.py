@@ -1,4 +1,4 @@
-"""Result rows as JSON Lines, CSV, xlsx or Parquet, one batch in memory at a time."""
+"""Rows as JSON Lines, CSV, xlsx or Parquet, one batch in memory at a time."""
 
 import bz2
 import csv
@@ -6,30 +6,24 @@ import gzip
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from .atomic import atomic_file, scratch_beside
+from .atomic import atomic_file
 
 OUTPUT_FORMATS = ("jsonl", "csv", "xlsx", "parquet", "docbin")
 Batches = Iterable[list[dict[str, Any]]]
 
-_BY_SUFFIX = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".csv": "csv",
-    ".xlsx": "xlsx",
-    ".parquet": "parquet",
-    ".spacy": "docbin",
-}
+_BY_SUFFIX = {f".{kind}": kind for kind in OUTPUT_FORMATS[:4]}
+_BY_SUFFIX |= {".ndjson": "jsonl", ".spacy": "docbin"}
 _COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 # Spreadsheets skip leading spaces, and East Asian ones take the full-width signs too.
-_FORMULA = re.compile(r"[\s\ufeff]*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
-_COLUMN_STEMS = {"topics": "topic"}
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)([\s\ufeff]*[=+\-@＝＋－＠]|[\t\r])")
+# Some readers end a line at these, and a terminal obeys the controls among them.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 _ROW_GROUP_BYTES = 32 << 20
 
 
@@ -49,61 +43,59 @@ def output_format(path: Path, given: str | None = None) -> str:
     return kind
 
 
-def write_rows(batches: Batches, path: Path, kind: str) -> None:
-    """Write rows that all have the same fields. `path` changes only if every batch arrives."""
-    with atomic_file(path) as file, _compressed(file, path) as stream:
+def write_table(
+    rows: Iterable[Mapping[str, Any]], path: str | Path, columns: Sequence[str] = ()
+) -> None:
+    """Write rows of the same fields, in the extension's format. `columns` heads an empty table."""
+    plain = ({name: _plain(value) for name, value in row.items()} for row in rows)
+    batches = iter(lambda: list(islice(plain, 256)), [])
+    write_rows(batches, Path(path), output_format(Path(path)), columns)
+
+
+def write_rows(batches: Batches, path: Path, kind: str, columns: Sequence[str] = ()) -> None:
+    """The same for batches of plain values. `path` changes only if every batch arrives."""
+    pack = _COMPRESSORS.get(path.suffix.lower())
+    rows = chain.from_iterable(batches)
+    with atomic_file(path) as file, pack(file, "wb") if pack else nullcontext(file) as stream:
         if kind == "jsonl":
-            _write_jsonl(batches, stream)
+            for line in (json.dumps(row, ensure_ascii=False) + "\n" for row in rows):
+                stream.write(_UNSAFE_IN_JSON.sub(lambda s: f"\\u{ord(s[0]):04x}", line).encode())
         elif kind == "csv":
-            _write_csv(batches, stream, mark=str(path) != "-")
+            # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+            stream.write("\ufeff".encode() * (str(path) != "-"))
+            for number, cells in enumerate(_grid(rows, columns)):
+                text = io.StringIO()
+                writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC if number else 0)
+                writer.writerow(map(_no_formula, cells))
+                stream.write(text.getvalue().encode())
         elif kind == "xlsx":
             from .xlsx import write_xlsx
 
-            with scratch_beside(path) as scratch:
-                write_xlsx(
-                    map(_flat, map(_lists_last, chain.from_iterable(batches))), stream, scratch
-                )
+            write_xlsx(_grid(map(_lists_last, rows), columns), stream)
         elif kind == "parquet":
             _write_parquet(batches, stream)
         else:
-            raise ValueError(f"kind is {kind!r}; expected jsonl, csv, xlsx or parquet.")
+            raise ValueError(f"{path.name} cannot hold a table. Write .csv, .xlsx or .jsonl.")
 
 
-def as_text_cell(value: str) -> str:
-    """`value`, behind an apostrophe if a spreadsheet would run it as a formula."""
-    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if value is None or isinstance(value, str | int | float | list | dict):
+        return value if value == value else None
+    return str(value)
 
 
-@contextmanager
-def _compressed(file: IO[bytes], path: Path) -> Iterator[IO[bytes]]:
-    if opener := _COMPRESSORS.get(path.suffix.lower()):
-        with opener(file, "wb") as stream:
-            yield stream
-    else:
-        yield file
+def _no_formula(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _write_jsonl(batches: Batches, stream: IO[bytes]) -> None:
-    # Some readers, such as str.splitlines, end a line at these too.
-    breaks = re.compile("[\x85\u2028\u2029]")
-    for rows in batches:
-        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-        stream.write(breaks.sub(lambda match: f"\\u{ord(match.group()):04x}", text).encode())
-
-
-def _write_csv(batches: Batches, stream: IO[bytes], mark: bool) -> None:
-    started = False
-    for rows in batches:
-        text = io.StringIO()
-        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-        for cells in map(_flat, rows):
-            if not started:
-                # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-                text.write("\ufeff" * mark)
-                csv.writer(text).writerow(map(as_text_cell, cells))
-                started = True
-            writer.writerow(as_text_cell(v) if isinstance(v, str) else v for v in cells.values())
-        stream.write(text.getvalue().encode())
+def _grid(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> Iterator[Sequence[Any]]:
+    """The header, and then each row's cells, with a column for each number of a list."""
+    flat = map(_flat, rows)
+    first = next(flat, None)
+    yield list(first or columns)
+    for row in chain([first], flat) if first else ():
+        yield list(row.values())
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +104,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
         if name == "senses" and isinstance(value, list):
             cells[name] = " ".join(item["sense"] for item in value)
         elif isinstance(value, list):
-            stem = _COLUMN_STEMS.get(name, name)
+            stem = "topic" if name == "topics" else name
             cells.update((f"{stem}_{i}", number) for i, number in enumerate(value))
         else:
             cells[name] = value

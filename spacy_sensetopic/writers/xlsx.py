@@ -1,52 +1,40 @@
-"""Result rows as an Excel workbook, in which text stays text and never becomes a formula."""
+"""Rows as an Excel workbook, in which text stays text and never becomes a formula."""
 
 import io
 import logging
 import math
-from collections.abc import Iterable
-from itertools import chain
-from pathlib import Path
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import IO, Any
 
-import xlsxwriter
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
 logger = logging.getLogger(__name__)
 
 # Excel's own limits.
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
+# XML cannot hold these signs, so Excel spells them as in _x001B_, and any text that looks so too.
+_SPELLED = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def write_xlsx(rows: Iterable[dict[str, Any]], stream: IO[bytes], scratch: Path) -> None:
-    """Write flat rows that all have the same fields. They wait in `scratch`, not in memory."""
-    packed = io.BytesIO()  # A zip file that has failed to write complains again when collected.
-    book = xlsxwriter.Workbook(
-        packed, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
-    )
-    sheet, rest = book.add_worksheet("Results"), iter(rows)
-    first = next(rest, {})
-    cut = []
-    for number, row in enumerate(chain([first, first], rest)):
-        if number >= _MAX_ROWS or len(row) > _MAX_COLUMNS:
-            raise ValueError(
-                f"A worksheet holds {_MAX_ROWS:,} rows of {_MAX_COLUMNS:,} columns, and the "
-                "results need more. Write .csv or .parquet instead."
-            )
-        for column, value in enumerate(row.values() if number else row):
-            if isinstance(value, bool):
-                sheet.write_boolean(number, column, value)
-            elif isinstance(value, int | float) and math.isfinite(value):
-                sheet.write_number(number, column, value)
-            elif value is not None and value == value and value != "":
-                text = str(value)
-                cut += [number + 1] * (len(text) > _MAX_CHARACTERS)
-                _write_text(sheet, number, column, text[:_MAX_CHARACTERS])
-    sheet.freeze_panes(1, 0)
-    if first:
-        sheet.autofilter(0, 0, number, len(first) - 1)
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None  # The system's own error, such as a full disk.
+def write_xlsx(rows: Iterable[Sequence[Any]], stream: IO[bytes]) -> None:
+    """The first row is the header. Rows wait in a temporary file, not in memory."""
+    book, packed, cut = Workbook(write_only=True), io.BytesIO(), list[int]()
+    with closing(book.create_sheet("Results")) as sheet:
+        sheet.freeze_panes = "A2"
+        for number, row in enumerate(rows, 1):
+            if number > _MAX_ROWS or len(row) > _MAX_COLUMNS:
+                raise ValueError(
+                    f"A worksheet holds {_MAX_ROWS:,} rows of {_MAX_COLUMNS:,} columns, and the "
+                    "results need more. Write .csv or .parquet instead."
+                )
+            cut += [number for cell in row if isinstance(cell, str) and cell[_MAX_CHARACTERS:]]
+            sheet.append([_cell(sheet, value) for value in row])
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(row) or 1)}{number}"
+    book.save(packed)  # A zip file that has failed to write complains again when collected.
     stream.write(packed.getbuffer())
     if cut:
         logger.warning(
@@ -55,9 +43,9 @@ def write_xlsx(rows: Iterable[dict[str, Any]], stream: IO[bytes], scratch: Path)
         )
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy this into the file as XML, taking it for its own formatted text.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(row, column, text)
+def _cell(sheet: Any, value: Any) -> Any:
+    if value in (None, "") or (isinstance(value, int | float) and math.isfinite(value)):
+        return None if value == "" else value
+    cell = WriteOnlyCell(sheet, _SPELLED.sub(lambda sign: f"_x{ord(sign[0]):04X}_", str(value)))
+    cell.data_type = "s"  # openpyxl would take "=1" for a formula, and "#N/A" for an error.
+    return cell

@@ -255,4 +255,4 @@ def test_reading_streams(reader, name, start, row, end):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < records.size / 2
+    assert peak < os.path.getsize(name) / 2

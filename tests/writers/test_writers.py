@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import os
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from gensim_ext.storage import atomic
 from spacy_sensetopic import writers
+from spacy_sensetopic.readers import Reader
 
 SENSE = {"sense": "bank#1", "start": 0, "end": 4, "name": "bank (shore, edge)", "confidence": 0.9}
 ROWS = [
@@ -122,3 +124,17 @@ def test_word2vec_keys_hold_no_spaces(tmp_path, name, binary):
     loaded = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=binary)
     assert loaded.index_to_key == ["new_york_", "new_york", "茶#1"]
     np.testing.assert_array_equal(loaded.vectors, vectors)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.jsonl"])
+def test_any_rows_come_back_as_they_were(tmp_path, name):
+    texts = ["=1+1", "#N/A", "_x000D_ \x1b\x9b", "007", "a<b"]
+    rows = [{"text": t, "n": np.int64(2), "share": np.nan, "day": date(2024, 2, 1)} for t in texts]
+    writers.write_table(iter(rows), tmp_path / name)
+    found = [(record.text, record.columns) for record in Reader(tmp_path / name, keep=True)]
+    assert found == [(text, {"n": 2, "share": None, "day": "2024-02-01"}) for text in texts]
+
+
+def test_a_table_without_rows_has_its_header(tmp_path):
+    writers.write_table([], tmp_path / "a.csv", ["left", "word"])
+    assert (tmp_path / "a.csv").read_text("utf-8-sig") == "left,word\n"
