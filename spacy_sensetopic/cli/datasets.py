@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .options import AsJson
-from .output import note, print_json, say
+from .output import print_json, say
 
 
 def datasets(
@@ -31,12 +31,11 @@ def datasets(
     from ..evaluation import sources
 
     problems: dict[str, str | None] = dict.fromkeys(sources.SOURCES)
-    for name, source in sources.SOURCES.items():
+    for name in sources.SOURCES:
         try:
-            if download and not sources.is_present(source, folder):
-                note(f"Getting {name}...")
-                sources.fetch(source, folder)
-            sources.require(source, folder)
+            if download:
+                sources.fetch(name, folder)
+            sources.require(name, folder)
         except (OSError, ValueError) as error:
             problems[name] = str(error)
         if not as_json:

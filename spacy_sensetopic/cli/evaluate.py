@@ -1,6 +1,6 @@
 """`sensetopic evaluate`."""
 
-from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,12 +52,12 @@ def evaluate(
     from ..evaluation import sources
     from ..evaluation.cache import Cache
     from ..evaluation.protocol import Protocol
-    from ..evaluation.runner import EXPERIMENTS, data_sets, run_experiment
+    from ..evaluation.runner import EXPERIMENTS, experiment, run_experiment
     from ..evaluation.workspace import Workspace
 
     if listing:
-        for name, experiment in EXPERIMENTS.items():
-            say(f"{name:<20}{(experiment.run.__doc__ or '').partition(chr(10))[0]}")
+        for name in EXPERIMENTS:
+            say(f"{name:<20}{(experiment(name).__doc__ or '').partition(chr(10))[0]}")
         return
     try:
         chosen: dict[str, Any] = {"split": "tune" if tune else "test", "seeds": seeds}
@@ -68,8 +68,12 @@ def evaluate(
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     names = _choose(experiments or [], list(EXPERIMENTS), bool(labelled))
-    for name in data_sets(names, protocol):
-        sources.require(sources.SOURCES[name], data_dir, verify=verify)
+    if find_spec("matplotlib") is None:
+        raise ImportError(
+            'The experiments need matplotlib: pip install "spacy-sensetopic[evaluation]"'
+        )
+    for data in dict.fromkeys(one for name in names for one in EXPERIMENTS[name][1:]):
+        sources.require(data, data_dir, verify=verify)
     for folder in (output, cache):
         check_writable(folder / "result")
 
@@ -81,10 +85,9 @@ def evaluate(
     results = {}
     for name in names:
         note(f"Running {name}...")
-        result = run_experiment(name, work, output)
-        results[name] = asdict(result)
+        results[name], markdown = run_experiment(name, work, output)
         if not as_json:
-            say(result.markdown())
+            say(markdown)
     if as_json:
         print_json(results)
     note(f"The results are in {output}")

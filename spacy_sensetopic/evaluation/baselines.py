@@ -1,7 +1,11 @@
 """Other libraries' models, on the same word ids as ours. One thread makes each repeatable."""
 
 import numpy as np
+from gensim.matutils import Sparse2Corpus
+from gensim.models import LdaModel, Word2Vec
 from scipy.sparse import csr_matrix
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from gensim_ext import EncodedCorpus
 
@@ -21,15 +25,11 @@ def count_matrix(corpus: EncodedCorpus, num_terms: int) -> csr_matrix:
 
 def tf_idf(corpus: EncodedCorpus, num_terms: int) -> csr_matrix:
     """Return scikit-learn's TF-IDF rows, with sublinear counts and length 1."""
-    from sklearn.feature_extraction.text import TfidfTransformer
-
     return TfidfTransformer(sublinear_tf=True).fit_transform(count_matrix(corpus, num_terms))
 
 
 def lsa(corpus: EncodedCorpus, num_terms: int, size: int, seed: int) -> np.ndarray:
     """Return latent semantic analysis: the truncated SVD of the TF-IDF rows, at length 1."""
-    from sklearn.decomposition import TruncatedSVD
-
     svd = TruncatedSVD(min(size, num_terms), random_state=seed)
     return unit(svd.fit_transform(tf_idf(corpus, num_terms)))
 
@@ -38,9 +38,6 @@ def gensim_lda(
     corpus: EncodedCorpus, num_terms: int, num_topics: int, seed: int
 ) -> dict[str, np.ndarray]:
     """Return "topics" (K, words) and "theta" (documents, K) of Gensim's `LdaModel`."""
-    from gensim.matutils import Sparse2Corpus
-    from gensim.models import LdaModel
-
     counts = count_matrix(corpus, num_terms)
     # Online training suffers from a corpus that is sorted by label.
     shuffled = counts[np.random.default_rng(seed).permutation(len(corpus))]
@@ -56,13 +53,13 @@ def gensim_lda(
     return {"topics": model.get_topics(), "theta": gamma / gamma.sum(axis=1, keepdims=True)}
 
 
-def tomotopy_lda(
+def tomotopy(
     corpus: EncodedCorpus, num_terms: int, num_topics: int, seed: int
 ) -> dict[str, np.ndarray]:
     """Return "topics" and "theta" of tomotopy's `LDAModel`, with its default priors."""
-    import tomotopy
+    from tomotopy import LDAModel
 
-    model = tomotopy.LDAModel(k=num_topics, seed=seed)
+    model = LDAModel(k=num_topics, seed=seed)
     filled = np.flatnonzero(np.diff(corpus.offsets))
     for document in filled.tolist():
         model.add_doc(list(map(str, corpus[document].tolist())))
@@ -77,8 +74,6 @@ def tomotopy_lda(
 
 def skip_gram(corpus: EncodedCorpus, num_terms: int, size: int, seed: int) -> np.ndarray:
     """Return the centred vectors (words, size) of Gensim's skip-gram, with its default settings."""
-    from gensim.models import Word2Vec
-
     names = np.array([str(index) for index in range(num_terms)], object)
     sentences = [
         names[corpus[document][start : start + _LONGEST_SENTENCE]].tolist()

@@ -2,12 +2,13 @@
 
 import re
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from gensim.corpora import Dictionary
+from spacy.lang.en.stop_words import STOP_WORDS
 
 
 class SenseExample(NamedTuple):
@@ -19,26 +20,19 @@ class SenseExample(NamedTuple):
     label: int
 
 
-def news_posts(data_dir: Path) -> Iterator[tuple[str, str, bytes]]:
-    """Yield (group, file name, content) from the unpacked folder or from its archive."""
-    folder = data_dir / "20_newsgroups"
-    if folder.is_dir():
-        for path in folder.glob("*/[0-9]*"):
-            yield path.parent.name, path.name, path.read_bytes()
-        return
-    with tarfile.open(data_dir / "20_newsgroups.tar.gz") as archive:
-        for member in archive:
-            if file := archive.extractfile(member):
-                yield *member.name.split("/")[-2:], file.read()  # type: ignore[misc]
-
-
 def load_news(data_dir: str | Path) -> tuple[list[str], list[str]]:
     """Return the subject and body of each 20 Newsgroups post, and its group.
 
     The other headers give the label away. A message that appears in two groups is dropped.
     """
+    with tarfile.open(Path(data_dir) / "20_newsgroups.tar.gz") as archive:
+        files = [
+            (one.name.split("/")[-2:], file.read())
+            for one in archive
+            if (file := archive.extractfile(one))
+        ]
     messages: dict[str, dict[str, str]] = {}
-    for group, _, content in sorted(news_posts(Path(data_dir))):
+    for (group, _), content in sorted(files):
         head, _, body = content.decode("latin-1").partition("\n\n")
         headers = {k.lower(): v for k, v in re.findall(r"^([\w-]+): *(.*)$", head, re.MULTILINE)}
         text = f"{headers.get('subject', '')}\n{body}"
@@ -82,8 +76,6 @@ def standard_tokens(
 
     Given a `dictionary`, the tokens are limited to its words instead.
     """
-    from spacy.lang.en.stop_words import STOP_WORDS
-
     documents = [
         [word for word in re.findall("[a-z]{2,}", text.lower()) if word not in STOP_WORDS]
         for text in texts

@@ -1,13 +1,11 @@
 """The scores, as functions of plain arrays."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
@@ -25,9 +23,7 @@ def cross_validate(features: Any, labels: np.ndarray, folds: int) -> dict[str, f
     """Return `label_scores` of a default `LinearSVC`, as the mean over stratified folds."""
     scores = []
     for train, test in StratifiedKFold(folds, shuffle=True, random_state=0).split(features, labels):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            classifier = LinearSVC(random_state=0).fit(features[train], labels[train])
+        classifier = LinearSVC(random_state=0).fit(features[train], labels[train])
         scores.append(label_scores(labels[test], classifier.predict(features[test])))
     return {name: float(np.mean([fold[name] for fold in scores])) for name in scores[0]}
 

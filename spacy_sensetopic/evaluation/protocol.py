@@ -55,7 +55,7 @@ class Protocol(CheckedSettings):
     folds: Annotated[int, whole(2)] = 10
     encoder: str = "distilbert/distilbert-base-uncased"
     encoder_precision: Annotated[str, one_of("float32", "bfloat16")] = "float32"
-    encoder_words: Annotated[int, whole(1)] = 150_000
+    teacher: str = "auto"
     sentiment_sentences: Annotated[int, whole(1)] = 4_000
     sentiment_epochs: Annotated[int, whole(1)] = 6
     clustered_words: Annotated[int, whole(1)] = 100
@@ -64,7 +64,7 @@ class Protocol(CheckedSettings):
     jtw: dict[str, Any] = field(default_factory=dict)
     senses: dict[str, Any] = field(default_factory=dict)
     skipgram: dict[str, Any] = field(default_factory=dict)
-    word_corpus: Annotated[str, one_of("wide", "mixed", "wikipedia")] = "wide"
+    word_corpus: Annotated[str, one_of("wide", "wikipedia")] = "wide"
     sentence_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     def __post_init__(self) -> None:

@@ -1,11 +1,14 @@
-"""An experiment's figures, as JSON and as Markdown."""
+"""An experiment's figures, as Markdown and as plots."""
 
 import math
 import re
-import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+
+import numpy as np
+
+from ..writers import atomic_file
 
 
 @dataclass
@@ -37,36 +40,32 @@ class Table:
         return "\n\n".join(filter(None, [f"### {_text(self.title)}", body, _text(self.note)]))
 
 
-@dataclass
-class Result:
-    """All of one experiment, with what is needed to repeat it."""
-
-    experiment: str
-    tables: list[Table]
-    notes: list[str]
-    protocol: dict[str, Any]
-    versions: dict[str, str]
-
-    def markdown(self) -> str:
-        title = f"## {self.experiment}{' (tuning split)' * (self.protocol['split'] == 'tune')}"
-        parts = [title, *(table.markdown() for table in self.tables), *map(_text, self.notes)]
-        return "\n\n".join(parts) + "\n"
+def to_markdown(title: str, tables: list[Table], notes: list[str]) -> str:
+    return "\n\n".join([f"## {title}", *map(Table.markdown, tables), *map(_text, notes)]) + "\n"
 
 
-def mean_of(values: list[float | None]) -> float:
-    """Return a cell's mean, or NaN if any seed's score is undefined."""
-    numbers = [value for value in values if value is not None]
-    return statistics.fmean(numbers) if numbers and len(numbers) == len(values) else math.nan
+def plot(tables: list[Table], path: Path) -> None:
+    """Draw the tables side by side into a PNG file, with a line for each row."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(5.2 * len(tables), 3.6), layout="constrained")
+    for axes, table in zip(figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True):
+        for name, row in table.rows.items():
+            axes.plot(
+                list(row), [np.array(one, float).mean() for one in row.values()], "o-", label=name
+            )
+        axes.set(title=table.title, xlabel=table.axis)
+        axes.legend(frameon=False, fontsize=8)
+    with atomic_file(path) as file:
+        figure.savefig(file, format="png", dpi=110)
 
 
 def _cell(values: list[float | None]) -> str:
     """The mean, with the sample standard deviation if there are several seeds."""
-    mean = mean_of(values)
-    if math.isnan(mean):
+    if not values or None in values:
         return "undefined" if values else ""
-    if len(values) == 1:
-        return f"{mean:.3f}"
-    return f"{mean:.3f} ± {statistics.stdev(value or 0.0 for value in values):.3f}"
+    scores = np.array(values)
+    return f"{scores.mean():.3f}" + (f" ± {scores.std(ddof=1):.3f}" if values[1:] else "")
 
 
 def _text(text: str) -> str:

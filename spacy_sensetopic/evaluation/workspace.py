@@ -1,10 +1,8 @@
 """What the experiments share: the corpora, and each model fitted once."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from importlib.metadata import version
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,20 +12,19 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus, resolve_workers
+from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus
+from gensim_ext.runtime.lazy import cached
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
 from ..corpus.lemmas import add_lookup_lemmatizer
 from ..encoders import front_end_config, resolve_front_end
 from ..jtw import JTWModel, JTWSettings
 from . import baselines
-from .cache import Cache, digest, source_digest
+from .cache import Cache, digest
 from .corpora import load_mixed, load_news, standard_tokens
 from .datasets import load_tweets
 from .protocol import MODELS, Protocol
 from .sense_sets import load_wide, load_wikipedia
-
-logger = logging.getLogger(__name__)
 
 CONTEXTS = {"hct": "hybrid", "hct-none": "none", "hct-paper": "paper"}
 HCT_S_VARIANTS: dict[str, dict[str, Any]] = {"hct-s": {}, "hct-s-unrefined": {"refinements": 0}}
@@ -38,17 +35,9 @@ JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw-bag": {"recipe": "bag"},
     "jtw-paper": {"recipe": "paper"},
 }
-_PACKAGES = {"tomotopy": "tomotopy", "encoder": "transformers", "jtw-encoder": "transformers"}
-_PACKAGES |= dict.fromkeys(["themes-encoder", "sentence-encoder"], "transformers")
-_THEME_PEERS = {"bertopic": "bertopic", "keynmf": "turftopic"}
-_PACKAGES |= _THEME_PEERS
-_PEERS = {
-    "gensim-lda": (baselines.gensim_lda, "gensim"),
-    "tomotopy": (baselines.tomotopy_lda, "tomotopy"),
-}
-_JTW_CODE = ("gensim_ext", "spacy_sensetopic.jtw")
-_STAGES = ("corpus", "senses", "summary", "pipeline")
-_PIPELINE_CODE = (*_JTW_CODE, *(f"spacy_sensetopic.{stage}" for stage in _STAGES))
+# The models that need a package from an extra.
+_PACKAGES = {"tomotopy": "tomotopy", "bertopic": "bertopic", "keynmf": "turftopic"}
+_PACKAGES |= {model: "transformers" for model in MODELS if "encoder" in model or "teacher" in model}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +52,7 @@ class Corpus:
     encode: Callable[[Sequence[str]], EncodedCorpus]
     training: TrainingCorpus | None = None  # For a corpus under the component's tokens.
 
-    @cached_property
+    @cached
     def key(self) -> str:
         text = self.encoded if self.training is None else self.training.text
         return digest(text.tokens, text.offsets, self.words)
@@ -72,7 +61,7 @@ class Corpus:
     def store(self) -> TokenStore | None:
         return None if self.training is None else self.training.store
 
-    @cached_property
+    @cached
     def token2id(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.words)}
 
@@ -104,29 +93,29 @@ class Workspace:
         if model not in self.protocol.models:
             return range(0)
         if model in _PACKAGES and find_spec(_PACKAGES[model]) is None:
-            extra = "theme-peers" if model in _THEME_PEERS else "evaluation"
+            extra = "theme-peers" if model in ("bertopic", "keynmf") else "evaluation"
             remedy = f"Install the package's `{extra}` extra."
             self.note(f"{MODELS[model]} is left out: {_PACKAGES[model]} is missing. {remedy}")
             return range(0)
         return range(self.protocol.seeds if headline else 1)
 
-    @cached_property
+    @cached
     def news(self) -> Corpus:
         return self._standard("news", *load_news(self.data_dir))
 
-    @cached_property
+    @cached
     def tweets(self) -> Corpus:
         return self._standard("tweets", *load_tweets(self.data_dir))
 
-    @cached_property
+    @cached
     def mixed(self) -> Corpus:
         return self.tokenized("mixed", load_mixed(self.data_dir))
 
-    @cached_property
+    @cached
     def wide(self) -> Corpus:
         return self.tokenized("wide", load_wide(self.data_dir))
 
-    @cached_property
+    @cached
     def wikipedia(self) -> Corpus:
         return self.tokenized("wikipedia", load_wikipedia(self.data_dir, None))
 
@@ -145,57 +134,37 @@ class Workspace:
     ) -> Corpus:
         """Return texts under the component's own tokens and default vocabulary."""
         nlp = spacy.blank(lang)
-        settings = nlp.add_pipe("sense_topics").settings.vocabulary(nlp)  # type: ignore[attr-defined]
-        nlp.remove_pipe("sense_topics")
-
-        def save(folder: Path) -> None:
-            tokenize(texts, nlp, folder=folder, workers=self.workers)
-
-        key = [list(texts), lang, spacy.__version__, source_digest("spacy_sensetopic.corpus")]
-        store = TokenStore.open(self.cache.folder("tokens", key, save))
+        settings = nlp.create_pipe("sense_topics").settings.vocabulary(nlp)  # type: ignore[attr-defined]
+        read = partial(tokenize, nlp=nlp, workers=self.workers)
+        folder = self.cache.folder("tokens", [texts, lang], lambda draft: read(texts, folder=draft))
+        store = TokenStore.open(folder)
         vocabulary = Vocabulary.build(store, settings)
 
         def encode(others: Sequence[str]) -> EncodedCorpus:
-            return TrainingCorpus(tokenize(others, nlp, workers=self.workers), vocabulary).corpus
+            return TrainingCorpus(read(others), vocabulary).corpus
 
         training = TrainingCorpus(store, vocabulary)
         return Corpus(name, texts, labels, training.corpus, vocabulary.words, encode, training)
 
     def hct(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTModel:
         options = {"window": 5, "context": "hybrid", **self.protocol.hct, **options}
-
-        def save(folder: Path) -> None:
-            logger.info("Fitting HCT on %s: K=%d, seed %d, %s", corpus.name, topics, seed, options)
-            common = self._common(seed)
-            HCTModel(corpus.encoded, topics, corpus.words, **common, **options).save(folder)
-
-        key = [corpus.key, topics, seed, options, source_digest("gensim_ext")]
-        return HCTModel.load(self.cache.folder("hct", key, save)).configure(workers=self.workers)
+        fit = partial(
+            HCTModel, corpus.encoded, topics, corpus.words, **self._common(seed), **options
+        )
+        return self.cache.value("hct", [corpus.key, topics, seed, options], fit)
 
     def hct_s(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTSkipGram:
         hct, options = self.hct(corpus, topics, seed), {**self.protocol.skipgram, **options}
-
-        def save(folder: Path) -> None:
-            HCTSkipGram(corpus.encoded, hct=hct, **self._common(seed), **options).save(folder)
-
-        key = [corpus.key, topics, seed, self.protocol.hct, options, source_digest("gensim_ext")]
-        return HCTSkipGram.load(self.cache.folder("hct-s", key, save))
+        fit = partial(HCTSkipGram, corpus.encoded, hct=hct, **self._common(seed), **options)
+        return self.cache.value("hct-s", [corpus.key, hct.word_topic_counts, options], fit)
 
     def jtw(self, corpus: Corpus, hct: HCTModel | None, seed: int = 0, **options: Any) -> JTWModel:
-        options = {**self.protocol.jtw, **options}
+        options, training = {**self.protocol.jtw, **options}, corpus.training
         topics = self.protocol.pipeline_topics if hct is None else hct.num_topics
-
-        def save(folder: Path) -> None:
-            training = corpus.training
-            text, fillers = (
-                (training.text, training.fillers) if training else (corpus.encoded, None)
-            )
-            given = {"hct": hct, "fillers": fillers, **self._common(seed), **options}
-            JTWModel(text, topics, corpus.words, **given).save(folder)
-
-        start = topics if hct is None else digest(hct.word_topic_counts)
-        key = [corpus.key, start, seed, options, source_digest(*_JTW_CODE)]
-        return JTWModel.load(self.cache.folder("jtw", key, save))
+        text, fillers = (training.text, training.fillers) if training else (corpus.encoded, None)
+        given = {"hct": hct, "fillers": fillers, **self._common(seed), **options}
+        key = [corpus.key, topics if hct is None else hct.word_topic_counts, seed, options]
+        return self.cache.value("jtw", key, partial(JTWModel, text, topics, corpus.words, **given))
 
     def jtw_on(self, corpus: Corpus, model: str, seed: int) -> JTWModel:
         """Return the default pipeline's JTW, or one of `JTW_STARTS` that shares its HCT."""
@@ -219,7 +188,7 @@ class Workspace:
         config |= {"num_topics": protocol.pipeline_topics, "random_state": seed, "device": "cpu"}
         config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
         source = data.key if isinstance(data, Corpus) else data
-        key = [source, config, encoder and self.encoder_key, source_digest(*_PIPELINE_CODE)]
+        key = [source, config, encoder and self.encoder.identity, protocol.encoder_precision]
         block = self.encoder_config() if encoder else None
         config = {**config, "workers": self.workers, "encoder": block}
         if config.get("attr") == "LEMMA":
@@ -235,29 +204,21 @@ class Workspace:
         pipe.from_disk(self.cache.folder("pipeline", key, save))
         return nlp
 
-    def peer(self, model: str, corpus: Corpus, topics: int, seed: int) -> dict[str, np.ndarray]:
-        """Return "topics" (K, words) and "theta" (documents, K) of Gensim's or tomotopy's LDA."""
-        fit, package = _PEERS[model]
-        key = [corpus.key, topics, seed, version(package), source_digest(baselines.__name__)]
-        arguments = corpus.encoded, len(corpus.words), topics, seed
-        return self.cache.arrays(model, key, lambda: fit(*arguments))
+    def peer(self, model: str, corpus: Corpus, size: int, seed: int) -> Any:
+        """Return what the function of this name in `baselines` gives, for K or a vector size."""
+        fit = getattr(baselines, model.replace("-", "_"))
+        key = [corpus.key, size, seed]
+        return self.cache.value(
+            model, key, lambda: fit(corpus.encoded, len(corpus.words), size, seed)
+        )
 
     def skip_gram(self, corpus: Corpus, size: int = 100, seed: int = 0) -> np.ndarray:
-        """Return centred skip-gram vectors (words, size)."""
-        key = [corpus.key, size, seed, version("gensim"), source_digest(baselines.__name__)]
-        arguments = corpus.encoded, len(corpus.words), size, seed
-        fitted = self.cache.arrays("skip-gram", key, lambda: {"v": baselines.skip_gram(*arguments)})
-        return fitted["v"]
+        return self.peer("skip-gram", corpus, size, seed)
 
-    @cached_property
+    @cached
     def encoder(self) -> Any:
         """The pretrained encoder. Its outputs are cached beside the models."""
         return resolve_front_end(self.encoder_config())
-
-    @cached_property
-    def encoder_key(self) -> list[str]:
-        """Identifies the encoder by its weights, since a folder's can change."""
-        return [self.encoder.identity, self.protocol.encoder_precision]
 
     def encoder_config(self, name: str | None = None) -> dict[str, Any]:
         """Return the config block of the protocol's encoder, or of the one that is named."""
@@ -267,4 +228,4 @@ class Workspace:
         return config | {"cache_dir": str(self.cache.root)}
 
     def _common(self, seed: int) -> dict[str, Any]:
-        return {"random_state": seed, "workers": resolve_workers(self.workers), "device": "cpu"}
+        return {"random_state": seed, "workers": self.workers, "device": "cpu"}

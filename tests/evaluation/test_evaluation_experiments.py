@@ -8,7 +8,6 @@ import pytest
 import torch
 from tiny_benchmarks import WORDS, run
 
-from spacy_sensetopic.evaluation import workspace
 from spacy_sensetopic.evaluation.protocol import MODELS
 from spacy_sensetopic.evaluation.runner import EXPERIMENTS
 
@@ -19,7 +18,6 @@ SETTINGS = {
     "windows": "1,5",
     "scored_documents": 84,
     "folds": 3,
-    "encoder_words": 1000,
     "sentiment_epochs": 4,
     "clustered_words": 3,
     "min_occurrences": 20,
@@ -114,13 +112,6 @@ def test_planted_subjects_are_the_themes_and_the_hits(results):
     assert cell(results["themes"], 3, "Themes and index", "banking77") == 4
 
 
-def test_the_encoder_is_left_out_of_a_long_corpus_and_says_so(results):
-    if find_spec("transformers"):
-        assert any("encoder_words is 1,000" in note for note in results["news"]["notes"])
-        assert "Encoder alone, mean of the words" in results["tweets"]["tables"][2]["rows"]
-    assert not any("Encoder" in row for row in results["news"]["tables"][2]["rows"])
-
-
 def test_the_sweeps_share_their_models_with_the_main_table(results):
     main = cell(results["news"], 1, "HCT", "NPMI")
     assert cell(results["windows"], 0, "window=5", "NPMI") == main
@@ -194,10 +185,10 @@ def test_the_encoder_rows_learn(results):
         assert cell(results["sentiment"], 0, row, "Micro F1") > 0.5  # Chance is 0.25.
 
 
-def test_a_second_run_fits_nothing_and_more_seeds_add_figures(results, evaluate, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(workspace.HCTModel, "update", lambda *_: pytest.fail("fitted again"))
-        assert evaluate("news")["news"] == results["news"]
+def test_a_second_run_fits_nothing_and_more_seeds_add_figures(results, evaluate, folder):
+    kept = set((folder / "cache").iterdir())
+    assert evaluate("news")["news"] == results["news"]
+    assert set((folder / "cache").iterdir()) == kept
     rows = evaluate("news", "--models", "hct", "--seeds", 2)["news"]["tables"][1]["rows"]
     assert list(rows) == ["HCT"]
     assert len(rows["HCT"]["NPMI"]) == 2
@@ -206,7 +197,7 @@ def test_a_second_run_fits_nothing_and_more_seeds_add_figures(results, evaluate,
 def test_the_tuning_split_reads_no_scored_item(results, evaluate, folder):
     names = ("news", "tweets", "word-similarity", "substitution", "senses")
     tuned = evaluate(*names, "--tune", "--models", "hct,jtw")
-    assert "3 folds of 36 documents" in tuned["news"]["tables"][0]["note"]
+    assert "36 documents of news are classified" in tuned["news"]["notes"][0]
     assert not tuned["tweets"]["tables"]
     assert list(tuned["word-similarity"]["tables"][0]["rows"]["JTW"]) == ["MEN"]
     assert "10 of 10 items" in tuned["substitution"]["tables"][0]["note"]
@@ -225,15 +216,15 @@ def test_any_labelled_file_and_an_outside_reference(evaluate, tmp_path):
     assert list(results) == ["labelled"]
     result = results["labelled"]
     assert cell(result, 0, "HCT: θ", "F1") == 1
-    assert "the reference text" in result["tables"][1]["note"]
-    assert any("2 documents" in note for note in result["notes"])
+    assert any("the reference text" in note for note in result["notes"])
+    assert any("2 more have no label" in note for note in result["notes"])
 
 
 def test_top_words_that_the_reference_lacks_are_named(evaluate, results, tmp_path):
     (tmp_path / "outside.txt").write_text(f"{' '.join(WORDS[:8])}\n{WORDS[-1]}\n" * 3)
     result = evaluate("news", "--models", "hct", "--reference", tmp_path / "outside.txt")["news"]
     assert cell(result, 1, "HCT", "NPMI") == pytest.approx(1, abs=1e-4)
-    assert "that the text lacks" in result["notes"][0]
+    assert any("that the text lacks" in note for note in result["notes"])
 
 
 @pytest.mark.parametrize(

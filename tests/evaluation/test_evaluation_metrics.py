@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import LinearSVC
 
 from gensim_ext import encode_corpus
+from spacy_sensetopic.analysis.coherence import diversity, topic_coherence
 from spacy_sensetopic.evaluation import baselines, metrics
 from spacy_sensetopic.evaluation.cache import Cache
-from spacy_sensetopic.evaluation.coherence import coherence, diversity, top_words
 from spacy_sensetopic.evaluation.corpora import SenseExample, split_documents
 from spacy_sensetopic.evaluation.experiments.planted import plant
 from spacy_sensetopic.evaluation.experiments.senses import sample
@@ -29,23 +29,19 @@ def test_coherence_equals_gensims(measure):
     model = CoherenceModel(
         topics=topics, texts=texts, dictionary=dictionary, coherence=measure, topn=10, processes=1
     )
-    score, missing = coherence(top, corpus, len(dictionary), measure)
-    assert score == pytest.approx(model.get_coherence(), abs=1e-6)
-    assert len(missing) == 0
+    found = topic_coherence(top, corpus, measure)
+    assert found.mean == pytest.approx(model.get_coherence(), abs=1e-6)
+    assert not found.missing.any()
 
 
 def test_coherence_sets_missing_words_aside():
     corpus, _ = encode_corpus([[0, 1], [0, 1], [2], [2]])
-    score, missing = coherence(np.array([[0, 1, 3], [2, 3, 4]]), corpus, 5, "c_npmi")
-    assert score == pytest.approx(1)
-    assert missing.tolist() == [3, 4]
-    assert math.isnan(coherence(np.array([[2, 3]]), corpus, 5, "c_v")[0])
-
-
-def test_top_words_and_diversity():
-    top = top_words(np.array([np.arange(15.0), -np.arange(15.0)]))
-    assert top.tolist() == [list(range(14, 4, -1)), list(range(10))]
-    assert diversity(top) == 15 / 20
+    top = np.array([[0, 1, 3], [2, 3, 4]])
+    found = topic_coherence(top, corpus)
+    assert found.mean == pytest.approx(1)
+    assert top[found.missing].tolist() == [3, 3, 4]
+    assert math.isnan(topic_coherence(np.array([[2, 3]]), corpus, "c_v").mean)
+    assert diversity(top) == 5 / 6
 
 
 def test_macro_scores():

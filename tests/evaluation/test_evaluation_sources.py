@@ -1,25 +1,25 @@
 """Reading, downloading and verifying the data sets. Downloads come from a loopback server."""
 
+import gzip
 import json
 import shutil
 import tarfile
 import threading
 import zipfile
-from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import srsly
 from tiny_benchmarks import pack, run
 from weasel.util import load_project_config, split_command
 
 from spacy_sensetopic.evaluation import corpora, datasets, sources
 
 ROOT = Path(__file__).parents[2]
-# The sets that the server offers, with the suffix of each that comes as an archive.
-SERVED = dict.fromkeys(["word-sim", "scws", "lexsub", "sanders-tweets", "sst"], "")
-SERVED |= {"20_newsgroups": ".tgz", "CoarseWSD-20": ".tgz", "state_union": ".zip"}
+SERVED = ["word-sim", "scws", "lexsub", "sanders-tweets", "sst", "clinc150"]
+SERVED += ["20_newsgroups", "CoarseWSD-20", "state_union"]  # These come as archives.
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -40,18 +40,23 @@ def served(benchmarks, tmp_path, monkeypatch):
     pack(site / "state_union.tar.gz", {"state_union/1945-Truman.txt": b"Peace."})
     with zipfile.ZipFile(site / "state_union.zip", "w") as zipped:
         zipped.writestr("state_union/1945-Truman.txt", b"Peace.")
+    (site / "clinc150").mkdir(exist_ok=True)
+    (site / "clinc150/data_full.json").write_bytes(b"{}")
+    (site / "clinc150/data_full.json.gz").write_bytes(gzip.compress(b"{}"))
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=site))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    local = {
-        name: replace(
-            sources.SOURCES[name],
-            url=f"http://127.0.0.1:{server.server_port}/{name}{suffix}",
-            checksum=sources.checksum(sources.SOURCES[name], site),
-        )
-        for name, suffix in SERVED.items()
-    }
+    project, address = (
+        srsly.read_yaml(ROOT / "project.yml"),
+        f"http://127.0.0.1:{server.server_port}",
+    )
+    for asset in project["assets"]:
+        place = asset["dest"].removeprefix("assets/").removeprefix("archives/")
+        asset["url"] = f"{address}/{place.replace('.tar.gz', '.tgz')}"
+    monkeypatch.chdir(tmp_path)
+    srsly.write_yaml("project.yml", project)
+    local = {n: sources.SOURCES[n]._replace(checksum=sources.checksum(n, site)) for n in SERVED}
     monkeypatch.setattr(sources, "SOURCES", local)
     yield site
     server.shutdown()
@@ -62,9 +67,7 @@ def sets_in(folder):
     return {path.name.removesuffix(".tar.gz") for path in folder.iterdir()}
 
 
-def test_the_workflow_downloads_verifies_and_evaluates(served, benchmarks, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(ROOT / "project.yml", tmp_path)
+def test_the_workflow_downloads_verifies_and_evaluates(served, benchmarks, tmp_path):
     variables = {"data_dir": "my data", "experiments": "news tweets"}
     variables["evaluate_flags"] = "--models tf-idf --set folds=2"
     config = load_project_config(tmp_path, overrides={f"vars.{k}": v for k, v in variables.items()})
@@ -78,13 +81,18 @@ def test_the_workflow_downloads_verifies_and_evaluates(served, benchmarks, tmp_p
     assert sets_in(Path("my data")) == set(SERVED)
     with tarfile.open("my data/state_union.tar.gz") as archive:
         assert archive.extractfile("state_union/1945-Truman.txt").read() == b"Peace."
+    assert gzip.decompress(Path("my data/clinc150/data_full.json.gz").read_bytes()) == b"{}"
     assert corpora.load_news("my data") == corpora.load_news(benchmarks)
 
 
-def test_project_yml_lists_the_same_downloads():
-    listed = {asset["dest"]: asset["url"] for asset in load_project_config(ROOT)["assets"]}
-    places = [pair for source in sources.SOURCES.values() for pair in source.downloads.items()]
-    assert listed == {f"assets/{place}": url for place, url in places}
+def test_project_yml_lists_the_downloads_of_every_set():
+    places = [Path(asset["dest"]) for asset in load_project_config(ROOT)["assets"]]
+    archives = {
+        p.name.removesuffix(".zip").removesuffix(".tar.gz")
+        for p in places
+        if p.parent.name == "archives"
+    }
+    assert archives | {p.parent.name for p in places} - {"archives"} == set(sources.SOURCES)
 
 
 def test_files_from_spacy_project_assets_are_used(served, tmp_path):
@@ -105,7 +113,7 @@ def test_a_failed_or_wrong_download_fails_and_leaves_nothing(served, tmp_path):
     assert code == 1
     assert "404" in problems["scws"]
     assert "not the published data" in problems["sst"]
-    assert "damaged archive" in problems["CoarseWSD-20"]
+    assert "not the published data" in problems["CoarseWSD-20"]
     assert sets_in(tmp_path / "data") == set(problems) - {"scws", "sst", "CoarseWSD-20"}
 
 

@@ -1,25 +1,22 @@
-"""Document classification and NPMI (HCT's Tables II to V), and the sweep over windows."""
+"""Classification and NPMI (HCT's Tables II to V), windows, and c_v against K (JTW's Figure 2)."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from spacy.util import minibatch
 
+from ...analysis.coherence import TOP_WORDS, diversity, topic_coherence
 from .. import baselines, metrics
-from ..cache import digest, source_digest
 from ..corpora import split_documents
 from ..protocol import MODELS
 from ..results import Table
 from ..workspace import CONTEXTS, HCT_S_VARIANTS, Corpus, Workspace
-from .topics import TopicScorer
 
 _LSA_SIZE = 200  # As HCT-S, which it is compared with.
 
-Classifier = Callable[[Any], dict[str, float]]
+Scorer = Callable[[Any], dict[str, float]]
 
 
 def news(work: Workspace) -> list[Table]:
@@ -43,10 +40,9 @@ def windows(work: Workspace) -> list[Table]:
     """Document F1 and NPMI against HCT's window."""
     tables, topics = [], work.protocol.topics[0]
     for corpus in (work.news, work.tweets):
-        if (split := _split(work, corpus)) is None:
+        if (classify := _classifier(work, corpus)) is None:
             continue
-        documents, classify = split
-        scorer = TopicScorer(work, corpus)
+        scorer = _topic_scorer(work, corpus)
         table = Table(
             f"Window sizes on {corpus.name}, K = {topics}", "The paper's L is twice this."
         )
@@ -56,41 +52,70 @@ def windows(work: Workspace) -> list[Table]:
                 found = hct.analyze(corpus.encoded, workers=work.workers, per_token=False)
                 vectors = {"Bag of Senses": found.document_vectors, "θ": found.document_topics}
                 scores = {
-                    f"F1, {name}": classify(np.sqrt(rows[documents]))["F1"]
-                    for name, rows in vectors.items()
+                    f"F1, {name}": classify(np.sqrt(rows))["F1"] for name, rows in vectors.items()
                 }
-                table.add(f"window={window}", scores | {"NPMI": scorer(hct.get_topics())})
+                table.add(f"window={window}", scores | scorer(hct.get_topics()))
         tables.append(table)
     return tables
 
 
+def topic_counts(work: Workspace) -> list[Table]:
+    """c_v against the number of topics on 20 Newsgroups, plotted."""
+    corpus, scorer = work.news, _topic_scorer(work, work.news, "c_v")
+    tables = {name: Table(f"{name} on news", axis="Topics") for name in ("c_v", "Diversity")}
+    fits = {
+        "jtw": lambda k, seed: work.jtw(corpus, work.hct(corpus, k, seed), seed).get_topics(),
+        "hct": lambda k, seed: work.hct(corpus, k, seed).get_topics(),
+        "tomotopy": lambda k, seed: work.peer("tomotopy", corpus, k, seed)["topics"],
+        "gensim-lda": lambda k, seed: work.peer("gensim-lda", corpus, k, seed)["topics"],
+    }
+    for (model, fit), count in product(fits.items(), sorted(work.protocol.coherence_topics)):
+        for seed in work.seeds(model):
+            for name, score in scorer(fit(count, seed)).items():
+                tables[name].add(MODELS[model], {str(count): score})
+    return list(tables.values())
+
+
+def _topic_scorer(work: Workspace, corpus: Corpus, measure: str = "c_npmi") -> Scorer:
+    """Return what scores topics (K, words), on the reference text if there is one."""
+    text = corpus.encoded if work.reference is None else corpus.encode(work.reference)
+
+    def score(topics: np.ndarray) -> dict[str, float]:
+        top = np.argsort(-topics, axis=1, kind="stable")[:, :TOP_WORDS]
+        found = topic_coherence(top, text, measure)
+        if missing := [corpus.words[index] for index in np.unique(top[found.missing])]:
+            named = ", ".join(missing[:20])
+            work.note(f"{len(missing)} top words that the text lacks are not scored: {named}.")
+        return {"NPMI" if measure == "c_npmi" else measure: found.mean, "Diversity": diversity(top)}
+
+    if work.reference is not None:
+        work.note("Coherence is counted in the reference text.")
+    return score
+
+
 def _compare(work: Workspace, corpus: Corpus) -> list[Table]:
-    if (split := _split(work, corpus)) is None:
+    if (classify := _classifier(work, corpus)) is None:
         return []
-    documents, classify = split
-    scorer, tables = TopicScorer(work, corpus), []
-    note = f"LinearSVC, {work.protocol.folds} folds of {len(documents):,} documents, macro means."
+    scorer, tables = _topic_scorer(work, corpus), []
+    note = f"LinearSVC, {work.protocol.folds} folds, macro means."
     for topics in work.protocol.topics:
         classes = Table(f"Classification on {corpus.name}, K = {topics}", note)
-        quality = Table(f"Topics on {corpus.name}, K = {topics}", scorer.description)
+        quality = Table(f"Topics on {corpus.name}, K = {topics}")
         for name, vectors, phi in _models(work, corpus, topics):
             for part, rows in vectors.items():
-                classes.add(f"{name}{part}", classify(rows[documents]))
+                classes.add(f"{name}{part}", classify(rows))
             if phi is not None:
-                quality.add(name, scorer.scores(phi))
+                quality.add(name, scorer(phi))
         tables += [classes, quality]
 
     others = Table(f"Classification on {corpus.name}, without topics", note)
     for _ in work.seeds("tf-idf"):
         weights = baselines.tf_idf(corpus.encoded, len(corpus.words))
-        others.add(f"TF-IDF, {len(corpus.words):,} dimensions", classify(weights[documents]))
+        others.add(f"TF-IDF, {len(corpus.words):,} dimensions", classify(weights))
     for seed in work.seeds("lsa"):
         size = work.protocol.skipgram.get("vector_size", _LSA_SIZE)
-        rows = baselines.lsa(corpus.encoded, len(corpus.words), size, seed)
-        others.add(f"{MODELS['lsa']}, {rows.shape[1]} dimensions", classify(rows[documents]))
-    for _ in work.seeds("encoder"):
-        if (encoded := _encoded(work, corpus, documents)) is not None:
-            others.add(f"{MODELS['encoder']}, mean of the words", classify(encoded))
+        rows = work.peer("lsa", corpus, size, seed)
+        others.add(f"{MODELS['lsa']}, {rows.shape[1]} dimensions", classify(rows))
     return [*tables, others]
 
 
@@ -118,8 +143,8 @@ def _models(
         yield f"{MODELS['skip-gram']}, {topics} dimensions", {"": vectors}, None
 
 
-def _split(work: Workspace, corpus: Corpus) -> tuple[np.ndarray, Classifier] | None:
-    """Return the documents to classify and the classifier, or None if the split is empty."""
+def _classifier(work: Workspace, corpus: Corpus) -> Scorer | None:
+    """Return what classifies the split's documents by their features, or None if it has none."""
     protocol, labels = work.protocol, np.array(corpus.labels, object)
     documents = split_documents(len(labels), protocol.scored_documents)[protocol.split == "tune"]
     if len(documents) == 0:
@@ -134,32 +159,13 @@ def _split(work: Workspace, corpus: Corpus) -> tuple[np.ndarray, Classifier] | N
             "folds with --set folds=3."
         )
     kept = documents[[label in usable for label in labels[documents]]]
-    if len(kept) < len(documents):
-        work.note(
-            f"{len(documents) - len(kept):,} documents of {corpus.name} are not classified: they "
-            f"have no label, or one with fewer than {protocol.folds} documents."
-        )
-    return kept, partial(_classify, work, np.unique(labels[kept], return_inverse=True)[1])
+    work.note(f"{len(kept):,} documents of {corpus.name} are classified.")
+    if rest := len(documents) - len(kept):
+        work.note(f"{rest:,} more have no label, or one with under {protocol.folds} documents.")
+    codes = np.unique(labels[kept], return_inverse=True)[1]
 
+    def classify(features: Any) -> dict[str, float]:
+        given = features[kept], codes, protocol.folds
+        return work.cache.value("f1", given, lambda: metrics.cross_validate(*given))
 
-def _classify(work: Workspace, labels: np.ndarray, features: Any) -> dict[str, float]:
-    parts = (features.data, features.indices, features.indptr) if issparse(features) else [features]
-    folds = work.protocol.folds
-    key = [digest(*parts, labels), folds, source_digest(metrics.__name__)]
-    return work.cache.value("f1", key, lambda: metrics.cross_validate(features, labels, folds))
-
-
-def _encoded(work: Workspace, corpus: Corpus, documents: np.ndarray) -> np.ndarray | None:
-    """Return the encoder's mean vector of each document, unless that would take too long."""
-    texts = [corpus.texts[document].split() or ["."] for document in documents]
-    if (size := sum(map(len, texts))) > work.protocol.encoder_words:
-        work.note(
-            f"The encoder is left out: the documents of {corpus.name} hold {size:,} words, and "
-            f"encoder_words is {work.protocol.encoder_words:,}."
-        )
-        return None
-    outputs = (
-        rows for batch in minibatch(texts, 1024) for rows in work.encoder.encode_words(batch)
-    )
-    means = np.array([rows.mean(axis=0) for rows in outputs])
-    return metrics.unit(means - means.mean(axis=0))
+    return classify
