@@ -225,6 +225,34 @@ assets:
     url: "https://raw.githubusercontent.com/AJANYA-K-A/Sentiment-Analysis-on-Amazon-Alexa-Reviews/cf3d6e2c46aac88ce3cba041117adc225e8bc577/amazon_alexa.tsv"
     description: "Reviews of Amazon Alexa products"
     extra: true
+  - dest: "assets/archives/nor_dia_change.tar.gz"
+    url: "https://codeload.github.com/ltgoslo/nor_dia_change/tar.gz/6c3d6c96ecd3959230c55aa61c9da9685e3c2062"
+    description: "NorDiaChange (Kutuzov, Touileb, Maehlum, Enstad and Wittemann 2022; CC BY)"
+    extra: true
+  - dest: "assets/anes/dataset3.csv"
+    url: "https://raw.githubusercontent.com/mxli417/co_benchmark/dc8b348d5c06b3d2e48b6c9d5a65c1b8bff09d98/clean_data/dataset3.csv"
+    description: "ANES 2008 open answers (Krosnick, Berent and Lupia; prepared by Meidinger and Assenmacher 2021)"
+    extra: true
+  - dest: "assets/anes/dataset5.csv"
+    url: "https://raw.githubusercontent.com/mxli417/co_benchmark/dc8b348d5c06b3d2e48b6c9d5a65c1b8bff09d98/clean_data/dataset5.csv"
+    description: "ANES 2008 open answers (Krosnick, Berent and Lupia; prepared by Meidinger and Assenmacher 2021)"
+    extra: true
+  - dest: "assets/anes/dataset6.csv"
+    url: "https://raw.githubusercontent.com/mxli417/co_benchmark/dc8b348d5c06b3d2e48b6c9d5a65c1b8bff09d98/clean_data/dataset6.csv"
+    description: "ANES 2008 open answers (Krosnick, Berent and Lupia; prepared by Meidinger and Assenmacher 2021)"
+    extra: true
+  - dest: "assets/absa/ABSA16_Restaurants_Train_SB1_v2.xml"
+    url: "https://raw.githubusercontent.com/davidsbatista/Aspect-Based-Sentiment-Analysis/1d9c8ec1131993d924e96676fa212db6b53cb870/datasets/ABSA16_Restaurants_Train_SB1_v2.xml"
+    description: "SemEval-2014 task 4 and SemEval-2016 task 5 (Pontiki et al.)"
+    extra: true
+  - dest: "assets/absa/Restaurants_Train_v2.xml"
+    url: "https://raw.githubusercontent.com/davidsbatista/Aspect-Based-Sentiment-Analysis/1d9c8ec1131993d924e96676fa212db6b53cb870/datasets/Restaurants_Train_v2.xml"
+    description: "SemEval-2014 task 4 and SemEval-2016 task 5 (Pontiki et al.)"
+    extra: true
+  - dest: "assets/clinc150/data_full.json"
+    url: "https://raw.githubusercontent.com/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/data_full.json"
+    description: "CLINC150 (Larson et al. 2019; CC BY)"
+    extra: true
   - dest: "assets/elmo-fixture/options.json"
     url: "https://raw.githubusercontent.com/allenai/allennlp/80fb6061e568cb9d6ab5d45b661e86eb61b92c82/test_fixtures/elmo/options.json"
     description: "A tiny ELMo with its reference outputs (Allen Institute for AI; Apache-2.0)"

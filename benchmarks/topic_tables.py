@@ -12,7 +12,8 @@ from sklearn.svm import LinearSVC
 from topic_peers import HCT, PEERS, Contender, Task, hct
 
 from gensim_ext import encode_corpus
-from spacy_sensetopic.evaluation import coherence, corpora
+from spacy_sensetopic.analysis.coherence import TOP_WORDS, topic_coherence
+from spacy_sensetopic.evaluation import corpora
 
 SWEEPS = 100
 FEWER, MORE = (50, 25, 12, 6), (200, 400, 800)
@@ -47,8 +48,9 @@ class TopicRace:
 
     def npmi(self, topics: np.ndarray, words: list[str]) -> float:
         dictionary = self.task.dictionary
-        top = np.array(dictionary.doc2idx(list(words)))[coherence.top_words(topics)]
-        return coherence.coherence(top, self.corpus, len(dictionary), "c_npmi")[0]
+        best = np.argsort(-topics, axis=1, kind="stable")[:, :TOP_WORDS]
+        top = np.array(dictionary.doc2idx(list(words)))[best]
+        return topic_coherence(top, self.corpus).mean
 
     def f1(self, theta: np.ndarray) -> float:
         """Of a classifier that is trained on the tuning documents, and scored on the others."""
