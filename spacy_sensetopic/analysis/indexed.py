@@ -15,7 +15,7 @@ from ..corpus.shard import KIND as SHARD_KIND
 from ..corpus.shard import ShardBuilder, TokenShard
 from ..text.excerpts import rate
 from ..themes import NO_THEME, ThemeModel
-from ..themes.space import ENCODED_CHARACTERS, DocumentSpace
+from ..themes.space import DocumentSpace
 from .search import LexicalIndex, PackedVectors
 
 KIND = "index"
@@ -125,5 +125,4 @@ def encoded_batches(
 def embed_stored(
     space: DocumentSpace, store: TokenStore, rows: slice, corpus: EncodedCorpus
 ) -> tuple[np.ndarray, np.ndarray]:
-    numbers = range(rows.start, rows.stop)
-    return space.embed(corpus, lambda: [store.text(n, ENCODED_CHARACTERS) for n in numbers])
+    return space.embed_stored(corpus, store, rows.start)

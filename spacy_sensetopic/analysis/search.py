@@ -11,8 +11,8 @@ from scipy import sparse
 from gensim_ext import Bundle, EncodedCorpus, frozen, kernel
 
 from ..corpus import TokenStore
+from ..corpus.inflections import stem
 from ..corpus.strings import Strings, pack_strings
-from ..themes.terms import stem
 
 # The lexical score's share of the whole. Tuned on banking77 and StackOverflow.
 _LEXICAL_SHARE = 0.3

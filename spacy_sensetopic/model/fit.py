@@ -21,10 +21,9 @@ from ..edits.overlay import Overlays, replay
 from ..edits.senses import EditedSenses
 from ..encoders.identity import EncoderIdentity
 from ..senses import SenseInventory
-from ..themes import NO_THEME, Theme, ThemeModel
+from ..themes import NO_THEME, Theme, ThemeModel, read_themes
 from ..themes.naming import name_topics
 from ..themes.space import DocumentSpace
-from ..themes.terms import read_strings
 from .attributes import no_themes
 
 if TYPE_CHECKING:
@@ -162,7 +161,7 @@ class Fit:
         if "themes" not in self._saved.meta:
             return None
         sizes = len(self.vocabulary), len(self.topic_names)
-        return ThemeModel.from_bundle(self._saved.part("themes"), *sizes, self._device)
+        return read_themes(self._saved.part("themes"), *sizes, self._device)
 
     @cached
     def log(self) -> EditLog:
@@ -173,7 +172,7 @@ class Fit:
         """Without the edits."""
         if "topic_names" not in self._saved.meta:
             return name_topics(self.hct)
-        return read_strings(self._saved, "topic_names")
+        return self._saved.value("topic_names", list)
 
     @cached
     def encoder_identity(self) -> EncoderIdentity:

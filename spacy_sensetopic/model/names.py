@@ -50,4 +50,4 @@ def with_names_from(
 def _automatic(fit: Fit) -> list[str]:
     if fit.themes is None:
         return name_topics(fit.hct)
-    return name_topics(fit.hct, fit.themes.contents.terms, fit.themes.contents.term_totals)
+    return name_topics(fit.hct, fit.themes.contents)

@@ -69,7 +69,7 @@ class ModelOutputs:
     def embedded(self) -> tuple[np.ndarray, np.ndarray]:
         """The documents in the space of themes and search."""
         space = self.model.theme_model.space
-        return space.embed(self.corpus, lambda: [doc.text for doc in self.docs])
+        return space.embed_docs(self.corpus, self.docs)
 
     @cached
     def themes(self) -> Sequence[tuple[int | None, str | None]]:

@@ -28,7 +28,7 @@ def cut_themes(fit: Fit, num_themes: int, namer: Namer | None) -> Fit:
 def refit_themes(fit: Fit, stages: Stages, texts: Texts) -> Fit:
     front_end = stages.sentence_encoder()
     training, _ = stages.words(texts, grow=False)
-    themes = stages.theme_fit(training, fit.hct).fit(stages.settings.num_themes, front_end)
+    themes = stages.themes(training, fit.hct, front_end=front_end)
     # The summary's documents were placed in subthemes that are about to go.
     summary = fit.summary
     sample = replace(summary.sample, subthemes=np.full_like(summary.sample.subthemes, NO_THEMES))

@@ -27,7 +27,8 @@ from ..jtw import JTWModel, JTWSettings
 from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
 from ..senses import SenseInventory
-from ..themes import ThemeFit
+from ..themes import ThemeModel
+from ..themes.fitting import find_themes, subthemes_of
 from .devices import Devices
 from .encoders import TrainingInputs, check_encoder
 from .fit import Fit
@@ -98,11 +99,10 @@ class Stages:
             uses |= settings.sense_options()
             inventory = SenseInventory.induce(training.corpus, hct, jtw, assigned=assigned, **uses)
 
-        finder = self.theme_fit(training, hct)
         if earlier:
-            themes = earlier.themes and finder.update(earlier.themes)
+            themes = earlier.themes and self.themes(training, hct, earlier.themes)
         else:
-            themes = finder.fit(settings.num_themes, sentence_encoder)
+            themes = self.themes(training, hct, front_end=sentence_encoder)
         summary = summarize(
             training,
             hct,
@@ -110,7 +110,7 @@ class Stages:
             examples=settings.examples,
             earlier=earlier and earlier.summary,
             workers=settings.workers,
-            subthemes_of=None if themes is None else partial(finder.subthemes, themes),
+            subthemes_of=None if themes is None else partial(subthemes_of, themes, training),
             senses=None if assigned is None else (inventory.num_senses, assigned),
         )
         config = earlier.encoder_config if earlier else encoder and encoder.config
@@ -151,10 +151,19 @@ class Stages:
             )
         return training, kept
 
-    def theme_fit(self, training: TrainingCorpus, hct: HCTModel) -> ThemeFit:
-        return ThemeFit(
-            training=training,
-            hct=hct,
+    def themes(
+        self,
+        training: TrainingCorpus,
+        hct: HCTModel,
+        earlier: ThemeModel | None = None,
+        front_end: Any = None,
+    ) -> ThemeModel:
+        return find_themes(
+            training,
+            hct,
+            earlier,
+            num_themes=self.settings.num_themes,
+            front_end=front_end,
             lang=self.reader.lang,
             examples=self.settings.examples,
             random_state=self.settings.random_state,

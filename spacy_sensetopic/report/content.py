@@ -141,7 +141,7 @@ def _document_map(pipe: "SenseTopics", examples: bool) -> dict[str, Any] | None:
         return None
     found = pipe.theme_model.map
     xs, ys = numbers(unit_square(found.points).T, 3)
-    members, texts = theme_numbers(pipe, found.subthemes).tolist(), list(found.texts)
+    members, texts = theme_numbers(pipe, found.subthemes).tolist(), [""] * len(xs)
     return {"xs": xs, "ys": ys, "members": members, "texts": texts if examples else [""] * len(xs)}
 
 

@@ -33,7 +33,7 @@ def plot_theme_map(pipe: "SenseTopics") -> go.Figure:
     names = {theme.id: theme.name for theme in pipe.themes}
     found = pipe.theme_model.map
     themes = theme_numbers(pipe, found.subthemes)
-    return _draw(topic_figures.theme_map(names, themes, found.points, found.texts))
+    return _draw(topic_figures.theme_map(names, themes, found.points, [""] * len(themes)))
 
 
 def plot_topic_words(pipe: "SenseTopics", topic: int) -> go.Figure:

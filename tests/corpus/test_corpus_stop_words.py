@@ -1,14 +1,12 @@
 """Stop words, phrases that carry one, and repeated documents."""
 
-import warnings
-
 import numpy as np
 import pytest
 import spacy
 
 from gensim_ext import Bundle
 from spacy_sensetopic.corpus import Vocabulary, VocabularySettings, store, tokenize, tokenizing
-from spacy_sensetopic.corpus.duplicates import find_copies, settle_copies
+from spacy_sensetopic.corpus.duplicates import distinct_texts
 from spacy_sensetopic.corpus.stop_words import default_stop_words
 
 
@@ -79,19 +77,9 @@ def test_copies_are_found_across_shards_and_can_be_left_out(nlp, monkeypatch):
     texts = ["a fine speaker", "", "speaker a fine", "A fine  speaker\n", "other", "", "other", "z"]
     tokens = tokenize(texts, nlp, workers=1)
     assert len(tokens.shards) > 1
-    assert np.flatnonzero(find_copies(tokens)).tolist() == [3, 5, 6]
-    kept, mask = settle_copies(tokens, True)
+    kept, numbers, mask = distinct_texts(tokens)
+    assert numbers.tolist() == [0, 1, 2, 0, 3, 1, 3, 4]
     rows = np.flatnonzero(mask).tolist()
     assert rows == [0, 1, 2, 4, 7]
     assert [kept.text(n) for n in range(len(kept))] == [texts[row] for row in rows]
     assert kept.digest != tokens.digest
-
-
-def test_only_heavy_copying_is_warned_of(nlp):
-    reviews = [
-        f"review {n} says that the speaker is loud and that it looks good" for n in range(300)
-    ]
-    with warnings.catch_warnings(action="error"):
-        settle_copies(tokenize([*reviews, *["good"] * 300], nlp, workers=1), False)
-    with pytest.warns(UserWarning, match=r"100 of the 400 documents.*25% of the text.*--distinct"):
-        settle_copies(tokenize(reviews + reviews[:100], nlp, workers=1), False)

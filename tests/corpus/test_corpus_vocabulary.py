@@ -81,7 +81,7 @@ def test_lookup_by_hash_agrees_with_the_words(nlp):
     # "det" and "number" are among spaCy's built-in symbols, whose ids are not hashes.
     vocabulary = build(["café det number bank"], nlp)
     doc = nlp(f"BANK {unicodedata.normalize('NFD', 'Café')} unknown det number")
-    found = vocabulary.lookup(doc.to_array("LOWER"), nlp.vocab.strings)
+    found = vocabulary.read([doc]).codes
     assert found.tolist() == vocabulary.ids(["bank", "café", "unknown", "det", "number"]).tolist()
     assert (found >= 0).tolist() == [True, True, False, True, True]
 

@@ -79,7 +79,10 @@ def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
 )
 def test_sweeps_and_prior_follow_the_corpus(documents, length, expected):
     tokens = np.zeros(documents * length, np.int32)
-    assert with_hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50, {}) == expected
+    assert (
+        with_hct_defaults(EncodedCorpus(tokens, np.arange(documents + 1) * length), 50, {})
+        == expected
+    )
 
 
 @pytest.mark.parametrize(("gap", "expected"), [(0.9, 12), (6, 2)])
