@@ -11,10 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_ext import Bundle
+from gensim_ext.runtime.lazy import cached
 
 from .strings import Strings, pack_strings
 
 KIND = "token-shard"
+# Tokens. The neighbours of a word in a shorter text can show what that text says.
+_SHORT_TEXT = 500
 
 
 @dataclass
@@ -47,6 +50,18 @@ class TokenShard:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @cached
+    def cover(self) -> np.ndarray:
+        """For each key, the documents that hold it, and one more if any of them is long.
+
+        A key needs 2, or its vectors would give away the one short text that uses it.
+        """
+        lengths, cover = np.diff(self.offsets), self.document_counts.copy()
+        in_long = np.zeros(2 * len(self.forms), bool)
+        in_long[self.tokens[np.repeat(lengths >= _SHORT_TEXT, lengths)]] = True
+        cover[self.form_keys[np.flatnonzero(in_long) >> 1]] += 1
+        return cover
 
     def key(self, position: int) -> str:
         return self.keys[self.form_keys.item(self.tokens.item(position) >> 1)]

@@ -80,7 +80,7 @@ class TrainingCorpus:
 
     def _other_tokens(self) -> Iterator[tuple[str, int]]:
         for shard, key_ids in zip(self.store.shards, self._key_ids, strict=True):
-            forms = np.flatnonzero(key_ids[shard.form_keys] < 0)
+            forms = np.flatnonzero(((key_ids < 0) & (shard.cover >= 2))[shard.form_keys])
             counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms))[forms]
             yield from zip(shard.forms.take(forms), counts.tolist(), strict=True)
 

@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 KIND = "vocabulary"
 # Beyond this many distinct candidates the rarest are forgotten, so that counting stays bounded.
 _MAX_CANDIDATES = 3_000_000
+# Fewer texts share too few words to fit on, and no model of them could hide what they say.
+_TOY_TEXTS = 20
 
 
 def _check_words(name: str, words: Any) -> Collection[str]:
@@ -37,7 +39,7 @@ def _check_words(name: str, words: Any) -> Collection[str]:
 class VocabularySettings(CheckedSettings):
     """stop_words: lower-case words to leave out.
     min_count: occurrences that a word needs. None scales it from 1 to 5 with the corpus, and
-        from 1,000 documents on also asks for three different documents.
+        leaves out a word that one short text alone uses. From 1,000 documents on it asks for three.
     max_doc_share: words in a larger share of the documents are left out. A corpus about banks
         has "bank" everywhere, so the default keeps them all.
     max_vocab: at most this many words, the most widespread first.
@@ -112,11 +114,13 @@ class Vocabulary:
         settings: VocabularySettings | None = None,
         *,
         base: "Vocabulary | None" = None,
+        earlier_texts: int = 0,
     ) -> "Vocabulary":
         """Choose the words of `store`. With `base`, its words keep their ids and new ones follow.
 
         `max_vocab` then limits the new words, since a full vocabulary could otherwise learn none.
         The phrases stay those of `base`: a new one would take occurrences from its words' senses.
+        `earlier_texts` counts the documents that `base` came from.
         """
         settings = settings or VocabularySettings()
         store = store if base is None else store.under(base.rules)
@@ -124,14 +128,15 @@ class Vocabulary:
         stop_words = {rules.fold(word) for word in settings.stop_words}
         # The key of "etc." is "etc".
         stop_words |= {word[:-1] for word in stop_words if word.find(".") == len(word) - 1 > 0}
-        keys, counts, spread = _count_words(store, stop_words)
-        min_count, min_documents = settings.min_count, 1
+        keys, (counts, spread, cover) = _count_words(store, stop_words)
+        min_count, widespread = settings.min_count, np.ones(len(keys), bool)
         if min_count is None:
             min_count = (1, 2, 3, 5)[np.searchsorted([2_000, 20_000, 100_000], counts.sum())]
-            min_documents = 3 if len(store) >= 1_000 and min_count == 5 else 1
-        frequent = (counts >= min_count) & (spread >= min_documents)
-        if settings.min_count is None and frequent.sum() < 2:
-            frequent = counts >= min_count
+            if len(store) >= 1_000 and min_count == 5:
+                widespread = spread >= 3
+            elif len(store) + earlier_texts >= _TOY_TEXTS:
+                widespread = cover >= 2
+        frequent = (counts >= min_count) & widespread
         kept = np.flatnonzero(frequent & (spread <= settings.max_doc_share * len(store)))
         # Spread counts as much as frequency, so one long table cannot fill the vocabulary.
         weight = (counts * spread.astype(float)).tolist()
@@ -145,9 +150,10 @@ class Vocabulary:
                 f"The vocabulary has {len(ranked)} words, and at least 2 are needed. The "
                 f"{len(store):,} documents hold {store.num_tokens:,} tokens, with {len(keys):,} "
                 "distinct words that are not stop words, numbers or punctuation; "
-                f"{frequent.sum():,} of those reach min_count={min_count}, and {len(ranked)} of "
-                f"these are within max_doc_share={settings.max_doc_share}. Add text, check the "
-                "language, or relax stop_words, min_count and max_doc_share."
+                f"{frequent.sum():,} of those reach min_count={min_count} (unless you set that, in "
+                f"several texts), and {len(ranked)} of these are within max_doc_share="
+                f"{settings.max_doc_share}. Add text, check the language, or relax stop_words, "
+                "min_count and max_doc_share."
             )
         words = _usual_spellings(store, ranked[: settings.max_vocab])
         vocabulary = cls(words, store.attr, None, stop_words, rules)
@@ -225,12 +231,10 @@ def _usual_spellings(store: TokenStore, keys: list[str]) -> list[str]:
     return [uses[key].most_common(1)[0][0] for key in keys]
 
 
-def _count_words(
-    store: TokenStore, stop_words: Collection[str]
-) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The candidate words, their occurrences, and the number of documents that hold each."""
+def _count_words(store: TokenStore, stop_words: Collection[str]) -> tuple[list[str], np.ndarray]:
+    """The candidate words, and (3, words): their occurrences, documents and `TokenShard.cover`."""
     index: dict[str, int] = {}
-    totals = np.zeros((2, 0), np.int64)
+    totals = np.zeros((3, 0), np.int64)
     for shard in store.shards:
         if len(index) > _MAX_CANDIDATES:
             keep = np.flatnonzero(totals[0] > np.sort(totals[0])[-_MAX_CANDIDATES // 2])
@@ -244,6 +248,5 @@ def _count_words(
         ]
         rows = [index.setdefault(keys[i], len(index)) for i in local]
         totals = np.pad(totals, ((0, 0), (0, len(index) - totals.shape[1])))
-        totals[0, rows] += shard.counts[local]
-        totals[1, rows] += shard.document_counts[local]
-    return list(index), totals[0], totals[1]
+        totals[:, rows] += np.stack([shard.counts, shard.document_counts, shard.cover])[:, local]
+    return list(index), totals

@@ -141,7 +141,8 @@ class Stages:
         store, rows, kept = distinct_texts(store)
         if base is None or grow:
             rules = settings.vocabulary(reader.source, base)
-            base = Vocabulary.build(store, rules, base=base)
+            seen = earlier.summary.documents if earlier else 0
+            base = Vocabulary.build(store, rules, base=base, earlier_texts=seen)
         fillers = earlier.jtw.fillers if earlier else None
         training = TrainingCorpus(store, base, fillers, None if settings.distinct else rows)
         if not len(training.corpus.tokens):

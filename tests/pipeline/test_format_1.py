@@ -39,7 +39,7 @@ def test_the_saved_pipeline_gives_the_same_outputs(expected):
 
 def test_the_saved_pipeline_can_learn_more():
     pipe = spacy.load(FOLDER / "model").get_pipe("sense_topics")
-    assert pipe.partial_fit(["rose hedge lawn"] * 5).senses("rose")[0].count == 5
+    assert pipe.partial_fit([f"rose hedge lawn {n}" for n in range(5)]).senses("rose")[0].count == 5
 
 
 def test_the_saved_docs_give_the_same_outputs(expected):

@@ -23,7 +23,7 @@ def test_the_saved_pipeline_its_edits_and_its_index_give_the_same_outputs():
 
 def test_the_saved_pipeline_can_learn_more_and_keeps_its_edits():
     pipe = spacy.load(FOLDER / "model").get_pipe("sense_topics")
-    assert pipe.partial_fit(["rose hedge lawn"] * 5).senses("rose")[0].count == 5
+    assert pipe.partial_fit([f"rose hedge lawn {n}" for n in range(5)]).senses("rose")[0].count == 5
     assert len(pipe.edits) == 5
 
 
