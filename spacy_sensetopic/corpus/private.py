@@ -22,7 +22,7 @@ _copies: WeakKeyDictionary[Language, tuple[list[Any], Vocab, Any]] = WeakKeyDict
 def private_copy(nlp: Language) -> Language:
     """`nlp` with the same components, but with a vocabulary and a tokenizer of its own."""
     rules = [getattr(nlp.tokenizer, name, None) for name in _RULES]
-    state = [nlp.tokenizer, *map(copy, rules[:1]), *rules[1:], nlp.components]
+    state = [nlp.tokenizer, *map(copy, rules[:1]), *rules[1:], nlp.component_names]
     known, vocab, tokenizer = _copies.get(nlp, (None, None, None))
     if (
         vocab is None
@@ -49,9 +49,10 @@ def with_vocab(tokenizer: Any, vocab: Vocab, **options: Any) -> Any:
 
 
 def _empty_like(source: Any) -> Vocab:
-    # The components' labels are among the strings.
-    vocab: Any = Vocab(strings=source.strings, lookups=source.lookups)
-    vocab.lex_attr_getters, vocab.cfg = source.lex_attr_getters, source.cfg
+    vocab: Any = Vocab(dict(source.lex_attr_getters), lookups=source.lookups)
+    for string in list(source.strings):  # The components' labels are among them.
+        vocab.strings.add(string)
+    vocab.cfg = source.cfg
     vocab.writing_system, vocab.get_noun_chunks = source.writing_system, source.get_noun_chunks
     vocab.vectors, source.vectors.strings = source.vectors, source.strings
     return vocab

@@ -80,7 +80,11 @@ class TrainingCorpus:
 
     def _other_tokens(self) -> Iterator[tuple[str, int]]:
         for shard, key_ids in zip(self.store.shards, self._key_ids, strict=True):
-            forms = np.flatnonzero(((key_ids < 0) & (shard.cover >= 2))[shard.form_keys])
+            # A number is read by its length alone, so it gives no text away.
+            numbers = np.array([not any(map(str.isalpha, k)) for k in shard.keys.tolist()], bool)
+            forms = np.flatnonzero(
+                ((key_ids < 0) & (numbers | (shard.cover >= 2)))[shard.form_keys]
+            )
             counts = np.bincount(shard.tokens >> 1, minlength=len(shard.forms))[forms]
             yield from zip(shard.forms.take(forms), counts.tolist(), strict=True)
 

@@ -147,8 +147,8 @@ class Stages:
         training = TrainingCorpus(store, base, fillers, None if settings.distinct else rows)
         if not len(training.corpus.tokens):
             raise ValueError(
-                f"The {len(rows):,} documents hold no word of the model's vocabulary, and none "
-                "that enough of them use to join it. Pass more text, like that of the first fit."
+                f"The {len(rows):,} documents hold no word of the vocabulary, and none that enough "
+                "different texts use for it to join. Pass more text, or set min_count."
             )
         return training, kept
 

@@ -161,7 +161,7 @@ def test_the_rules_and_stop_words_are_saved(nlp, tmp_path):
 def test_format_1_keeps_its_rules_when_it_learns_more(nlp):
     folder = Path(__file__).parents[1] / "fixtures" / "format_1_parts" / "tokens"
     assert TokenStore.open(folder).rules == LowerCaseRules()
-    old = Vocabulary(["wo", "straße"])
+    old = Vocabulary(["wo", "straße"], rules=LowerCaseRules())
     assert old.read([nlp("won't STRASSE Straße")]).codes.tolist() == [0, -1, -1, 1]
     text = f"gonna 5G Node.js STRASSE {unicodedata.normalize('NFD', 'Café')}"
     grown = Vocabulary.build(tokenize([text], nlp), base=old)

@@ -60,7 +60,7 @@ def test_annotation_leaves_markup_out_and_warns(nlp):
 def test_a_loaded_model_keeps_its_stop_words(nlp):
     saved = nlp.get_pipe("sense_topics").to_bytes()
     pipe = spacy.blank("en").add_pipe("sense_topics", config=CONFIG).from_bytes(saved)
-    pipe.partial_fit(["a refund for the 5G mast", "no refund for the office"])
+    pipe.partial_fit(["a refund for the 5G mast", "no refund for the office 5G mast"])
     assert pipe.vocabulary.words[-2:] == ["5g", "mast"] and not pipe.senses("refund")
 
 

@@ -10,6 +10,7 @@ SUBJECTS = {
     "music": "guitar drum song melody chord piano singer concert rhythm violin album choir",
 }
 GARDEN = "garden rose tulip spade compost hedge lawn seed weed orchard bulb trellis"
+GARDENS = [f"{GARDEN} {number}" for number in range(20)]
 CONFIG = {
     "num_topics": 3,
     "vector_size": 8,

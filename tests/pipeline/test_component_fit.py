@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 import spacy
-from planted_texts import CONFIG, GARDEN, MONEY, RIVER, doc_values, texts, values
+from planted_texts import CONFIG, GARDENS, MONEY, RIVER, doc_values, texts, values
 from spacy.tokens import Doc
 
 from gensim_ext import HCTModel
@@ -183,7 +183,7 @@ def test_an_update_keeps_numbers_and_labels_and_learns_words(copied, method):
     nlp, pipe = copied
     before = [nlp(RIVER), nlp(MONEY)]
     words = dict(pipe.hct.id2word)
-    getattr(pipe, method)(iter([GARDEN] * 20 + texts(30, seed=5)))
+    getattr(pipe, method)(iter(GARDENS + texts(30, seed=5)))
     assert words.items() < dict(pipe.hct.id2word).items()
     for old in before:
         new = nlp(old.text)
@@ -207,7 +207,7 @@ def test_a_failed_update_changes_nothing(copied, monkeypatch):
     # The last stage, so both models have learned by then.
     monkeypatch.setattr(SenseInventory, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        pipe.partial_fit([GARDEN] * 20)
+        pipe.partial_fit(GARDENS)
     assert pipe.to_bytes() == before
 
 
@@ -275,7 +275,7 @@ def test_the_models_get_the_device_that_spacy_chose(make_nlp, monkeypatch, setti
         patch.setattr(devices, "_spacy_gpu", lambda: gpu)
         _, pipe = make_nlp(device=setting)
     pipe.fit([RIVER, MONEY])
-    assert given == [expected] * 3  # HCT, JTW, and the themes' fine topics.
+    assert given == [expected] * 2  # HCT and JTW.
 
 
 def test_a_model_saved_with_cuda_or_ray_settings_needs_neither(nlp, pipe, make_nlp):

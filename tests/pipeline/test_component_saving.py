@@ -11,7 +11,7 @@ import pytest
 import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planted_texts import CONFIG, GARDEN, MONEY, RIVER, doc_values, labelled, texts
+from planted_texts import CONFIG, GARDENS, MONEY, RIVER, doc_values, labelled, texts
 from spacy.cli.package import package
 from spacy.cli.train import train
 from spacy.tokens import Doc, DocBin, Span, Token
@@ -66,7 +66,7 @@ def test_spacy_package(nlp, saved, tmp_path):
 def test_a_full_disk_leaves_the_earlier_save_whole(pipe, copied, tmp_path, monkeypatch):
     _, changed = copied
     pipe.to_disk(tmp_path)
-    changed.partial_fit([GARDEN] * 20)
+    changed.partial_fit(GARDENS)
     room, save = iter(range(len(list(tmp_path.iterdir())) // 2)), np.save
 
     def save_until_full(*args, **options):
@@ -104,7 +104,7 @@ def test_damaged_bytes_are_refused_and_the_model_stays(copied):
 @pytest.mark.parametrize("part", ["vocabulary", "hct", "jtw", "inventory"])
 def test_parts_of_different_models_are_refused(pipe, copied, part):
     _, grown = copied
-    donor = Bundle.from_bytes(grown.partial_fit([GARDEN]).to_bytes(), "sense_topics")
+    donor = Bundle.from_bytes(grown.partial_fit(GARDENS).to_bytes(), "sense_topics")
     bundle = Bundle.from_bytes(pipe.to_bytes(), "sense_topics")
     bundle.add(part, donor.part(part, donor.meta[part]["kind"]))
     with pytest.raises(ModelFileError, match="different"):
