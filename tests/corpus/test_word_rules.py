@@ -165,7 +165,8 @@ def test_format_1_keeps_its_rules_when_it_learns_more(nlp):
     assert old.read([nlp("won't STRASSE Straße")]).codes.tolist() == [0, -1, -1, 1]
     text = f"gonna 5G Node.js STRASSE {unicodedata.normalize('NFD', 'Café')}"
     grown = Vocabulary.build(tokenize([text], nlp), base=old)
-    assert grown.words[2:] == ["café", "gon", "na", "strasse"] and grown.rules == LowerCaseRules()
+    assert grown.words[2:] == ["café", "gon", "na", "node.js", "strasse"]
+    assert grown.rules == LowerCaseRules()
     again = tokenize([text], nlp, rules=LowerCaseRules()).under(WordRules("en"))
     assert stored_keys(again) == stored_keys(tokenize([text], nlp))
 
