@@ -34,9 +34,9 @@ def sentence_around(
     words, spaces = shard.words(low, high)
     pivot = position - low
     start, stop = pivot, pivot + width
-    while start > 0 and not _ends_sentence(words[start - 1]):
+    while start > 0 and not ends_sentence(words[start - 1]):
         start -= 1
-    while stop < len(words) and not _ends_sentence(words[stop - 1]):
+    while stop < len(words) and not ends_sentence(words[stop - 1]):
         stop += 1
     pieces = [word + " " if space else word for word, space in zip(words, spaces, strict=True)]
     before = _one_line(pieces[start:pivot]).lstrip()
@@ -44,12 +44,12 @@ def sentence_around(
     after = _one_line([" " * spaces[pivot + width - 1], *pieces[pivot + width : stop]]).rstrip()
     if start == 0 and low > first:
         before = "… " + before
-    if stop == len(words) and high < end and not _ends_sentence(words[-1]):
+    if stop == len(words) and high < end and not ends_sentence(words[-1]):
         after += " …"
     return before + word + after, len(before), len(before) + len(word)
 
 
-def _ends_sentence(word: str) -> bool:
+def ends_sentence(word: str) -> bool:
     return word in _FULL_STOPS or (word.isspace() and word.count("\n") > 1)
 
 
