@@ -72,7 +72,6 @@ def annotate(
       echo "Apollo 11 landed on the Moon." | sensetopic annotate model - --output -
     """
     kind = output_format(output, kind)
-    check_output(output, _OWN_OUTPUT)
     on_ray = join_cluster(ray, actors)
     kept = KeptColumns(numbers=kind == "xlsx")
     documents = Documents(inputs, reading, kept.add, keep=keep_columns)

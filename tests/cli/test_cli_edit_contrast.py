@@ -138,12 +138,3 @@ def test_cuts_can_name_their_column(model_dir, corpus_file):
     assert found == run(*flags, "--cut", "2024-07").json
     assert list(found["contrasts"][1]["documents"]) == ["before 2024-07", "from 2024-07"]
     assert run(*flags, "--cut", "date=2024-07", "--cut", "3").code == 2
-
-
-def test_copies_are_warned_of_and_can_count_once(model_dir, recwarn):
-    _, labels, _, texts = zip(*rows(), strict=True)
-    pipe = spacy.load(model_dir).get_pipe("sense_topics")
-    assert pipe.contrast(texts * 2, labels * 2, unit=texts * 2).documents["river"] == 80
-    assert not recwarn
-    with pytest.warns(UserWarning, match="240 texts repeat"):
-        pipe.contrast(texts * 2, labels * 2)

@@ -91,7 +91,7 @@ def test_a_store_is_reused_and_an_earlier_model_replaced(corpus_file, model_dir,
     assert run("train", *flags, "-k", 3).code == 0
     assert shards and shards == {path: path.stat().st_mtime_ns for path in shards}
     assert contents(tmp_path / "m/sense_topics") == contents(model_dir / "sense_topics")
-    assert sorted(os.listdir(tmp_path)) == ["m", "store"]
+    assert sorted(os.listdir(tmp_path)) == ["m", "m.text", "store"]
 
 
 @pytest.mark.parametrize("holds", ["notes", "a model and notes", "another pipeline"])
@@ -166,7 +166,7 @@ def test_the_same_command_resumes_after_ctrl_c_and_a_kill(corpus_file, model_dir
     assert any("resum" in message.lower() for message in caplog.messages)
     assert run("train", *flags, "-o", tmp_path / "unbroken", "--no-checkpoint").code == 0
     assert contents(output / "sense_topics") == contents(tmp_path / "unbroken/sense_topics")
-    assert sorted(os.listdir(tmp_path)) == ["m", "unbroken"]
+    assert sorted(os.listdir(tmp_path)) == ["m", "m.text", "unbroken", "unbroken.text"]
 
 
 @posix_only
@@ -175,6 +175,7 @@ def test_a_kill_during_the_save_leaves_the_earlier_model(model_dir, tmp_path):
     script = (
         "import os, pathlib, sys; from spacy_sensetopic.cli.destination import Destination\n"
         "class Dying:\n"
+        "    components = []\n"
         "    def to_disk(self, folder):\n"
         "        (folder / 'config.cfg').write_text('half'); os.kill(os.getpid(), 9)\n"
         "Destination(pathlib.Path(sys.argv[1]), False).save(Dying())"

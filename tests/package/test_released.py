@@ -1,4 +1,4 @@
-"""What was saved with, or written against, commit 2979f36 works in every later release."""
+"""Lone models, token stores and pickles of both releases answer as they did."""
 
 import json
 import pickle
@@ -7,19 +7,35 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+from fixtures import make_format_1, make_format_2, make_format_2_parts
 from fixtures import make_format_1_parts as parts
-from fixtures.make_format_1 import CONFIG, PROBES, corpus, doc_outputs
+from fixtures.make_format_1 import CONFIG, corpus
 
 from gensim_ext import HCTModel, HCTSkipGram
-from spacy_sensetopic import JTWModel, TokenStore
+from spacy_sensetopic import JTWModel, SenseTopicModel, TokenStore
+from spacy_sensetopic.senses import SenseInventory
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "format_1_parts"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 MODELS = {"hct": HCTModel, "skipgram": HCTSkipGram, "jtw": JTWModel}
 
 
-def unpickled(name):
-    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+class Release:
+    def __init__(self, number):
+        self.folder = FIXTURES / f"format_{number}_parts"
+        self.expected = json.loads((self.folder / "expected.json").read_text(encoding="utf-8"))
+        self._maker = (make_format_1, make_format_2)[number - 1]
+
+    def unpickled(self, name):
+        return pickle.loads((self.folder / f"{name}.pickle").read_bytes())
+
+    def check_docs(self, nlp, name):
+        for text, expected in zip(self._maker.PROBES, self.expected[name], strict=True):
+            assert_same(self._maker.doc_outputs(nlp(text)), expected)
+
+
+@pytest.fixture(params=[1, 2])
+def release(request):
+    return Release(request.param)
 
 
 def assert_same(found, expected):
@@ -30,50 +46,69 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_lone_model_answers_as_it_did_and_after_saving_again(name, tmp_path):
+def test_a_lone_model_answers_as_it_did_and_after_saving_again(release, name, tmp_path):
     outputs = getattr(parts, f"{name}_outputs")
-    model = MODELS[name].load(FOLDER / name)
-    assert_same(outputs(model), EXPECTED[name])
+    model = MODELS[name].load(release.folder / name)
+    assert_same(outputs(model), release.expected[name])
     model.save(tmp_path)
-    assert_same(outputs(MODELS[name].load(tmp_path)), EXPECTED[name])
+    assert_same(outputs(MODELS[name].load(tmp_path)), release.expected[name])
 
 
 @pytest.mark.parametrize("name", [*MODELS, "transformer"])
-def test_a_pickled_model_answers_as_it_did(name):
-    assert_same(getattr(parts, f"{name}_outputs")(unpickled(name)), EXPECTED[name])
+def test_a_pickled_model_answers_as_it_did(release, name):
+    outputs = getattr(parts, f"{name}_outputs")
+    assert_same(outputs(release.unpickled(name)), release.expected[name])
 
 
 @pytest.mark.parametrize("name", ["hct", "jtw"])
-def test_a_pickled_model_can_learn_more(name):
-    model = unpickled(name)
+def test_a_pickled_model_can_learn_more(release, name):
+    model = release.unpickled(name)
     model.update([["rose", "hedge", "river"]] * 5)
     assert "rose" in model.id2word.token2id
 
 
-def test_a_pickled_pipeline_answers_as_it_did_and_can_be_fitted_again():
-    nlp = unpickled("pipeline")
-    for text, expected in zip(PROBES, EXPECTED["pipeline"], strict=True):
-        assert_same(doc_outputs(nlp(text)), expected)
+def test_a_pickled_pipeline_answers_as_it_did_and_can_be_fitted_again(release):
+    nlp = release.unpickled("pipeline")
+    release.check_docs(nlp, "pipeline")
+    release.check_docs(pickle.loads(pickle.dumps(nlp)), "pipeline")
     assert nlp.get_pipe("sense_topics").fit(corpus()).senses("river")
 
 
-def test_a_pickled_inventory_keeps_its_senses():
-    senses = unpickled("pipeline").get_pipe("sense_topics").senses("bank")
-    assert len(senses) == 2
-    assert unpickled("inventory").senses("bank") == senses
+def test_a_lone_inventory_keeps_its_senses():
+    first, second = Release(1), Release(2)
+    senses = first.unpickled("pipeline").get_pipe("sense_topics").senses("bank")
+    assert len(senses) == 2 and first.unpickled("inventory").senses("bank") == senses
+    for inventory in (
+        second.unpickled("inventory"),
+        SenseInventory.load(second.folder / "inventory"),
+    ):
+        assert make_format_2_parts.sense_outputs(inventory) == second.expected["inventory"]
 
 
-def test_a_component_over_an_encoder_answers_as_it_did():
+def test_a_model_with_labels_lists_what_it_did_and_takes_its_edits_file(tmp_path):
+    release = Release(2)
+    model = SenseTopicModel.load(release.folder / "model")
+    model.to_disk(tmp_path / "again")
+    model.save_text(tmp_path / "text")
+    again = SenseTopicModel.load(tmp_path / "again").load_text(tmp_path / "text")
+    for one in (model, again):
+        assert make_format_2_parts.listings(one) == release.expected["listings"]
+    model.clear_edits()
+    model.apply_edits(release.folder / "edits.json")
+    assert model.edits == release.expected["listings"]["edits"]
+
+
+def test_a_component_over_an_encoder_answers_as_it_did(release):
     nlp = spacy.blank("xx")
-    config = CONFIG | {"encoder": {"@misc": "tests.HashEncoder.v1"}}
-    pipe = nlp.add_pipe("sense_topics", config=config)
-    pipe.from_bytes((FOLDER / "over_encoder.bytes").read_bytes())
-    for text, expected in zip(PROBES, EXPECTED["over_encoder"], strict=True):
-        assert_same(doc_outputs(nlp(text)), expected)
+    pipe = nlp.add_pipe("sense_topics", config=CONFIG | make_format_2_parts.ENCODER)
+    pipe.from_bytes((release.folder / "over_encoder.bytes").read_bytes())
+    release.check_docs(nlp, "over_encoder")
+    pipe.from_bytes(pipe.to_bytes())
+    release.check_docs(nlp, "over_encoder")
 
 
-def test_a_token_store_opens_whole_and_can_be_fitted_on():
-    store = TokenStore.open(FOLDER / "tokens")
-    assert [store.text(number) for number in range(len(store))] == EXPECTED["tokens"]
+def test_a_token_store_opens_whole_and_can_be_fitted_on(release):
+    store = TokenStore.open(release.folder / "tokens")
+    assert [store.text(number) for number in range(len(store))] == release.expected["tokens"]
     pipe = spacy.blank("xx").add_pipe("sense_topics", config=CONFIG).fit(store)
     assert sum(sense.count for sense in pipe.senses("bank")) == 40

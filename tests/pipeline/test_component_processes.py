@@ -96,11 +96,67 @@ print(json.dumps(sorted(set(sys.modules) - before)))
     assert [name for name in loaded if name.startswith(("spacy_sensetopic", "gensim_ext"))] == [
         "gensim_ext",
         "gensim_ext.runtime",
+        "gensim_ext.runtime.checks",
+        "gensim_ext.runtime.devices",
         "gensim_ext.runtime.imports",
+        "gensim_ext.runtime.lazy",
+        "gensim_ext.runtime.settings",
         "spacy_sensetopic",
-        "spacy_sensetopic.pipeline",
+        "spacy_sensetopic.model",
         "spacy_sensetopic.model.attributes",
+        "spacy_sensetopic.model.settings",
+        "spacy_sensetopic.pipeline",
         "spacy_sensetopic.pipeline.factory",
     ]
     heavy = {"numba", "gensim", "sklearn", "scipy", "tqdm", "cupy", "ray"}
     assert heavy.isdisjoint(name.split(".")[0] for name in loaded)
+
+
+# Each step hung once. The libraries are told to start more threads than the machine has cores.
+_FORKS = """
+import multiprocessing, threading, spacy
+from planted_texts import CONFIG, texts
+from threadpoolctl import threadpool_limits
+
+nlp = spacy.blank("xx")
+pipe = nlp.add_pipe("sense_topics", config=CONFIG | {"workers": 4, "vector_size": 100})
+threadpool_limits(8)
+pipe.fit(texts(60))
+
+child = multiprocessing.get_context("fork").Process(target=pipe.fit, args=[texts(60)])
+child.start()
+child.join()
+assert child.exitcode == 0
+pipe.fit(texts(60))  # The parent's own thread pools have now been through a fork.
+
+long_texts = [" ".join(texts(20))] * 40
+for doc in nlp.pipe(long_texts, n_process=2, batch_size=4):
+    break
+
+done = threading.Event()
+def serve():
+    while not done.is_set():
+        nlp(long_texts[0])
+threading.Thread(target=serve).start()
+try:
+    for _ in range(5):
+        assert len(list(nlp.pipe(texts(8), n_process=2, batch_size=2))) == 8
+finally:
+    done.set()
+"""
+
+
+@needs_fork
+def test_nothing_hangs_across_a_fork():
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "8")
+    with subprocess.Popen(
+        [sys.executable, "-W", "ignore", "-c", _FORKS],
+        cwd=os.path.dirname(__file__),
+        env=os.environ | threads,
+        start_new_session=True,
+    ) as process:
+        try:
+            assert process.wait(400) == 0
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
