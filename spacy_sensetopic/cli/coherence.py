@@ -3,11 +3,10 @@
 from typing import Any
 
 from ..readers import ReadOptions
-from .options import AsJson, Component, Inputs, ModelDir, TopWords
-from .output import count, print_json, say
+from .options import AsJson, Component, Inputs, MaxTokens, Measure, ModelDir, TopWords
+from .output import count, print_json, say, shown
 from .pipelines import load_model
 from .reading import Documents, Texts
-from .scoring import MaxTokens, Measure, shown
 from .topics import show_topics
 
 

@@ -8,11 +8,10 @@ import typer
 
 from ..readers import ReadOptions
 from ..writers import atomic_file, check_output_file
-from .options import AsJson, Inputs, ModelOptions, TopWords
-from .output import print_json, say
+from .options import AsJson, Inputs, MaxTokens, Measure, ModelOptions, TopWords
+from .output import print_json, say, shown
 from .pipelines import build
 from .reading import Documents, Texts
-from .scoring import MaxTokens, Measure, shown
 
 _IMAGES = ("png", "svg", "pdf")
 

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -35,6 +35,12 @@ SentenceEncoderName = Annotated[
     ),
 ]
 TopWords = Annotated[int, typer.Option("--words", metavar="N", min=2, help="Words a topic.")]
+Measure = Annotated[
+    Literal["c_npmi", "c_v", "c_uci", "u_mass"], typer.Option(help="Higher is better.")
+]
+MaxTokens = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Score on a sample of this many words.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)

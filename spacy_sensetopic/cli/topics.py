@@ -6,9 +6,8 @@ import math
 from typing import Any
 
 from .options import AsJson, Component, ModelDir, TopWords
-from .output import print_json, say
+from .output import print_json, say, shown
 from .pipelines import open_model
-from .scoring import shown
 
 
 def topics(

@@ -44,9 +44,9 @@ def fields_for(attributes: Iterable[str] | None) -> frozenset[str]:
 
 
 def no_themes() -> ValueError:
-    """The error for asking a model of format 1 about themes."""
+    """The error for asking about themes where there are none."""
     return ValueError(
-        "This model was saved before themes existed, so it has none. Add them with "
+        "This model was saved without themes. Add them with "
         "pipe.fit_themes(texts) or `sensetopic themes MODEL --fit INPUT --save`, which keep its "
         "topics and senses, or fit it again."
     )
@@ -57,6 +57,6 @@ def not_stored(field: str) -> ValueError:
     name = next(name for name, fields in CHOICES.items() if field in fields)
     return ValueError(
         f"This Doc has no values for ._.{name}. Either the `attributes` setting of the component "
-        f"that annotated it leaves {name!r} out, or an earlier release annotated it. Add {name!r} "
+        f"that annotated it leaves {name!r} out, or that release lacked it. Add {name!r} "
         "to that setting, or set it to null for all attributes, and annotate the Doc again."
     )
