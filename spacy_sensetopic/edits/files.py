@@ -11,8 +11,8 @@ from gensim_ext.storage.atomic import replacing
 _FORM = '{"model": "ID", "edits": [{"rename_topic": 3, "name": "Wi-Fi"}]}'
 
 
-def read_edits(path: str | os.PathLike[str], model_ids: Sequence[str]) -> list[Any]:
-    """The file's entries, if it was made for one of these ids, of which the last is current."""
+def read_edits(path: str | os.PathLike[str], model_ids: Sequence[str]) -> tuple[list[Any], str]:
+    """The file's entries and source, if it was made for one of these ids. The last is current."""
     try:
         content = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
@@ -28,7 +28,7 @@ def read_edits(path: str | os.PathLike[str], model_ids: Sequence[str]) -> list[A
             "things in another fit, so make the edits from this model's own report or listings. "
             'If they are from those, put its id under "model".'
         )
-    return content["edits"]
+    return content["edits"], str(content.get("source") or "")
 
 
 def write_edits(path: str | os.PathLike[str], model_id: str, entries: Sequence[Any]) -> None:

@@ -1,11 +1,12 @@
 """A user's corrections, kept as an ordered log beside the model, which they never alter.
 
 An edit is one JSON object, such as `{"rename_topic": 3, "name": "Wi-Fi"}`, whose first key is the
-name of the component's method.
+name of the model's method.
 """
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -15,18 +16,13 @@ from gensim_ext import Bundle
 
 from .teaching import Lesson
 
-# Each action's verb, what it acts on, and the other keys that it takes.
-ACTIONS = {
-    "rename_topic": ("rename", "topic", ("name",)),
-    "merge_topics": ("merge", "topic", ()),
-    "hide_topic": ("hide", "topic", ()),
-    "rename_theme": ("rename", "theme", ("name",)),
-    "merge_themes": ("merge", "theme", ()),
-    "hide_theme": ("hide", "theme", ()),
-    "rename_sense": ("rename", "sense", ("name",)),
-    "merge_senses": ("merge", "sense", ()),
-    "teach_sense": ("teach", "sense", ("name", "sentences", "number")),
-}
+# Each action is a verb and what it acts on.
+ACTIONS = (
+    *("rename_topic", "merge_topics", "hide_topic", "show_topic"),
+    *("rename_theme", "merge_themes", "hide_theme", "show_theme"),
+    *("rename_sense", "merge_senses", "teach_sense"),
+)
+_OTHER_KEYS = {"rename": ("name",), "teach": ("name", "sentences", "number")}
 MAX_NAME = 200  # Characters. A name heads a chart and fills a cell in every row of results.
 MAX_SENSE_NUMBER = 32_767  # A Doc stores sense numbers as int16.
 _LABEL = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
@@ -39,7 +35,8 @@ class Edit:
     Attributes:
         numbers: of topics, of themes, or of `word`'s senses. Teaching may leave it open.
         creates: whether teaching makes the sense, and does not just add examples to one.
-        lesson: what the model made of `sentences`.
+        lesson: what the model made of `sentences`, which are private and so may be absent.
+        source: the mark of the report's download that brought it, if one did.
     """
 
     action: str
@@ -49,14 +46,18 @@ class Edit:
     sentences: tuple[str, ...] = ()
     creates: bool = False
     lesson: Lesson | None = field(default=None, compare=False, repr=False)
+    source: str = field(default="", compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"sentences": ()}
 
     @property
     def verb(self) -> str:
-        return ACTIONS[self.action][0]
+        return self.action.partition("_")[0]
 
     @property
     def noun(self) -> str:
-        return ACTIONS[self.action][1]
+        return self.action.partition("_")[2].removesuffix("s")
 
     @classmethod
     def from_json(cls, entry: Any) -> "Edit":
@@ -66,23 +67,27 @@ class Edit:
                 f"{entry!r:.80} is not an edit. Write an object with exactly one of the keys "
                 f"{', '.join(ACTIONS)}."
             )
-        (action,) = actions
-        verb, noun, keys = ACTIONS[action]
+        blank = cls(actions[0], ())
+        action, verb, noun = blank.action, blank.verb, blank.noun
+        keys = _OTHER_KEYS.get(verb, ())
         if extra := [key for key in entry if key != action and key not in keys]:
             raise ValueError(f"{action} takes no {extra[0]!r}. Remove it, or correct its spelling.")
         target, name = entry[action], _name(entry.get("name")) if keys else ""
         if verb == "teach":
             return _teaching(target, name, entry.get("sentences"), entry.get("number"))
-        targets = _several(action, target) if verb == "merge" else [target]
+        several = isinstance(target, Iterable) and not isinstance(target, str | Mapping)
+        targets = list(target) if verb == "merge" and several else [target]
+        if verb == "merge" and len(targets) < 2:
+            raise ValueError(f"{action} was given {target!r:.80}. Give a list of at least two.")
         if noun != "sense":
-            return cls(action, _distinct([_number(noun, one) for one in targets]), name=name)
+            return cls(action, tuple(_number(noun, one) for one in targets), name=name)
         words, numbers = zip(*map(split_label, targets), strict=True)
         if len({word.lower() for word in words}) > 1:
             raise ValueError(
                 f"{' and '.join(targets)} belong to different words. Merge the senses of one word; "
                 "to show that two words mean the same, give their senses one name."
             )
-        return cls(action, _distinct(numbers), words[0], name)
+        return cls(action, numbers, words[0], name)
 
     def to_json(self) -> dict[str, Any]:
         targets = [f"{self.word}#{number}" if self.word else number for number in self.numbers]
@@ -120,30 +125,50 @@ class EditLog:
 
     def to_bundle(self) -> Bundle:
         meta = {
-            "edits": [edit.to_json() for edit in self.edits],
+            "edits": [replace(edit, sentences=()).to_json() for edit in self.edits],
+            "sources": [edit.source for edit in self.edits],
             "reserved": dict(self.reserved),
             "earlier_ids": list(self.earlier_ids),
         }
-        bundle = Bundle("edits", meta)
+        bundle, private = Bundle("edits", meta), Bundle("sentences")
         for position, edit in enumerate(self.edits):
             if edit.lesson is not None:
-                bundle.add(f"lesson-{position}", edit.lesson.to_bundle())
+                public, text = edit.lesson.to_bundle().split()
+                bundle.add(f"lesson-{position}", public)
+                if edit.sentences:
+                    text.meta["sentences"] = list(edit.sentences)
+                    private.add(_mark(public), text)
+        if private.meta:
+            bundle.add("private", private)
         return bundle
 
     @classmethod
     def read_from(cls, model: Bundle) -> "EditLog":
-        """The log within a saved model. Format 1 has none."""
+        """The log within a saved model, which is empty if it has none."""
         if "log" not in model.meta:
             return cls()
-        bundle, edits = model.part("log", "edits"), []
-        for position, entry in enumerate(bundle.value("edits", list)):
-            edit = Edit.from_json(entry)
-            if edit.sentences:
-                saved = bundle.part(f"lesson-{position}", "lesson")
-                edit = replace(edit, lesson=Lesson.from_bundle(saved, len(edit.sentences)))
-            edits.append(edit)
+        bundle = model.part("log", "edits")
+        edits = list(map(Edit.from_json, bundle.value("edits", list)))
+        private = bundle.part("private") if "private" in bundle.meta else Bundle("sentences")
+        for position, source in enumerate(bundle.optional("sources", list, [])[: len(edits)]):
+            edits[position] = replace(edits[position], source=source)
+        for position, edit in enumerate(edits):
+            if edit.verb == "teach":
+                saved, sentences = bundle.part(f"lesson-{position}"), edit.sentences
+                if _mark(saved) in private.meta:
+                    text = private.part(_mark(saved))
+                    saved, sentences = saved.joined(text), tuple(text.value("sentences", list))
+                lesson = Lesson.from_bundle(saved, len(sentences) or None)
+                edits[position] = replace(edit, lesson=lesson, sentences=sentences)
         earlier_ids = tuple(bundle.value("earlier_ids", list))
         return cls(tuple(edits), bundle.value("reserved", dict), earlier_ids)
+
+
+def _mark(lesson: Bundle) -> str:
+    """A lesson's text is filed by its content, since edits may be undone after that is saved."""
+    return (
+        f"{zlib.crc32(b''.join(lesson.arrays[name].tobytes() for name in sorted(lesson.arrays))):x}"
+    )
 
 
 def split_label(label: Any) -> tuple[str, int]:
@@ -158,14 +183,13 @@ def split_label(label: Any) -> tuple[str, int]:
 def _teaching(target: Any, name: str, sentences: Any, number: Any) -> Edit:
     if not isinstance(target, str) or not target.strip():
         raise ValueError(f"The word to teach is {target!r:.80}. Give one such as 'bank'.")
-    if not (
-        isinstance(sentences, list) and sentences and all(isinstance(s, str) for s in sentences)
-    ):
+    listed = isinstance(sentences, list) and all(isinstance(one, str) for one in sentences)
+    if sentences is not None and not (listed and sentences):
         raise ValueError(
             f"The sentences are {sentences!r:.80}. Give a list of two or three strings that use "
             f"{target!r} in this sense."
         )
-    distinct = tuple(dict.fromkeys(sentences))
+    distinct = tuple(dict.fromkeys(sentences or ()))
     if _LABEL.fullmatch(target.strip()):
         word, number = split_label(target)
         return Edit("teach_sense", (number,), word, name, distinct)
@@ -187,21 +211,3 @@ def _number(noun: str, value: Any) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool):
         raise ValueError(f"{value!r:.80} is not a {noun}'s number. Give a whole number, such as 3.")
     return int(value)
-
-
-def _several(action: str, targets: Any) -> list[Any]:
-    listed = isinstance(targets, Iterable) and not isinstance(targets, str | Mapping)
-    found = list(targets) if listed else []
-    if len(found) < 2:
-        raise ValueError(
-            f"{action} was given {found or targets!r:.80}. Give a list of at least two; the first "
-            "survives."
-        )
-    return found
-
-
-def _distinct(numbers: Iterable[int]) -> tuple[int, ...]:
-    numbers = tuple(numbers)
-    if len(set(numbers)) < len(numbers):
-        raise ValueError(f"The merge lists a number twice: {list(numbers)}. List each once.")
-    return numbers

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sized
 from copy import copy
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -51,12 +51,13 @@ class Overlay:
         if not groups:
             return values[..., :0]
         starts = np.cumsum([0, *map(len, groups[:-1])])
-        return np.add.reduceat(np.take(values, np.concatenate(groups), axis=-1), starts, axis=-1)
+        return np.add.reduceat(np.take(values, list(chain(*groups)), axis=-1), starts, axis=-1)
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         """(..., unedited) to (...): the number with the largest sum, or -1 if that is hidden."""
         ids = sorted(self._members)
-        return self.survivors[ids][self.pool(values, ids).argmax(axis=-1)]
+        shown = np.array([-1 if number in self.hidden else number for number in ids])
+        return shown[self.pool(values, ids).argmax(axis=-1)]
 
     def named(self, automatic: Iterable[str]) -> list[str]:
         """A name for each unedited item: its survivor's, which is a user's or else automatic."""

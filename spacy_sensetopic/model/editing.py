@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count
@@ -12,68 +13,144 @@ from gensim_ext import check_int
 from gensim_ext.storage.bundle import StrPath
 
 from ..edits.files import read_edits
-from ..edits.log import MAX_SENSE_NUMBER, Edit, EditLog
+from ..edits.log import MAX_NAME, Edit, EditLog
+from ..edits.overlay import Overlay, Overlays
+from ..text import MISSING
 from .fit import Fit
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 Tokenize: TypeAlias = Callable[[Iterable[str]], Iterable["Doc"]]
+Subject: TypeAlias = tuple[str, str]  # A noun, and for senses their word.
 
 
-def ready(fit: Fit, entry: Any, docs: Tokenize) -> Edit:
-    """The edit, in the model's spelling, and with its number and lesson if it teaches."""
-    edit = Edit.from_json(entry)
-    if edit.word:
-        edit = replace(edit, word=_known_word(fit, edit.word))
-    return _with_lesson(fit, _numbered(fit, edit) if edit.creates else edit, docs)
+class Draft:
+    """Edits on their way into a fit. Each costs the same, however many came before."""
 
+    def __init__(self, fit: Fit, docs: Tokenize) -> None:
+        self._fit, self._docs, self._edits = fit, docs, list(fit.log.edits)
+        self._made = {replace(edit, sentences=()) for edit in self._edits}
+        self._overlays: dict[Subject, Overlay] = {}  # Copies of those that have been touched.
 
-def with_edit(fit: Fit, edit: Edit, repeat_ok: bool = False) -> Fit:
-    try:
-        edited = fit.with_edits([*fit.log.edits, edit])
-    except ValueError:
-        if repeat_ok and edit in fit.log.edits:  # Such as a merge, which cannot happen twice.
+    def add(self, entry: Any, source: str = "", repeat_ok: bool = False) -> Edit:
+        """Make an edit, unless it changes nothing, and return it with its word and number."""
+        edit = replace(_parsed(self._fit, entry), source=source)
+        subject = edit.noun, edit.word
+        if subject not in self._overlays:
+            self._overlays[subject] = _overlay(self._fit, subject).copy()
+        overlay = self._overlays[subject]
+        if not edit.numbers:  # A lesson goes to the sense that has its name, or else to a new one.
+            same = [number for number, name in overlay.names.items() if name == edit.name]
+            number = same[0] if same else next(n for n in count() if n not in overlay.numbers)
+            edit = replace(edit, numbers=(number,), creates=not same)
+        before = overlay.state()
+        try:
+            overlay.apply(edit := self._with_lesson(edit))
+        except ValueError:
+            # Such as a merge, which cannot happen twice.
+            if repeat_ok and replace(edit, sentences=()) in self._made:
+                return edit
+            raise
+        if overlay.state() != before:
+            self._edits.append(edit)
+            self._made.add(replace(edit, sentences=()))
+        elif edit.lesson is not None:
+            overlay.taught.pop()
+        return edit
+
+    def number_repeats(self) -> None:
+        """Put a number after each name that is another's too."""
+        for (noun, word), overlay in self._overlays.items():
+            taken = {name.lower() for name in overlay.names.values()}
+            for number in _new_repeats(self._fit, overlay):
+                names = (f"{overlay.names[number][: MAX_NAME - 8]} ({n})" for n in count(2))
+                name = next(name for name in names if name.lower() not in taken)
+                warnings.warn(f"Two {noun}s had one name, so one is now {name!r}.", stacklevel=4)
+                self.add({f"rename_{noun}": f"{word}#{number}" if word else number, "name": name})
+                taken.add(name.lower())
+
+    def finished(self) -> Fit:
+        fit, touched = self._fit, self._overlays
+        if all(one.state() == _overlay(fit, subject).state() for subject, one in touched.items()):
             return fit
-        raise
-    return fit if edited.overlays.state() == fit.overlays.state() else edited
+        for overlay in touched.values():
+            _check_names(fit, overlay)
+        overlays = Overlays(
+            touched.get(("topic", ""), fit.overlays.topics),
+            touched.get(("theme", ""), fit.overlays.themes),
+            fit.overlays.senses | {word: one for (_, word), one in touched.items() if word},
+        )
+        return fit.replace(log=replace(fit.log, edits=tuple(self._edits)), overlays=overlays)
+
+    def _with_lesson(self, edit: Edit) -> Edit:
+        if edit.verb != "teach":
+            return edit
+        if not edit.sentences:
+            raise ValueError(
+                f"There are no sentences to teach {edit.word!r} from. Give a list of two or three. "
+                f"An export leaves them out in this case: {MISSING}"
+            )
+        return _with_lesson(self._fit, edit, self._docs)
+
+
+def with_edit(fit: Fit, entry: Any, docs: Tokenize) -> tuple[Fit, Edit]:
+    draft = Draft(fit, docs)
+    edit = draft.add(entry)
+    return draft.finished(), edit
 
 
 def with_all(fit: Fit, edits: StrPath | Iterable[Mapping[str, Any]], docs: Tokenize) -> Fit:
     """Under an edits file or a list of edits, less those that it has already."""
-    source = ""
+    where, source = "", ""
     if isinstance(edits, str | os.PathLike):
-        source, edits = f" of {edits}", read_edits(edits, [*fit.log.earlier_ids, fit.id])
+        where, (edits, source) = f" of {edits}", read_edits(edits, [*fit.log.earlier_ids, fit.id])
     elif isinstance(edits, Mapping):
         raise TypeError("edits is one mapping. Pass a list of edits, or an edits file's path.")
-    edited = fit
-    for position, entry in enumerate(edits, 1):
+    entries = list(edits)
+    # A report's download replaces its earlier ones, from the first edit in which they differ.
+    earlier = [at for at, edit in enumerate(fit.log.edits) if source and edit.source == source]
+    agree = [
+        fit.log.edits[at].to_json() == entry for at, entry in zip(earlier, entries, strict=False)
+    ]
+    kept = [*agree, False].index(False)
+    draft = Draft(_without(fit, set(earlier[kept:])) if earlier[kept:] else fit, docs)
+    for position, entry in enumerate(entries[kept:], kept + 1):
         try:
-            edited = with_edit(edited, ready(edited, entry, docs), repeat_ok=True)
+            draft.add(entry, source, repeat_ok=True)
         except ValueError as error:
-            raise ValueError(f"Edit {position}{source}: {error} Nothing was changed.") from None
-    return fit if edited.overlays.state() == fit.overlays.state() else edited
+            raise ValueError(f"Edit {position}{where}: {error} Nothing was changed.") from None
+    if where:  # Files are often put together from several people's, and must still apply.
+        draft.number_repeats()
+    return draft.finished()
 
 
 def without_edit(fit: Fit, position: int) -> Fit:
-    edits = list(fit.log.edits)
+    edits = fit.log.edits
     if not edits:
         raise ValueError("The model has no edits, so there is nothing to undo.")
-    del edits[check_int("position", position, -len(edits), len(edits) - 1)]
-    try:
-        return fit.with_edits(edits)
-    except ValueError as error:
-        raise ValueError(
-            f"A later edit depends on this one, so undo that first. Without it: {error}"
-        ) from None
+    position = check_int("position", position, -len(edits), len(edits) - 1) % len(edits)
+    undone = _without(fit, {position})
+    if position < len(edits) - 1:
+        _check_names(fit, _overlay(undone, (edits[position].noun, edits[position].word)))
+    return undone
 
 
 def with_edits_of(earlier: Fit, updated: Fit, docs: Tokenize) -> Fit:
     """The result of `partial_fit`, under the edits of the fit that it grew from."""
-    # The update has moved every vector, so the lessons are read again.
     edits = tuple(_with_lesson(updated, edit, docs) for edit in earlier.log.edits)
     ids = (*earlier.log.earlier_ids, earlier.id)
     return updated.replace(log=EditLog(edits, earlier.log.taught_numbers(), ids))
+
+
+def _without(fit: Fit, positions: set[int]) -> Fit:
+    try:
+        return fit.with_edits(edit for at, edit in enumerate(fit.log.edits) if at not in positions)
+    except ValueError as error:
+        raise ValueError(
+            f"A later edit depends on one that would be undone, so undo that first. "
+            f"Without it: {error}"
+        ) from None
 
 
 def _with_lesson(fit: Fit, edit: Edit, docs: Tokenize) -> Edit:
@@ -84,25 +161,41 @@ def _with_lesson(fit: Fit, edit: Edit, docs: Tokenize) -> Edit:
     return replace(edit, lesson=read_lesson(fit, edit.word, list(docs(edit.sentences))))
 
 
-def _numbered(fit: Fit, edit: Edit) -> Edit:
-    """A lesson with the number of the sense that has its name, or else with a new one."""
-    overlay = fit.overlays.senses.get(edit.word)
-    names = {} if overlay is None else overlay.names
-    used = overlay.numbers if overlay else range(len(fit.inventory.senses(edit.word)))
-    same = [number for number, name in names.items() if name == edit.name]
-    if not edit.numbers and same:
-        return replace(edit, numbers=(same[0],), creates=False)
-    number = edit.numbers[0] if edit.numbers else next(n for n in count() if n not in used)
-    if (number in used and edit not in fit.log.edits) or not 0 <= number <= MAX_SENSE_NUMBER:
-        raise ValueError(f"{edit.word}#{number} is not a free label. Leave out the number.")
-    return replace(edit, numbers=(number,))
-
-
-def _known_word(fit: Fit, typed: str) -> str:
-    word = fit.vocabulary.spelling(typed)
-    if word not in fit.inventory:
+def _parsed(fit: Fit, entry: Any) -> Edit:
+    """The edit, with its word in the model's spelling."""
+    edit = Edit.from_json(entry)
+    if edit.word and fit.vocabulary.spelling(edit.word) not in fit.inventory:
         raise ValueError(
-            f"{typed!r} is not in the model's vocabulary, so it has no senses: it is a stop word, "
-            "or too rare in the training text. Check its spelling, or add text with partial_fit."
+            f"{edit.word!r} is not in the model's vocabulary, so it has no senses: it is a stop "
+            "word, or too rare in the training text. Check its spelling, or add text with "
+            "partial_fit."
         )
-    return word
+    return replace(edit, word=edit.word and fit.vocabulary.spelling(edit.word))
+
+
+def _overlay(fit: Fit, subject: Subject) -> Overlay:
+    noun, word = subject
+    if not word:
+        return fit.overlays.topics if noun == "topic" else fit.overlays.themes
+    return fit.overlays.senses.get(word) or Overlay(
+        noun, range(len(fit.inventory.senses(word))), word
+    )
+
+
+def _new_repeats(fit: Fit, overlay: Overlay) -> list[int]:
+    """Those whose name is another's in `overlay`, and was not in the fit."""
+    if overlay.word:
+        automatic = [sense.name for sense in fit.inventory.senses(overlay.word)]
+    else:
+        automatic = fit.topic_names if overlay.noun == "topic" else fit.theme_model.names
+    before = _overlay(fit, (overlay.noun, overlay.word))
+    known = {(number, before.names[number]) for number in before.repeats(automatic)}
+    return [one for one in overlay.repeats(automatic) if (one, overlay.names[one]) not in known]
+
+
+def _check_names(fit: Fit, overlay: Overlay) -> None:
+    if repeats := _new_repeats(fit, overlay):
+        raise ValueError(
+            f"Two {overlay.noun}s would be named {overlay.names[repeats[0]]!r}, and results could "
+            "not tell them apart. Merge them, or choose another name. Nothing was changed."
+        )

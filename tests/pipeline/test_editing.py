@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ WRONG = [
     ("rename_topic", (0, " "), "name"),
     ("rename_topic", (0, "a\x1b[2J"), "control"),
     ("rename_topic", (1, "x"), "merged into topic 0"),
+    ("show_topic", (1,), "merged into topic 0"),
     ("merge_topics", ([0],), "at least two"),
     ("merge_topics", ([0, 0],), "twice"),
     ("merge_topics", ([0, 2],), "hidden"),
@@ -65,6 +67,7 @@ WRONG = [
     ("rename_sense", ("zebra#0", "x"), "not in the model's vocabulary"),
     ("merge_senses", (["bank#0", "river#0"],), "different words"),
     ("merge_senses", ("bank#0",), "at least two"),
+    ("apply_edits", ([{"teach_sense": "bank", "name": "x"}],), "no sentences"),
     ("undo_edit", (5,), "position"),
     ("apply_edits", ([{"rename_topic": 0, "name": "x"}, {"hide_topics": 1}],), "Edit 2"),
     ("apply_edits", ([{"hide_topic": 0, "name": "x"}],), "takes no 'name'"),
@@ -141,6 +144,118 @@ def test_a_broken_file_is_refused(pipe, tmp_path, text, message):
     (tmp_path / "edits.json").write_text(text)
     with pytest.raises(ValueError, match=message):
         pipe.apply_edits(tmp_path / "edits.json")
+
+
+def test_a_hidden_topics_documents_have_no_topic_and_a_merge_has_its_column(copied):
+    nlp, pipe = copied
+    (before,) = pipe.results([RIVER])
+    river, others = before["topic"], [one for one in range(3) if one != before["topic"]]
+    pipe.merge_topics(others)
+    pipe.hide_topic(river)
+    (row,) = pipe.results([RIVER])
+    assert (row["topic"], row["topic_name"], row["topic_share"]) == (None, None, None)
+    assert row[f"merged_topic_{others[0]}"] == pytest.approx(nlp(RIVER)._.topics[others].sum())
+    pipe.show_topic(river)
+    assert next(pipe.results([RIVER]))["topic_share"] == before["topic_share"]
+
+
+def test_a_hidden_theme_is_shown_again_with_its_name(copied):
+    nlp, pipe = copied
+    theme = nlp(RIVER)._.theme
+    pipe.rename_theme(theme, "Rivers")
+    pipe.hide_theme(theme)
+    assert nlp(RIVER)._.theme == -1
+    pipe.show_theme(theme)
+    pipe.show_theme(theme)
+    assert (nlp(RIVER)._.theme_name, len(pipe.edits)) == ("Rivers", 3)
+
+
+def test_two_of_a_kind_cannot_have_one_name(copied):
+    _, pipe = copied
+    pipe.rename_theme(0, "Wi-Fi")
+    pipe.hide_theme(0)
+    pipe.rename_topic(0, "Wi-Fi")
+    for method, arguments in [
+        (pipe.rename_theme, (1, "wi-fi")),
+        (pipe.rename_topic, (0, pipe.topic_names[1])),
+        (pipe.rename_sense, ("bank#0", pipe.senses("bank")[1].name)),
+    ]:
+        with pytest.raises(ValueError, match="would be named"):
+            method(*arguments)
+    assert len(pipe.edits) == 3
+    pipe.rename_topic(0, "Other")
+    pipe.rename_topic(1, "Wi-Fi")
+    with pytest.raises(ValueError, match="would be named"):
+        pipe.undo_edit(3)
+    # A list counts by its end, so it can swap names, or give one name and then merge.
+    pipe.apply_edits([{"rename_topic": 2, "name": "Wi-Fi"}, {"merge_topics": [2, 1]}])
+    assert pipe.topic_names == ["Other", "Wi-Fi", "Wi-Fi"]
+
+
+def apply_file(pipe, path, edits, **more):
+    path.write_text(json.dumps({"model": pipe.model_id, "edits": edits} | more))
+    return pipe.apply_edits(path)
+
+
+def test_a_file_that_repeats_a_name_applies_with_the_names_numbered(copied, tmp_path):
+    _, pipe = copied
+    edits = [{"rename_topic": number, "name": "Same"} for number in range(3)]
+    for changes in (5, 0):
+        with pytest.warns(UserWarning, match="had one name"):
+            assert apply_file(pipe, tmp_path / "edits.json", edits) == changes
+        assert pipe.topic_names == ["Same", "Same (2)", "Same (3)"]
+
+
+def test_a_reports_download_replaces_its_earlier_ones_and_no_other_edit(copied, tmp_path):
+    (_, pipe), path = copied, tmp_path / "edits.json"
+    first, second = ({"rename_topic": 0, "name": name} for name in "AB")
+    merge, own = {"merge_topics": [0, 1]}, {"hide_topic": 2}
+    assert apply_file(pipe, path, [first, merge], source="page") == 2
+    pipe.hide_topic(2)
+    pipe.from_bytes(pipe.to_bytes())
+    assert apply_file(pipe, path, [first, merge], source="page") == 0
+    assert apply_file(pipe, path, [], source="another page") == 0
+    assert apply_file(pipe, path, [first, second], source="page") == 2
+    assert pipe.edits == [first, own, second]
+    apply_file(pipe, path, [second, first], source="page")
+    assert pipe.topic_names[0] == "A"
+    apply_file(pipe, path, [], source="page")
+    assert pipe.edits == [own]
+
+
+def test_taught_sentences_are_saved_with_the_text_and_the_edit_with_the_model(copied, tmp_path):
+    nlp, pipe = copied
+    sentence = f"{RIVER} Quillfeather"
+    pipe.rename_topic(0, "First")
+    label = pipe.teach_sense("bank", "shore", [sentence])
+    for saved in (pipe.to_bytes(), pickle.dumps(pipe.current.log)):
+        assert b"Quillfeather" not in saved
+    pipe.save_text(tmp_path / "text")
+    pipe.undo_edit(0)  # The lesson's place in the log is no longer that in the saved text.
+    edits = pipe.edits
+    pipe.from_bytes(pipe.to_bytes())
+    assert pipe.edits == [{"teach_sense": "bank", "name": "shore", "number": 2}]
+    assert bank(nlp, sentence)._.sense == label
+    assert pipe.apply_edits(pipe.edits) == pipe.apply_edits(edits) == 0
+    assert pipe.load_text(tmp_path / "text").edits == edits
+
+
+def test_edits_take_work_in_proportion_to_their_number(copied):
+    _, pipe = copied
+    words = pipe.vocabulary.words
+
+    def calls(size):
+        pipe.clear_edits()
+        edits = [{"rename_sense": f"{words[n % 30]}#0", "name": f"x{n}"} for n in range(size)]
+        counted = []
+        sys.setprofile(lambda *_: counted.append(None))
+        try:
+            assert pipe.apply_edits(edits) == size
+        finally:
+            sys.setprofile(None)
+        return len(counted)
+
+    assert calls(1000) < 10 * calls(100)
 
 
 def test_a_format_1_model_can_be_edited(tmp_path):
