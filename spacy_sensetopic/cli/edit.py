@@ -24,9 +24,11 @@ def edit(
     rename_topic: Annotated[list[str] | None, _flag("N=NAME", "Name a topic.")] = None,
     merge_topics: Annotated[list[str] | None, _flag("N,N", "The first number stays.")] = None,
     hide_topic: Annotated[list[int] | None, _flag("N", "Leave a topic out of results.")] = None,
+    show_topic: Annotated[list[int] | None, _flag("N", "Bring a hidden topic back.")] = None,
     rename_theme: Annotated[list[str] | None, _flag("N=NAME", "Name a theme.")] = None,
     merge_themes: Annotated[list[str] | None, _flag("N,N", "The first number stays.")] = None,
     hide_theme: Annotated[list[int] | None, _flag("N", "Its documents get no theme.")] = None,
+    show_theme: Annotated[list[int] | None, _flag("N", "Bring a hidden theme back.")] = None,
     rename_sense: Annotated[list[str] | None, _flag("LABEL=NAME", "Name a sense.")] = None,
     merge_senses: Annotated[list[str] | None, _flag("LABEL,LABEL", "The first stays.")] = None,
     teach_sense: Annotated[list[str] | None, _flag("WORD=NAME", "Teach one sense.")] = None,
@@ -47,7 +49,8 @@ def edit(
     """Rename, merge or hide topics and themes, and rename, merge or teach senses.
 
     The model is changed in place, by all of the edits or by none, and its edits are listed. Undoing
-    comes first, then the file, then teaching, renaming, merging and hiding. Flags can be repeated.
+    comes first, then the file, then teaching, showing, renaming, merging and hiding. Flags can be
+    repeated.
 
     Examples:
       sensetopic edit model --rename-topic 3=Wi-Fi --merge-topics 3,7 --hide-topic 5
@@ -60,6 +63,8 @@ def edit(
     if len(teach_sense or []) != bool(sentence):
         raise typer.BadParameter("Give --teach-sense once, with a --sentence for each example.")
     entries = [{**entry, "sentences": sentence} for entry in _named("teach_sense", teach_sense)]
+    entries += [{"show_topic": number} for number in show_topic or []]
+    entries += [{"show_theme": number} for number in show_theme or []]
     entries += _named("rename_topic", rename_topic) + _named("rename_theme", rename_theme)
     entries += _named("rename_sense", rename_sense) + _merges("merge_topics", merge_topics)
     entries += _merges("merge_themes", merge_themes) + _merges("merge_senses", merge_senses)

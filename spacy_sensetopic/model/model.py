@@ -295,6 +295,9 @@ class SenseTopicModel:
         """Leave a topic out of listings and results. K-wide vectors keep its column."""
         self._edit(hide_topic=topic)
 
+    def show_topic(self, topic: int) -> None:
+        self._edit(show_topic=topic)
+
     def rename_theme(self, theme: int, name: str) -> None:
         self._edit(rename_theme=theme, name=name)
 
@@ -305,6 +308,9 @@ class SenseTopicModel:
     def hide_theme(self, theme: int) -> None:
         """Leave a theme out. Its documents get the theme -1."""
         self._edit(hide_theme=theme)
+
+    def show_theme(self, theme: int) -> None:
+        self._edit(show_theme=theme)
 
     def rename_sense(self, label: str, name: str) -> None:
         self._edit(rename_sense=label, name=name)
@@ -336,10 +342,11 @@ class SenseTopicModel:
     def apply_edits(self, edits: StrPath | Iterable[Mapping[str, Any]]) -> int:
         """Apply an edits file, or a list like `pipe.edits`: all of it, or else none.
 
-        Edits that the model has already are skipped. Returns how many were added.
+        Edits that the model has already are skipped. Returns how many were added, or taken back
+        because the report that wrote the file has undone them.
         """
         before, after = self.change(lambda fit: editing.with_all(fit, edits, self.docs))
-        return len(after.log.edits) - len(before.log.edits)
+        return len(set(map(id, after.log.edits)) ^ set(map(id, before.log.edits)))
 
     def export_edits(self, path: StrPath) -> None:
         """Write every edit to a file that `apply_edits` reads."""
@@ -453,6 +460,5 @@ class SenseTopicModel:
 
     def _edit(self, **entry: Any) -> Any:
         with self._turns.brief():
-            edit = editing.ready(self.current, entry, self.docs)
-            self._fit = editing.with_edit(self.current, edit)
+            self._fit, edit = editing.with_edit(self.current, entry, self.docs)
         return edit

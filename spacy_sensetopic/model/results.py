@@ -7,8 +7,6 @@ import numpy as np
 from scipy import sparse
 from spacy.tokens import Doc
 
-from gensim_ext.runtime.lazy import cached
-
 from ..analysis.contrast import DocumentProfiles
 from ..edits.topics import shown_topics
 from ..senses import Sense
@@ -51,6 +49,9 @@ class ResultReader:
                 ],
                 "topics": _numbers(block["document_topics"]),
             }
+            for one, share in zip(self._topics.values(), shares.tolist(), strict=True):
+                if len(one.members) > 1:
+                    row[f"merged_topic_{one.id}"] = round(share, _DIGITS + 2)
             if vectors:
                 rows = block["context_vectors"]
                 mean = rows.sum(axis=0, dtype=np.float64) / max(len(rows), 1)
@@ -95,19 +96,11 @@ class ResultReader:
         for batch in batches(docs, _BATCH_DOCUMENTS, batch_tokens(self.model)):
             yield from make_blocks(self.model, batch, fields)
 
-    @cached
-    def _columns(self) -> np.ndarray:
-        """(K,), each topic's place among those shown. Hidden ones go one past the end."""
-        survivors = self.model.overlays.topics.survivors
-        shown = list(self._topics)
-        return np.where(survivors < 0, len(shown), np.searchsorted(shown, survivors))
-
     def _shown_topics(self, block: Block) -> tuple[np.ndarray, int]:
-        """The shares of the shown topics, and the largest one's number."""
-        shares = np.bincount(self._columns, block["document_topics"])[: len(self._topics)]
+        """The shares of the shown topics, and the largest one's number, or -1 if it is hidden."""
+        view, theta = self.model.overlays.topics, block["document_topics"].astype(np.float64)
         # With no known word the distribution is just the prior, whose peak is no finding.
-        known = (block["senses"] >= 0).any()
-        return shares, list(self._topics)[shares.argmax()] if known else -1
+        return view.pool(theta), int(view.largest(theta)) if (block["senses"] >= 0).any() else -1
 
     def _uses(self, block: Block) -> np.ndarray:
         """The rows at which an ambiguous word or phrase starts."""
