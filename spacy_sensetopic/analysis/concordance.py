@@ -1,14 +1,16 @@
-"""Finds each use of a word or a phrase in tokenised text, and shows it in its context."""
+"""Uses in their contexts, and the orders in which a linguist reads them."""
 
-from collections.abc import Iterator, Sequence
+import unicodedata
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from gensim_ext.corpus.words import CONTINUED
+from ..corpus.collocations import WINDOW, RunningWords
+from .uses import UseFinder, Uses
 
-from ..corpus import TokenStore
+_SORTED_CHARACTERS = 60
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 
 
 @dataclass(frozen=True)
@@ -29,49 +31,27 @@ class ConcordanceRow:
     sense: str
 
 
-class Uses(NamedTuple):
-    """The tokens of one document at which the uses start."""
-
-    document: int
-    tokens: np.ndarray
-
-
-def find_uses(store: TokenStore, keys: Sequence[str]) -> Iterator[Uses]:
-    """The runs of tokens that have these keys, in the order of the text."""
-    for shard, first in zip(store.shards, store.first_documents, strict=False):
-        numbers = {key: number for number, key in enumerate(shard.keys.tolist())}
-        if not all(key in numbers for key in keys):
-            continue
-        starts = np.flatnonzero(np.repeat(shard.form_keys == numbers[keys[0]], 2)[shard.tokens])
-        documents = shard.offsets.searchsorted(starts, "right") - 1
-        whole = starts + len(keys) <= shard.offsets[documents + 1]
-        for step, key in enumerate(keys[1:], 1):
-            following = shard.tokens.take(starts + step, mode="clip")
-            whole &= shard.form_keys[following >> 1] == numbers[key]
-        documents, starts = documents[whole], starts[whole]
-        distinct, firsts = np.unique(documents, return_index=True)
-        for document, own in zip(distinct.tolist(), np.split(starts, firsts[1:]), strict=False):
-            yield Uses(first + document, own - shard.offsets[document])
-
-
-def keys_of(store: TokenStore, document: int) -> list[str]:
-    """The key of each of a document's tokens."""
-    shard, local = store.locate(document)
-    tokens = shard.tokens[shard.offsets[local] : shard.offsets[local + 1]]
-    return shard.keys.take(shard.form_keys[tokens >> 1])
-
-
 def show_uses(
-    store: TokenStore, uses: Uses, length: int, senses: Sequence[str], width: int
-) -> Iterator[ConcordanceRow]:
-    """A row for each use of `length` tokens, with `width` characters on each side."""
-    (words, spaces), keys = store.words(uses.document), keys_of(store, uses.document)
-    text = store.text(uses.document)
-    starts = np.cumsum([0, *(len(w) + space for w, space in zip(words, spaces, strict=True))])
-    for first, sense in zip(uses.tokens.tolist(), senses, strict=True):
-        last = first + length - 1
-        while keys[last + 1 : last + 2] == [CONTINUED]:  # The "G" of "5G".
-            last += 1
-        start, end = int(starts[first]), int(starts[last]) + len(words[last])
-        around = text[max(start - width, 0) : start], text[start:end], text[end : end + width]
-        yield ConcordanceRow(uses.document, start, end, *around, sense)
+    finder: UseFinder, uses: Uses, senses: np.ndarray, width: int
+) -> list[ConcordanceRow]:
+    zero = finder.characters[finder.offsets[uses.documents]]
+    places = np.stack([uses.documents, uses.starts - zero, uses.ends - zero], 1).tolist()
+    rows = zip(places, finder.contexts(uses, width), senses, strict=True)
+    return [ConcordanceRow(n, start, end, *texts, sense) for (n, start, end), texts, sense in rows]
+
+
+def by_context(finder: UseFinder, uses: Uses, side: str) -> np.ndarray:
+    """The alphabetical order of the words on the "left" or "right", from the nearest outwards."""
+    keys = []
+    for left, _, right in finder.contexts(uses, _SORTED_CHARACTERS):
+        text = unicodedata.normalize("NFD", (left if side == "left" else right).casefold())
+        keys.append(_WORD.findall(text)[:: -1 if side == "left" else 1])
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+
+
+def by_typicality(words: RunningWords, uses: Uses, confidences: np.ndarray) -> np.ndarray:
+    """The surest of its sense first; among equals, the one with the strongest collocates."""
+    found, strengths = words.collocates(uses.first, uses.last), np.zeros(len(words.keys) + 1)
+    strengths[found.ids] = 2**found.scores * (found.counts > 1)
+    company = strengths[words.around(uses.first, uses.last, WINDOW, WINDOW)].sum(axis=1)
+    return np.lexsort((-company, -confidences))

@@ -1,18 +1,20 @@
-"""What an index keeps of its texts: their tokens, vectors, leading topics and subthemes."""
+"""What an index keeps of its texts: tokens, vectors, leading topics, subthemes and columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
 
 from gensim_ext import Bundle, EncodedCorpus, HCTModel, progress
 from gensim_ext.corpus.lower_case import read_rules
-from gensim_ext.storage.bundle import StrPath
+from gensim_ext.storage.records import Array, Record
 
 from ..corpus import TokenStore, Vocabulary
+from ..corpus.collocations import RunningWords
 from ..corpus.shard import KIND as SHARD_KIND
 from ..corpus.shard import ShardBuilder, TokenShard
+from ..migrate.index import upgrade_index
 from ..text.excerpts import rate
 from ..themes import NO_THEME, ThemeModel
 from ..themes.space import DocumentSpace
@@ -25,20 +27,21 @@ _BATCH_TOKENS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
-class IndexedTexts:
+class IndexedTexts(Record):
     """One row for each of N documents.
 
     Attributes:
-        subthemes: int32 (N,), or -1.
-        topics: uint16 (N, 3), the largest. `topic_scores` is float16, and 0 without a known word.
+        topics, topic_scores: the largest, and their shares, which are 0 without a known word.
+        columns: the user's own, such as dates.
     """
 
-    store: TokenStore
-    lexical: LexicalIndex
+    subthemes: Annotated[np.ndarray, Array(np.int32, "N", low=NO_THEME)]
+    topics: Annotated[np.ndarray, Array(np.uint16, "N", "T")]
+    topic_scores: Annotated[np.ndarray, Array(np.float16, "N", "T", low=0)]
     vectors: PackedVectors
-    subthemes: np.ndarray
-    topics: np.ndarray
-    topic_scores: np.ndarray
+    lexical: LexicalIndex
+    columns: dict[str, list[Any]]
+    store: Any = field(default=None, compare=False)
 
     @classmethod
     def build(
@@ -52,16 +55,17 @@ class IndexedTexts:
     ) -> "IndexedTexts":
         size, leading = len(store), min(_LEADING_TOPICS, hct.num_topics)
         found = cls(
-            store,
-            LexicalIndex.build(store, lang),
-            PackedVectors.blank(size, space.width),
             np.full(size, NO_THEME, np.int32),
             np.zeros((size, leading), np.uint16),
             np.zeros((size, leading), np.float16),
+            PackedVectors.blank(size, space.width),
+            LexicalIndex.build(RunningWords(store), lang),
+            {},
+            store,
         )
         with progress(total=size, description="Indexing", unit="doc") as bar:
             for rows, corpus in encoded_batches(store, vocabulary):
-                vectors, explained = embed_stored(space, store, rows, corpus)
+                vectors, explained = space.embed_stored(corpus, store, rows.start)
                 found.vectors.put(rows, vectors)
                 if themes is not None:
                     found.subthemes[rows] = themes.locate(vectors, explained)
@@ -77,9 +81,8 @@ class IndexedTexts:
 
     def to_bundle(self) -> Bundle:
         meta = {"shards": len(self.store.shards), "attr": self.store.attr, **self.store.rules.meta}
-        arrays = {name: getattr(self, name) for name in ("subthemes", "topics", "topic_scores")}
-        bundle = Bundle(KIND, meta, arrays | vars(self.vectors))
-        bundle.add("lexical", self.lexical.to_bundle())
+        bundle = Bundle(KIND, meta)
+        bundle.add("rows", super().to_bundle())
         for number, shard in enumerate(self.store.shards):
             builder = ShardBuilder()
             for batch in range(len(shard.digests)):
@@ -88,28 +91,12 @@ class IndexedTexts:
         return bundle
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, width: int) -> "IndexedTexts":
+    def from_bundle(cls, bundle: Bundle, **sizes: int) -> "IndexedTexts":
+        bundle = upgrade_index(bundle) if bundle.version < 3 else bundle
         numbers = range(bundle.value("shards", int))
         shards = [TokenShard(bundle.part(f"shard{number}", SHARD_KIND)) for number in numbers]
         store = TokenStore(shards, bundle.value("attr", str), None, read_rules(bundle))
-        size = len(store)
-        topics = bundle.array("topics", np.uint16, (size, None))
-        return cls(
-            store,
-            LexicalIndex.from_bundle(bundle.part("lexical", "lexical-index"), size),
-            PackedVectors(
-                bundle.array("values", np.int8, (size, width)),
-                bundle.array("scales", np.float32, (size,), 0),
-            ),
-            bundle.array("subthemes", np.int32, (size,), NO_THEME),
-            topics,
-            bundle.array("topic_scores", np.float16, topics.shape, 0),
-        )
-
-
-def holds_index(path: StrPath) -> bool:
-    """Whether this is the folder of a saved index, whole or not."""
-    return any(Path(path).glob("lexical.weights-*.npy"))
+        return replace(super().from_bundle(bundle.part("rows"), N=len(store), **sizes), store=store)
 
 
 def encoded_batches(
@@ -120,9 +107,3 @@ def encoded_batches(
         corpus = EncodedCorpus(vocabulary.encode(shard), shard.offsets)
         for start, stop in corpus.batch_bounds(_BATCH_TOKENS):
             yield slice(first + start, first + stop), corpus.slice(start, stop)
-
-
-def embed_stored(
-    space: DocumentSpace, store: TokenStore, rows: slice, corpus: EncodedCorpus
-) -> tuple[np.ndarray, np.ndarray]:
-    return space.embed_stored(corpus, store, rows.start)

@@ -1,18 +1,18 @@
 """Ranks documents by the cosine of their vectors, joined to a BM25 score of their words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 from scipy import sparse
 
-from gensim_ext import Bundle, EncodedCorpus, frozen, kernel
+from gensim_ext import frozen, kernel
+from gensim_ext.runtime.lazy import cached
+from gensim_ext.storage.records import Array, Length, Record
 
-from ..corpus import TokenStore
+from ..corpus.collocations import RunningWords
 from ..corpus.inflections import stem
-from ..corpus.strings import Strings, pack_strings
 
 # The lexical score's share of the whole. Tuned on banking77 and StackOverflow.
 _LEXICAL_SHARE = 0.3
@@ -23,19 +23,20 @@ _LEVELS = 127
 
 @dataclass(frozen=True)
 class Hit:
-    """`document` is the text's position in the index. A higher `score` is better."""
+    """A text's first position in the index, and how many documents are `copies` of it."""
 
     document: int
     score: float
     text: str
+    copies: int = 1
 
 
 @dataclass(frozen=True, eq=False)
-class PackedVectors:
+class PackedVectors(Record):
     """Unit vectors at a byte a value: row n is `values[n] * scales[n]`."""
 
-    values: np.ndarray
-    scales: np.ndarray
+    values: Annotated[np.ndarray, Array(np.int8, "N", "D")]
+    scales: Annotated[np.ndarray, Array(np.float32, "N", low=0)]
 
     @classmethod
     def blank(cls, rows: int, width: int) -> "PackedVectors":
@@ -57,65 +58,46 @@ class PackedVectors:
 
 
 @dataclass(frozen=True, eq=False)
-class LexicalIndex:
-    """BM25 weights, (documents, stems), of every word and number, in the vocabulary or not."""
+class LexicalIndex(Record):
+    """BM25 weights of every word and number, in the vocabulary or not.
 
-    stems: list[str]
-    weights: sparse.csc_array
+    Stem s has `weights[starts[s] : starts[s + 1]]`, in the `documents` at the same places.
+    """
+
+    stems: Annotated[list[str], Length("S")]
+    starts: Annotated[np.ndarray, Array(np.int64, "S+1", low=0)]
+    documents: Annotated[np.ndarray, Array(np.int32, "P", low=0, below="N")]
+    weights: Annotated[np.ndarray, Array(np.float32, "P", low=0)]
 
     @classmethod
-    def build(cls, store: TokenStore, lang: str) -> "LexicalIndex":
-        from bm25s import BM25
-
+    def build(cls, words: RunningWords, lang: str) -> "LexicalIndex":
+        """Lucene's form of BM25."""
         numbers: dict[str, int] = {}
-        parts = []
-        for shard in store.shards:
-            found = lexical_stems(shard.keys.tolist(), lang)
-            ids = np.array([numbers.setdefault(s, len(numbers)) if s else -1 for s in found])
-            tokens = ids.astype(np.int32)[shard.form_keys][shard.tokens >> 1]
-            parts.append(EncodedCorpus(tokens, shard.offsets).known())
-        shape = (len(store), len(numbers))
-        if not numbers:
-            return cls([], sparse.csc_array(shape, dtype=np.float32))
-        scorer = BM25(_K1, _B, csc_backend="scipy")
-        built = scorer.build_index_from_ids(list(numbers.values()), _Lists(parts), False)
-        arrays = tuple(built[name] for name in ("data", "indices", "indptr"))
-        return cls(list(numbers), sparse.csc_array(arrays, shape))
+        ids = np.array(
+            [numbers.setdefault(s, len(numbers)) for s in stem(words.keys, lang)], np.int32
+        )
+        lengths = np.diff(words.offsets)
+        entries = np.ones(len(words.ids), np.float32), ids[words.ids], words.offsets
+        uses = sparse.csr_array(entries, (len(lengths), len(numbers))).tocsc()
+        uses.sum_duplicates()
+        spread = np.diff(uses.indptr)
+        idf = np.log1p((len(lengths) - spread + 0.5) / (spread + 0.5))
+        damping = _K1 * (1 - _B + _B * lengths / (lengths.mean() or 1))
+        weights = idf.repeat(spread) * uses.data / (uses.data + damping[uses.indices])
+        return cls(list(numbers), uses.indptr, uses.indices, weights.astype(np.float32))
 
-    @cached_property
+    @cached
     def numbers(self) -> dict[str, int]:
         return {text: number for number, text in enumerate(self.stems)}
 
-    def scores(self, stems: Sequence[str]) -> np.ndarray:
-        """float32 (documents,), as a share of the most that these stems could score."""
-        columns = sorted({self.numbers[text] for text in stems if text in self.numbers})
-        found, most = np.zeros(self.weights.shape[0], np.float32), 0.0
-        for column in columns:
-            own = slice(*self.weights.indptr[column : column + 2])
-            found[self.weights.indices[own]] += self.weights.data[own]
-            most += float(self.weights.data[own].max())
+    def scores(self, stems: Sequence[str], size: int) -> np.ndarray:
+        """float32 (size,), for each document a share of the most that these stems could score."""
+        found, most = np.zeros(size, np.float32), 0.0
+        for column in sorted({self.numbers[text] for text in stems if text in self.numbers}):
+            own = slice(*self.starts[column : column + 2])
+            found[self.documents[own]] += self.weights[own]
+            most += float(self.weights[own].max())
         return found / np.float32(most or 1)
-
-    def to_bundle(self) -> Bundle:
-        arrays = {
-            "weights": self.weights.data,
-            "documents": self.weights.indices.astype(np.int32, copy=False),
-            "starts": self.weights.indptr.astype(np.int64),
-        }
-        return Bundle("lexical-index", {}, arrays | pack_strings("stems", self.stems))
-
-    @classmethod
-    def from_bundle(cls, bundle: Bundle, size: int) -> "LexicalIndex":
-        stems = Strings(bundle, "stems").tolist()
-        weights = bundle.array("weights", np.float32, (None,), 0)
-        documents = bundle.array("documents", np.int32, weights.shape, 0, size - 1)
-        starts = bundle.array("starts", np.int64, (len(stems) + 1,), 0, len(weights))
-        return cls(stems, sparse.csc_array((weights, documents, starts), (size, len(stems))))
-
-
-def lexical_stems(keys: Sequence[str], lang: str) -> list[str]:
-    """Each key's stem, or "" for punctuation and spaces."""
-    return stem([key if any(map(str.isalnum, key)) else "" for key in keys], lang)
 
 
 def join_scores(cosines: np.ndarray, lexical: np.ndarray) -> np.ndarray:
@@ -128,21 +110,6 @@ def best(scores: np.ndarray, topn: int) -> np.ndarray:
     least = np.partition(scores, -topn)[-topn] if topn < len(scores) else 0
     found = np.flatnonzero(scores >= least if least > 0 else scores > 0)
     return found[np.argsort(-scores[found], kind="stable")[:topn]]
-
-
-@dataclass
-class _Lists:
-    """Documents as the lists of ids that bm25s reads, made one at a time to save memory."""
-
-    parts: list[EncodedCorpus]
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
-
-    def __iter__(self) -> Iterator[list[int]]:
-        for part in self.parts:
-            for start, end in pairwise(part.offsets.tolist()):
-                yield part.tokens[start:end].tolist()
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -35,11 +35,15 @@ def open_index(
     """The index, and a function that gives documents' ids, files and lines where it knows them."""
     from gensim_ext.storage.bundle import check_target
 
-    from ..analysis.indexed import KIND, holds_index
+    from ..analysis.indexed import KIND
 
     if save is not None:
         check_target(save, KIND)
-    documents = None if holds_index(source) else Documents([source], reading, leave_out=save)
+    documents = (
+        None
+        if any(Path(source).glob("*lexical.weights-*.npy"))
+        else Documents([source], reading, leave_out=save)
+    )
     nlp, pipe = load_model(folder, component)
     if documents is None:
         index = pipe.load_index(source)

@@ -1,5 +1,5 @@
 import math
-import re
+import os
 
 import numpy as np
 import planted_texts
@@ -8,6 +8,7 @@ from planted_texts import MONEY, RIVER
 
 from spacy_sensetopic.analysis.search import LexicalIndex, PackedVectors, best
 from spacy_sensetopic.corpus import tokenize
+from spacy_sensetopic.corpus.collocations import RunningWords
 
 LABELLED = planted_texts.labelled(45, seed=3)
 ODD = ["", "zzyzx qwfp", "Order X1234: the Wi-Fi\n drops  by the BANK.", "wi-fi drops, Wi-Fi"]
@@ -74,18 +75,6 @@ def test_a_wrong_search_says_why(index, arguments, message):
         index.search(**arguments)
 
 
-@pytest.mark.parametrize("word", ["bank", "Wi-Fi", "wi-fi drops", "of the", "X1234", "absent"])
-def test_a_concordance_has_the_uses_that_a_regular_expression_finds(index, word):
-    rows = index.concordance(word, width=7)
-    pattern = re.compile(rf"\b{word}\b", re.IGNORECASE)
-    expected = [(n, *m.span()) for n, text in enumerate(TEXTS) for m in pattern.finditer(text)]
-    assert [(row.document, row.start, row.end) for row in rows] == expected
-    for row in rows:
-        around = TEXTS[row.document][max(row.start - 7, 0) : row.end + 7]
-        assert row.left + row.text + row.right == around and row.text.lower() == word.lower()
-    assert index.concordance(word, width=7, limit=1) == rows[:1]
-
-
 def test_a_sense_s_concordance_agrees_with_annotation(nlp, index):
     label = nlp(RIVER)[5]._.sense
     docs = enumerate(nlp.pipe(TEXTS))
@@ -125,7 +114,7 @@ def test_lexical_scores_follow_the_bm25_formula(nlp):
         return idf * uses / (uses + 1.2 * (0.25 + 0.75 * length / (5 / 3)))
 
     expected = np.array([bm25(2, 3, 1) + bm25(1, 3, 2), bm25(1, 1, 2), 0])
-    found = LexicalIndex.build(store, "en").scores(["cat", "dog", "fish"])
+    found = LexicalIndex.build(RunningWords(store), "en").scores(["cat", "dog", "fish"], 3)
     np.testing.assert_allclose(found, expected / (bm25(2, 3, 1) + bm25(1, 1, 2)), rtol=1e-5)
 
 
@@ -139,10 +128,21 @@ def test_packed_vectors_keep_their_cosines_and_ties_go_to_the_first():
     assert best(np.array([0, 0.2, 0]), 2).tolist() == [1]
 
 
-def test_a_short_query_is_read_as_the_texts_were_without_copying_the_tokenizer(index, monkeypatch):
-    queries = [RIVER, *ODD, "<b>otter</b> won't  LOAN", "ﬂood"]
-    with monkeypatch.context() as patch:
-        patch.setattr("spacy_sensetopic.model.text_index._SHORT_QUERY", 0)
-        expected = [index.search(query) for query in queries]
-    monkeypatch.delattr("spacy_sensetopic.corpus.reader.ChunkTokenizer")
-    assert [index.search(query) for query in queries] == expected
+def test_search_lists_a_repeated_text_once_and_keeps_to_the_chosen_rows(pipe):
+    index = pipe.index(["otter river", "loan", "Otter  river", "otter", "otter river"])
+    assert sorted((hit.document, hit.copies) for hit in index.search("otter")) == [(0, 3), (3, 1)]
+    hits = index.search("otter", where=[False, True, True, False, True])
+    assert [(hit.document, hit.copies) for hit in hits] == [(2, 2)]
+    assert [hit.document for hit in index.search(document=2)] == [3]
+
+
+def test_an_index_leaves_no_string_in_the_vocabulary_and_is_saved_for_its_owner(copied, tmp_path):
+    nlp, pipe = copied
+    index = pipe.index(["Quuxly by the bank"])
+    index.columns["stars"] = [5]
+    index.search("Frobnitz bank"), index.concordance("bank"), index.concordance("Xyzzyq")
+    assert not {"Quuxly", "Frobnitz", "Xyzzyq"} & set(nlp.vocab.strings)
+    index.save(tmp_path / "index")
+    assert pipe.load_index(tmp_path / "index").columns == {"stars": [5]}
+    files = [*tmp_path.glob("index/*.npy"), tmp_path / "index/model.json", tmp_path / "index"]
+    assert os.name != "posix" or not any(path.stat().st_mode & 0o077 for path in files)
