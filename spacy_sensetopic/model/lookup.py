@@ -1,0 +1,160 @@
+"""From what a user types to its uses in indexed texts, and the sense of each."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+
+from gensim_ext import EncodedCorpus
+from gensim_ext.runtime.lazy import cached
+
+from ..analysis.uses import UseFinder, Uses, spellings
+from ..corpus import TokenStore
+from ..senses import Sense
+from .encoders import encode_docs, prepare_docs
+from .fit import Fit
+from .reading import TextReader
+
+_SENSE_LABEL = re.compile(r"(.*\S)#\d{1,5}")
+# Tokens that are read for their senses at once, and fewer with an encoder's vector for each.
+_BATCH_TOKENS, _ENCODED_TOKENS = 1 << 20, 1 << 14
+
+
+class Lookup:
+    """`fit()` gives the model with its latest edits."""
+
+    def __init__(self, store: TokenStore, reader: TextReader, fit: Callable[[], Fit]) -> None:
+        self._store, self._reader, self._fit = store, reader, fit
+        self._vocabulary = fit().vocabulary
+
+    @cached
+    def finder(self) -> UseFinder:
+        return UseFinder(self._store)
+
+    @cached
+    def _lemma_finder(self) -> UseFinder:
+        return UseFinder(self._store, lemmas=True)
+
+    @cached
+    def _ids(self) -> np.ndarray:
+        return np.concatenate([self._vocabulary.encode(shard) for shard in self._store.shards])
+
+    def read(self, text: str | Doc) -> TokenStore:
+        """One text's tokens. Given a string, `tokens` would first copy the tokenizer."""
+        docs = self._reader.docs([text], self._vocabulary, False)
+        return self._reader.tokens(docs, self._vocabulary.attr, self._vocabulary)
+
+    def names_a_sense(self, query: Any) -> bool:
+        """A text such as "order#12" is a label only if its word is the model's."""
+        match = _SENSE_LABEL.fullmatch(query.strip()) if isinstance(query, str) else None
+        return isinstance(query, Sense) or bool(match and self._id(match[1]) >= 0)
+
+    def sense(self, given: Any) -> str:
+        """The label as the model spells it."""
+        typed = given.label if isinstance(given, Sense) else str(given).strip()
+        word, _, number = typed.rpartition("#")
+        word = self._vocabulary.spelling(word or typed)
+        labels = [one.label for one in self._fit().senses.senses(word)]
+        if f"{word}#{number}" not in labels:
+            known = f"It has {', '.join(labels)}" if labels else "It is not in the vocabulary"
+            raise ValueError(f"{word!r} has no sense {typed!r}. {known}.")
+        return f"{word}#{number}"
+
+    def labels(self, word: Any, found: np.ndarray) -> list[str]:
+        """The senses to count for `word`: those that it names, and any others that were `found`."""
+        if self.names_a_sense(word):
+            return [self.sense(word)]
+        own = [one.label for one in self._fit().senses.senses(self._vocabulary.spelling(word))]
+        return own + sorted(set(found) - set(own)) or [""]
+
+    def uses(self, word: Any, kept: np.ndarray) -> Uses:
+        """Every use in the `kept` documents, in the order of the texts."""
+        if self.names_a_sense(word):
+            label = self.sense(word)
+            uses = self.uses(label.rpartition("#")[0], kept)
+            return uses.take(self.senses(uses)[0] == label)
+        if not isinstance(word, str) or not word.strip():
+            raise ValueError(f"The word is {word!r:.60}. Pass a word, a phrase or a sense's label.")
+        number = self._id(word)
+        is_phrase = number in self._vocabulary.phrases.rows[:, 2]
+        query = self._vocabulary.rules.fold(word.replace("_", " ") if is_phrase else word).strip()
+        uses = self.finder.find(query)
+        if self._store.attr == "LEMMA":
+            # Alone, a word of the vocabulary may get another lemma than it has in a sentence.
+            lemmas = query if "*" in query or number >= 0 else self._lemmas(query)
+            uses = self._lemma_finder.find(lemmas).joined(uses)
+        if number >= 0 and not query.endswith("."):
+            # The model also reads a word in other spellings: "not_working" in "isn't working".
+            first = np.flatnonzero(self._ids == number)
+            uses = uses.joined(self.finder.at(first, first + is_phrase, word))
+        return uses.take(kept[uses.documents])
+
+    def senses(self, uses: Uses) -> tuple[np.ndarray, np.ndarray]:
+        """Each use's label and confidence, or "" and 0 if the model does not read it as a word."""
+        ids, words = self._ids[uses.first], self._vocabulary.words
+        known = np.flatnonzero((ids >= 0) & (ids == list(map(cache(self._id), uses.words))))
+        places, rows = np.unique(uses.first[known], return_inverse=True)
+        numbers, sure = self._classify(places)
+        labels, confidences = np.full(len(ids), "", object), np.zeros(len(ids), np.float32)
+        labels[known] = [
+            f"{words[i]}#{n}"
+            for i, n in zip(ids[known].tolist(), numbers[rows].tolist(), strict=True)
+        ]
+        confidences[known] = sure[rows]
+        return labels, confidences
+
+    def _id(self, word: str) -> int:
+        return self._vocabulary.token2id.get(self._vocabulary.spelling(word), -1)
+
+    def _lemmas(self, query: str) -> str:
+        (shard,) = self.read(query).shards
+        forms = spellings(shard, self._vocabulary.rules.fold, lemmas=True)
+        return "".join(forms[token >> 1] + " " * (token & 1) for token in shard.tokens.tolist())
+
+    def _classify(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sense numbers and confidences of these tokens. Only their documents are read."""
+        fit, offsets = self._fit(), self.finder.offsets
+        numbers, confidences = np.zeros(len(places), np.int64), np.zeros(len(places), np.float32)
+        documents = np.unique(offsets.searchsorted(places, "right") - 1)
+        sizes, most = np.diff(offsets)[documents], _ENCODED_TOKENS if fit.encoder else _BATCH_TOKENS
+        starts = np.flatnonzero(np.diff(sizes.cumsum() // most, prepend=-1))
+        for batch in np.split(np.arange(len(documents)), starts)[1:]:
+            bounds = np.append(0, sizes[batch].cumsum())
+            tokens = np.arange(bounds[-1]) + (offsets[documents[batch]] - bounds[:-1]).repeat(
+                sizes[batch]
+            )
+            own = slice(*places.searchsorted([tokens[0], tokens[-1] + 1]))
+            text, rows = (
+                EncodedCorpus(self._with_fillers(tokens), bounds),
+                tokens.searchsorted(places[own]),
+            )
+            inputs = self._encoded(documents[batch]) if fit.encoder else None
+            found = fit.senses.classify(text, inputs=inputs)
+            numbers[own], confidences[own] = found[0][rows], found[1][rows]
+        return numbers, confidences
+
+    def _with_fillers(self, tokens: np.ndarray) -> np.ndarray:
+        ids, forms = self._ids[tokens], self.finder.tokens[tokens] >> 1
+        fillers, filler_id = (
+            np.full(len(self.finder.forms), -1, np.int32),
+            self._fit().jtw.token_ids.filler_ids,
+        )
+        others = np.flatnonzero(np.bincount(forms[ids < 0])).tolist()
+        fillers[others] = [filler_id(self.finder.forms[form]) for form in others]
+        return np.where(ids < 0, fillers[forms], ids)
+
+    def _encoded(self, documents: np.ndarray) -> np.ndarray:
+        nlp, encoder = self._reader.nlp, self._fit().encoder
+        stored = map(self._store.words, documents.tolist())
+        docs = [Doc(nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
+        return encode_docs(encoder, prepare_docs(encoder, nlp, self._reader.components, docs))
+
+
+def keys_of(store: TokenStore, document: int) -> list[str]:
+    """The key of each of a document's tokens."""
+    shard, local = store.locate(document)
+    tokens = shard.tokens[shard.offsets[local] : shard.offsets[local + 1]]
+    return shard.keys.take(shard.form_keys[tokens >> 1])
