@@ -3,7 +3,7 @@
 from gensim_ext.corpus.markup import strip_html
 
 from .cells import cell_value
-from .reader import Reader
+from .reader import Reader, read_rows
 from .records import InputError, ReadOptions, Record
 
-__all__ = ["InputError", "ReadOptions", "Reader", "Record", "cell_value", "strip_html"]
+__all__ = ["InputError", "ReadOptions", "Reader", "Record", "cell_value", "read_rows", "strip_html"]

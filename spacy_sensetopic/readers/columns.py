@@ -16,6 +16,7 @@ from .names import key, rank
 from .records import InputError, ReadOptions, Record, Row, Table
 
 _ROLES = ("id", "label", "date")
+_NOT_TEXT = (*_ROLES, "codes")
 # Scripts without spaces have about one word in two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]\S*")
 
@@ -202,7 +203,7 @@ def _text_columns(values: dict[str, list[str]]) -> tuple[list[str], str]:
     if exact := [name for name in values if key(re.sub(r" \(\d+\)$", "", name)) == "text"]:
         return exact, "by its name"
     words = {name: _mean_words(column) for name, column in values.items()}
-    free = [n for n in values if words[n] and all(rank(n, role) is None for role in _ROLES)]
+    free = [n for n in values if words[n] and all(rank(n, role) is None for role in _NOT_TEXT)]
     prose = [name for name in free if words[name] >= 3]
     # A list holds tokens if it is clearly longer than the sentences beside it, and otherwise tags.
     plain = [n for n in prose if not all(v[0] + v[-1] == "[]" for v in values[n])]

@@ -75,7 +75,8 @@ class Header:
                     'that holds the delimiter or a line break needs "quotes" around it; '
                     "--delimiter and --quote name other marks"
                 )
-            yield Row(line, dict(zip_longest(self.names, cells[:width])), problem)
+            names = self.names + [str(i + 1) for i in range(width, len(cells)) if problem]
+            yield Row(line, dict(zip_longest(names, cells[: len(names)])), problem)
 
 
 def is_blank(cells: Sequence[Any]) -> bool:

@@ -35,24 +35,31 @@ _NAMES = {
         "date datetime timestamp createdat created publishedat published posted time year "
         "datum fecha дата 日期 时间"
     ),
+    "code": _keys("code codes codename codelabel theme category label topic name"),
+    "codes": _keys("codes suggestedcodes codenames"),
+    "keywords": _keys("keywords keyword words terms searchterms synonyms phrases"),
 }
 _LAST_WORDS = {
     "text": {"text", "body", "content", "comment", "comments", "review", "feedback"},
     "id": {"id"},
     "label": {"label", "category", "class", "sentiment", "rating"},
     "date": {"date", "time", "timestamp", "datetime"},
+    "keywords": {"keywords", "words", "terms"},
 }
 
 
 def rank(name: str, role: str) -> int | None:
-    """How well `name` fits `role` ("text", "id", "label" or "date"): 0 is best, None not at all."""
+    """How well `name` fits `role` (such as "text" or "date"): 0 is best, None not at all."""
     if len(name) > 40:
         return None
+    name = name.rstrip("0123456789") if role == "keywords" else name
     if key(name) in _NAMES[role]:
         return _NAMES[role].index(key(name))
     # "review_text", "TweetDate" and "meta.label" say their role last, "date_posted" first.
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-    if 2 <= len(words) <= 3 and (words[-1] in _LAST_WORDS[role] or role == words[0] == "date"):
+    if 2 <= len(words) <= 3 and (
+        words[-1] in _LAST_WORDS.get(role, ()) or role == words[0] == "date"
+    ):
         return len(_NAMES[role])
     return None
 
@@ -71,4 +78,5 @@ def is_known(name: str) -> bool:
         return False
     if name.endswith((".", "!")):
         return False
-    return any(rank(name, role) is not None for role in _NAMES)
+    usual = any(rank(name, role) is not None for role in ("text", "id", "label", "date"))
+    return usual or key(name) in ("code", "codes", "keywords")

@@ -12,13 +12,18 @@ from gensim_ext.storage.scratch import ScratchFolder
 from .columns import BrokenRow, Columns
 from .files import InputFile
 from .formats import UnsupportedFile, open_table
-from .records import InputError, ReadOptions, Record, Table
+from .records import InputError, ReadOptions, Record, Row, Table
 from .sources import find_sources
 
 logger = logging.getLogger(__name__)
 
 _MAX_WARNINGS = 5  # of one kind, since a folder may hold thousands of files
 _MAX_PROBLEMS = 100
+
+
+def read_rows(path: Path, options: ReadOptions) -> list[Row]:
+    """The rows of one small table that holds no documents, with their cells by column name."""
+    return list(open_table(InputFile(path, str(path)), options)())
 
 
 class Reader:
