@@ -10,7 +10,8 @@ from ..readers.cells import as_string
 
 _RESULT_FIELD = re.compile(
     r"id|label|date|source|line|text|senses|sense_names|sense_confidences|theme(_name)?"
-    r"|topics|topic(_share|_words|_name|_\d+)?|(sense|context)_vector(_\d+)?",
+    r"|topics|topic(_share|_words|_name|_\d+)?|(sense|context)_vector(_\d+)?"
+    r"|code_names|code_confidences|(code|clause):.*",
     re.IGNORECASE,
 )
 # What comes back the same from a spreadsheet: not 007, 1e5 or a card's sixteen digits.

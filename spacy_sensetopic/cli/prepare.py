@@ -6,14 +6,16 @@ from typing import Annotated
 import typer
 
 from ..evaluation.demo_text import wikipedia_sample
-from ..readers import InputError, Reader, ReadOptions, Record
+from ..readers import ReadOptions, Record
 from ..writers import check_output_file, output_format, write_table
+from .destination import check_output
 from .options import AsJson
 from .output import count, print_json, say
 from .reading import Documents
 
 SAMPLE = "sample:wikipedia"
 _FIELDS = ("id", "label", "date", "text")
+_OWN_START = r'\A(id,label,date,text$|\{"id": .*, "label": .*, "date": .*, "text": )'
 
 
 def prepare(
@@ -40,11 +42,11 @@ def prepare(
     if output_format(output) not in ("jsonl", "parquet"):
         raise ValueError(f"The output is named {output.name!r}; expected .jsonl or .parquet.")
     documents: Documents | list[Record]
+    check_output(output, _OWN_START)
     if inputs == [SAMPLE]:
-        check_output_file(output)
         documents = list(wikipedia_sample())
     else:
-        documents = Documents(inputs, reading, leave_out=output if _is_prepared(output) else None)
+        documents = Documents(inputs, reading, leave_out=output if output.is_file() else None)
         documents.require_text()
         check_output_file(output, documents.reader.paths)
     rows = ({name: getattr(record, name) for name in _FIELDS} for record in documents)
@@ -55,12 +57,3 @@ def prepare(
         print_json({"output": str(output), "documents": len(documents)})
     else:
         say(f"Wrote {count(len(documents), 'document')} to {output}")
-
-
-def _is_prepared(path: Path) -> bool:
-    """Whether `path` has the very columns that this command writes, as after an earlier run."""
-    try:
-        first = next(iter(reader := Reader(path)), None) if path.is_file() else None
-    except InputError:
-        return False
-    return first is not None and reader.explain()[first.source].get("columns") == ", ".join(_FIELDS)

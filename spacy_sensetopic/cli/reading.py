@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..readers import InputError, Reader, ReadOptions, Record
-from .docs import as_input
 from .output import count, note
 
 if TYPE_CHECKING:
-    from spacy.language import Language
     from spacy.tokens import Doc
 
 _SHOWN_PROBLEMS = 10
@@ -122,13 +120,13 @@ class MetadataRows(Sequence[Any]):
 
 
 class Texts:
-    """The documents as spaCy takes them."""
+    """The documents as spaCy takes them: a DocBin's Docs keep their tokens and annotations."""
 
-    def __init__(self, documents: Documents, nlp: Language) -> None:
-        self._documents, self._nlp = documents, nlp
+    def __init__(self, documents: Documents, nlp: object = None) -> None:
+        self._documents = documents
 
     def __len__(self) -> int:
         return len(self._documents)
 
     def __iter__(self) -> Iterator[str | Doc]:
-        return (as_input(record, self._nlp) for record in self._documents)
+        return (record.text if record.doc is None else record.doc for record in self._documents)

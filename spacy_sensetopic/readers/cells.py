@@ -15,7 +15,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_VALUE = re.compile(
     r"|NA|NaN|nan|NaT|<NA>|N/A|n/a|NULL|null|\\N|#N/A|#(DIV/0|VALUE|REF|NUM|NULL)!|#NAME\?"
 )
-_FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})\.0+|-?[1-9](\.\d+)?e\+(0\d|1[0-4])")  # R has 1e+05.
+_FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})\.0+|-?[1-9](\.\d+)?[eE]\+(0\d|1[0-4])")  # R has 1e+05.
 
 
 def as_string(value: Any) -> str:

@@ -24,7 +24,7 @@ _REMEDIES = {
 }
 # The columns and first lines of what our own commands write.
 _RESULTS = re.compile(
-    r"topic_share topic_words|effect .*q_value|sense_topics:|^model edits$"
+    r"topic_share topic_words|codes suggested_codes|effect .*q_value|sense_topics:|^model edits$"
     r"|^(rename|merge|hide|teach)_(topic|theme|sense)"
 )
 _NAME = re.compile(r"([\w.#/()-]+( [\w.#/()-]+){0,2})?|.*\?")

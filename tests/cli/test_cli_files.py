@@ -139,7 +139,7 @@ def test_our_own_files_in_an_input_folder_are_not_input(model_dir, tmp_path, mon
         assert run("prepare", ".", "-o", "all.jsonl", "--json").json["documents"] == 2
     assert run("inspect", "out.csv", "--json").json["documents"] == 2
     (tmp_path / "mine.jsonl").write_text('{"text": "not written by prepare"}')
-    assert "also an input" in run("prepare", ".", "-o", "mine.jsonl").err
+    assert "did not write it" in run("prepare", ".", "-o", "mine.jsonl").err
 
 
 def test_training_on_the_working_folder_resumes(corpus_file, tmp_path, monkeypatch):

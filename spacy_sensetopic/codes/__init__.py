@@ -1,0 +1,5 @@
+"""Codes: what the user wants counted, found by keywords and by coded examples."""
+
+from .book import Code, Codebook, Mention
+
+__all__ = ["Code", "Codebook", "Mention"]
