@@ -31,6 +31,7 @@ COMMANDS = [
     "search",
     "concordance",
     "edit",
+    "code",
     "contrast",
     "report",
     "coherence",

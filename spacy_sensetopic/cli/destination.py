@@ -22,6 +22,8 @@ from ..writers import atomic_folder, check_output_file, check_writable
 if TYPE_CHECKING:
     from spacy.language import Language
 
+    from ..codes import Codebook
+
 _PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab"}
 _OPENING_BYTES = 1 << 20
 _LOCK = "lock"
@@ -104,6 +106,15 @@ class Destination:
                         "output, or pass --overwrite to replace it. `sensetopic update` adds texts "
                         "to it and keeps them."
                     )
+
+    def codebook(self) -> Codebook | None:
+        """The codes of the model that is there now, which outlive a new fit."""
+        from .pipelines import open_model
+
+        for text in (True, False):  # They also outlive a text that cannot be read.
+            with suppress(FileNotFoundError, ValueError):
+                return open_model(self.output, None, text=text).codebook
+        return None
 
     def protect(self, paths: Iterable[Path]) -> None:
         """Refuse, even with --overwrite, to delete what this run reads."""

@@ -22,11 +22,6 @@ _ANNOTATIONS = [
 ]
 
 
-def as_input(record: Record, nlp: Language) -> str | Doc:
-    """The text; or a DocBin's Doc, with its tokens and annotations."""
-    return record.text if record.doc is None else record.doc
-
-
 def annotated(records: Sequence[Record], nlp: Language) -> list[Doc]:
     """One Doc for each record, with its id, label and date in `user_data`."""
     docs = list(nlp.pipe(as_doc(record, nlp) for record in records))

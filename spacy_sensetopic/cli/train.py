@@ -91,6 +91,9 @@ def train(
             if checkpoint:
                 note("Run the same command again to resume.")
             raise
+        if codebook := destination.codebook():
+            pipe.define_codes(codebook)
+            note(f"Kept the {count(len(pipe.codes), 'code')} of the earlier model.")
         destination.save(nlp)
     result = {
         "output": str(output),

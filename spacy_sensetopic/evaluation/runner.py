@@ -24,6 +24,7 @@ EXPERIMENTS = {
     "separation": ("separation", *_NEWS),
     "topic-counts": ("documents", *_NEWS),
     "themes": ("themes", "banking77", "short-texts"),
+    "codes": ("codes", "anes", "absa"),
     "word-similarity": ("words", *_WIDE, "word-sim", "scws"),
     "substitution": ("words", *_WIDE, "lexsub"),
     "probe": ("probe", *_WIDE),

@@ -26,6 +26,7 @@ ATTRIBUTES = {
     "topics": Attribute(_EVERY, ("topics", "document_topics")),
     "theme": Attribute(("doc",), ("theme",)),
     "theme_name": Attribute(("doc",), ("theme", "theme_name")),
+    "codes": Attribute(("doc",), ("codes",)),
 }
 ASSIGNS = [f"{owner}._.{name}" for name, found in ATTRIBUTES.items() for owner in found.owners]
 # What the `attributes` setting may list. The last two store nothing for each token.

@@ -19,5 +19,6 @@ COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enum
 # "sense_vectors", "topics", "context_topics": float32 (N, K).
 # "document_topics", "document_vector": float32 (K,).
 # "theme": int, "theme_name": str; both None from a model without themes.
+# "codes": {name: confidence}.
 # Only "format", "model", "tokens" and "words" are always there; see `attributes`.
 Block: TypeAlias = dict[str, Any]

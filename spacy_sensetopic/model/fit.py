@@ -15,6 +15,7 @@ from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.sharing import shared
 
 from ..analysis.summary import Summary
+from ..codes import Codebook
 from ..corpus import Vocabulary
 from ..edits.log import Edit, EditLog
 from ..edits.overlay import Overlays, replay
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from ..jtw import JTWModel
 
 KIND = "sense_topics"
-_PARTS = ("vocabulary", "hct", "jtw", "inventory", "summary", "themes", "log")
+_PARTS = ("vocabulary", "hct", "jtw", "inventory", "summary", "themes", "log", "codebook")
 
 
 class Fit:
@@ -98,11 +99,11 @@ class Fit:
 
     def to_bundle(self) -> Bundle:
         used = [name for name in _PARTS if name in vars(self) or self._saved.version < 3]
-        used = [name for name in used if getattr(self, name) is not None]
         arrays = self._saved.arrays.items()
         kept = {name: array for name, array in arrays if name.partition(".")[0] not in used}
-        bundle = Bundle(KIND, self._saved.meta | {"topic_names": self.topic_names}, kept)
-        for name in used:
+        meta = {name: value for name, value in self._saved.meta.items() if name not in used}
+        bundle = Bundle(KIND, meta | {"topic_names": self.topic_names}, kept)
+        for name in [name for name in used if getattr(self, name) is not None]:
             options = {"with_models": False} if name == "inventory" else {}
             bundle.add(name, getattr(self, name).to_bundle(**options))
         if self._saved.version < 3:
@@ -118,7 +119,7 @@ class Fit:
             raise self._saved.damaged("its parts have different vocabularies")
         if not hct.num_topics == jtw.num_topics == self.summary.num_topics == len(self.topic_names):
             raise self._saved.damaged("its parts have different numbers of topics")
-        _ = self.themes, self.encoder
+        _ = self.themes, self.encoder, self.codebook
         try:
             _ = self.overlays
         except ValueError as error:
@@ -162,6 +163,13 @@ class Fit:
             return None
         sizes = len(self.vocabulary), len(self.topic_names)
         return read_themes(self._saved.part("themes"), *sizes, self._device)
+
+    @cached
+    def codebook(self) -> Codebook | None:
+        """The user's codes, if there are any."""
+        if "codebook" not in self._saved.meta:
+            return None
+        return Codebook.from_bundle(self._saved.part("codebook"))
 
     @cached
     def log(self) -> EditLog:

@@ -21,7 +21,7 @@ from ..edits.files import write_edits
 from ..edits.topics import ShownTopic, shown_topics
 from ..encoders import as_encoder
 from ..migrate.model import holds_text, upgrade_model
-from . import editing, saving
+from . import coding, editing, saving
 from .devices import Devices
 from .fit import KIND, Fit
 from .names import with_names_from
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
+    from ..codes import Code, Codebook
     from ..senses import Sense
     from ..themes import Theme, ThemeGroup
     from ..themes.naming import Namer
@@ -68,6 +69,7 @@ class SenseTopicModel:
     vocabulary = _of_fit("vocabulary", "The words and phrases that all the parts share.")
     summary = _of_fit("summary", "What the report shows of the training corpus.")
     theme_model = _of_fit("theme_model", "The unedited themes, their hierarchy and their map.")
+    codebook = _of_fit("codebook", "What finds the user's codes in strings, or None.")
     model_id = _of_fit("id", "Tells this fit's numbering from another's, in an edits file.")
 
     @property
@@ -144,7 +146,8 @@ class SenseTopicModel:
                     stacklevel=3,
                 )
             stages = self._stages(reader, checkpoint=checkpoint, store=store, metadata=metadata)
-            self._fit = self._open(stages.run(texts).to_bundle()).checked()
+            fit = self._open(stages.run(texts).to_bundle()).checked()
+            self._fit = self._coder.carry(fit, self._fit and self._fit.codebook)
         return self
 
     def partial_fit(
@@ -160,7 +163,7 @@ class SenseTopicModel:
             earlier = self.current
             updated = self._stages(reader, earlier=earlier, **options).run(texts)
             updated = editing.with_edits_of(earlier, self._open(updated.to_bundle()), self.docs)
-            self._fit = updated.checked()
+            self._fit = coding.with_codebook(updated.checked(), earlier.codebook)
         return self
 
     def fit_themes(
@@ -351,6 +354,31 @@ class SenseTopicModel:
     def export_edits(self, path: StrPath) -> None:
         """Write every edit to a file that `apply_edits` reads."""
         write_edits(path, self.model_id, self.edits)
+
+    @property
+    def codes(self) -> list[Code]:
+        """The user's codes in order, each with its keywords and its cross-validated scores."""
+        return list(book.codes) if (book := self.codebook) else []
+
+    def define_codes(self, codebook: Mapping[str, Iterable[str]] | Codebook) -> None:
+        """Give each of these codes its keywords, or take over another model's `codebook`."""
+        self.change(lambda fit: self._coder.define(fit, codebook))
+
+    def teach_codes(self, texts: Iterable[str | Doc], codes: Iterable[Iterable[str]]) -> None:
+        """Learn from texts, each with all the names that apply to it. New names are added."""
+        self.change(lambda fit: self._coder.teach(fit, texts, codes))
+
+    def clear_codes(self) -> None:
+        """Forget every code, keyword and coded text."""
+        self.change(lambda fit: coding.with_codebook(fit, None))
+
+    def doubts(self, texts: Iterable[str | Doc], topn: int = 20) -> list[int]:
+        """The positions of the texts that are most worth coding next."""
+        return coding.doubts(self.current, texts, topn)
+
+    @property
+    def _coder(self) -> coding.Coder:
+        return coding.Coder(self.reader.lang, self.settings.examples)
 
     @classmethod
     def load(cls, path: StrPath, component: str | None = None) -> Self:

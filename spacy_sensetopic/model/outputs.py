@@ -11,6 +11,8 @@ from spacy.tokens import Doc
 from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.lazy import cached
 
+from ..codes.files import result_columns
+from .coding import codes_of
 from .encoders import encode_docs
 from .fit import Fit
 
@@ -79,6 +81,21 @@ class ModelOutputs:
         labels = self.model.theme_labels
         return [labels[found] for found in self.model.themes.locate(*self.embedded).tolist()]
 
+    @cached
+    def texts(self) -> list[str]:
+        return [doc.text for doc in self.docs]
+
+    @cached
+    def codes(self) -> list[dict[str, float]]:
+        if self.model.codebook is None:
+            return [{}] * len(self.docs)
+        return codes_of(self.model, self.texts, lambda: self.embedded[0])
+
+    @property
+    def code_columns(self) -> list[dict[str, Any]]:
+        book = self.model.codebook
+        return list(result_columns(book, self.texts, self.codes)) if book else self.codes
+
 
 _HCT_ROWS = {
     "sense_weights": attrgetter("analysis.sense_weights"),
@@ -105,4 +122,6 @@ DOCUMENT_FIELDS: dict[str, Callable[[ModelOutputs], Any]] = {
     "document_vector": attrgetter("analysis.document_vectors"),
     "theme": lambda outputs: [number for number, _ in outputs.themes],
     "theme_name": lambda outputs: [name for _, name in outputs.themes],
+    "codes": attrgetter("codes"),
+    "code_columns": attrgetter("code_columns"),  # Of a result row. No attribute reads it.
 }

@@ -35,7 +35,8 @@ class ResultReader:
         self._senses: dict[int, dict[int, Sense]] = {}
 
     def rows(self, docs: Iterable[Doc], vectors: bool) -> Iterator[dict[str, Any]]:
-        for block in self._blocks(docs, ["doc.sense_vector", "context_vectors"] * vectors):
+        wanted = ["doc.sense_vector", "context_vectors"] * vectors
+        for block in self._blocks(docs, wanted, "code_columns"):
             shares, main = self._shown_topics(block)
             topic = self._topics.get(main)
             spans = self._spans(block)
@@ -61,7 +62,8 @@ class ResultReader:
             row["theme"], row["theme_name"] = block["theme"], block["theme_name"]
             names = (f"{sense.label}={sense.name}" for sense, *_ in spans)
             row["sense_names"] = "; ".join(dict.fromkeys(names))
-            yield row | {"sense_confidences": " ".join(str(sure) for *_, sure in spans)}
+            row["sense_confidences"] = " ".join(str(sure) for *_, sure in spans)
+            yield row | block["code_columns"]
 
     def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
         topics, mains, themes, keys = [], [], [], []
@@ -91,10 +93,10 @@ class ResultReader:
             senses=list(senses.values()),
         )
 
-    def _blocks(self, docs: Iterable[Doc], attributes: list[str]) -> Iterator[Block]:
+    def _blocks(self, docs: Iterable[Doc], attributes: list[str], *more: str) -> Iterator[Block]:
         fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
         for batch in batches(docs, _BATCH_DOCUMENTS, batch_tokens(self.model)):
-            yield from make_blocks(self.model, batch, fields)
+            yield from make_blocks(self.model, batch, fields | set(more))
 
     def _shown_topics(self, block: Block) -> tuple[np.ndarray, int]:
         """The shares of the shown topics, and the largest one's number, or -1 if it is hidden."""

@@ -5,6 +5,7 @@ later split share the row of the token that they came from. Neither has a sense.
 """
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -69,16 +70,16 @@ def mean(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     return _pool(field, rows, weights)
 
 
-def theme(prefix: str, field: str, doc: Doc) -> int | str:
+def theme(prefix: str, field: str, doc: Doc) -> Any:
     block = untouched_block(doc, prefix)
     if block is None and not (alignment := align_doc(doc, prefix)).whole:
         raise ValueError(
-            "A theme belongs to a whole document, and this Doc was cut from one or joined from "
-            'several. Annotate it again, with nlp.get_pipe("sense_topics")(doc).'
+            "A theme or a code belongs to a whole document, and this Doc was cut from one or "
+            'joined from several. Annotate it again, with nlp.get_pipe("sense_topics")(doc).'
         )
     if (value := stored(block or alignment.blocks[0], field)) is None:
         raise no_themes()
-    return value
+    return copy(value)
 
 
 def context_vector(prefix: str, item: Token | Span | Doc) -> np.ndarray:
@@ -210,7 +211,8 @@ def _getters(prefix: str) -> list[tuple[Any, str, Callable[..., Any]]]:
     getters += [
         (one, "similarity", partial(_bound_similarity, prefix)) for one in (Token, Span, Doc)
     ]
-    getters += [(Doc, name, partial(theme, prefix, name)) for name in ("theme", "theme_name")]
+    for name in ("theme", "theme_name", "codes"):
+        getters.append((Doc, name, partial(theme, prefix, name)))
     return getters
 
 

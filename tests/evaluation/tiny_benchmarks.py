@@ -51,6 +51,16 @@ def write_benchmarks(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes("".join(line + end for line in lines).encode())
 
+    (folder / "anes").mkdir(parents=True), (folder / "absa").mkdir()
+    coded = [(n % 4, " ".join(words(names[n % 4], 6))) for n in range(220)]
+    answers = "verbatim,0,1,95\n" + "".join(f"{t},{n == 0:d},{n == 1:d},1\n" for n, t in coded)
+    for number in "356":
+        (folder / f"anes/dataset{number}.csv.gz").write_bytes(gzip.compress(answers.encode()))
+    sentence = '<sentence><text>{1} {0}</text><aspectCategory category="{0}"/></sentence>'
+    aspects = ["food", "service", "price", "ambience"]
+    tree = f"<all>{''.join(sentence.format(aspects[n], text) for n, text in coded)}</all>"
+    (folder / "absa/Restaurants_Train_v2.xml.gz").write_bytes(gzip.compress(tree.encode()))
+
     posts = {}
     for number in range(120):
         subject = names[number % 4]
