@@ -1,7 +1,6 @@
 """JTW: a variational auto-encoder over a word and its window (Zhu, He and Zhou).
 
-The names load on first use, because spaCy's registry imports `frontends` through this package.
-torch is imported only to train, or to encode on a GPU.
+torch is imported only for a GPU, or to train another recipe than the default.
 """
 
 from typing import TYPE_CHECKING
@@ -10,16 +9,16 @@ from gensim_ext.runtime.imports import lazy_exports
 
 if TYPE_CHECKING:
     from .encoder import Encoding as Encoding
-    from .history import PosteriorCollapseWarning as PosteriorCollapseWarning
     from .model import JTWModel as JTWModel
     from .settings import JTWSettings as JTWSettings
     from .similarity import gaussian_kl as gaussian_kl
+    from .training import PosteriorCollapseWarning as PosteriorCollapseWarning
 
 _EXPORTS = {
     "Encoding": "encoder",
     "JTWModel": "model",
     "JTWSettings": "settings",
-    "PosteriorCollapseWarning": "history",
+    "PosteriorCollapseWarning": "training",
     "gaussian_kl": "similarity",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -5,54 +5,50 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from gensim_ext import Bundle
 from gensim_ext.storage.checkpoints import CheckpointFolder
+from gensim_ext.storage.records import Array, Record
 
-from .history import History
-from .parameters import Weights
+from .parameters import NamedArrays, Weights
 
-KIND = "jtw-checkpoint"
 SECONDS_BETWEEN_SAVES = 60.0
 
 
 @dataclass
-class TrainingState:
-    """All that the remaining steps depend on, besides the corpus, the settings and the seed."""
+class TrainingState(Record):
+    """All that the remaining steps depend on, besides the corpus, the settings and the seed.
 
-    weights: Weights
-    step: int = 0
-    optimizer: dict[str, np.ndarray] = field(default_factory=dict)
-    history: History = field(default_factory=list)
-    # The losses of the steps since the last record in `history`.
-    pending: list[list[float]] = field(default_factory=list)
+    `moments` are the optimisers' running statistics, and `losses` has a row for every step.
+    """
+
+    weights: Annotated[Weights, NamedArrays()]
+    moments: Annotated[Weights, NamedArrays()]
+    losses: Annotated[np.ndarray, Array(np.float64, None, 4)]
+    step: int
+
+    @classmethod
+    def start(cls, weights: Weights, steps: int) -> Self:
+        return cls(weights, {}, np.zeros((steps, 4)), 0)
 
 
 class Checkpoint:
-    """The latest state of one run of `steps`, over the front end that `encoder` identifies."""
+    """The latest state of one run, over the encoder that `encoder` identifies."""
 
-    def __init__(self, folder: Path, run: str, steps: int, encoder: Any = None) -> None:
-        self._folder = CheckpointFolder(folder, KIND, run, ("step", "steps"))
-        self.steps, self._saved_at = steps, time.monotonic()
-        self._encoder = encoder
+    def __init__(self, folder: Path, run: str, encoder: Any) -> None:
+        self._folder = CheckpointFolder(folder, "jtw-checkpoint", run, ("step", "steps"))
+        self._encoder, self._saved_at = encoder, time.monotonic()
 
-    def load(self, shapes: dict[str, tuple[int, ...]]) -> TrainingState | None:
+    def load(self) -> TrainingState | None:
         """Return the saved state, or None if there is none or another encoder made it."""
         bundle = self._folder.load()
         if bundle is None or bundle.meta.get("encoder") != self._encoder:
             return None
-        return TrainingState(
-            {name: bundle.array(name, np.float32, shape) for name, shape in shapes.items()},
-            bundle.value("step", int),
-            bundle.part("optimizer", KIND).arrays,
-            bundle.value("history", list),
-            bundle.value("pending", list),
-        )
+        return TrainingState.from_bundle(bundle)
 
     def due(self) -> bool:
         """Tell whether it is time for the next periodic save."""
@@ -60,12 +56,8 @@ class Checkpoint:
 
     def save(self, state: TrainingState) -> None:
         """Replace the saved state, atomically."""
-        meta = {"step": state.step, "history": state.history, "pending": state.pending}
-        bundle = Bundle(
-            KIND, {"steps": self.steps, "encoder": self._encoder, **meta}, dict(state.weights)
-        )
-        bundle.add("optimizer", Bundle(KIND, {}, state.optimizer))
-        self._folder.save(bundle.meta, bundle.arrays)
+        bundle, run = state.to_bundle(), {"steps": len(state.losses), "encoder": self._encoder}
+        self._folder.save(bundle.meta | run, bundle.arrays)
         self._saved_at = time.monotonic()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,23 +12,32 @@ from gensim.models.basemodel import BaseTopicModel
 from scipy.special import softmax
 
 from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
-from gensim_ext.runtime.devices import gpu_optional, usable_device
+from gensim_ext.runtime.devices import usable_device
+from gensim_ext.runtime.lazy import cached
+from gensim_ext.runtime.vectors import unit
 
-from ..encoders.devices import resolve_device
 from .encoder import CPUEncoder, Encoding
 from .parameters import Weights
 from .sample import check_inputs
-from .settings import NEIGHBOURS, JTWSettings
-from .similarity import cosine, gaussian_kl
-from .statistics import WordStatistics
-from .substitutes import fit_in_slot, likely_substitutes
+from .saved import SavedJTW
+from .settings import JTWSettings
+from .similarity import REPEAT, SubstituteScorer, gaussian_kl
 from .text import TokenIds
+from .training import History
 from .windows import UNKNOWN_PIVOT, Windows, find_windows
 
 # Tokens whose windows are in memory at once, when only some of them are encoded.
 _WINDOW_TOKENS = 1 << 20
-DERIVED = ("_encoders", "token_ids", "pivot_vectors")
-"""What a model keeps of its weights for speed, and must forget when they change."""
+
+
+def make_encoder(
+    weights: Weights, settings: JTWSettings, device: str
+) -> Callable[[Windows], Encoding]:
+    if device == "cpu":
+        return CPUEncoder(weights, settings)
+    from .torch_encoder import TorchEncoder
+
+    return TorchEncoder(weights, settings, device)
 
 
 class FittedJTW(BaseTopicModel):
@@ -37,10 +45,11 @@ class FittedJTW(BaseTopicModel):
 
     settings: JTWSettings
     id2word: Dictionary
+    fillers: Sequence[str]
+    history: History
     device: str
-    fillers: Sequence[str] = ()
+    _saved: SavedJTW
     _weights: Weights
-    _statistics: WordStatistics
 
     @property
     def num_terms(self) -> int:
@@ -59,25 +68,25 @@ class FittedJTW(BaseTopicModel):
 
     @property
     def input_width(self) -> int | None:
-        """The width of the front end's vectors, or None for a model over words."""
-        return len(self._weights["input_mean"]) if "input_mean" in self._weights else None
+        """The width of the encoder's vectors, or None for a model over words."""
+        return self._saved.input_width
 
     @property
     def word_means(self) -> np.ndarray:
         """(V, D): each word's posterior mean, averaged over its occurrences."""
-        return frozen(self._statistics.means)
+        return frozen(self._saved.statistics.means)
 
     @property
     def word_sigmas(self) -> np.ndarray:
         """(V, D): each word's σ, averaged over its occurrences."""
-        return frozen(self._statistics.sigmas)
+        return frozen(self._saved.statistics.sigmas)
 
     @property
     def word_topics(self) -> np.ndarray:
         """(V, K): each word's ζ, averaged over its occurrences (Section 5.5)."""
-        return frozen(self._statistics.topics)
+        return frozen(self._saved.statistics.topics)
 
-    @cached_property
+    @cached
     def pivot_vectors(self) -> np.ndarray:
         """(V, D): what a word itself adds to its tokens' means. The rest is their context."""
         return frozen(self._weights["gains"][0] * self._weights["pivot"])
@@ -92,30 +101,23 @@ class FittedJTW(BaseTopicModel):
         """(V,): the decoder's bias for each word."""
         return frozen(self._weights["output"][:, -1])
 
-    @cached_property
+    @cached
     def token_ids(self) -> TokenIds:
         """The ids that `read` gives: the words', and after them the fillers'."""
-        return TokenIds([self.id2word[index] for index in range(self.num_terms)], self.fillers)
+        return TokenIds(self._saved.words, self.fillers)
 
-    @cached_property
+    @cached
     def _encoders(self) -> dict[str, Callable[[Windows], Encoding]]:
         return {}
 
+    @cached
+    def _scorer(self) -> SubstituteScorer:
+        return SubstituteScorer(self._weights, self.word_means, self.settings.bag_size)
+
     def _encode(self, windows: Windows) -> Encoding:
-        device, encoders = usable_device(self.device), self._encoders
-        if device not in encoders and device == "cpu":
-            encoders[device] = CPUEncoder(self._weights, self.settings)
-        elif device not in encoders:
-            from .torch_encoder import TorchEncoder
-
-            encoders[device] = TorchEncoder(self._weights, self.settings, device)
-        return encoders[device](windows)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {k: value for k, value in vars(self).items() if k not in DERIVED}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, device=resolve_device(gpu_optional(state["device"])))
+        if (device := usable_device(self.device)) not in self._encoders:
+            self._encoders[device] = make_encoder(self._weights, self.settings, device)
+        return self._encoders[device](windows)
 
     def read(self, batch: Any) -> EncodedCorpus:
         """Return an id for every token: a word's, a filler's from `num_terms` up, or -1."""
@@ -130,7 +132,7 @@ class FittedJTW(BaseTopicModel):
         Args:
             batch: documents, as token lists, id lists or an `EncodedCorpus`. Give all their tokens,
                 stop words and punctuation too. An unknown token gets its row from its neighbours.
-            inputs: over a front end, its vectors (tokens, input_width).
+            inputs: over an encoder, its vectors (tokens, input_width).
         """
         found = self._encode(self._windows(self.read(batch), inputs))
         return found if inputs is None else replace(found, inputs=np.asarray(inputs, np.float32))
@@ -169,8 +171,7 @@ class FittedJTW(BaseTopicModel):
     def keyed_vectors(self) -> KeyedVectors:
         """Return a copy of `word_means` as Gensim `KeyedVectors`, in id order."""
         vectors = KeyedVectors(self.vector_size)
-        words = [self.id2word[index] for index in range(self.num_terms)]
-        vectors.add_vectors(words, np.array(self.word_means))
+        vectors.add_vectors(self._saved.words, np.array(self.word_means))
         return vectors
 
     def similarity(self, word: str | int, other: str | int, *, measure: str = "cosine") -> float:
@@ -181,7 +182,7 @@ class FittedJTW(BaseTopicModel):
         rows = [self._word_id(word), self._word_id(other)]
         means, sigmas = self.word_means[rows], self.word_sigmas[rows]
         if check_choice("measure", measure, ("cosine", "kl")) == "cosine":
-            return float(cosine(means[0], means[1]))
+            return float(unit(means).prod(axis=0).sum())
         return -float(gaussian_kl(means, sigmas, means[::-1], sigmas[::-1]).mean())
 
     def substitutes(
@@ -200,7 +201,7 @@ class FittedJTW(BaseTopicModel):
             candidates: words to rank instead of the vocabulary. Unknown ones are left out, as is
                 the word itself.
             topn: how many to return; None for all.
-            inputs: over a front end, its vectors (tokens, input_width).
+            inputs: over an encoder, its vectors (tokens, input_width).
         """
         batch = self.read(tokens if isinstance(tokens, EncodedCorpus) else [tokens])
         count = len(batch.tokens)
@@ -212,16 +213,25 @@ class FittedJTW(BaseTopicModel):
         topn = len(ids) if topn is None else check_int("topn", topn, 0)
         window = self._windows(batch, inputs).take(slice(position, position + 1))
         found = self._encode(window._replace(pivots=np.maximum(window.pivots, UNKNOWN_PIVOT)))
-        if found.slot is None:
-            scores = cosine(self.word_means[ids], found.mean)
-        else:
-            rows, token = self._weights["output"][ids], (found.slot[0], found.mean[0])
-            scores = fit_in_slot(rows, self.word_means[ids], *token, self.settings.bag_size)
-            if candidates is None:
-                nearby = batch.tokens[max(position - NEIGHBOURS, 0) : position + NEIGHBOURS + 1]
-                scores += likely_substitutes(self._weights, window.pivots[0], nearby, ids)
+        # Candidates that a user gives have been chosen for their meaning already.
+        words = window.pivots if candidates is None else None
+        scores = self.substitute_scores(words, found.slot, found.mean)[0, ids]
+        if candidates is None and found.slot is not None:
+            side = self.settings.neighbours
+            scores -= REPEAT * np.isin(
+                ids, batch.tokens[max(position - side, 0) : position + side + 1]
+            )
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
+
+    def substitute_scores(
+        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray
+    ) -> np.ndarray:
+        """Return (N, V): how well each word fits N uses, given their `Encoding`'s rows.
+
+        Given the ids of the uses' own `words`, common words and those like them score higher.
+        """
+        return self._scorer(words, slots, means)
 
     def get_topics(self) -> np.ndarray:
         """Return the topics (K, V), rows summing to 1: softmax(β + topic_bias · b)."""

@@ -1,29 +1,28 @@
 """The stages of a fit or an update, from a validated corpus to arrays."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from gensim_ext import ClusterRequest, EncodedCorpus, require_memory
+from gensim_ext import ClusterRequest, require_memory
 from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.checkpoints import fingerprint
 
 from . import warm, warm_slots
 from .batches import BatchSource
-from .centring import centre_words
 from .checkpoint import Checkpoint, TrainingState
-from .forms import pool_forms
-from .history import warn_of_collapse
-from .parameters import Sizes, Weights, random_weights, shapes
-from .sample import InputSource, TrainingSample, draw_sample
+from .encoder import CPUEncoder
+from .parameters import Sizes, Weights, random_weights
+from .sample import TrainingSample
 from .settings import JTWSettings
+from .statistics import Survey, centre_words
+from .training import History, on_threads, train
 
-# The warm start and the word vectors read at most this many tokens; the heads need fewer.
-SAMPLE_TOKENS = 12_000_000
-_HEAD_BATCHES, _HEAD_BATCH = 128, 4096
+Forms = Sequence[tuple[str, str]]  # Each word, and its stem.
+
+_HEAD_TOKENS = 100_000  # Enough for the topics' centres.
 
 
 @dataclass(frozen=True)
@@ -34,42 +33,15 @@ class Run:
     seed: int
     workers: int
     device: str
+    cluster: ClusterRequest | None  # Where gradients are computed, if not in this process.
     counts: np.ndarray  # (V,) occurrences of each word, earlier training included
-    stream: TrainingSample  # What minibatches are drawn from.
-    sample: TrainingSample  # What the closed-form stages read.
+    sample: TrainingSample
     steps: int  # The minibatches that the settings ask for.
-    num_fillers: int = 0
-    cluster: ClusterRequest | None = None  # Where the ELBO steps run, if not in this process.
-    encoder: str | None = None  # The identity of the front end.
 
     @property
-    def width(self) -> int | None:
-        """The width of the front end's vectors, if there is one."""
-        return None if self.sample.inputs is None else self.sample.inputs.shape[1]
-
-    def sizes(self, num_topics: int) -> Sizes:
-        return Sizes(len(self.counts), num_topics, self.width, self.num_fillers)
-
-
-def draw_data(
-    text: EncodedCorpus,
-    counts: np.ndarray,
-    num_fillers: int,
-    settings: JTWSettings,
-    seed: int,
-    inputs: InputSource | None,
-    width: int | None = None,
-) -> tuple[TrainingSample, TrainingSample, int]:
-    """Return a run's `stream`, `sample` and `steps`, for a text whose words have these `counts`."""
-    draw = partial(draw_sample, text, len(counts), seed=seed)
-    if inputs is not None:
-        sample = draw(settings.encoder_tokens, inputs=inputs, width=width)
-        return sample, sample, settings.steps(len(sample.corpus.tokens))
-    draw = partial(draw, num_fillers=num_fillers if settings.recipe == "slot" else None)
-    sample, tokens = draw(SAMPLE_TOKENS), int(counts.sum())
-    steps = settings.steps(tokens)
-    read = min(tokens, (steps - 1) * settings.batch_size)
-    return (draw(read) if read > SAMPLE_TOKENS else sample), sample, steps
+    def survey(self) -> Survey:
+        counts = self.sample.corpus.word_counts(len(self.counts))
+        return Survey(self.sample, counts, self.seed, self.workers)
 
 
 def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
@@ -84,43 +56,41 @@ def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
     )
 
 
-def initial_weights(
-    run: Run, words: Sequence[str], topic_counts: np.ndarray, topics: np.ndarray | None
-) -> Weights:
-    """Return the random or the warm start, given HCT's counts and global vectors, both (V, K)."""
+def initial_weights(run: Run, sizes: Sizes, forms: Forms, topics: warm.Topics) -> Weights:
+    """Return the random or the warm start."""
     settings, inputs = run.settings, run.sample.inputs
-    weights = random_weights(settings, run.sizes(topic_counts.shape[1]), run.seed)
+    weights = random_weights(settings, sizes, run.seed)
     if inputs is not None:
         weights["input_mean"] = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
     if settings.init == "random":
         return weights
     if inputs is None:
-        assert topics is not None
-        vectors = warm.word_vectors(run.sample, topics, settings, run.seed, run.workers)
+        vectors = warm.word_vectors(run.sample, topics.vectors, settings, run.seed, run.workers)
         if settings.recipe == "slot":
-            vectors = pool_forms(words, vectors, run.counts)
-        weights |= warm.word_rows(vectors, run.counts, topics)
+            vectors = warm.pool_forms(forms, vectors, run.counts)
+        weights |= warm.word_rows(vectors, run.counts, topics.vectors)
     else:
-        weights |= warm.input_maps(run.sample, weights["input_mean"], settings.vector_size)
+        weights |= warm.input_maps(inputs, weights["input_mean"], settings.vector_size)
     weights["gains"][:] = warm.BAG_GAINS
     if settings.recipe == "slot":
         warm_slots.start_slots(weights, run.sample, settings, run.seed)
-    weights["beta"] = warm.topic_rows(topic_counts, run.counts)
-    parts = run.sample.batches(_HEAD_BATCH)
-    warm.start_heads(weights, parts[:: 1 + len(parts) // _HEAD_BATCHES], topic_counts, settings)
+    weights["beta"] = warm.topic_rows(topics.counts, run.counts)
+    weights["posterior"][:] = 0
+    weights["posterior"][-1, -settings.vector_size :] = np.log(warm.SIGMA)
+    survey = run.survey
+    uses = survey.counts * (_HEAD_TOKENS / survey.counts.sum())
+    warm.start_heads(weights, *survey(weights, CPUEncoder(weights, settings), uses), topics.counts)
     return weights
 
 
-def grown_weights(
-    weights: Weights, run: Run, topic_counts: np.ndarray, topics: np.ndarray | None
-) -> Weights:
+def grown_weights(weights: Weights, run: Run, topics: warm.Topics) -> Weights:
     """Append rows for new words, each placed among the old words that it occurs with."""
     old = len(weights["beta"])
-    rows = {"beta": warm.topic_rows(topic_counts, run.counts)}
-    if run.width is None:
+    rows = {"beta": warm.topic_rows(topics.counts, run.counts)}
+    if "context" in weights:
         known = unit(weights["context"][:, :-1])
         vectors = warm.fold_in(known, run.sample, run.counts, run.settings.window)
-        rows |= warm.word_rows(vectors, run.counts, topics)
+        rows |= warm.word_rows(vectors, run.counts, topics.vectors)
     rows = {name: table[old:] for name, table in rows.items()}
     if run.settings.recipe == "slot":
         slots = warm_slots.fold_in_slots(weights, rows["pivot"])
@@ -129,57 +99,42 @@ def grown_weights(
 
 
 def descend(
-    run: Run,
-    state: TrainingState,
-    steps: int,
-    checkpoint: Checkpoint | None = None,
-    known_words: int = 0,
-) -> TrainingState:
-    """Train on the ELBO from `state` up to step `steps`."""
+    run: Run, state: TrainingState, checkpoint: Checkpoint | None = None, known_words: int = 0
+) -> tuple[Weights, History]:
+    """Train on the ELBO from `state` to its last step."""
     mean = state.weights.get("input_mean")
-    source = BatchSource(run.stream, run.counts, run.settings, run.seed, mean)
-    if state.step < steps and run.cluster is not None:
-        from .distributed.driver import train_on_ray
+    source = BatchSource(run.sample, run.counts, run.settings, run.seed, mean)
+    if run.cluster is None:
+        backend, whole = on_threads(run.settings, run.device, run.workers), run.device != "cpu"
+    else:
+        from .distributed import on_ray
 
-        state = train_on_ray(state, source, steps, run.cluster, checkpoint, known_words)
-    elif state.step < steps:
-        from .training import train
-
-        state = train(
-            state,
-            source,
-            steps,
-            device=run.device,
-            workers=run.workers,
-            checkpoint=checkpoint,
-            known_words=known_words,
-        )
-    warn_of_collapse(state.history)
-    return state
+        backend, whole = on_ray(run.settings, run.cluster), False
+    with backend as differentiate:
+        return train(state, source, differentiate, whole, checkpoint, known_words)
 
 
 def fit(
     run: Run,
-    words: Sequence[str],
-    topic_counts: np.ndarray,
-    topics: np.ndarray | None,
+    sizes: Sizes,
+    forms: Forms,
+    topics: warm.Topics,
     folder: Path | None,
-) -> TrainingState:
-    """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
+    encoder: str | None,
+) -> tuple[Weights, History]:
+    """Start a run, or resume it from `folder` if it had this `encoder`, and finish it."""
     checkpoint = state = None
     if folder is not None:
         corpus = run.sample.corpus
-        description = [asdict(run.settings), run.seed]
-        arrays = [corpus.tokens, corpus.offsets, run.counts, topic_counts, run.sample.near]
-        name = fingerprint(description, *(array for array in arrays if array is not None))
-        checkpoint = Checkpoint(folder, name, run.steps, [run.encoder, run.width])
-        state = checkpoint.load(shapes(run.settings, run.sizes(topic_counts.shape[1])))
+        arrays = [corpus.tokens, corpus.offsets, run.counts, topics.counts, run.sample.near]
+        name = fingerprint([asdict(run.settings), run.seed], *(a for a in arrays if a is not None))
+        checkpoint = Checkpoint(folder, name, [encoder, sizes.width])
+        state = checkpoint.load()
     if state is None:
-        state = TrainingState(initial_weights(run, words, topic_counts, topics))
+        state = TrainingState.start(initial_weights(run, sizes, forms, topics), run.steps)
         if checkpoint is not None:
             checkpoint.save(state)
-    state = descend(run, state, run.steps, checkpoint)
-    if run.settings.recipe != "slot":
-        return state
-    weights = centre_words(state.weights, run.sample, run.settings, run.seed, run.workers)
-    return replace(state, weights=weights)
+    weights, history = descend(run, state, checkpoint)
+    if run.settings.recipe == "slot":
+        weights = centre_words(run.survey, weights, CPUEncoder(weights, run.settings), run.settings)
+    return weights, history

@@ -1,4 +1,4 @@
-"""The encoder's forward pass for the CPU. Every token gets the same arithmetic in any batch.
+"""The encoder's forward pass for the CPU, in which a token gets the same arithmetic in any batch.
 
 network.py has the same equations in torch. Tables and layers here are `lanes.padded`.
 """
@@ -14,8 +14,8 @@ from gensim_ext.runtime.lanes import (
     fma,
     largest,
     load,
-    load_edge,
     maximum,
+    padded_zeros,
     splat,
     store,
     store_edge,
@@ -27,11 +27,11 @@ from .windows import COMMON_PIVOT
 LOG_SIGMA_LIMIT = 8.0
 LOG_WEIGHT_LIMIT = 15.0  # Of a word's weight and of its attention. Their squared sum is finite.
 NORM_FLOOR = 1e-6
-_LOG_FLOOR = -60.0  # Keeps exp, and products of its results, out of the slow subnormal range.
+LOG_FLOOR = -60.0  # Keeps exp, and products of its results, out of the slow subnormal range.
 _WORDS_AHEAD = 3  # By which fetching a word's rows runs ahead of the window.
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, _nrt=False)
 def _weighted_sum(
     table: np.ndarray,
     others: np.ndarray,
@@ -56,7 +56,7 @@ def _weighted_sum(
         store(out, row, c3, d)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, _nrt=False)
 def _direction(
     sums: np.ndarray, mask: np.ndarray, part: int, gain: float, out: np.ndarray, row: int
 ) -> None:
@@ -71,7 +71,7 @@ def _direction(
         store(out, row, column, fma(scale, kept, splat(0.0)))  # Adding 0 turns -0 into 0.
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, _nrt=False)
 def _attend(
     query: np.ndarray,
     word: int,
@@ -94,11 +94,18 @@ def _attend(
         shares[1, i], shares[1, i + 1] = total(a), total(b)
         shares[1, i + 2], shares[1, i + 3] = total(c), total(d)
     for i in range(0, count, LANES):
-        logs = clip(splat(gain) * load(shares, 1, i), splat(_LOG_FLOOR), splat(LOG_WEIGHT_LIMIT))
+        logs = clip(splat(gain) * load(shares, 1, i), splat(LOG_FLOOR), splat(LOG_WEIGHT_LIMIT))
         store(shares, 0, i, load(shares, 0, i) * exp(logs))
 
 
-@kernel
+def pooling_scratch(width: int, reach: int, bag_size: int) -> tuple[np.ndarray, ...]:
+    """Room for a window's words, their shares and their sum, and masks of the bag and of all."""
+    mask = np.float32(np.arange(width) < [[bag_size], [width]])
+    shares, sums = padded_zeros(2, 2 * reach + LANES), padded_zeros(1, width)
+    return np.empty(2 * reach, np.uint32), shares, sums, mask
+
+
+@kernel(_nrt=False)
 def pool_windows(
     known: np.ndarray,
     pivots: np.ndarray,
@@ -114,6 +121,7 @@ def pool_windows(
     out: np.ndarray,
     hidden: np.ndarray,
     bags: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
 ) -> None:
     """Write each token's pivot vector plus the direction of its weighted bag to `out`.
 
@@ -123,9 +131,7 @@ def pool_windows(
     direction of that bag for each token but the common fillers.
     """
     width, reach = out.shape[1], len(distance) - 1
-    others, shares = np.empty(2 * reach, np.uint32), np.zeros((2, 2 * reach + LANES), np.float32)
-    sums, mask = np.zeros((1, width), np.float32), np.ones((2, width), np.float32)
-    mask[0, bag_size:] = 0
+    others, shares, sums, mask = scratch
     filled = count = summed = 0  # `summed` leading columns of `sums` hold this window's plain bag.
     for token in range(len(pivots)):
         word = pivots[token]
@@ -133,7 +139,7 @@ def pool_windows(
         if word >= 0:
             soon = known[min(after + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
             later = known[min(after + reach + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
-            fetch(word_weights.reshape(1, -1), 0, later)
+            fetch(word_weights, 0, later)
             for column in range(0, width, LANES):
                 fetch(pivot, soon, column)
                 fetch(context, later, column)
@@ -148,7 +154,7 @@ def pool_windows(
             ):
                 for place in range(start, stop):
                     other, apart = np.uint32(known[np.uint64(place)]), abs(place - centre)
-                    weight = np.float32(1) if plain else word_weights[other]
+                    weight = np.float32(1) if plain else word_weights[0, other]
                     others[np.uint64(count)] = other
                     shares[0, np.uint64(count)] = distance[np.uint64(apart)] * weight
                     count += plain or other != word  # A repeat says nothing about its sense.
@@ -179,83 +185,60 @@ def pool_windows(
             store(out, token, column, own)
 
 
-@kernel
-def add_neighbours(
-    near: np.ndarray, table: np.ndarray, layers: np.ndarray, ready: np.ndarray, out: np.ndarray
-) -> None:
-    """Set `out` to the sum over the sides of `table[near[:, side]] @ layers[side, :-1]`.
-
-    `ready` (sides × R, width) has those products for the table's first R rows.
-    """
-    sides, width = near.shape[1], out.shape[1]
-    common = len(ready) // sides
-    places, rare = np.empty(len(near), np.int64), np.empty((len(near), table.shape[1]), np.float32)
-    products = np.empty((len(near), width), np.float32)
+@kernel(_nrt=False)
+def add_neighbours(near: np.ndarray, products: np.ndarray, out: np.ndarray) -> None:
+    """Set `out` to the sum over the sides of the row `near[:, side]` of that side's `products`."""
+    sides = near.shape[1]
+    rows = len(products) // sides
     for token in range(len(near)):
-        for column in range(0, width, LANES):
+        for column in range(0, out.shape[1], LANES):
             summed = splat(0.0)
             for side in range(sides):
-                if near[token, side] < common:
-                    summed += load(ready, side * common + near[token, side], column)
+                summed += load(products, side * rows + near[token, side], column)
             store(out, token, column, summed)
-    for side in range(sides):
-        count = 0
-        for token in range(len(near)):
-            places[count] = token
-            count += near[token, side] >= common
-        for index in range(count):
-            for column in range(0, table.shape[1], LANES):
-                store_edge(rare, index, column, load_edge(table, near[places[index], side], column))
-        dense(layers[side], rare, False, -np.inf, np.inf, products[:count])
-        for index in range(count):
-            for column in range(0, width, LANES):
-                summed = load(out, places[index], column) + load(products, index, column)
-                store(out, places[index], column, summed)
 
 
-@kernel(fastmath=True)
-def add_to_columns(
-    values: np.ndarray, rows: np.ndarray, start: int, end: int, out: np.ndarray
-) -> None:
-    """Add the leading columns of `values` to `out[rows, start:end]`."""
-    for index in range(len(rows)):
-        source, target = values[index], out[rows[index], start:end]
-        for column in range(len(target)):
-            target[column] += source[column]
+@kernel(fastmath=True, _nrt=False)
+def add_rows(ids: np.ndarray, rows: np.ndarray, totals: np.ndarray, start: int, end: int) -> None:
+    """Add the leading columns of each row to `totals[id, start:end]`, in order."""
+    for index in range(len(ids)):
+        row, summed = rows[index], totals[ids[index], start:end]
+        for column in range(len(summed)):
+            summed[column] += row[column]
 
 
-@kernel
+@kernel(_nrt=False)
 def dense(
     layer: np.ndarray, rows: np.ndarray, residual: bool, low: float, high: float, out: np.ndarray
 ) -> None:
     """Set `out` to `rows @ layer[:-1] + layer[-1]`, plus `out` itself if `residual`, clipped.
 
-    Four tokens and two vectors of columns go together, so that each load serves several sums.
+    Six tokens go together: each load then serves six sums, which just fit AVX2's registers.
     """
     size, end, lows, highs = len(layer) - 1, len(out) - 1, splat(low), splat(high)
-    for t0 in range(0, len(out), 4):
+    for t0 in range(0, len(out), 6):
         t1, t2, t3 = min(t0 + 1, end), min(t0 + 2, end), min(t0 + 3, end)
-        for left in range(0, out.shape[1], 2 * LANES):
-            right = min(left + LANES, out.shape[1] - LANES)
-            a = b = c = d = load(layer, size, left)
-            e = f = g = h = load(layer, size, right)
+        t4, t5 = min(t0 + 4, end), min(t0 + 5, end)
+        for column in range(0, out.shape[1], LANES):
+            a = b = c = d = e = f = load(layer, size, column)
             if residual:
-                a, e = a + load(out, t0, left), e + load(out, t0, right)
-                b, f = b + load(out, t1, left), f + load(out, t1, right)
-                c, g = c + load(out, t2, left), g + load(out, t2, right)
-                d, h = d + load(out, t3, left), h + load(out, t3, right)
+                a, b = a + load(out, t0, column), b + load(out, t1, column)
+                c, d = c + load(out, t2, column), d + load(out, t3, column)
+                e, f = e + load(out, t4, column), f + load(out, t5, column)
             for index in range(size):
-                u, v = load(layer, index, left), load(layer, index, right)
-                x0, x1 = splat(rows[t0, index]), splat(rows[t1, index])
-                x2, x3 = splat(rows[t2, index]), splat(rows[t3, index])
-                a, b, c, d = fma(x0, u, a), fma(x1, u, b), fma(x2, u, c), fma(x3, u, d)
-                e, f, g, h = fma(x0, v, e), fma(x1, v, f), fma(x2, v, g), fma(x3, v, h)
-            for token, first, second in ((t0, a, e), (t1, b, f), (t2, c, g), (t3, d, h)):
-                store(out, token, left, clip(first, lows, highs))
-                store(out, token, right, clip(second, lows, highs))
+                row = load(layer, index, column)
+                a, b = fma(splat(rows[t0, index]), row, a), fma(splat(rows[t1, index]), row, b)
+                c, d = fma(splat(rows[t2, index]), row, c), fma(splat(rows[t3, index]), row, d)
+                e, f = fma(splat(rows[t4, index]), row, e), fma(splat(rows[t5, index]), row, f)
+            store(out, t0, column, clip(a, lows, highs))
+            store(out, t1, column, clip(b, lows, highs))
+            store(out, t2, column, clip(c, lows, highs))
+            store(out, t3, column, clip(d, lows, highs))
+            store(out, t4, column, clip(e, lows, highs))
+            store(out, t5, column, clip(f, lows, highs))
 
 
-@kernel
+@kernel(_nrt=False)
 def write_exp(logs: np.ndarray, out: np.ndarray) -> None:
     """Set the unpadded `out` to exp(`logs`)."""
     for row in range(len(out)):
@@ -263,20 +246,18 @@ def write_exp(logs: np.ndarray, out: np.ndarray) -> None:
             store_edge(out, row, column, exp(load(logs, row, column)))
 
 
-@kernel
+@kernel(_nrt=False)
 def write_softmax(logits: np.ndarray, out: np.ndarray) -> None:
-    """Set the unpadded `out` to the softmax of as many columns of `logits`, which it overwrites."""
-    padding = np.zeros((2, logits.shape[1]), np.float32)  # What to add to it, and to multiply by.
-    padding[0, out.shape[1] :], padding[1, : out.shape[1]] = -np.inf, 1
+    """Set the unpadded `out` to the softmax of `logits`, which it overwrites. Padding is -inf."""
     columns = range(0, out.shape[1], LANES)
     for row in range(len(out)):
         top, summed = splat(-np.inf), splat(0.0)
         for column in columns:
-            top = maximum(load(logits, row, column) + load(padding, 0, column), top)
+            top = maximum(load(logits, row, column), top)
         top = splat(largest(top))
         for column in columns:
-            shifted = clip(load(logits, row, column) - top, splat(_LOG_FLOOR), splat(0.0))
-            values = exp(shifted) * load(padding, 1, column)
+            shifted = clip(load(logits, row, column) - top, splat(LOG_FLOOR), splat(0.0))
+            values = exp(shifted)
             store(logits, row, column, values)
             summed += values
         scale = splat(np.float32(1) / total(summed))
@@ -284,10 +265,34 @@ def write_softmax(logits: np.ndarray, out: np.ndarray) -> None:
             store_edge(out, row, column, scale * load(logits, row, column))
 
 
-@kernel
-def add_rows(ids: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> None:
-    """Add each row to `totals[id]`, in order."""
+@kernel(fastmath=True)
+def step_rows(
+    ids: np.ndarray,
+    slopes: np.ndarray,
+    rate: float,
+    first: int,
+    squares: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    """Adagrad with one sum of `squares` a row, on the rows `ids` from `first` up.
+
+    A row moves by at most `rate`. The `slopes` of a repeated row are added up in its first place.
+    """
+    places = np.full(len(table), -1)
     for index in range(len(ids)):
-        word = ids[index]
-        for column in range(rows.shape[1]):
-            totals[word, column] += rows[index, column]
+        place = places[ids[index]]
+        if place < 0:
+            places[ids[index]] = index
+        else:
+            summed, slope = slopes[place], slopes[index]
+            for column in range(len(slope)):
+                summed[column] += slope[column]
+    for index in range(len(ids)):
+        if places[ids[index]] == index and ids[index] >= first:
+            row, slope, square = table[ids[index]], slopes[index], squares[ids[index]]
+            for column in range(len(slope)):
+                square += slope[column] * slope[column]
+            squares[ids[index]] = square
+            step = np.float32(rate / np.sqrt(square))
+            for column in range(len(slope)):
+                row[column] -= step * slope[column]

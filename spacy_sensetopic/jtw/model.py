@@ -1,14 +1,14 @@
 """`JTWModel`: fitting, updating and saving."""
 
-import copy
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from gensim.corpora import Dictionary
+from threadpoolctl import threadpool_limits
 
 from gensim_ext import (
     Bundle,
@@ -23,24 +23,25 @@ from gensim_ext import (
 from gensim_ext.runtime.assignment import FixedSettings
 from gensim_ext.runtime.checks import seed_of
 from gensim_ext.runtime.devices import gpu_optional
+from gensim_ext.runtime.sharing import refuse_if_shared
 
+from ..corpus.inflections import stem
 from ..encoders.devices import resolve_device
+from ..migrate.jtw import pickled_jtw, upgrade_jtw
 from . import fitting
 from .checkpoint import TrainingState
-from .encoder import Encoding
-from .fitted import DERIVED, FittedJTW
-from .history import TERMS, History
-from .parameters import Sizes, Weights, shapes
-from .sample import InputSource, TrainingSample
-from .settings import MAX_TOPICS, JTWSettings
+from .fitted import FittedJTW, make_encoder
+from .parameters import Sizes, Weights
+from .sample import InputSource, draw_sample
+from .saved import SavedJTW
+from .settings import MAX_TOPICS, SAMPLE_TOKENS, JTWSettings
 from .statistics import WordStatistics, average_words
 from .text import read_training_text
-from .windows import find_windows
+from .training import History
+from .warm import Topics
 
 _KIND = "jtw"
 _DEFAULT_TOPICS = 50
-# No trained weight comes near this, and below it the encoder cannot overflow.
-_LARGEST_WEIGHT = 1e5
 
 
 class JTWModel(FittedJTW, FixedSettings):
@@ -55,11 +56,12 @@ class JTWModel(FittedJTW, FixedSettings):
         inputs: to train over a pretrained encoder, a function such that `inputs(first, end)` has
             a vector for each token of documents `first` to `end`, unknown tokens included.
         fillers: for an `EncodedCorpus`, the tokens that its ids past the vocabulary stand for.
-        random_state: one seed gives one model on a device and machine. None or a `RandomState`
-            draws the seed.
+        lang: the language's code, whose stemmer tells which words are forms of each other.
+        random_state: one seed gives one model on a device and machine, whatever `workers` and
+            `actors` say. None or a `RandomState` draws the seed.
         workers: threads; None is every core.
         device: "auto", "cpu" or "cuda".
-        distributed, actors: take the ELBO steps on this many Ray Train workers.
+        distributed, actors: compute each step's gradient in this many Ray tasks.
         checkpoint: a folder. The same call resumes from it after an interruption.
         **settings: the fields of `JTWSettings`.
 
@@ -69,6 +71,8 @@ class JTWModel(FittedJTW, FixedSettings):
     """
 
     assignable = ("id2word", "fillers", "random_state", "device")
+    device: str = "cpu"
+    _workers: int | None = None
     _cluster: ClusterRequest | None = None
 
     def __init__(
@@ -80,6 +84,7 @@ class JTWModel(FittedJTW, FixedSettings):
         hct: HCTModel | None = None,
         inputs: InputSource | None = None,
         fillers: Sequence[str] | None = None,
+        lang: str = "en",
         random_state: Any = 0,
         workers: int | None = None,
         device: str = "auto",
@@ -96,20 +101,18 @@ class JTWModel(FittedJTW, FixedSettings):
         num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
         if id2word is None and hct is not None:
             id2word = hct.id2word
-        text, self.id2word, self.fillers = read_training_text(
-            corpus, id2word, fillers, inputs, False
-        )
-        self.settings = _settings_for(settings, text.ordered and inputs is None)
-        _check_partner(hct, self.id2word, num_topics)
-        fitting.check_size(self.settings, len(self.id2word), num_topics)
-
-        folder = None if checkpoint is None else Path(checkpoint)
+        text, dictionary, self.fillers = read_training_text(corpus, id2word, fillers, inputs, False)
+        if self.settings.recipe == "slot" and not (text.ordered and inputs is None):
+            # A bag of words has no neighbours to read, and an encoder has read them already.
+            self.settings = JTWSettings.of(**settings | {"recipe": "bag"})
+        words, folder = words_of(dictionary), None if checkpoint is None else Path(checkpoint)
+        self._check_sizes(hct, dictionary, num_topics)
         if hct is None and self.settings.init == "warm":
-            words = np.where(text.tokens < len(self.id2word), text.tokens, np.int32(-1))
+            known = np.where(text.tokens < len(words), text.tokens, np.int32(-1))
             hct = HCTModel(
-                EncodedCorpus(words, text.offsets, text.ordered),
+                EncodedCorpus(known, text.offsets, text.ordered),
                 num_topics,
-                self.id2word,
+                dictionary,
                 window=self.settings.window,
                 random_state=self.random_state,
                 workers=workers,
@@ -118,13 +121,17 @@ class JTWModel(FittedJTW, FixedSettings):
                 actors=actors,
                 checkpoint=folder and folder / "hct",
             )
-        topic_counts = _topic_counts(hct, len(self.id2word), num_topics)
-        run = self._run(text, len(self.id2word), inputs, self.random_state)
-        start = words_of(self.id2word), topic_counts, _global_vectors(hct)
-        state = fitting.fit(run, *start, folder and folder / "jtw")
-        self.history: History = state.history
-        self._counts = run.counts
-        self._adopt(state.weights, run, topic_counts)
+        topics = _topics_of(hct, len(words), num_topics)
+        run = self._run(text, len(words), inputs, self.random_state, None)
+        width = None if run.sample.inputs is None else run.sample.inputs.shape[1]
+        sizes = Sizes(len(words), num_topics, width, len(self.fillers))
+        forms = list(zip(words, stem(words, lang), strict=True))
+        resumed = folder and folder / "jtw", getattr(inputs, "identity", None)
+        with _one_blas_thread():
+            weights, history = fitting.fit(run, sizes, forms, topics, *resumed)
+            statistics = self._measure(run, weights, topics.counts)
+        given = words, self.fillers, asdict(self.settings), self.random_state, width
+        self._adopt(SavedJTW(*given, weights, run.counts, statistics, history))
 
     def __str__(self) -> str:
         size = f"num_terms={self.num_terms}, num_topics={self.num_topics}"
@@ -149,11 +156,11 @@ class JTWModel(FittedJTW, FixedSettings):
             device = device and gpu_optional(device)
         elif distributed is not None:
             self._cluster = None
-        if workers is not None or not hasattr(self, "_workers"):
+        if workers is not None:
             resolve_workers(workers)
             self._workers = workers
-        if device is not None or not hasattr(self, "device"):
-            self.device = resolve_device(device or "auto")
+        if device is not None:
+            self.device = resolve_device(device)
         return self
 
     def update(
@@ -165,29 +172,25 @@ class JTWModel(FittedJTW, FixedSettings):
         exactly. New words are those of `hct`, if given, after its own update; otherwise those of
         the token lists. If anything fails, the model is unchanged.
         """
+        refuse_if_shared(self)
         self._require_inputs(inputs)
-        old, words = self.num_terms, self._words()
-        id2word = words if hct is None else hct.id2word
-        text, dictionary, _ = read_training_text(corpus, id2word, self.fillers, inputs, hct is None)
-        _check_partner(hct, dictionary, self.num_topics)
-        if list(dictionary.token2id)[:old] != words:
+        old = self._saved
+        id2word = old.words if hct is None else hct.id2word
+        text, dictionary, _ = read_training_text(corpus, id2word, old.fillers, inputs, hct is None)
+        self._check_sizes(hct, dictionary, self.num_topics)
+        if (words := words_of(dictionary))[: self.num_terms] != old.words:
             raise ValueError(
                 "hct renumbers or drops words that JTW has. Pass the HCT model that JTW was "
                 "trained with, after its own update()."
             )
-        fitting.check_size(self.settings, len(dictionary), self.num_topics)
-        run = self._run(text, len(dictionary), inputs, self._next_seed(), self.input_width)
-        run.counts[:old] += self._counts
-        topic_counts = _topic_counts(hct, len(dictionary), self.num_topics)
-        grown = fitting.grown_weights(self._weights, run, topic_counts, _global_vectors(hct))
-        state = fitting.descend(run, TrainingState(grown), run.steps, known_words=old)
-
-        draft = copy.copy(self)
-        draft.id2word, draft._counts = dictionary, run.counts
-        draft.history = self._continued(state.history)
-        draft._adopt(state.weights, run, topic_counts)
-        draft._statistics = self._statistics.merged(draft._statistics)
-        self.__dict__ = draft.__dict__
+        run = self._run(text, len(words), inputs, self._next_seed(), self.input_width)
+        run.counts[: self.num_terms] += old.counts
+        topics = _topics_of(hct, len(words), self.num_topics)
+        with _one_blas_thread():
+            start = TrainingState.start(fitting.grown_weights(old.weights, run, topics), run.steps)
+            weights, history = fitting.descend(run, start, known_words=self.num_terms)
+            statistics = old.statistics.merged(self._measure(run, weights, topics.counts))
+        self._go_on(history, words=words, weights=weights, counts=run.counts, statistics=statistics)
 
     def train(self, corpus: Any, *, steps: int, inputs: InputSource | None = None) -> None:
         """Take more ELBO steps on every weight, with the same vocabulary.
@@ -195,125 +198,100 @@ class JTWModel(FittedJTW, FixedSettings):
         Pass the corpus that the model was fitted on: the word vectors are measured on it again.
         If anything fails, the model is unchanged.
         """
+        refuse_if_shared(self)
         self._require_inputs(inputs)
         steps = check_int("steps", steps, 1)
-        text, *_ = read_training_text(corpus, self._words(), self.fillers, inputs, False)
+        old = self._saved
+        text, *_ = read_training_text(corpus, old.words, old.fillers, inputs, False)
         run = self._run(text, self.num_terms, inputs, self._next_seed(), self.input_width)
-        run.counts[:] = self._counts
-        state = fitting.descend(run, TrainingState(self._weights), steps)
-        draft = copy.copy(self)
-        draft.history = self._continued(state.history)
-        draft._adopt(state.weights, run, self.word_topics * self._counts[:, None])
-        self.__dict__ = draft.__dict__
-
-    def _words(self) -> list[str]:
-        return [self.id2word[index] for index in range(self.num_terms)]
+        run.counts[:] = old.counts
+        with _one_blas_thread():
+            weights, history = fitting.descend(run, TrainingState.start(old.weights, steps))
+            statistics = self._measure(run, weights, self.word_topics * old.counts[:, None])
+        self._go_on(history, weights=weights, statistics=statistics)
 
     def _next_seed(self) -> int:
         """Later training must not replay the minibatches and noise of the earlier."""
         return int(np.random.default_rng([self.random_state, len(self.history)]).integers(2**63))
 
-    def _continued(self, later: History) -> History:
-        done = self.history[-1]["step"] if self.history else 0
-        return [*self.history, *({**record, "step": record["step"] + done} for record in later)]
+    def _check_sizes(self, hct: HCTModel | None, dictionary: Dictionary, num_topics: int) -> None:
+        if hct is not None and hct.num_topics != num_topics:
+            raise ValueError(
+                f"JTW is to have {num_topics} topics, but hct has {hct.num_topics}. The two share "
+                "one numbering, so give them the same num_topics."
+            )
+        if hct is not None and hct.id2word.token2id != dictionary.token2id:
+            raise ValueError(
+                f"id2word ({len(dictionary):,} words) differs from hct's ({len(hct.id2word):,}). "
+                "The two share one vocabulary, so leave id2word out."
+            )
+        fitting.check_size(self.settings, len(dictionary), num_topics)
 
     def _run(
         self,
         text: EncodedCorpus,
-        num_terms: int,
+        terms: int,
         inputs: InputSource | None,
         seed: int,
-        width: int | None = None,
+        width: int | None,
     ) -> fitting.Run:
-        fillers = len(self.fillers)
-        counts = text.word_counts(num_terms + fillers)[:num_terms]
-        if not counts.any():
+        settings, counts = self.settings, text.word_counts(terms + len(self.fillers))[:terms]
+        if not (tokens := int(counts.sum())):
             raise ValueError(
                 f"The corpus's {len(text):,} documents are empty or hold no word of the "
                 "vocabulary. Check the tokenisation, and that id2word was built from them."
             )
-        stream, sample, steps = fitting.draw_data(
-            text, counts, fillers, self.settings, seed, inputs, width
-        )
-        return fitting.Run(
-            settings=self.settings,
-            seed=seed,
-            workers=resolve_workers(self._workers),
-            device=self.device,
-            counts=counts,
-            stream=stream,
-            sample=sample,
-            steps=steps,
-            num_fillers=fillers,
-            cluster=self._cluster,
-            encoder=getattr(inputs, "identity", None),
-        )
+        steps = settings.steps(tokens if inputs is None else min(tokens, settings.encoder_tokens))
+        size = max(SAMPLE_TOKENS, (steps - 1) * settings.batch_size)
+        size = size if inputs is None else settings.encoder_tokens
+        side = settings.neighbours if settings.recipe == "slot" else 0
+        beside = {"num_fillers": len(self.fillers), "side": side}
+        sample = draw_sample(text, terms, size, seed, inputs=inputs, width=width, **beside)
+        resources = resolve_workers(self._workers), self.device, self._cluster
+        return fitting.Run(settings, seed, *resources, counts, sample, steps)
 
-    def _adopt(self, weights: Weights, run: fitting.Run, topic_counts: np.ndarray) -> None:
-        def encode(part: TrainingSample) -> Encoding:
-            inputs = None if part.inputs is None else part.inputs.astype(np.float32)
-            return self._encode(find_windows(weights, part.corpus, inputs, part.near))
+    def _measure(self, run: fitting.Run, weights: Weights, topics: np.ndarray) -> WordStatistics:
+        encode = make_encoder(weights, self.settings, self.device)
+        return average_words(run.survey, weights, encode, topics)
 
-        self._weights = weights
-        for stale in DERIVED:
-            self.__dict__.pop(stale, None)
-        workers = run.workers if self.device == "cpu" else 1
-        self._statistics = average_words(
-            encode, run.sample, topic_counts, self.vector_size, workers
-        )
+    def _go_on(self, later: History, **changes: Any) -> None:
+        done = self.history[-1]["step"] if self.history else 0
+        history = [*self.history, *({**record, "step": record["step"] + done} for record in later)]
+        self._adopt(replace(self._saved, history=history, **changes))
+
+    def _adopt(self, saved: SavedJTW) -> None:
+        """Answer from `saved`, and forget all that was derived from earlier weights."""
+        self.__dict__ = {
+            **self._resources(),
+            "_saved": saved,
+            "_weights": saved.weights,
+            "settings": JTWSettings.of(**saved.settings),
+            "id2word": make_dictionary(saved.words),
+            "fillers": saved.fillers,
+            "random_state": saved.random_state,
+            "history": saved.history,
+        }
+
+    def _resources(self) -> dict[str, Any]:
+        return {"device": self.device, "_workers": self._workers, "_cluster": self._cluster}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"bundle": self.to_bundle(), **self._resources()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        bundle = state["bundle"] if "bundle" in state else pickled_jtw(state)
+        vars(self).update(vars(self.from_bundle(bundle, device=gpu_optional(state["device"]))))
+        self._workers, self._cluster = state.get("_workers"), state.get("_cluster")
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on. It says nothing of the device."""
-        meta = {
-            "words": self._words(),
-            "fillers": list(self.fillers),
-            "num_topics": self.num_topics,
-            "input_width": self.input_width,
-            "settings": asdict(self.settings),
-            "random_state": self.random_state,
-            "history": self.history,
-        }
-        statistics = {f"word_{name}": array for name, array in vars(self._statistics).items()}
-        return Bundle(_KIND, meta, {**self._weights, **statistics, "counts": self._counts})
+        return replace(self._saved.to_bundle(), kind=_KIND)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
         """Rebuild a model, checking every value before a kernel can see it."""
         model = cls.__new__(cls)
-        words, width = bundle.value("words", list), bundle.value("input_width", (int, type(None)))
-        settings, history = bundle.value("settings", dict), bundle.value("history", list)
-        topics, seed = bundle.value("num_topics", int), bundle.value("random_state", int)
-        if not words or {type(word) for word in words} != {str} or len(set(words)) < len(words):
-            raise bundle.damaged("its words are not distinct strings")
-        model.fillers = bundle.optional("fillers", list, [])
-        if not all(isinstance(filler, str) for filler in model.fillers):
-            raise bundle.damaged("its fillers are not strings")
-        try:
-            model.settings = JTWSettings.of(**{"recipe": "bag"} | settings)  # Format 1's recipe.
-            model.random_state = check_int("random_state", seed, 0)
-            check_int("num_topics", topics, 1, MAX_TOPICS)
-            check_int("input_width", 1 if width is None else width, 1)
-            model.history = [
-                {"step": int(record["step"]), **{term: float(record[term]) for term in TERMS}}
-                for record in history
-            ]
-        except (KeyError, TypeError, ValueError) as error:
-            raise bundle.damaged(str(error).rstrip(".")) from error
-        model.id2word = make_dictionary(words)
-        sizes = Sizes(len(words), topics, width, len(model.fillers))
-        if width is not None and model.settings.recipe == "slot":
-            raise bundle.damaged("its recipe takes no front end")
-        model._weights = {
-            name: np.array(bundle.array(name, np.float32, shape, -_LARGEST_WEIGHT, _LARGEST_WEIGHT))
-            for name, shape in shapes(model.settings, sizes).items()
-        }
-        model._counts = bundle.array("counts", np.int64, (len(words),), 0)
-        model._statistics = WordStatistics(
-            bundle.array("word_seen", np.int64, (len(words),), 0),
-            bundle.array("word_means", np.float32, (len(words), model.vector_size)),
-            bundle.array("word_sigmas", np.float32, (len(words), model.vector_size), 1e-6),
-            bundle.array("word_topics", np.float32, (len(words), topics), 0, 1.001),
-        )
+        model._adopt(SavedJTW.from_bundle(upgrade_jtw(bundle) if bundle.version < 3 else bundle))
         return model.configure(device=device)
 
     def save(self, fname: str | os.PathLike[str]) -> None:
@@ -326,29 +304,12 @@ class JTWModel(FittedJTW, FixedSettings):
         return cls.from_bundle(Bundle.load(fname, _KIND), device=device)
 
 
-def _settings_for(settings: dict[str, Any], has_neighbours: bool) -> JTWSettings:
-    """A bag of words has no neighbours to read, and a front end has read them already."""
-    if not has_neighbours and JTWSettings.of(**settings).recipe == "slot":
-        settings = settings | {"recipe": "bag"}
-    return JTWSettings.of(**settings)
+def _one_blas_thread() -> Any:
+    """OpenBLAS's own threads deadlock in LU after a fork, and their number changes its rounding."""
+    return threadpool_limits(1, "blas")
 
 
-def _check_partner(hct: HCTModel | None, dictionary: Dictionary, num_topics: int) -> None:
-    if hct is not None and hct.num_topics != num_topics:
-        raise ValueError(
-            f"JTW is to have {num_topics} topics, but hct has {hct.num_topics}. The two share one "
-            "numbering, so give them the same num_topics."
-        )
-    if hct is not None and hct.id2word.token2id != dictionary.token2id:
-        raise ValueError(
-            f"id2word ({len(dictionary):,} words) differs from hct's ({len(hct.id2word):,}). The "
-            "two share one vocabulary, so leave id2word out."
-        )
-
-
-def _topic_counts(hct: HCTModel | None, num_terms: int, num_topics: int) -> np.ndarray:
-    return np.zeros((num_terms, num_topics), np.float32) if hct is None else hct.word_topic_counts
-
-
-def _global_vectors(hct: HCTModel | None) -> np.ndarray | None:
-    return None if hct is None else hct.global_vectors
+def _topics_of(hct: HCTModel | None, num_terms: int, num_topics: int) -> Topics:
+    if hct is None:
+        return Topics(np.zeros((num_terms, num_topics), np.float32), None)
+    return Topics(hct.word_topic_counts, hct.global_vectors)

@@ -1,29 +1,20 @@
-"""JTW in torch: the encoder, both decoders and the negative ELBO.
+"""JTW in torch: the encoder, both decoders and the negative ELBO, for every recipe and device.
 
 Shapes: S runs of L pivots with a margin of R tokens, so T = L + 2R tokens a run.
 """
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from .batches import Minibatch
 from .kernels import LOG_SIGMA_LIMIT, LOG_WEIGHT_LIMIT, NORM_FLOOR
-from .parameters import WORD_TABLES, Weights, fixed_arrays
+from .parameters import Weights, fixed_arrays
 from .settings import JTWSettings
-
-
-class Loss(NamedTuple):
-    """Means over a minibatch's pivots, in nats. Only `total` carries a gradient."""
-
-    total: Tensor
-    pivot: Tensor
-    context: Tensor
-    kl: Tensor
 
 
 def affine(layer: Tensor, vectors: Tensor) -> Tensor:
@@ -71,9 +62,8 @@ def pool(
     attention = (gains[2] * (query @ vectors[:shown].mT)).clamp(max=LOG_WEIGHT_LIMIT).exp()
     attended = direction((shares[:shown] * attention) @ vectors[:shown, :, :size])
     if near is None:
-        return own + gains[1] * torch.cat(
-            [attended, direction(shares[shown:] @ vectors[shown:])]
-        ), None
+        unaided = direction(shares[shown:] @ vectors[shown:])
+        return own + gains[1] * torch.cat([attended, unaided]), None
     bag = direction(shares @ vectors)
     slot, unaided = slot_network(bag, near, layers), gains[1] * direction(bag[..., :size])
     pooled = torch.cat([torch.cat([gains[1] * attended, unaided[shown:]]), slot], -1)
@@ -104,102 +94,69 @@ def topic_mixture(z: Tensor, layers: Mapping[str, Tensor]) -> Tensor:
     return affine(layers["topic"], z).softmax(-1)
 
 
-class JTWNetwork(nn.Module):
-    """The trainable form of `Weights`. `forward` uses every parameter, as DDP requires.
+def negative_elbo(
+    arrays: Mapping[str, Tensor],
+    batch: Minibatch,
+    nearness: Tensor,
+    predicted: Tensor,
+    settings: JTWSettings,
+) -> Tensor:
+    """Estimate Equation 9's pivot, context and KL terms, with one sample of z for each pivot.
 
-    Word tables are sparse `nn.Embedding`s, which is how DDP knows to exchange only touched rows.
+    `arrays` is `batch.gather(weights)`, and the next two are `batch.windows`. Where the word is
+    hidden, it is all that z must predict: the encoder has read the rest.
     """
+    noise, inputs, log_draws = (
+        torch.tensor(each, device=nearness.device)
+        for each in (batch.noise, batch.inputs, batch.log_draws)
+    )
+    shown, middle = slice(batch.shown), batch.middle
+    if "pivot" in arrays:
+        pivot, context = arrays["pivot"], arrays["context"]
+    else:
+        pivot = inputs[:, middle] @ arrays["pivot_map"]
+        context = F.pad(inputs @ arrays["context_map"], (0, 1))
+    near = arrays["neighbours"].flatten(2) if "neighbours" in arrays else None
+    query = pivot if near is None else context[shown, middle, :-1]
+    pooled, _ = pool(pivot, query, context, nearness, near, arrays, settings)
+    mean, log_sigma = posterior(pooled, arrays, settings.recipe)
+    z = mean + log_sigma.exp() * noise  # Equation 4.
+    zeta = topic_mixture(z[shown], arrays)
 
-    def __init__(
-        self, weights: Weights, settings: JTWSettings, frozen: Collection[str] = ()
-    ) -> None:
-        super().__init__()
-        self.settings = settings
-        self.tables, self.layers = nn.ModuleDict(), nn.ParameterDict()
-        frozen = fixed_arrays(settings).union(frozen)
-        for name, array in weights.items():
-            tensor, freeze = torch.from_numpy(np.array(array)), name in frozen
-            if name in WORD_TABLES:
-                self.tables[name] = nn.Embedding.from_pretrained(tensor, freeze, sparse=True)
-            else:
-                self.layers[name] = nn.Parameter(tensor, requires_grad=not freeze)
-
-    def weights(self) -> Weights:
-        """Return a copy of every array, on the CPU."""
-        tensors = {name: table.get_parameter("weight") for name, table in self.tables.items()}
-        tensors.update(self.layers.items())
-        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
-
-    def forward(self, batch: Minibatch) -> Loss:
-        """Estimate the negative ELBO (Equation 9) with one sample of z for each pivot.
-
-        Where the word is hidden, it is all that z must predict: the encoder has read the rest.
-        """
-        layers, settings, reach = dict(self.layers.items()), self.settings, self.settings.reach
-        words, documents, near, dropped, noise, candidates, log_draws, inputs = (
-            torch.as_tensor(array, device=layers["gains"].device) for array in batch[:-1]
-        )
-        places = torch.arange(words.shape[1], device=words.device)
-        shown, middle = slice(batch.shown), slice(reach, -reach)
-        apart = (places - places[middle, None]).abs()
-        bag = (documents[:, None] == documents[:, middle, None]) & ((apart <= reach) & (apart > 0))
-        window = bag[shown] & (apart <= settings.window)
-
-        if "pivot" in self.tables:
-            pivot, context = (
-                self.tables["pivot"](words[shown, middle]),
-                self.tables["context"](words),
-            )
-            if settings.recipe != "paper":
-                # A repeat of the pivot says nothing about its sense, and gives a hidden one away.
-                bag = bag & (words[:, None] != words[:, middle, None])
-        else:
-            pivot = inputs[:, middle] @ layers["pivot_map"]
-            context = F.pad(inputs @ layers["context_map"], (0, 1))
-        nearness = layers["distance"][apart.clamp(max=reach)] * (bag & ~dropped[:, None])
-        beside = self.tables["neighbours"](near).flatten(2) if "neighbours" in self.tables else None
-        query = pivot if beside is None else context[shown, middle, :-1]
-        pooled, _ = pool(pivot, query, context, nearness, beside, layers, settings)
-        mean, log_sigma = posterior(pooled, layers, settings.recipe)
-        z = mean + log_sigma.exp() * noise  # Equation 4.
-        zeta = topic_mixture(z[shown], layers)
-
-        denominator = candidates, log_draws
-        context_loss = self._word_loss(
-            "beta", zeta, words[shown, None], *denominator
-        )  # Equation 7.
-        if "pivot" in self.tables:
-            pivot_loss = self._word_loss("output", z, words[:, middle, None], *denominator)  # 5.
-        else:
-            decoded = F.normalize(affine(layers["pivot_decoder"], z), dim=-1)
-            power = settings.angle_weight
-            pivot_loss = power * angle_loss((decoded * inputs[:, middle]).sum(-1))
-            decoded = F.normalize(affine(layers["context_decoder"], zeta), dim=-1)
-            share = power / (2 * settings.window)
-            context_loss = context_loss + share * angle_loss(decoded @ inputs.mT)
-
-        terms = pivot_loss.mean(), (context_loss * window).sum() / pivot_loss.numel()
-        kl = prior_kl(mean, log_sigma).mean()
-        total = terms[0] + terms[1] + settings.kl_weight * kl
-        return Loss(total, terms[0].detach(), terms[1].detach(), kl.detach())
-
-    def _word_loss(
-        self, table: str, states: Tensor, targets: Tensor, candidates: Tensor, log_draws: Tensor
-    ) -> Tensor:
-        """-log softmax(table · state + bias)[target].
-
-        `targets` is (S, L, 1) for a word each state, or (S, 1, T) for every word of its run.
-        """
-        rows = self.tables[table](torch.cat([candidates, targets.flatten()]))
-        rivals, rows = rows.split([len(candidates), targets.numel()])
-        rows = rows.view(len(targets), targets.shape[1] * targets.shape[2], rows.shape[-1])
+    def word_loss(rows: Tensor, states: Tensor, span: int) -> Tensor:
+        """-log softmax(row · state + bias), for the `span` targets of each group of states."""
+        rivals, targets = rows.tensor_split([len(log_draws)])
+        targets = targets.view(len(states), span, rows.shape[1])
         log_total = F.linear(states, rivals[:, :-1], rivals[:, -1] - log_draws).logsumexp(-1, True)
-        vectors, bias = rows.split([states.shape[-1], 1], -1)
-        if table == "beta":
-            logits = states @ vectors.mT + bias.mT
-        else:
-            logits = (states * vectors).sum(-1, keepdim=True) + bias
-        if self.settings.softmax == "full":
-            return log_total - logits
+        gaps = log_total - F.pad(states, (0, 1), value=1) @ targets.mT
         # The target joins the sampled denominator, which keeps the loss above zero.
-        return F.softplus(log_total - logits)
+        return gaps if settings.softmax == "full" else F.softplus(gaps)
+
+    context_loss = word_loss(arrays["beta"], zeta, context.shape[1])  # Equation 7.
+    if "pivot" in arrays:
+        pivot_loss = word_loss(arrays["output"], z.flatten(0, 1)[:, None], 1)  # Equation 5.
+    else:
+        decoded = F.normalize(affine(arrays["pivot_decoder"], z), dim=-1)
+        pivot_loss = settings.angle_weight * angle_loss((decoded * inputs[:, middle]).sum(-1))
+        decoded = F.normalize(affine(arrays["context_decoder"], zeta), dim=-1)
+        share = settings.angle_weight / (2 * settings.window)
+        context_loss = context_loss + share * angle_loss(decoded @ inputs.mT)
+    terms = pivot_loss, context_loss * predicted, prior_kl(mean, log_sigma)
+    return batch.share * torch.stack([term.sum() for term in terms])
+
+
+def gradient(
+    arrays: Weights, batch: Minibatch, settings: JTWSettings, device: str
+) -> tuple[np.ndarray, Weights]:
+    """Return the loss's three terms, and its slope for each of the `arrays` that is trained."""
+    tensor = partial(torch.tensor, device=device)
+    trained = [name for name in arrays if name not in fixed_arrays(settings)]
+    # A caller's no_grad or inference_mode block must not stop training.
+    with torch.inference_mode(False), torch.enable_grad():
+        tensors = {name: tensor(a, requires_grad=name in trained) for name, a in arrays.items()}
+        nearness, predicted = map(tensor, batch.windows(arrays["distance"], settings))
+        terms = negative_elbo(tensors, batch, nearness, predicted, settings)
+        total = terms[0] + terms[1] + settings.kl_weight * terms[2]
+        slopes = torch.autograd.grad(total, [tensors[name] for name in trained])
+    found = {name: slope.cpu().numpy() for name, slope in zip(trained, slopes, strict=True)}
+    return terms.detach().cpu().numpy(), found

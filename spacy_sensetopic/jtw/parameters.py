@@ -1,6 +1,6 @@
-"""The model's arrays by name: what NumPy encodes with, torch trains, and a Bundle stores.
+"""The model's arrays by name: what the encoders read, training moves and a Bundle stores.
 
-V words, F fillers, D dimensions, K topics, H hidden units, W the width of a front end's vectors. A
+V words, F fillers, D dimensions, K topics, H hidden units, W the width of an encoder's vectors. A
 dense layer's bias is its last row; a decoder table's bias is its last column.
 """
 
@@ -8,7 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .settings import NEIGHBOURS, JTWSettings
+from gensim_ext import Bundle
+from gensim_ext.storage.records import Array
+
+from .settings import JTWSettings
 
 Weights: TypeAlias = dict[str, np.ndarray]
 
@@ -23,8 +26,24 @@ _RANDOM_SCALE = 0.1**0.5
 _SLOT_SCALE = 0.2
 
 
+class NamedArrays(Array):
+    """How a `Record` saves a dict of float32 arrays, whose values lie within ± `limit`."""
+
+    def __init__(self, limit: float = np.inf) -> None:
+        self.limit = limit
+
+    def write(self, bundle: Bundle, name: str, value: Weights) -> None:
+        bundle.add(name, Bundle(name, {}, value))
+
+    def read(self, bundle: Bundle, name: str, sizes: dict[str, int]) -> Weights:
+        part, bounds = bundle.part(name), (-self.limit, self.limit)
+        return {
+            k: np.array(part.array(k, np.float32, a.shape, *bounds)) for k, a in part.arrays.items()
+        }
+
+
 class Sizes(NamedTuple):
-    """What the corpus decides of the arrays' shapes. `width` is a front end's, if there is one."""
+    """What the corpus decides of the arrays' shapes. `width` is an encoder's, if there is one."""
 
     words: int
     topics: int
@@ -65,7 +84,7 @@ def shapes(settings: JTWSettings, sizes: Sizes) -> dict[str, tuple[int, ...]]:
         found |= {
             "posterior": (hidden + 1, size),  # log σ alone.
             "neighbours": (FIRST_FILLER_ROW + sizes.fillers + sizes.words, settings.neighbour_size),
-            "slot_hidden": (size + 2 * NEIGHBOURS * settings.neighbour_size + 1, units),
+            "slot_hidden": (size + 2 * settings.neighbours * settings.neighbour_size + 1, units),
             "slot_output": (units + 1, rest),
             "slot_linear": (size + 1, rest),
         }

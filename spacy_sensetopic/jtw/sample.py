@@ -1,6 +1,6 @@
 """Bounded samples of a corpus, for the steps that need their tokens in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,13 +10,12 @@ from gensim_ext import EncodedCorpus, progress, require_memory
 from gensim_ext.runtime.vectors import unit
 
 from .parameters import FIRST_FILLER_ROW
-from .settings import NEIGHBOURS
 from .windows import bag_order, neighbour_rows
 
-# inputs(first, end) gives a front end's vector for each token of `corpus.slice(first, end)`.
+# inputs(first, end) gives an encoder's vector for each token of `corpus.slice(first, end)`.
 InputSource: TypeAlias = Callable[[int, int], np.ndarray]
 
-_RUN = 2048
+_RUN, _RUNS = 2048, 512  # A run's fewest tokens, and the runs that fill a large sample.
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class TrainingSample:
     """Topic words in window order, and what the encoder reads beside them.
 
     Attributes:
-        inputs: over a front end, their unit vectors (N, W) in float16.
+        inputs: over an encoder, their unit vectors (N, W) in float16.
         near: in the slot recipe, their neighbours, as in `Windows`.
     """
 
@@ -32,22 +31,16 @@ class TrainingSample:
     inputs: np.ndarray | None = None
     near: np.ndarray | None = None
 
-    def part(self, start: int, stop: int) -> "TrainingSample":
-        """Return tokens `start` to `stop`, sharing this sample's memory."""
-        offsets = self.corpus.offsets
-        inner = offsets[slice(*np.searchsorted(offsets, [start + 1, stop]))]
-        bounds = np.concatenate([[start], inner, [stop]]) - start
-        rows = (None if each is None else each[start:stop] for each in (self.inputs, self.near))
-        return TrainingSample(EncodedCorpus(self.corpus.tokens[start:stop], bounds), *rows)
-
-    def batches(self, max_tokens: int) -> list["TrainingSample"]:
-        """Cut into runs of whole documents."""
-        offsets, bounds = self.corpus.offsets, self.corpus.batch_bounds(max_tokens)
-        return [self.part(offsets[first], offsets[end]) for first, end in bounds]
+    def batches(self, max_tokens: int) -> Iterator["TrainingSample"]:
+        """Cut into runs of whole documents, which share this sample's memory."""
+        for first, end in self.corpus.batch_bounds(max_tokens):
+            rows = slice(*self.corpus.offsets[[first, end]])
+            beside = (None if each is None else each[rows] for each in (self.inputs, self.near))
+            yield TrainingSample(self.corpus.slice(first, end), *beside)
 
 
 def check_inputs(inputs: Any, tokens: int, width: int | None) -> np.ndarray:
-    """Return a front end's output as finite float32 (tokens, width), or say what is wrong."""
+    """Return an encoder's output as finite float32 (tokens, width), or say what is wrong."""
     array = np.asarray(inputs, np.float32)
     if tokens == 0 and array.size == 0:
         return np.zeros((0, width or 0), np.float32)
@@ -55,10 +48,10 @@ def check_inputs(inputs: Any, tokens: int, width: int | None) -> np.ndarray:
         raise ValueError(
             f"The encoder's vectors have the shape {array.shape}, and ({tokens}, "
             f"{width or 'width'}) was expected. Give one row for every token, unknown ones too, "
-            "from the front end that the model is trained on."
+            "from the encoder that the model is trained on."
         )
     if not np.isfinite(array).all():
-        raise ValueError("The encoder's vectors hold NaN or infinity. Check the front end.")
+        raise ValueError("The encoder's vectors hold NaN or infinity. Check the encoder.")
     return array
 
 
@@ -68,19 +61,20 @@ def draw_sample(
     max_tokens: int,
     seed: int,
     *,
-    num_fillers: int | None = None,
+    num_fillers: int = 0,
+    side: int = 0,
     inputs: InputSource | None = None,
     width: int | None = None,
 ) -> TrainingSample:
     """Return random runs of documents, in corpus order, with at most `max_tokens` topic words.
 
-    With `num_fillers`, it keeps their neighbours too.
+    It keeps `side` neighbours on each side of them.
     """
 
     def topic_words(run: EncodedCorpus) -> np.ndarray:
         return np.flatnonzero((run.tokens >= 0) & (run.tokens < num_terms))
 
-    runs = list(text.batch_bounds(max(_RUN, len(text.tokens) // 100_000)))
+    runs = list(text.batch_bounds(max(_RUN, max_tokens // _RUNS)))
     chosen, room = {}, max_tokens
     for index in np.random.default_rng([seed, 2]).permutation(len(runs)):
         if taken := min(room, len(topic_words(text.slice(*runs[index])))):
@@ -89,11 +83,11 @@ def draw_sample(
             break
 
     size, lengths, vectors, near, filled = max_tokens - room, [], None, None, 0
-    require_memory(size * (4 + 8 * NEIGHBOURS), "JTW's sample", "Lower epochs or max_steps.")
+    require_memory(size * (4 + 8 * side), "JTW's sample", "Lower epochs or max_steps.")
     tokens = np.empty(size, np.int32)
-    if num_fillers is not None:
+    if side:
         kind = np.min_scalar_type(FIRST_FILLER_ROW + num_fillers + num_terms)
-        near = np.empty((size, 2 * NEIGHBOURS), kind)
+        near = np.empty((size, 2 * side), kind)
     description = "Encoder" if inputs else "Sampling"
     for (first, end), taken in progress(sorted(chosen.items()), description=description):
         run, place = text.slice(first, end), slice(filled, filled + taken)
@@ -104,7 +98,7 @@ def draw_sample(
         sizes = np.diff(np.minimum(known.offsets, taken))
         lengths.append(sizes[sizes > 0])
         if near is not None:
-            near[place] = neighbour_rows(run, num_terms, num_fillers or 0)[rows]
+            near[place] = neighbour_rows(run, num_terms, num_fillers, side)[rows]
         if inputs is not None:
             block = check_inputs(inputs(first, end), len(run.tokens), width)
             if vectors is None:

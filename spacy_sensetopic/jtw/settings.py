@@ -7,13 +7,14 @@ from typing import Annotated, Any, Self
 from gensim_ext.runtime.settings import CheckedSettings, number, one_of, whole
 
 MAX_TOPICS = 10_000
-NEIGHBOURS = 3
-"""Tokens on each side that are read in order. Two and five scored the same on the tuning sets."""
+SAMPLE_TOKENS = 12_000_000
+"""The most topic words that a fit holds in memory, unless it is asked to train on more."""
 
 # Each recipe's departures from the defaults of `JTWSettings`.
 _RECIPES: dict[str, dict[str, Any]] = {
     "slot": {},
     "bag": {
+        "batch_size": 2048,
         "kl_weight": 0.1,
         "learning_rate": 0.0005,
         "word_rate": 0.05,
@@ -23,18 +24,20 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "paper": {
         "init": "random",
         "hidden_size": 100,
+        "batch_size": 2048,
         "softmax": "full",
         "kl_weight": 1.0,
         "learning_rate": 0.0005,
+        "word_rate": 0.15,
         "pivot_dropout": 0.0,
         "context_dropout": 0.0,
     },
 }
 # The default budget grows as the square root of the corpus: one of this many topic words is read
-# once, and one of four times as many, half. Reading five times as much gained nothing on wide.
-_ONE_EPOCH_TOKENS = 1_500_000
-_MOST_EPOCHS = 3  # After more, the model recites a small corpus.
-_MOST_TOKENS = 12_000_000  # As many as the warm start holds in memory.
+# once, and one of four times as many, half. Reading twice as much gained nothing on wide.
+_ONE_EPOCH_TOKENS = 375_000
+_MOST_EPOCHS = 1.5
+_MOST_TOKENS = 6_000_000
 # The bag and paper recipes take this many epochs, and the bag learns nothing after these steps.
 _PLAIN_EPOCHS = 2
 _BAG_STEPS = 600
@@ -55,18 +58,19 @@ class JTWSettings(CheckedSettings):
     init: Annotated[str, one_of("warm", "random")] = "warm"
     epochs: Annotated[float | None, number(0, 1e6)] = None
     max_steps: Annotated[int | None, whole(0)] = None
-    batch_size: Annotated[int, whole(1, 1 << 20)] = 2048
+    batch_size: Annotated[int, whole(1, 1 << 20)] = 1024
     softmax: Annotated[str, one_of("sampled", "full")] = "sampled"
     negatives: Annotated[int, whole(1, 1 << 16)] = 256
     kl_weight: Annotated[float, number(0)] = 0.03
-    learning_rate: Annotated[float, number(0, 1)] = 0.004
-    word_rate: Annotated[float, number(0, 10)] = 0.15
+    learning_rate: Annotated[float, number(0, 1)] = 0.01
+    word_rate: Annotated[float, number(0, 10)] = 0.25
     pivot_dropout: Annotated[float, number(0, 1)] = 0.875
     context_dropout: Annotated[float, number(0, 1)] = 0.2
     angle_weight: Annotated[float, number(0, exclusive=True)] = 200.0
     encoder_tokens: Annotated[int, whole(1)] = 200_000
     topic_bias: Annotated[float, number(0, 1)] = 0.5
     recipe: Annotated[str, one_of(*_RECIPES)] = "slot"
+    neighbours: Annotated[int, whole(2, 10)] = 2
     neighbour_size: Annotated[int, whole(1, 1024)] = 48
     slot_units: Annotated[int, whole(1, 4096)] = 128
 
@@ -83,9 +87,6 @@ class JTWSettings(CheckedSettings):
             raise ValueError(
                 "init is 'warm', but the paper's encoder has no warm start. Leave init out."
             )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"recipe": "bag"} | state)  # Format 1 had no other.
 
     @property
     def reach(self) -> int:

@@ -1,13 +1,18 @@
-"""The two comparisons of Section 3.5: cosine between means, and KL between Gaussians."""
+"""Comparing words (Section 3.5), and lexical substitution (Section 5.2)."""
 
 import numpy as np
 
 from gensim_ext.runtime.vectors import unit
 
+from .parameters import Weights
 
-def cosine(mean: np.ndarray, other_mean: np.ndarray) -> np.ndarray:
-    """Return the cosine along the last axis; 0 where a vector is zero."""
-    return (unit(mean) * unit(other_mean)).sum(axis=-1)
+# In nats beside the decoder's logit. The first two were tuned on the substitution task's trial
+# items, and the others by reading lists of substitutes.
+_BAG_WEIGHT = 3.0  # Of the logit's part that comes from the wide bag.
+_NEARNESS = 16.0  # For a cosine of 1 between a candidate's vector and the token's.
+_LIKENESS = 20.0  # For a cosine of 1 with the word itself.
+_FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
+REPEAT = 12.0  # Against a word that already stands nearby, which the bag would favour.
 
 
 def gaussian_kl(
@@ -17,3 +22,27 @@ def gaussian_kl(
     ratio = np.square(sigma / other_sigma)
     gap = np.square((mean - other_mean) / other_sigma)
     return 0.5 * (ratio + gap - 1 - np.log(ratio)).sum(axis=-1)
+
+
+class SubstituteScorer:
+    """How well each word would stand in a token's place. Without a slot, that is their cosine."""
+
+    def __init__(self, weights: Weights, word_means: np.ndarray, bag_size: int) -> None:
+        self._means = unit(word_means)
+        if "neighbours" in weights:
+            rows, self._bias = weights["output"][:, :-1], weights["output"][:, -1]
+            self._rows = np.hstack([_BAG_WEIGHT * rows[:, :bag_size], rows[:, bag_size:]])
+            self._kinds = np.hstack([unit(rows - rows.mean(0)), unit(weights["context"][:, :-1])])
+
+    def __call__(
+        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray
+    ) -> np.ndarray:
+        scores = unit(means) @ self._means.T
+        if slots is None:
+            return scores
+        scores = _NEARNESS * scores + slots @ self._rows.T  # Equation 5.
+        if words is None:
+            return scores
+        # Much of the vocabulary would fit a slot, but change its sense.
+        own = self._kinds[np.maximum(words, 0)] * (np.asarray(words) >= 0)[:, None]
+        return scores + _FREQUENCY * self._bias + _LIKENESS / 2 * own @ self._kinds.T

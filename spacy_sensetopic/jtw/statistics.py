@@ -1,72 +1,134 @@
-"""Each word's posterior, averaged over its occurrences (Section 3.5)."""
+"""Each word's posterior, averaged over its occurrences (Section 3.5), and centring by it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from gensim_ext import EncodedCorpus, progress, thread_runner
+from gensim_ext.storage.records import Array, Record
 
 from .encoder import Encoding
 from .kernels import add_rows
+from .parameters import Weights
 from .sample import TrainingSample
+from .settings import JTWSettings
+from .windows import Windows, find_windows
 
-Encode = Callable[[TrainingSample], Encoding]
-_BATCH = 1 << 13
+_BATCH = 1 << 15
+_USES = 128  # Of a word. More would hardly move their mean.
+_CENTRING_USES = 32
+# The shares that centring takes off, tuned on TWSI, SemCor and half of MEN.
+_BAG_SHARE = 0.8
+_SLOT_SHARE = 0.3
+_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
-class WordStatistics:
-    """Means over each word's `seen` (V,) occurrences: μ (V, D), σ (V, D) and ζ (V, K)."""
+class WordStatistics(Record):
+    """Means over each word's `seen` occurrences, or a sample of them: μ, σ and ζ."""
 
-    seen: np.ndarray
-    means: np.ndarray
-    sigmas: np.ndarray
-    topics: np.ndarray
+    seen: Annotated[np.ndarray, Array(np.int64, "V", low=0)]
+    means: Annotated[np.ndarray, Array(np.float32, "V", "D")]
+    sigmas: Annotated[np.ndarray, Array(np.float32, "V", "D", low=1e-6)]
+    topics: Annotated[np.ndarray, Array(np.float32, "V", "K", low=0)]
+
+    def tables(self) -> list[np.ndarray]:
+        return [self.means, self.sigmas, self.topics]
 
     def merged(self, later: "WordStatistics") -> "WordStatistics":
         """Pool with the statistics of more text, whose vocabulary may be longer."""
-        old = len(self.seen)
-        seen = later.seen.copy()
+        old, seen, tables = len(self.seen), later.seen.copy(), list(map(np.copy, later.tables()))
         seen[:old] += self.seen
         share = (later.seen[:old] / np.maximum(seen[:old], 1))[:, None].astype(np.float32)
-        tables = []
-        for name in ("means", "sigmas", "topics"):
-            table = getattr(later, name).copy()
-            table[:old] = (1 - share) * getattr(self, name) + share * table[:old]
-            tables.append(table)
+        for earlier, table in zip(self.tables(), tables, strict=True):
+            table[:old] = (1 - share) * earlier + share * table[:old]
         return WordStatistics(seen, *tables)
 
 
-def average_words(
-    encode: Encode, sample: TrainingSample, topic_counts: np.ndarray, size: int, workers: int
-) -> WordStatistics:
-    """Encode the sample and average by word. `topic_counts` (V, K) places words that it lacks."""
-    num_terms, num_topics = topic_counts.shape
-    totals = [np.zeros((num_terms, width)) for width in (size, size, num_topics)]
-    parts = sample.batches(_BATCH)
-    with thread_runner(workers) as run:
-        for start in progress(range(0, len(parts), workers), description="JTW word vectors"):
-            group = parts[start : start + workers]
-            encodings = run(encode, [(part,) for part in group])
-            for part, found in zip(group, encodings, strict=True):
-                for total, rows in zip(
-                    totals, (found.mean, found.sigma, found.topics), strict=True
-                ):
-                    add_rows(part.corpus.tokens, rows, total)
+@dataclass(frozen=True)
+class Survey:
+    """Encodes a random part of the `sample`, whose words have these `counts`, and averages it."""
 
-    seen = sample.corpus.word_counts(num_terms)
-    tables = [(total / np.maximum(seen, 1)[:, None]).astype(np.float32) for total in totals]
-    missing = np.flatnonzero(seen == 0)
-    if len(missing) and sample.inputs is None:
+    sample: TrainingSample
+    counts: np.ndarray
+    seed: int
+    workers: int
+
+    def __call__(
+        self, weights: Weights, encode: Callable[[Windows], Encoding], uses: np.ndarray | int
+    ) -> tuple[WordStatistics, np.ndarray]:
+        """Return the means over about `uses` of each word, and the sum of all their μ μᵀ."""
+        chances, size = uses / self.counts.clip(1), len(weights["topic"]) - 1
+
+        def read(number: int, part: TrainingSample) -> tuple[np.ndarray, Encoding, np.ndarray]:
+            words = np.asarray(part.corpus.tokens, np.int64)
+            draws = np.random.default_rng([self.seed, 4, number]).random(len(words))
+            rows = np.flatnonzero(draws < chances[words])
+            found = encode(find_windows(weights, part.corpus, part.inputs, part.near).take(rows))
+            return words[rows], found, found.mean.T @ found.mean
+
+        widths = size, size, weights["topic"].shape[1]
+        totals = [np.zeros((len(chances), width), np.float32) for width in widths]
+        seen, scatter = np.zeros(len(chances), np.int64), np.zeros((size, size))
+        parts = list(enumerate(self.sample.batches(_BATCH)))
+        with thread_runner(self.workers) as run:
+            for start in progress(range(0, len(parts), self.workers), description="JTW's words"):
+                for words, found, products in run(read, parts[start : start + self.workers]):
+                    for rows, total in zip(found.arrays(), totals, strict=False):
+                        add_rows(words, rows, total, 0, rows.shape[1])
+                    seen += np.bincount(words, minlength=len(seen))
+                    scatter += products
+        uses = seen.clip(1).astype(np.float32)[:, None]
+        return WordStatistics(seen, *(total / uses for total in totals)), scatter
+
+
+def average_words(
+    survey: Survey,
+    weights: Weights,
+    encode: Callable[[Windows], Encoding],
+    topic_counts: np.ndarray,
+) -> WordStatistics:
+    """Return every word's means. `topic_counts` (V, K) places the words that the sample lacks."""
+    found, _ = survey(weights, encode, _USES)
+    missing = np.flatnonzero(found.seen == 0)
+    if len(missing) and survey.sample.inputs is None:
         alone = EncodedCorpus(missing.astype(np.int32), np.arange(len(missing) + 1, dtype=np.int64))
-        found = encode(TrainingSample(alone))
-        for table, rows in zip(tables, (found.mean, found.sigma, found.topics), strict=True):
-            table[missing] = rows
+        rows = encode(find_windows(weights, alone, None)).arrays()
+        for table, own in zip(found.tables(), rows, strict=False):
+            table[missing] = own
     elif len(missing):
-        # A front end needs a sentence, so such a word stands at the centre of its topics.
+        # An encoder needs a sentence, so such a word stands at the centre of its topics.
         shares = topic_counts + 1e-3
         shares /= shares.sum(axis=1, keepdims=True)
-        for table, total in zip(tables, totals, strict=True):
-            table[missing] = shares[missing] @ (shares.T @ total / (shares.T @ seen)[:, None])
-    return WordStatistics(seen, *tables)
+        uses = shares.T * survey.counts
+        for table in found.tables():
+            table[missing] = shares[missing] @ (uses @ table / uses.sum(axis=1, keepdims=True))
+    return WordStatistics(survey.counts, *found.tables())
+
+
+def centre_words(
+    survey: Survey, weights: Weights, encode: Callable[[Windows], Encoding], settings: JTWSettings
+) -> Weights:
+    """Take part of each word's usual context off its pivot. The layers above answer as before.
+
+    What all of a word's uses share says nothing of its senses. It also differs between a word's
+    inflections, and pulls its vector towards its part of speech. All of it would hurt rare senses.
+    """
+    found, scatter = survey(weights, encode, _CENTRING_USES)
+    gain, size, seen = weights["gains"][0], settings.vector_size, found.seen[:, None]
+    shares = np.where(np.arange(size) < settings.bag_size, _BAG_SHARE, _SLOT_SHARE)
+    shifts, totals = (
+        shares * (found.means - gain * weights["pivot"]) * (seen > 0),
+        seen * found.means,
+    )
+    # The least-squares map from a token's new mean back to its old one goes into the next layers.
+    mixed = scatter - shifts.T @ totals
+    moved = mixed - totals.T @ shifts + shifts.T @ (seen * shifts)
+    ridge = _RIDGE * max(np.trace(moved) / size, 1) * np.eye(size)
+    back = np.linalg.solve(moved + ridge, mixed + ridge)
+    changed = {"pivot": weights["pivot"] - shifts / gain}
+    for name in ("hidden", "topic"):
+        changed[name] = np.vstack([back @ weights[name][:-1], weights[name][-1]])
+    return weights | {name: array.astype(np.float32) for name, array in changed.items()}

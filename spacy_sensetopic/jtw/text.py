@@ -50,7 +50,7 @@ def read_training_text(
 def _read_with_unknowns(
     corpus: Any, id2word: Any, inputs: InputSource, grow: bool
 ) -> tuple[EncodedCorpus, Dictionary]:
-    """A front end has a row for every token, so unknown ones keep their place."""
+    """An encoder has a row for every token, so unknown ones keep their place."""
     if not callable(inputs):
         raise TypeError(
             f"inputs is a {type(inputs).__name__}. Pass a function inputs(first, end) that returns "

@@ -1,141 +1,160 @@
-"""Algorithm 1: minibatch descent on the negative ELBO."""
+"""Algorithm 1: minibatch descent on the negative ELBO.
+
+The weights stay in this process. A minibatch is cut into pieces of a fixed size, whose gradients
+are added in order, so threads and Ray's workers change nothing but the speed.
+"""
 
 import logging
 import math
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from copy import deepcopy
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
-import torch
-from torch import nn
+from threadpoolctl import threadpool_limits
 
-from gensim_ext import progress
+from gensim_ext import progress, thread_runner
 
+from ..encoders.devices import torch_threads
 from .batches import BatchSource, Minibatch
 from .checkpoint import Checkpoint, TrainingState, deferred_interrupt
-from .history import TERMS
-from .network import JTWNetwork
-from .optimizer import Optimizer
+from .gradient import slot_gradient
+from .kernels import step_rows
+from .parameters import Weights
 from .settings import JTWSettings
 
 logger = logging.getLogger(__name__)
 
+History: TypeAlias = list[dict[str, int | float]]
+"""A record for each group of steps: its last "step", and its mean of each of TERMS."""
+TERMS = ("loss", "pivot", "context", "kl")
+Gradient: TypeAlias = tuple[np.ndarray, Weights]
+Differentiate: TypeAlias = Callable[[Weights, list[Minibatch]], list[Gradient]]
+
 # Each table's step relative to `word_rate`, in proportion to the length of its rows.
 _TABLE_RATES = {"pivot": 0.5, "context": 1.0, "output": 2.0, "beta": 4.0, "neighbours": 3.0}
+# Starting Adagrad's sums above zero keeps a rare word's first gradient from taking a full step.
+_INITIAL_SUM = 2.5e-5
+_MOMENTUM, _DECAY, _EPSILON = 0.9, 0.999, 1e-8
+_RISING_STEPS = 30  # Adam's first steps are as large as any, and would undo the warm start.
+_PIECE_RUNS = 16  # Their rows stay in the processor's cache. A GPU takes the whole minibatch.
 _RECORDS = 50
-# A step over fewer logits than this is too short for threads to pay.
-_THREADED_LOGITS = 1 << 18
-# Adam's first steps are as large as any, and would undo the warm start.
-_RISING_STEPS = 30
+_COLLAPSED_KL = 1.0  # Below a nat, z cannot tell even three words apart.
 
 
-class Trainer:
-    """A network and its optimisers, at some step of a run of `steps`.
-
-    For data-parallel training pass `wrap=DistributedDataParallel`, and give each rank's `step`
-    its own `BatchSource.batch(trainer.done, rank, ranks)`.
-
-    With `known_words`, as in an update, only β and the rows of later words are trained.
-    """
-
-    def __init__(
-        self,
-        state: TrainingState,
-        settings: JTWSettings,
-        steps: int,
-        *,
-        device: str = "cpu",
-        wrap: Callable[[nn.Module], nn.Module] | None = None,
-        known_words: int = 0,
-    ) -> None:
-        frozen: Collection[str] = set(state.weights) - set(_TABLE_RATES) if known_words else ()
-        self.network = JTWNetwork(state.weights, settings, frozen).to(device)
-        self.module = self.network if wrap is None else wrap(self.network)
-        self.steps, self.done = steps, state.step
-        self.history, self._pending = list(state.history), list(state.pending)
-        self._optimizer = Optimizer(state.optimizer, device)
-        self._new_words = len(state.weights["beta"]) - known_words if known_words else None
-
-    def step(self, batch: Minibatch) -> None:
-        """Take one step, at a rate that rises briefly and then falls linearly to zero."""
-        self.network.zero_grad()
-        loss = self.module(batch)
-        loss.total.backward()
-        values = torch.stack(loss).tolist()
-        if not math.isfinite(values[0]):
-            raise FloatingPointError(
-                f"JTW's loss is {values[0]} at step {self.done}. Lower learning_rate or word_rate."
-            )
-        settings, left = self.network.settings, 1 - self.done / self.steps
-        if settings.recipe == "slot":
-            left *= min(1, (self.done + 1) / _RISING_STEPS)
-        for name, table in self.network.tables.items():
-            rate = left * settings.word_rate * _TABLE_RATES[name]
-            rows = table.get_parameter("weight")
-            if rows.requires_grad:
-                # New words are the last rows of every table.
-                new = len(rows) if name == "beta" or self._new_words is None else self._new_words
-                self._optimizer.step_rows(name, rows, rate, len(rows) - new)
-        for name, layer in self.network.layers.items():
-            if layer.requires_grad:
-                self._optimizer.step_layer(
-                    name, layer, left * settings.learning_rate, self.done + 1
-                )
-        self.done += 1
-        self._pending.append(values)
-        if self.done % math.ceil(self.steps / _RECORDS) == 0 or self.done == self.steps:
-            means = dict(zip(TERMS, np.mean(self._pending, axis=0).tolist(), strict=True))
-            self.history.append({"step": self.done, **means})
-            self._pending = []
-            logger.info(
-                "JTW step %d of %d: loss %.2f, KL %.2f nats a token",
-                *(self.done, self.steps, means["loss"], means["kl"]),
-            )
-
-    def state(self) -> TrainingState:
-        """Return a copy of the state, free of torch and of the device."""
-        weights, arrays = self.network.weights(), self._optimizer.arrays()
-        return TrainingState(weights, self.done, arrays, list(self.history), list(self._pending))
+class PosteriorCollapseWarning(UserWarning):
+    """Training left the posterior at the prior, so the vectors say little about their tokens."""
 
 
 @contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        # A caller's no_grad or inference_mode block must not stop training.
-        with torch.inference_mode(False), torch.enable_grad():
-            yield
-    finally:
-        torch.set_num_threads(before)
+def gradient_function(settings: JTWSettings, device: str) -> Iterator[Callable[..., Gradient]]:
+    """Yield the function of (arrays, piece), with the libraries held to the calling thread."""
+    by_hand = (settings.recipe, settings.init, device) == ("slot", "warm", "cpu")
+    with threadpool_limits(1, "blas"), nullcontext() if by_hand else torch_threads(1):
+        if by_hand:
+            yield partial(slot_gradient, settings=settings)
+        else:
+            from .network import gradient
+
+            yield partial(gradient, settings=settings, device=device)
+
+
+@contextmanager
+def on_threads(settings: JTWSettings, device: str, workers: int) -> Iterator[Differentiate]:
+    """Compute the pieces' gradients in this process."""
+    with gradient_function(settings, device) as gradient, thread_runner(workers) as run:
+        yield lambda weights, pieces: run(
+            lambda piece: gradient(piece.gather(weights), piece), [(each,) for each in pieces]
+        )
 
 
 def train(
     state: TrainingState,
     source: BatchSource,
-    steps: int,
-    *,
-    device: str,
-    workers: int,
+    differentiate: Differentiate,
+    on_gpu: bool,
     checkpoint: Checkpoint | None = None,
     known_words: int = 0,
-) -> TrainingState:
-    """Train in this process from `state` up to step `steps`, and return the final state."""
-    settings = source.settings
-    rivals = len(source.counts) if settings.softmax == "full" else settings.negatives
-    threads = workers if settings.batch_size * rivals >= _THREADED_LOGITS else 1
-    with _torch_threads(threads):
-        trainer = Trainer(state, settings, steps, device=device, known_words=known_words)
-        bar = progress(total=steps, initial=state.step, description="JTW", unit="step")
-        with bar, deferred_interrupt() as interrupted:
-            while trainer.done < steps and not interrupted():
-                trainer.step(source.batch(trainer.done))
-                if trainer.history:
-                    bar.set_postfix(KL=f"{trainer.history[-1]['kl']:.1f}", refresh=False)
-                bar.update()
-                if checkpoint is not None and checkpoint.due():
-                    checkpoint.save(trainer.state())
-            state = trainer.state()
-            if checkpoint is not None:
+) -> tuple[Weights, History]:
+    """Take the steps that `state` has left.
+
+    With `known_words`, as in an update, only β and the rows of later words are trained.
+    """
+    state, settings, steps = deepcopy(state), source.settings, len(state.losses)
+    ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
+    bar = progress(total=steps, initial=state.step, description="JTW", unit="step")
+    with bar, deferred_interrupt() as interrupted:
+        while state.step < steps and not interrupted():
+            batch = source.batch(state.step)
+            pieces = [batch] if on_gpu else batch.pieces(_PIECE_RUNS)
+            terms, slopes = zip(*differentiate(state.weights, pieces), strict=True)
+            pivot, context, kl = np.sum(terms, axis=0, dtype=float).tolist()
+            if not math.isfinite(loss := pivot + context + settings.kl_weight * kl):
+                raise FloatingPointError(
+                    f"JTW's loss is {loss} at step {state.step}. Lower learning_rate or word_rate."
+                )
+            _step(state, pieces, slopes, settings, known_words)
+            state.losses[state.step], state.step = (loss, pivot, context, kl), state.step + 1
+            bar.update()
+            if state.step in ends:
+                means = state.losses[ends[ends.index(state.step) - 1] : state.step].mean(axis=0)
+                message = "JTW step %d of %d: loss %.2f, KL %.2f nats a token"
+                logger.info(message, state.step, steps, means[0], means[-1])
+            if checkpoint is not None and checkpoint.due():
                 checkpoint.save(state)
-    return state
+        if checkpoint is not None:
+            checkpoint.save(state)
+    history = [
+        {"step": end, **dict(zip(TERMS, state.losses[start:end].mean(0).tolist(), strict=True))}
+        for start, end in pairwise(ends)
+    ]
+    if history and history[-1]["kl"] < _COLLAPSED_KL:
+        warnings.warn(
+            f"JTW's posterior has collapsed: its KL is {history[-1]['kl']:.2f} nats a token, and a "
+            f"useful model has well over {_COLLAPSED_KL:g}. Use init='warm', lower kl_weight, or "
+            "train on more text.",
+            PosteriorCollapseWarning,
+            stacklevel=4,
+        )
+    return state.weights, history
+
+
+def _step(
+    state: TrainingState,
+    pieces: list[Minibatch],
+    slopes: tuple[Weights, ...],
+    settings: JTWSettings,
+    known_words: int,
+) -> None:
+    """Move the weights, at a rate that rises briefly and then falls linearly to zero."""
+    number, left = state.step + 1, 1 - state.step / len(state.losses)
+    if settings.recipe == "slot":
+        left *= min(1, number / _RISING_STEPS)
+    new_words = len(state.weights["beta"]) - known_words
+    for name in slopes[0]:
+        array, parts = state.weights[name], [each[name] for each in slopes]
+        if name in _TABLE_RATES:
+            if name not in state.moments:
+                state.moments[name] = np.full(len(array), _INITIAL_SUM, np.float32)
+            ids = np.concatenate([piece.ids(name).ravel() for piece in pieces], dtype=np.int64)
+            rows = np.concatenate([part.reshape(-1, array.shape[1]) for part in parts])
+            # New words are the last rows of every table.
+            first = len(array) - new_words if known_words and name != "beta" else 0
+            rate = left * settings.word_rate * _TABLE_RATES[name]
+            step_rows(ids, rows, rate, first, state.moments[name], array)
+        elif not known_words:
+            if name not in state.moments:
+                state.moments[name] = np.zeros((2, *array.shape), np.float32)
+            adam(sum(parts), left * settings.learning_rate, number, state.moments[name], array)
+
+
+def adam(slope: Any, rate: float, step: int, moments: np.ndarray, layer: np.ndarray) -> None:
+    """Kingma and Ba's update of `layer` and its two `moments`, at the `step` counted from 1."""
+    mean, square = moments
+    mean += (1 - _MOMENTUM) * (slope - mean)
+    square += (1 - _DECAY) * (slope * slope - square)
+    layer -= rate / (1 - _MOMENTUM**step) * mean / (np.sqrt(square / (1 - _DECAY**step)) + _EPSILON)

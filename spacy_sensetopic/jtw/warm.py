@@ -3,18 +3,21 @@
 From a random start the posterior collapses on all but very large corpora.
 """
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
+import scipy.sparse
 from scipy.special import rel_entr
 
 from gensim_ext.runtime.vectors import unit, whitening
 
 from .cooccurrence import leading_eigenvectors, ppmi
-from .encoder import CPUEncoder
-from .kernels import add_rows
 from .parameters import Weights
 from .sample import TrainingSample
 from .settings import JTWSettings
-from .windows import find_windows, standardize
+from .statistics import WordStatistics
+from .windows import standardize
 
 # A context word of corpus share p has the weight a / (a + p) (Arora, Liang and Ma's SIF).
 _SIF = 1e-3
@@ -25,12 +28,23 @@ _WHITENING = 0.75
 _VARIANCE_FLOOR = 0.01
 BAG_GAINS = (6.0, 4.0, 1.0)  # The word, its bag, and the attention to words like it.
 _OUTPUT_SCALE = 2.2  # The decoder's rows, at which the ELBO starts highest.
-_SIGMA = 0.4  # Near where training takes it.
+SIGMA = 0.4  # Near where training takes it.
 # The share of the corpus's word distribution that is mixed into each topic's.
 _TOPIC_SMOOTHING = 0.2
 _TOPIC_RIDGE = 0.1  # Keeps the discriminant finite where topics outnumber dimensions.
 _TOPIC_SHARPNESS = 0.5  # Softens it, since a window's words come from several topics.
+# These three were tuned on half of MEN and on WordNet's synonyms.
+_LEAST_COSINE = 0.3  # Of two forms of a word. It keeps "university" out of "universe".
+_FORM_SHARE = 0.6  # Of another form's weight, beside the word's own.
+_ENOUGH_USES = 2000  # A form weighs the square root of its uses, up to this many.
 _BATCH = 1 << 14
+
+
+class Topics(NamedTuple):
+    """HCT's counts and its global vectors, both (V, K). Without HCT they are zeros and None."""
+
+    counts: np.ndarray
+    vectors: Any
 
 
 def word_rows(vectors: np.ndarray, counts: np.ndarray, topics: np.ndarray | None) -> Weights:
@@ -97,6 +111,25 @@ def _centred(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-2)
 
 
+def pool_forms(
+    forms: Sequence[tuple[str, str]], vectors: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Add to each unit row those of words with its stem, its subjects and at least its length.
+
+    A longer form takes nothing from a shorter, since an ending often hints at a sense ("arms").
+    """
+    (words, stems), size = zip(*forms, strict=True), len(forms)
+    families = np.unique(np.array(stems, object), return_inverse=True)[1]
+    members = scipy.sparse.csr_array((np.ones(size), (np.arange(size), families)))
+    (takers, givers), lengths = (members @ members.T).nonzero(), np.array(list(map(len, words)))
+    alike = np.einsum("ij,ij->i", vectors[takers], vectors[givers]) > _LEAST_COSINE
+    shares = np.where(
+        takers == givers, 1, _FORM_SHARE * (alike & (lengths[takers] <= lengths[givers]))
+    )
+    weighted = np.sqrt(counts.clip(1, _ENOUGH_USES))[:, None] * vectors
+    return unit(scipy.sparse.csr_array((shares, (takers, givers))) @ weighted).astype(np.float32)
+
+
 def fold_in(
     vectors: np.ndarray, sample: TrainingSample, counts: np.ndarray, window: int
 ) -> np.ndarray:
@@ -106,13 +139,12 @@ def fold_in(
     return unit(ppmi(sample.corpus, len(counts), window)[:, :old] @ (weights * vectors))
 
 
-def input_maps(sample: TrainingSample, input_mean: np.ndarray, size: int) -> Weights:
-    """Project a front end's vectors on their principal directions."""
-    assert sample.inputs is not None
+def input_maps(inputs: np.ndarray, input_mean: np.ndarray, size: int) -> Weights:
+    """Project an encoder's vectors on their principal directions."""
     width = len(input_mean)
     scatter = np.zeros((width, width))
-    for start in range(0, len(sample.inputs), _BATCH):
-        vectors = standardize(sample.inputs[start : start + _BATCH], input_mean)
+    for start in range(0, len(inputs), _BATCH):
+        vectors = standardize(inputs[start : start + _BATCH], input_mean)
         scatter += vectors.T @ vectors
     directions = np.zeros((width, size), np.float32)
     directions[:, : min(size, width)] = np.linalg.eigh(scatter)[1][:, ::-1][:, :size]
@@ -121,30 +153,19 @@ def input_maps(sample: TrainingSample, input_mean: np.ndarray, size: int) -> Wei
 
 
 def start_heads(
-    weights: Weights, parts: list[TrainingSample], topic_counts: np.ndarray, settings: JTWSettings
+    weights: Weights, words: WordStatistics, scatter: np.ndarray, topic_counts: np.ndarray
 ) -> None:
-    """Set the layers above the pooled vector, given the tables or maps below it.
+    """Set the layers above the mean, from a `Survey` of it.
 
     The z-to-ζ layer is the linear discriminant of HCT's topics: each token counts towards a
     topic as its word does.
     """
-    num_terms, size = len(topic_counts), len(weights["topic"]) - 1
-    weights["posterior"][:] = 0
-    weights["posterior"][-1, -size:] = np.log(_SIGMA)
-
-    encoder = CPUEncoder(weights, settings)
-    totals, scatter = np.zeros((num_terms, size)), np.zeros((size, size))
-    counts = np.zeros(num_terms, np.int64)
-    for part in parts:
-        pooled = encoder.pool(find_windows(weights, part.corpus, part.inputs, part.near))
-        add_rows(np.array(part.corpus.tokens), pooled, totals)
-        scatter += pooled.T @ pooled
-        counts += part.corpus.word_counts(num_terms)
+    counts, totals, size = words.seen, words.seen[:, None] * words.means, len(scatter)
     shares = topic_counts / np.maximum(topic_counts.sum(axis=1, keepdims=True), 1e-30)
     masses = shares.T @ counts + 1e-3
     centres = shares.T @ totals / masses[:, None]
     covariance = (scatter - centres.T * masses @ centres) / counts.sum()
-    covariance += (_TOPIC_RIDGE * abs(np.trace(covariance)) / size + _SIGMA**2) * np.eye(size)
+    covariance += (_TOPIC_RIDGE * abs(np.trace(covariance)) / size + SIGMA**2) * np.eye(size)
     layer = np.linalg.solve(covariance, centres.T)
     bias = -0.5 * (centres.T * layer).sum(axis=0)
     weights["topic"][:] = _TOPIC_SHARPNESS * np.vstack([layer, bias])

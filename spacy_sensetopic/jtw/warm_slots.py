@@ -10,7 +10,7 @@ from gensim_ext.runtime.vectors import unit, whitening
 
 from .parameters import Weights
 from .sample import TrainingSample
-from .settings import NEIGHBOURS, JTWSettings
+from .settings import JTWSettings
 
 # All of these were tuned on TWSI, SemCor, half of MEN and the substitution task's trial items.
 # The word is quieter than its context, or its inflections would differ more than its senses.
@@ -33,7 +33,7 @@ def slot_vectors(sample: TrainingSample, num_terms: int, num_rows: int, seed: in
     words, blocks = sample.corpus.tokens, []
     counts = sample.corpus.word_counts(num_terms)
     for offset, weight in _OFFSET_WEIGHTS.items():
-        beside = sample.near[:, NEIGHBOURS + offset - (offset > 0)]
+        beside = sample.near[:, sample.near.shape[1] // 2 + offset - (offset > 0)]
         shape, ones = (num_terms, num_rows), np.ones(len(words), np.float32)
         pairs = scipy.sparse.csc_array((ones, (words, beside)), shape)
         totals = np.bincount(beside, minlength=num_rows)

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, kernel
+from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.vectors import unit
 
 from .parameters import EDGE_ROW, FIRST_FILLER_ROW, UNKNOWN_ROW, Weights
-from .settings import NEIGHBOURS
 
 UNKNOWN_PIVOT, COMMON_PIVOT = -1, -2
 # The most frequent fillers, such as "the", are half of a text and have no senses to tell apart.
@@ -26,8 +25,8 @@ class Windows(NamedTuple):
             or else UNKNOWN_PIVOT.
         gaps: (N, 4). With a, b, c, d = gaps[i], token i has `known[a:b]` before it in its
             document and `known[c:d]` after it.
-        near: (N, 2 · NEIGHBOURS), the rows of "neighbours" on each side, if the model has them.
-        tables: over a front end, this batch's own "pivot" and "context" tables.
+        near: (N, any), the rows of "neighbours" on each side, if the model has them.
+        tables: over an encoder, this batch's own "pivot" and "context" tables.
     """
 
     known: np.ndarray
@@ -42,43 +41,21 @@ class Windows(NamedTuple):
         return self._replace(pivots=self.pivots[rows], gaps=self.gaps[rows], near=near)
 
 
-@kernel
-def _find_gaps(pivots: np.ndarray, offsets: np.ndarray, gaps: np.ndarray) -> None:
-    seen = 0
-    for document in range(len(offsets) - 1):
-        first = seen
-        for token in range(offsets[document], offsets[document + 1]):
-            gaps[token, 0], gaps[token, 1] = first, seen
-            seen += pivots[token] >= 0
-            gaps[token, 2] = seen
-        for token in range(offsets[document], offsets[document + 1]):
-            gaps[token, 3] = seen
-
-
-@kernel
-def _find_neighbours(rows: np.ndarray, offsets: np.ndarray, near: np.ndarray) -> None:
-    side = near.shape[1] // 2
-    for document in range(len(offsets) - 1):
-        first, end = offsets[document], offsets[document + 1]
-        for token in range(first, end):
-            for column in range(2 * side):
-                place = token + column - side + (column >= side)
-                near[token, column] = rows[place] if first <= place < end else EDGE_ROW
-
-
-def neighbour_rows(text: EncodedCorpus, num_terms: int, num_fillers: int) -> np.ndarray:
-    """Return int32 (tokens, 2 · NEIGHBOURS), left to right. A bag's neighbours are unknown."""
-    near = np.full((len(text.tokens), 2 * NEIGHBOURS), UNKNOWN_ROW, np.int32)
-    if text.ordered:
-        ids = np.asarray(text.tokens)
-        shift = np.where(ids < num_terms, np.int32(num_fillers), np.int32(-num_terms))
-        rows = np.where(ids < 0, UNKNOWN_ROW, ids + shift + FIRST_FILLER_ROW)
-        _find_neighbours(rows, np.array(text.offsets), near)
-    return near
+def neighbour_rows(text: EncodedCorpus, num_terms: int, num_fillers: int, side: int) -> np.ndarray:
+    """Return int32 (tokens, 2 · side), left to right. A bag's neighbours are unknown."""
+    ids = np.asarray(text.tokens)
+    if not (text.ordered and len(ids)):
+        return np.full((len(ids), 2 * side), UNKNOWN_ROW, np.int32)
+    # The documents end to end, with edges before, between and after them.
+    places = np.arange(len(ids)) + side * np.arange(len(text)).repeat(np.diff(text.offsets))
+    rows = np.full(places[-1] + 2 * side + 1, EDGE_ROW, np.int32)
+    shift = np.where(ids < num_terms, num_fillers, -num_terms) + FIRST_FILLER_ROW
+    rows[places + side] = np.where(ids < 0, UNKNOWN_ROW, ids + shift)
+    return np.column_stack([rows[at:].take(places) for at in range(2 * side + 1) if at != side])
 
 
 def standardize(inputs: np.ndarray, input_mean: np.ndarray) -> np.ndarray:
-    """Centre a front end's vectors by direction: those of a transformer share a narrow cone."""
+    """Centre an encoder's vectors by direction: those of a transformer share a narrow cone."""
     return unit(unit(np.asarray(inputs, np.float32)) - input_mean)
 
 
@@ -98,7 +75,7 @@ def bag_order(corpus: EncodedCorpus) -> np.ndarray:
 def find_windows(
     weights: Weights, text: EncodedCorpus, inputs: np.ndarray | None, near: np.ndarray | None = None
 ) -> Windows:
-    """Return each token's window, over the word tables or over projected front-end vectors.
+    """Return each token's window, over the word tables or over projected encoder vectors.
 
     `near` gives the tokens' neighbours, where `text` has lost its fillers.
     """
@@ -106,13 +83,16 @@ def find_windows(
     pivots = np.where(text.tokens < num_terms, text.tokens, np.int32(COMMON_PIVOT))
     pivots[text.tokens >= num_terms + _COMMON_FILLERS] = UNKNOWN_PIVOT
     order = slice(None) if text.ordered else bag_order(text)
-    shuffled, gaps = pivots[order], np.empty((len(pivots), 4), np.int64)
-    _find_gaps(shuffled, np.array(text.offsets), gaps)
+    shuffled, lengths = pivots[order], np.diff(text.offsets)
+    seen = np.concatenate([[0], np.cumsum(shuffled >= 0)])
+    first, last = seen[text.offsets[:-1]].repeat(lengths), seen[text.offsets[1:]].repeat(lengths)
+    gaps = np.column_stack([first, seen[:-1], seen[1:], last])
     if not text.ordered:
         gaps[order] = gaps.copy()
     if near is None and "neighbours" in weights:
-        num_fillers = len(weights["neighbours"]) - num_terms - FIRST_FILLER_ROW
-        near = neighbour_rows(text, num_terms, num_fillers)
+        rows, width = weights["neighbours"].shape
+        side = (len(weights["slot_hidden"]) - len(weights["slot_linear"])) // (2 * width)
+        near = neighbour_rows(text, num_terms, rows - num_terms - FIRST_FILLER_ROW, side)
     if inputs is None:
         return Windows(shuffled[shuffled >= 0], pivots, gaps, near)
 
@@ -124,7 +104,5 @@ def find_windows(
         vectors = standardize(inputs[start:stop], weights["input_mean"])
         pivot[start:stop] = vectors @ weights["pivot_map"]
         context[start:stop, :size] = vectors @ weights["context_map"]
-    rows = np.arange(len(pivots), dtype=np.int32)
-    return Windows(
-        rows[order][shuffled >= 0], rows, gaps, None, {"pivot": pivot, "context": context}
-    )
+    own, tables = np.arange(len(pivots), dtype=np.int32), {"pivot": pivot, "context": context}
+    return Windows(own[order][shuffled >= 0], own, gaps, None, tables)

@@ -14,8 +14,7 @@ from gensim_ext.runtime import devices
 from spacy_sensetopic.jtw import JTWModel, JTWSettings, torch_encoder
 from spacy_sensetopic.jtw.batches import BatchSource
 from spacy_sensetopic.jtw.encoder import Encoding
-from spacy_sensetopic.jtw.network import JTWNetwork
-from spacy_sensetopic.jtw.optimizer import Optimizer
+from spacy_sensetopic.jtw.network import negative_elbo
 from spacy_sensetopic.jtw.parameters import Sizes, random_weights
 from spacy_sensetopic.jtw.sample import draw_sample
 from spacy_sensetopic.jtw.windows import find_windows
@@ -66,22 +65,18 @@ def test_encoding_stays_on_the_device(recipe, width):
 
 
 @MODELS
-def test_the_loss_and_the_layers_steps_stay_on_the_device(recipe, width):
-    """`meta` has no sparse gradients, so the word tables are held still."""
+def test_the_loss_and_its_gradient_stay_on_the_device(recipe, width):
     settings, weights, inputs = model_of(recipe, width)
-    sample = draw_sample(TEXT, WORDS, 100, 0, num_fillers=FILLERS if recipe == "slot" else None)
+    sample = draw_sample(TEXT, WORDS, 100, 0, num_fillers=FILLERS, side=settings.neighbours)
     if inputs is not None:
         sample = replace(sample, inputs=inputs[: len(sample.corpus.tokens)])
     source = BatchSource(sample, np.ones(WORDS), settings, 0, weights.get("input_mean"))
-    network = JTWNetwork(weights, settings).to("meta")
-    network.tables.requires_grad_(False)
+    batch, meta = source.batch(0), {"device": "meta"}
+    arrays = {k: torch.tensor(a, **meta).requires_grad_() for k, a in batch.gather(weights).items()}
+    windows = [torch.tensor(each, **meta) for each in batch.windows(weights["distance"], settings)]
     with MixedOperations() as mixed:
-        loss = network(source.batch(0))
-        loss.total.backward()
-        for name, layer in network.layers.items():
-            if layer.requires_grad:
-                Optimizer({}, "meta").step_layer(name, layer, 0.1, 1)
-    assert {term.device.type for term in loss} == {"meta"}
+        negative_elbo(arrays, batch, *windows, settings).sum().backward()
+    assert arrays["beta"].grad.device.type == "meta"
     assert not mixed.names
 
 

@@ -13,11 +13,13 @@ from gensim_ext import EncodedCorpus, encode_documents
 from spacy_sensetopic.jtw import JTWSettings, cooccurrence, gaussian_kl
 from spacy_sensetopic.jtw.batches import BatchSource
 from spacy_sensetopic.jtw.encoder import CPUEncoder
-from spacy_sensetopic.jtw.network import JTWNetwork, angle_loss
-from spacy_sensetopic.jtw.optimizer import Optimizer
+from spacy_sensetopic.jtw.gradient import slot_gradient
+from spacy_sensetopic.jtw.kernels import step_rows
+from spacy_sensetopic.jtw.network import angle_loss, gradient
 from spacy_sensetopic.jtw.parameters import Sizes, shapes
 from spacy_sensetopic.jtw.sample import draw_sample
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
+from spacy_sensetopic.jtw.training import adam
 from spacy_sensetopic.jtw.windows import find_windows
 
 V, FILLERS, K = 9, 2, 3
@@ -28,7 +30,7 @@ DOCUMENTS = st.lists(st.lists(st.integers(-1, V + FILLERS - 1), max_size=14), ma
 
 def model_of(recipe, **changes):
     """Settings, and weights that are all random, so that every term counts."""
-    chosen = JTWSettings.of(recipe=recipe, neighbour_size=5, **SIZES | changes)
+    chosen = JTWSettings.of(recipe=recipe, neighbours=3, neighbour_size=5, **SIZES | changes)
     rng = np.random.default_rng(0)
     weights = {
         name: 0.25 * rng.standard_normal(shape, "f")
@@ -132,22 +134,10 @@ def test_rows_do_not_depend_on_the_batch(recipe, documents, lead, ordered):
     np.testing.assert_array_equal(encode(documents), alone)
 
 
-@pytest.mark.parametrize("floats", [0, 1000])
-def test_rare_neighbours_count_as_the_ready_ones_do(monkeypatch, floats):
-    (chosen, weights), rng = model_of("slot"), np.random.default_rng(0)
-    windows = find_windows(weights, corpus_of([rng.integers(-1, V + FILLERS, size=600)]), None)
-    wanted = CPUEncoder(weights, chosen)(windows).mean
-    monkeypatch.setattr("spacy_sensetopic.jtw.encoder._READY_FLOATS", floats)
-    encoder = CPUEncoder(weights, chosen)
-    assert len(encoder._neighbours[2]) < 6 * len(weights["neighbours"])
-    np.testing.assert_allclose(encoder(windows).mean, wanted, rtol=1e-4, atol=1e-5)
-    np.testing.assert_array_equal(encoder(windows.take([7])).mean, encoder(windows).mean[[7]])
-
-
 def source_of(recipe="slot", **changes):
     rng = np.random.default_rng(0)
     text = corpus_of([rng.integers(-1, V + FILLERS, size=size) for size in (1, 9, 0, 40, 4)])
-    sample = draw_sample(text, V, 100, 0, num_fillers=FILLERS if recipe == "slot" else None)
+    sample = draw_sample(text, V, 100, 0, num_fillers=FILLERS, side=3 * (recipe == "slot"))
     return BatchSource(sample, sample.corpus.word_counts(V), model_of(recipe, **changes)[0], 0)
 
 
@@ -171,8 +161,24 @@ def test_the_loss_is_the_negative_elbo_of_equations_4_to_9(recipe):
             context[words[j]] for j in around if 0 < abs(j - place) <= chosen.window and pivot >= 0
         )
         losses.append(gaussian_kl(mean, sigma, 0, 1) - likelihood)
-    loss = JTWNetwork(weights, chosen)(batch)
-    assert loss.total.item() == pytest.approx(np.mean(losses), rel=1e-4)
+    terms = [gradient(p.gather(weights), p, chosen, "cpu")[0] for p in batch.pieces(1)]
+    assert np.sum(terms) == pytest.approx(np.mean(losses), rel=1e-4)
+
+
+@pytest.mark.parametrize("softmax", ["sampled", "full"])
+@pytest.mark.parametrize("shown", [0, 1, 2])
+def test_the_gradient_by_hand_is_torchs(softmax, shown):
+    changes = {"softmax": softmax, "negatives": 4, "kl_weight": 0.3}
+    chosen, weights = model_of("slot", **changes)
+    weights["posterior"][-1, :2] = -9, -8.1  # The clipping of log σ counts too.
+    batch = source_of(**changes).batch(0)._replace(shown=shown)
+    terms, slopes = slot_gradient(batch.gather(weights), batch, chosen)
+    wanted_terms, wanted = gradient(batch.gather(weights), batch, chosen, "cpu")
+    np.testing.assert_allclose(terms, wanted_terms, rtol=1e-4)
+    assert slopes.keys() == wanted.keys()
+    for name, slope in slopes.items():
+        assert slope.dtype == np.float32
+        np.testing.assert_allclose(slope.ravel(), wanted[name].ravel(), 1e-3, 1e-5, err_msg=name)
 
 
 def test_the_sampled_denominator_estimates_the_full_one_without_bias():
@@ -182,21 +188,13 @@ def test_the_sampled_denominator_estimates_the_full_one_without_bias():
     assert np.mean(estimates) == pytest.approx(scores.sum(), rel=0.05)
 
 
-def test_minibatches_depend_on_step_and_rank_alone_and_give_sparse_gradients():
+def test_minibatches_depend_on_the_step_alone():
     source = source_of()
     first = source.batch(5)
     assert not np.array_equal(source.batch(6).noise, first.noise)
-    np.testing.assert_equal(source.batch(5), first)
-    halves = [source.batch(5, rank, 2) for rank in range(2)]
-    assert sum(half.noise[..., 0].size for half in halves) == SIZES["batch_size"]
-    assert not np.array_equal(halves[0].noise, halves[1].noise)
-    network = JTWNetwork(*model_of("slot")[::-1])
-    network(
-        first._replace(shown=0)
-    ).total.backward()  # Data-parallel training needs every gradient.
-    trained = [table.weight for table in network.tables.values() if table.weight.requires_grad]
-    assert len(trained) == 3 and all(table.grad.is_sparse for table in trained)
-    assert all(layer.grad is not None for layer in network.parameters() if layer.requires_grad)
+    np.testing.assert_equal(source_of().batch(5), first)
+    assert first.noise[..., 0].size == SIZES["batch_size"]
+    assert first.noise.std() == pytest.approx(1, abs=0.1)
 
 
 def test_equation_11_has_the_papers_value_and_a_finite_gradient_at_zero_angle():
@@ -216,24 +214,20 @@ def test_gaussian_kl_matches_torch():
 
 
 def test_the_optimisers_follow_their_formulas():
-    layer, optimizer = torch.zeros(2), Optimizer({}, "cpu")
+    layer, moments = np.zeros(2), np.zeros((2, 2))
     for step in (1, 2, 3):  # Under a constant gradient, Adam moves by its rate at every step.
-        layer.grad = torch.tensor([5.0, -0.01])
-        optimizer.step_layer("layer", layer, 0.1, step)
+        adam(np.array([5.0, -0.01]), 0.1, step, moments, layer)
     np.testing.assert_allclose(layer, [-0.3, 0.3], rtol=1e-4)
 
-    table = torch.nn.Embedding.from_pretrained(torch.zeros(4, 2), freeze=False, sparse=True)
+    table, squares = np.zeros((4, 2), "f"), np.zeros(4, "f")
     for _ in range(2):
-        table.zero_grad()
-        (table(torch.tensor([0, 2, 2])) * torch.tensor([3.0, 4.0])).sum().backward()
-        optimizer.step_rows("table", table.weight, 1.0, first_row=1)
+        step_rows(np.array([0, 2, 2]), np.float32([[3, 4], [1, 4], [5, 4]]), 1.0, 1, squares, table)
     expected = np.zeros((4, 2))
     expected[2] = -np.array([0.6, 0.8]) * (1 + 0.5**0.5)
-    np.testing.assert_allclose(table.weight.detach(), expected, rtol=1e-4)
+    np.testing.assert_allclose(table, expected, rtol=1e-4)
 
 
-def test_ppmi_matches_a_plain_count_and_a_bound_drops_the_rarest_pairs(monkeypatch):
-    monkeypatch.setattr(cooccurrence, "_BLOCK", 40)
+def test_ppmi_matches_a_plain_count_and_a_bound_drops_the_rarest_pairs():
     corpus, pairs = source_of().data.corpus, Counter()
     for words in corpus:
         for i, j in np.ndindex(len(words), len(words)):

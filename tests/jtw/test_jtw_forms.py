@@ -3,9 +3,14 @@
 import numpy as np
 import pytest
 
-from spacy_sensetopic.jtw.forms import pool_forms
+from spacy_sensetopic.corpus.inflections import stem
+from spacy_sensetopic.jtw import warm
 
 NEAR = np.array([[1, 0], [0.6, 0.8]], np.float32)
+
+
+def pool_forms(words, vectors, counts):
+    return warm.pool_forms(list(zip(words, stem(words, "en"), strict=True)), vectors, counts)
 
 
 def test_a_word_takes_from_its_longer_form_by_their_uses():
@@ -17,7 +22,7 @@ def test_a_word_takes_from_its_longer_form_by_their_uses():
 @pytest.mark.parametrize(
     ("words", "vectors"),
     [
-        (["star", "start"], np.eye(2, dtype=np.float32)),
+        (["universe", "university"], np.eye(2, dtype=np.float32)),
         (["dog", "cats"], NEAR),
         (["dog", "dogmatic"], NEAR),
         (["ox", "oxen"], NEAR),

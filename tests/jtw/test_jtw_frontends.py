@@ -1,4 +1,4 @@
-"""JTW over a front end."""
+"""JTW over an encoder."""
 
 import copy
 import zlib
@@ -57,7 +57,7 @@ def test_its_topics_have_words_and_hcts_numbers(over_encoder, jtw_hct):
 
 def test_it_saves_updates_and_encodes_alike_in_torch(over_encoder, jtw_hct):
     texts = [about("music", "musical"), [], ["the"]]
-    inputs, arrays = embed(texts), over_encoder.to_bundle().arrays
+    inputs, arrays = embed(texts), over_encoder.to_bundle().part("weights").arrays
     assert_same_model(JTWModel.from_bundle(over_encoder.to_bundle()), over_encoder)
     windows = find_windows(arrays, jtw_hct.encode(texts), inputs)
     expected = over_encoder.encode(texts, inputs).mean

@@ -15,7 +15,8 @@ from scipy.optimize import linear_sum_assignment
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
 from spacy_sensetopic import JTWModel
-from spacy_sensetopic.jtw import JTWSettings, PosteriorCollapseWarning, devices, fitting
+from spacy_sensetopic.encoders import devices
+from spacy_sensetopic.jtw import JTWSettings, PosteriorCollapseWarning
 
 
 def test_context_decides_a_tokens_vector_and_topic(jtw_model):
@@ -78,11 +79,11 @@ def test_training_raises_the_elbo_and_changes_every_trained_array(jtw_model, jtw
         "posterior",
         "topic",
     ):
-        assert not np.array_equal(before[name], after[name]), name
+        assert not np.array_equal(before[f"weights.{name}"], after[f"weights.{name}"]), name
     start.train(jtw_texts, steps=3)
     start.train(jtw_texts, steps=2)
     assert start.history[-1]["step"] == 5
-    assert not np.array_equal(start.word_means, before["word_means"])
+    assert not np.array_equal(start.word_means, before["statistics.means"])
 
 
 def test_the_papers_setting_trains_and_reports_its_kl(jtw_texts, caplog):
@@ -109,6 +110,19 @@ def test_one_seed_gives_one_model_from_memory_or_disk(jtw_model, jtw_texts, jtw_
     assert not np.array_equal(other.word_means, jtw_model.word_means)
 
 
+@pytest.mark.parametrize("recipe", ["slot", "bag"])
+def test_threads_share_a_step_and_change_nothing(jtw_texts, jtw_hct, recipe):
+    options = OPTIONS | {"hct": jtw_hct, "recipe": recipe, "batch_size": 2048, "max_steps": 4}
+    assert_same_model(*(JTWModel(jtw_texts, **options | {"workers": n}) for n in (1, 5)))
+
+
+def test_a_saved_model_holds_no_sequence_of_tokens(jtw_model, jtw_texts):
+    ids = jtw_model.read(jtw_texts).tokens[:8]
+    for saved in pickle.dumps(jtw_model), jtw_model.to_bundle().to_bytes():
+        assert " ".join(jtw_texts[5][:3]).encode() not in saved
+        assert not any(ids.astype(kind).tobytes() in saved for kind in ("i2", "i4", "i8"))
+
+
 def test_time_is_capped_on_a_huge_corpus_unless_epochs_are_given():
     assert JTWSettings().steps(10**8) == JTWSettings().steps(10**10) < 10_000
     assert JTWSettings(epochs=2, batch_size=100).steps(10**6) == 20_000
@@ -116,9 +130,9 @@ def test_time_is_capped_on_a_huge_corpus_unless_epochs_are_given():
 
 
 def test_words_outside_the_sample_still_get_vectors(jtw_texts, jtw_hct, monkeypatch):
-    monkeypatch.setattr(fitting, "SAMPLE_TOKENS", 100)
+    monkeypatch.setattr("spacy_sensetopic.jtw.model.SAMPLE_TOKENS", 100)
     model = JTWModel(jtw_texts, hct=jtw_hct, max_steps=2, **OPTIONS)
-    assert (model.to_bundle().arrays["word_seen"] == 0).any()
+    assert (model.to_bundle().arrays["statistics.seen"] == 0).any()
     np.testing.assert_allclose(model.word_topics.sum(axis=1), 1, rtol=1e-5)
 
 
@@ -232,15 +246,13 @@ def test_an_update_places_new_words_and_keeps_old_vectors(jtw_model, jtw_hct):
         assert_same_model(JTWModel.from_bundle(model.to_bundle()), model)
 
 
-def test_a_failed_update_changes_nothing(jtw_model, monkeypatch):
-    def fail(*_):
-        raise MemoryError
-
-    model = JTWModel.from_bundle(jtw_model.to_bundle())
-    monkeypatch.setattr("spacy_sensetopic.jtw.model.average_words", fail)
-    with pytest.raises(MemoryError):
+def test_a_failed_update_changes_nothing(jtw_texts, jtw_hct):
+    bundle = JTWModel(jtw_texts, hct=jtw_hct, epochs=0, **OPTIONS).to_bundle()
+    bundle.meta["settings"] |= {"kl_weight": 1e308, "epochs": 1.0}
+    model = JTWModel.from_bundle(bundle)
+    with pytest.raises(FloatingPointError, match="Lower learning_rate"):
         model.update([["new", "river1", "river2"]])
-    assert_same_model(model, jtw_model)
+    assert_same_model(model, JTWModel.from_bundle(bundle))
     assert "new" not in model.id2word.token2id
 
 
@@ -257,7 +269,7 @@ def test_loading_checks_every_array_and_value(jtw_model):
     edits = [({}, {name: array[:-1]}) for name, array in good.arrays.items()]
     edits += [({name: "x"}, {}) for name in good.meta]
     edits += [
-        ({}, {"context": good.arrays["context"] * np.float32("nan")}),
+        ({}, {"weights.context": good.arrays["weights.context"] * np.float32("nan")}),
         ({"words": ["same"] * jtw_model.num_terms}, {}),
         ({"settings": {**good.meta["settings"], "window": 9}}, {}),
         ({"settings": {**good.meta["settings"], "colour": 1}}, {}),

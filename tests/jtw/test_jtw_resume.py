@@ -13,7 +13,7 @@ from jtw_corpus import OPTIONS, assert_same_model
 from spacy_sensetopic import JTWModel
 from spacy_sensetopic.jtw.batches import BatchSource
 
-# The child also shows that JTW needs no spaCy, and that only training imports torch.
+# The child also shows that JTW needs neither spaCy nor torch.
 CHILD = """
 import sys
 sys.modules["spacy"] = sys.modules["thinc"] = None
@@ -22,13 +22,12 @@ from gensim_ext import HCTModel
 from spacy_sensetopic.jtw import JTWModel, batches, checkpoint
 
 hct = HCTModel.load(sys.argv[1] + "/hct")
-JTWModel(make_texts(), hct=hct, epochs=0, **OPTIONS).encode([["bank"]])
-assert "torch" not in sys.modules
 draw, steps = batches.BatchSource.batch, []
 
 def batch(self, step):
     steps.append(step)
     if step == 40:
+        assert "torch" not in sys.modules
         print("midway", flush=True)
         sys.stdin.read()
     return draw(self, step)

@@ -1,1 +1,0 @@
-"""Data-parallel JTW, with Ray Train and torch's DistributedDataParallel."""
