@@ -87,6 +87,11 @@ class FittedJTW(BaseTopicModel):
         return frozen(self._saved.statistics.topics)
 
     @cached
+    def word_directions(self) -> np.ndarray:
+        """float16 (V + 1, D): `word_means` at length 1, and last a row of zeros for the id -1."""
+        return np.pad(unit(self.word_means), ((0, 1), (0, 0))).astype(np.float16)
+
+    @cached
     def pivot_vectors(self) -> np.ndarray:
         """(V, D): what a word itself adds to its tokens' means. The rest is their context."""
         return frozen(self._weights["gains"][0] * self._weights["pivot"])

@@ -13,6 +13,16 @@ _NEARNESS = 16.0  # For a cosine of 1 between a candidate's vector and the token
 _LIKENESS = 20.0  # For a cosine of 1 with the word itself.
 _FREQUENCY = 0.4  # The share of the decoder's bias. With all of it, common words fit anywhere.
 REPEAT = 12.0  # Against a word that already stands nearby, which the bag would favour.
+# Tuned on half of MEN, and on the substitution task's trial items with both words in context.
+_WORD_SHARE = 0.6
+
+
+def compared_vectors(contexts: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Return unit vectors whose cosine suits two uses of one word, and two different words.
+
+    Contextual vectors alone suit only the first, since in them the context outweighs the word.
+    """
+    return unit((1 - _WORD_SHARE) * unit(contexts) + _WORD_SHARE * unit(words))
 
 
 def gaussian_kl(

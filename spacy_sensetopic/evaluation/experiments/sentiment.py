@@ -8,7 +8,6 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .. import classifier
-from ..cache import digest, source_digest
 from ..datasets import load_sst
 from ..protocol import MODELS
 from ..results import Table
@@ -38,9 +37,9 @@ def sentiment(work: Workspace) -> list[Table]:
             return classifier.Sentences(embed(split[0]), np.array(split[1]))
 
         parts = embedded(train), embedded(dev), embedded(scored)
-        inputs = digest(*(array for part in parts for array in (*part.vectors, part.labels)))
+        inputs = [array for part in parts for array in (*part.vectors, part.labels)]
         for seed in work.seeds(model, headline=True):
-            key = [inputs, protocol.sentiment_epochs, seed, source_digest(classifier.__name__)]
+            key = [inputs, protocol.sentiment_epochs, seed]
             run = partial(classifier.train_and_score, *parts, protocol.sentiment_epochs, seed)
             table.add(MODELS[model], work.cache.value("sentiment", key, run))
 

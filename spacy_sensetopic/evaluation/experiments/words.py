@@ -6,13 +6,12 @@ from statistics import fmean
 import numpy as np
 
 from ...jtw import JTWModel
+from ...jtw.similarity import compared_vectors
 from ..datasets import Occurrence, Substitution, load_lexsub, load_scws, load_word_pairs
 from ..metrics import balanced_addition, similarity_correlation, unit
 from ..protocol import MODELS
 from ..results import Table
 from ..workspace import JTW_STARTS, Corpus, Workspace
-
-_BATCH = 512
 
 
 def jtw_models(work: Workspace, corpus: Corpus) -> Iterator[tuple[str, JTWModel]]:
@@ -24,17 +23,12 @@ def jtw_models(work: Workspace, corpus: Corpus) -> Iterator[tuple[str, JTWModel]
 
 def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndarray:
     """Return JTW's posterior mean of each occurrence, (occurrences, D)."""
-    vectors = []
-    for first in range(0, len(occurrences), _BATCH):
-        batch = occurrences[first : first + _BATCH]
-        starts = np.cumsum([0, *(len(each.tokens) for each in batch[:-1])])
-        positions = starts + [each.position for each in batch]
-        vectors.append(jtw.encode_at([each.tokens for each in batch], positions).mean)
-    return np.concatenate(vectors) if vectors else np.zeros((0, jtw.vector_size), np.float32)
+    text = jtw.read([[token.lower() for token in tokens] for tokens, _ in occurrences])
+    return jtw.encode_at(text, text.offsets[:-1] + [position for _, position in occurrences]).mean
 
 
 def word_similarity(work: Workspace) -> list[Table]:
-    """Spearman's ρ on six sets of word pairs, and on SCWS in context."""
+    """Spearman's ρ on six sets of word pairs, and on SCWS in context as `._.similarity` is."""
     corpus, tuning = getattr(work, work.protocol.word_corpus), work.protocol.split == "tune"
     sets = load_word_pairs(work.data_dir, work.protocol.split)
     means_of = list(sets)
@@ -60,8 +54,12 @@ def word_similarity(work: Workspace) -> list[Table]:
         if not tuning:
             scores["SCWS"] = scores["SCWS, no context"]
             if jtw is not None:
-                left = context_vectors(jtw, [pair[0] for pair in scws])
-                right = context_vectors(jtw, [pair[1] for pair in scws])
+                left, right = (
+                    compared_vectors(
+                        context_vectors(jtw, uses), vectors[[known[u.word] for u in uses]]
+                    )
+                    for uses in ([pair[0] for pair in scws], [pair[1] for pair in scws])
+                )
                 scores["SCWS"] = similarity_correlation(left, right, [pair[2] for pair in scws])
             six = [scores[column] for column in means_of]
             scores |= {"Mean of six": fmean(six), "With SCWS": fmean([*six, scores["SCWS"]])}
