@@ -17,7 +17,7 @@ ATTRIBUTES = {
     "sense_confidence": Attribute(("token",), ("senses", "sense_confidences")),
     "context_vector": Attribute(_EVERY, ("context_vectors",)),
     "context_vectors": Attribute(_POOLED, ("context_vectors",)),
-    "similarity": Attribute(_EVERY, ("context_vectors",)),
+    "similarity": Attribute(_EVERY, ("context_vectors", "word_vectors")),
     "context_sigma": Attribute(("token",), ("context_sigmas",)),
     "context_topics": Attribute(_EVERY, ("context_topics",)),
     "sense_vector": Attribute(_EVERY, ("sense_vectors", "bag_weights", "document_vector")),

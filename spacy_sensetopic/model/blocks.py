@@ -15,7 +15,7 @@ COLUMNS = [int(IDX), int(LENGTH), int(ORTH)]  # `to_array` converts spaCy's enum
 # "words": uint8, the rows' vocabulary words in UTF-8, one a line, empty for an unknown token.
 # "senses": int16 (N,).           "sense_weights", "bag_weights": float32 (N,).
 # "sense_names": N strings.       "sense_confidences": float32 (N,).
-# "context_vectors", "context_sigmas": float32 (N, D).
+# "context_vectors", "context_sigmas": float32 (N, D).  "word_vectors": float16 (N, D).
 # "sense_vectors", "topics", "context_topics": float32 (N, K).
 # "document_topics", "document_vector": float32 (K,).
 # "theme": int, "theme_name": str; both None from a model without themes.

@@ -20,6 +20,7 @@ from ..corpus import Vocabulary
 from ..edits.log import Edit, EditLog
 from ..edits.overlay import Overlays, replay
 from ..edits.senses import EditedSenses
+from ..encoders import EncoderMismatchError
 from ..encoders.identity import EncoderIdentity
 from ..senses import SenseInventory
 from ..themes import NO_THEME, Theme, ThemeModel, read_themes
@@ -119,7 +120,13 @@ class Fit:
             raise self._saved.damaged("its parts have different vocabularies")
         if not hct.num_topics == jtw.num_topics == self.summary.num_topics == len(self.topic_names):
             raise self._saved.damaged("its parts have different numbers of topics")
-        _ = self.themes, self.encoder, self.codebook
+        _ = self.themes, self.codebook
+        try:
+            _ = self.encoder
+        except EncoderMismatchError:
+            raise
+        except Exception:  # The model opens where its encoder cannot run. Each use tries again.
+            pass
         try:
             _ = self.overlays
         except ValueError as error:

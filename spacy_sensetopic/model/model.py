@@ -472,13 +472,12 @@ class SenseTopicModel:
         return Fit(upgrade_model(bundle), self._devices.for_annotation(), self._encoder_of)
 
     def _encoder_of(self, fit: Fit) -> Any:
-        from .encoders import check_encoder, checked_soon, find_encoder
+        from .encoders import check_encoder, find_encoder
 
-        reader = self.reader
         encoder = self._devices.place(find_encoder(fit, as_encoder(self.settings.encoder)))
-        return checked_soon(
-            encoder, lambda: check_encoder(fit, encoder, reader.nlp, reader.components)
-        )
+        if encoder is not None:
+            check_encoder(fit, encoder, self.reader.nlp, self.reader.components)
+        return encoder
 
     def _stages(self, reader: TextReader | None = None, **options: Any) -> Stages:
         from .stages import Stages

@@ -113,6 +113,7 @@ TOKEN_FIELDS: dict[str, Callable[[ModelOutputs], np.ndarray]] = {
     "senses": lambda outputs: outputs.senses[0],
     "sense_confidences": lambda outputs: outputs.senses[1],
     "sense_names": attrgetter("sense_names"),
+    "word_vectors": lambda out: out.model.jtw.word_directions.take(out.corpus.tokens, axis=0),
     **_JTW_ROWS,
     **_HCT_ROWS,
 }

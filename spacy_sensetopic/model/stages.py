@@ -83,7 +83,7 @@ class Stages:
             jtw.update(text, hct, inputs=inputs)
         else:
             fillers = training.fillers if inputs is None else None
-            options = jtw_options | {"checkpoint": self._folder("jtw")}
+            options = jtw_options | {"checkpoint": self._folder("jtw"), "lang": self.reader.lang}
             jtw = JTWModel(text, hct=hct, inputs=inputs, fillers=fillers, **options)
 
         compared = self.metadata is not None and settings.examples

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
+from ..jtw.similarity import compared_vectors
 from ..model.attributes import no_themes
 from .alignment import Alignment, align_doc, align_tokens, untouched_block
 from .blocks import read_only, stored
@@ -83,25 +84,28 @@ def theme(prefix: str, field: str, doc: Doc) -> Any:
 
 
 def context_vector(prefix: str, item: Token | Span | Doc) -> np.ndarray:
-    tokens = item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
-    return mean(prefix, "context_vectors", tokens)
+    return mean(prefix, "context_vectors", _tokens(item))
 
 
 def similarity(prefix: str, item: Token | Span | Doc, other: Token | Span | Doc) -> float:
-    """The cosine of the two contextual vectors, or 0 if either has no tokens."""
+    """The cosine of the two items' words in their contexts, or 0 if either has no tokens."""
     if not isinstance(other, Token | Span | Doc):
         raise TypeError(
             f"Similarity in context needs an annotated Token, Span or Doc, not {other!r:.60} "
             f"({type(other).__name__}). Run the text through the pipeline first."
         )
-    vectors = [context_vector(prefix, one).astype(np.float64) for one in (item, other)]
-    if len(_models(prefix, item) | _models(prefix, other)) > 1:
+    contexts = [context_vector(prefix, one) for one in (item, other)]
+    blocks = _blocks(prefix, item) + _blocks(prefix, other)
+    if len({block["model"] for block in blocks}) > 1:
         raise ValueError(
             "These texts were annotated by different sense_topics models, or before and after a "
             "partial_fit, so their vectors cannot be compared. Annotate both with one model."
         )
-    lengths = np.linalg.norm(vectors, axis=1).prod()
-    return float(np.clip(vectors[0] @ vectors[1] / lengths, -1, 1)) if lengths else 0.0
+    words = contexts  # For a Doc that does not store its words' vectors.
+    if all("word_vectors" in block for block in blocks):
+        words = [mean(prefix, "word_vectors", _tokens(one)) for one in (item, other)]
+    first, second = compared_vectors(np.array(contexts, float), np.array(words, float))
+    return float(np.clip(first @ second, -1, 1))
 
 
 def serve_vectors(doc: Doc, prefix: str = "") -> Doc:
@@ -124,11 +128,15 @@ def _has_vector(prefix: str, item: Token | Span | Doc) -> bool:
     return bool(context_vector(prefix, item).any())
 
 
-def _models(prefix: str, item: Token | Span | Doc) -> set[int]:
-    tokens = item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
+def _tokens(item: Token | Span | Doc) -> Span | Doc:
+    return item.doc[item.i : item.i + 1] if isinstance(item, Token) else item
+
+
+def _blocks(prefix: str, item: Token | Span | Doc) -> list[Any]:
+    tokens = _tokens(item)
     alignment = _align(prefix, tokens)
     owners = {alignment.source(token)[0] for token in tokens} if alignment.placement else {0}
-    return {alignment.blocks[owner]["model"] for owner in owners}
+    return [alignment.blocks[owner] for owner in owners]
 
 
 def _bound_similarity(prefix: str, item: Token | Span | Doc) -> Callable[..., float]:
@@ -182,7 +190,9 @@ def _token_row(alignment: Alignment, field: str, token: Token) -> np.ndarray:
 def _pool(field: str, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     if not len(rows):
         width = rows.shape[1]
-        return np.full(width, 0 if field == "context_vectors" else 1 / width, np.float32)
+        return np.full(
+            width, 0 if field in ("context_vectors", "word_vectors") else 1 / width, np.float32
+        )
     if weights is None or not weights.any():
         return rows.mean(axis=0, dtype=np.float64).astype(np.float32)
     return (np.einsum("n,nk->k", weights, rows, dtype=np.float64) / weights.sum()).astype(

@@ -14,7 +14,8 @@ from ..sense_scores import balanced_probe
 from ..short_texts import load_short
 from ..workspace import JTW_STARTS, Workspace
 from .contrasts import load_addresses
-from .probe import encode_uses, scored_uses, tokenized_uses
+from .probe import scored_uses, tokenized_uses
+from .words import context_vectors
 
 
 def small_corpora(work: Workspace) -> list[Table]:
@@ -34,7 +35,7 @@ def small_corpora(work: Workspace) -> list[Table]:
             for seed in work.seeds(model):
                 hct = work.hct(corpus, work.protocol.pipeline_topics, seed)
                 jtw = work.jtw(corpus, hct, seed, **JTW_STARTS[model])
-                probes = [balanced_probe(uses, encode_uses(jtw, at).mean) for uses, at in sets]
+                probes = [balanced_probe(uses, context_vectors(jtw, at)) for uses, at in sets]
                 table.add(MODELS[model], {"Probe": fmean(probes), **_similarity(jtw, pairs)})
         tables.append(table)
     return tables
