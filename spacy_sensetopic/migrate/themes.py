@@ -25,6 +25,7 @@ def upgrade_themes(old: Bundle) -> Bundle:
     meta = {name: contents.value(name, object) for name in ("total", "terms")} | {"counts": shape}
 
     own = {name: array for name, array in old.arrays.items() if "." not in name}
+    own["stability"] = np.zeros(0, np.float32)
     new = Bundle("ThemeModel", {name: old.value(name, object) for name in ("floor", "names")}, own)
     new.add("space", new_space)
     new.add("contents", Bundle("SubthemeContents", meta, arrays))

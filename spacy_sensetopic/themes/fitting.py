@@ -16,8 +16,9 @@ from ..corpus import TrainingCorpus
 from ..corpus.sampling import draw_documents
 from ..text.excerpts import passage
 from . import learning
+from .arrivals import find_subjects, mark_words
 from .contents import SubthemeContents
-from .grouping import group_documents
+from .grouping import divide, group_documents
 from .lexicon import SILENT, blank_space
 from .model import NO_THEME, ThemeExamples, ThemeModel, by_size, locate
 from .sample import Sample
@@ -37,7 +38,7 @@ _WIDER_TOKENS = 5_000_000
 # A term or a subtheme from fewer distinct texts could give one of them away.
 _FEWEST_TEXTS = 3
 # A corpus of fewer texts is a toy, which would be left with no terms and no themes.
-_TOY_TEXTS = 30
+_TOY_TEXTS = 20
 # At most this share of the sampled documents are too far from every theme,
 _FAR_SHARE = 0.02
 # and none that has this share of the median closeness, for a sample of these sizes. A small one
@@ -107,7 +108,9 @@ class _ThemeFit:
             space = replace(space, encoder=encoder)
         vectors, explained = sample.embed(space)
         with threadpool_limits(1):
-            centres, themes = group_documents(vectors[explained > 0], wanted, self.seed)
+            centres, themes, stability = group_documents(
+                vectors[explained > 0], wanted, self.fewest, self.seed
+            )
         if wanted and themes.max() + 1 < wanted:
             warnings.warn(
                 f"num_themes is {wanted:,}, but the text has only {themes.max() + 1:,} "
@@ -115,7 +118,7 @@ class _ThemeFit:
                 stacklevel=3,
             )
         closeness = (nearest(vectors, centres)[1] * explained)[explained > 0]
-        far, median = np.quantile(closeness, [_FAR_SHARE, 0.5])
+        far, median = np.quantile(closeness if len(closeness) else 0, [_FAR_SHARE, 0.5])
         enough = np.interp(len(vectors), list(_NEAR_ENOUGH), list(_NEAR_ENOUGH.values()))
         floor = float(min(far, enough * median))
         contents, private = self._describe(vectors, explained, centres, floor)
@@ -127,6 +130,7 @@ class _ThemeFit:
             branches=themes,
             theme_of=np.append(themes, NO_THEME),
             names=[],
+            stability=stability[np.unique(themes, return_index=True)[1]].astype(np.float32),
             contents=contents,
             private=private,
         ).named()
@@ -134,16 +138,16 @@ class _ThemeFit:
     def update(self, earlier: ThemeModel) -> ThemeModel:
         sample = self._sample
         space = blank_space(sample, self.lang, earlier.space)
-        far = earlier.locate(*sample.embed(space)) == NO_THEME
-        words = learning.add_words(
-            space.vectors.astype(np.float32), self._rows(space)[1], self.seed
-        )
+        before = earlier.theme_of[earlier.locate(*sample.embed(space))]
+        subjects, marks = find_subjects(*self._terms, before, earlier)
+        rows = space.rows[self.training.vocabulary.ids(self._terms[0].keys), 0]
+        words = mark_words(space.vectors, rows, marks, earlier.centres)
+        words = learning.place_words(words, self._rows(space)[1])
         space = replace(space, vectors=words.astype(np.float16))
         vectors, explained = sample.embed(space)
         centres, added = earlier.centres, np.zeros(0, np.int64)
-        if (far := far & (explained > 0)).sum() >= max(10, 0.1 * len(far)):
-            with threadpool_limits(1):
-                more, added = group_documents(vectors[far], None, self.seed, centres)
+        if len(marks):
+            more, added = divide(vectors, subjects, self.fewest, self.seed)
             centres = np.vstack([centres, more])
         contents, private = self._describe(vectors, explained, centres, earlier.floor)
         if private and earlier.private:
@@ -194,11 +198,12 @@ class _ThemeFit:
         weights = copies[documents] * (copies[self.lengths > 0].sum() / copies[documents].sum())
         known = self._sample.corpus.known()
         theta = self.hct.analyze(known, workers=self.workers, per_token=False).document_topics
+        enough = pool(found, np.ones(len(found)), size) >= self.fewest
         contents = SubthemeContents(
             int(copies.sum()),
             pool(found, weights, size),
             pool(found, theta * weights[:, None], size).astype(np.float32),
-            pool(found, holds, size),
+            pool(np.where(enough[found], found, NO_THEME), holds, size),
             terms,
         )
         if not self.examples:

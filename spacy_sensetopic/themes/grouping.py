@@ -1,20 +1,23 @@
-"""Groups documents into subthemes and themes, and chooses how many themes there are."""
+"""Groups documents into themes by the consensus of several runs, and themes into subthemes.
 
-import warnings
+A run makes small clusters by k-means, and merges them by Ward's method.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
+from scipy import sparse
 
 from gensim_ext.runtime.vectors import unit
 
 from .tree import cut, pool, ward
 
+_RUNS = 6
 # Annotation compares each document with every subtheme.
 _MOST_SUBTHEMES = 400
 _SUBTHEME_DOCUMENTS = 8
 _FEWEST_SUBTHEMES = 30
-_KMEANS_STEPS = 15
+_ROUGH_STEPS, _FINE_STEPS = 4, 15  # Of k-means.
 # "auto" stops at this many themes for each root of the documents: 134 for 8,000.
 _THEMES_PER_ROOT = 1.5
 # Small themes fit even noise, so each lowers the silhouette as this many misplaced documents would.
@@ -25,73 +28,124 @@ _THEME_COST = 1.5
 _FEWEST_PER_ROOT = 0.1
 _CLEARLY_APART = 0.5
 _TRIED_CUTS = 40
+# Silhouettes this near the best are as good. The middle of those counts is steadier than the peak.
+_PLATEAU = 0.02
 
 
-def group_documents(
-    vectors: np.ndarray, num_themes: int | None, seed: int, beside: np.ndarray | None = None
+class Groups(NamedTuple):
+    """For each subtheme: its unit centre, its theme, and that theme's stability."""
+
+    centres: np.ndarray
+    themes: np.ndarray
+    stability: np.ndarray
+
+
+def group_documents(vectors: np.ndarray, num_themes: int | None, fewest: int, seed: int) -> Groups:
+    """Group unit vectors, at least `fewest` to a group. None chooses how many themes."""
+    if not len(vectors):  # No text says anything, so one theme stands empty.
+        return Groups(np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1))
+    rng = np.random.default_rng(seed)
+    size = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
+    size = max(size, 3 * (num_themes or 0))
+    leaves = [_small_clusters(vectors, size, fewest, rng) for _ in range(_RUNS)]
+    runs = [(own, _tree(own, vectors)) for own in leaves]
+    count = num_themes or _best_count(vectors, runs)
+    found = [_settle(vectors, cut(tree, count)[own], _ROUGH_STEPS) for own, tree in runs]
+    # Two documents are near in these rows as far as the runs put them together.
+    votes = sparse.hstack([pool(own, sparse.eye_array(len(own))).T for own in found]) / _RUNS**0.5
+    finest = max(leaves, key=np.max)
+    themes = _settle(vectors, cut(_tree(finest, votes), count)[finest], _FINE_STEPS, fewest)
+    stability = np.mean([best_overlaps(themes, own) for own in found], axis=0)
+    centres, owners = divide(vectors, themes, fewest, seed, size / len(vectors))
+    return Groups(centres, owners, stability[owners])
+
+
+def divide(
+    vectors: np.ndarray, themes: np.ndarray, fewest: int, seed: int, rate: float = 1 / 16
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the subthemes' unit centres and the theme of each. None chooses how many themes.
-
-    Ward's method over many small clusters proposes the themes, which is steadier than a random
-    start. k-means then moves their borders, and divides each into its subthemes. `beside` holds
-    the centres of earlier themes, next to which these documents may well be a single one.
-    """
-    leaves = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
-    leaves = min(max(leaves, 2 * (num_themes or 0)), len(vectors))
-    small = _kmeans(vectors, leaves, seed)
-    sums, sizes = pool(small, vectors), np.bincount(small)
-    linkage = ward(sums, sizes, np.zeros(len(sizes), int))
-    count = min(num_themes or _best_count(vectors, small, linkage, beside), len(sizes))
-    proposed = cut(linkage, count)
-    themes = _kmeans(vectors, count, seed, pool(proposed, sums) / pool(proposed, sizes)[:, None])
-    centres = []
-    for theme in range(themes.max() + 1):
-        own = vectors[themes == theme]
-        parts = _kmeans(own, int(np.ceil(leaves * len(own) / len(vectors))), seed)
-        centres.append(unit(pool(parts, own)))
+    """The unit centres of about `rate` subthemes for each document, and the theme of each."""
+    centres, rng = [], np.random.default_rng(seed)
+    for own in (vectors[themes == theme] for theme in range(themes.max() + 1)):
+        centres.append(unit(pool(_small_clusters(own, rate * len(own), fewest, rng), own)))
     owners = np.repeat(np.arange(len(centres)), [len(own) for own in centres])
     return np.vstack(centres).astype(np.float32), owners
 
 
-def silhouette(vectors: np.ndarray, themes: np.ndarray, beside: np.ndarray | None = None) -> float:
+def best_overlaps(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Each group's Jaccard index with the one of `others` that is most like it (Hennig 2007)."""
+    both = sparse.coo_array((np.ones(len(groups)), (groups, others))).toarray()
+    return (both / (both.sum(axis=1)[:, None] + both.sum(axis=0) - both)).max(axis=1)
+
+
+def silhouette(vectors: np.ndarray, themes: np.ndarray) -> float:
     """The unit rows' mean silhouette by cosine distance, in time that is linear in the rows."""
-    sizes = np.bincount(themes)
-    means = pool(themes, vectors) / sizes[:, None].astype(np.float32)
-    distances = 1 - vectors @ (means if beside is None else np.vstack([means, beside])).T
-    rows, members = np.arange(len(themes)), sizes[themes]
+    distances = 1 - vectors @ _means(themes, vectors).T
+    rows, members = np.arange(len(themes)), np.bincount(themes)[themes]
     own = distances[rows, themes] * members / np.maximum(members - 1, 1)
     distances[rows, themes] = np.inf
     other = distances.min(axis=1)
     return float(np.mean((other - own) / np.maximum(own, other).clip(1e-6) * (members > 1)))
 
 
-def _best_count(
-    vectors: np.ndarray, leaves: np.ndarray, linkage: np.ndarray, beside: np.ndarray | None
-) -> int:
-    most = min(len(linkage) + 1, int(_THEMES_PER_ROOT * np.sqrt(len(vectors))))
+def _best_count(vectors: np.ndarray, runs: list[tuple[np.ndarray, np.ndarray]]) -> int:
+    root = np.sqrt(len(vectors))
+    most = min(*(len(tree) + 1 for _, tree in runs), int(_THEMES_PER_ROOT * root))
     if most < 2:
         return 1
-    counts = np.unique(np.geomspace(2 if beside is None else 1, most, _TRIED_CUTS).round())
-    scores = np.array([silhouette(vectors, cut(linkage, int(n))[leaves], beside) for n in counts])
+    counts = np.unique(np.geomspace(2, most, _TRIED_CUTS).round()).astype(int)
+    each = [[silhouette(vectors, cut(tree, n)[own]) for n in counts] for own, tree in runs]
+    scores = np.mean(each, axis=0)
     merits = scores - _THEME_COST * counts / len(vectors)
-    best, enough = int(merits.argmax()), counts >= _FEWEST_PER_ROOT * np.sqrt(len(vectors))
-    if beside is None and not enough[best] and scores[best] < _CLEARLY_APART:
+    best, enough = merits.argmax(), counts >= _FEWEST_PER_ROOT * root
+    if not enough[best] and scores[best] < _CLEARLY_APART:
         # The next peak, if there is one, and not the slope that falls from the first.
-        rising = enough & (np.diff(merits, prepend=np.inf) > 0)
-        best = int(np.where(rising if rising.any() else enough, merits, -np.inf).argmax())
-    return int(counts[best])
+        risen = np.cumsum(enough & (np.diff(merits, prepend=np.inf) > 0)) > 0
+        merits[~(risen if risen.any() else enough)] = -1
+    weights = np.maximum(merits - merits.max() + _PLATEAU, 0)
+    return round(np.exp(np.average(np.log(counts), weights=weights)))
 
 
-def _kmeans(
-    vectors: np.ndarray, count: int, seed: int, start: np.ndarray | None = None
+def _tree(clusters: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    sums, sizes = pool(clusters, rows), np.bincount(clusters)
+    return ward(sums.toarray() if sparse.issparse(sums) else sums, sizes, np.zeros(len(sizes)))
+
+
+def _small_clusters(
+    vectors: np.ndarray, count: float, fewest: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each row's cluster, numbered without gaps. Equal rows can leave fewer than `count`."""
-    model = KMeans(
-        count,
-        init="k-means++" if start is None else start,
-        n_init=1,
-        max_iter=_KMEANS_STEPS,
-        random_state=seed % 2**32,
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return np.unique(model.fit_predict(vectors), return_inverse=True)[1]
+    """Each row's cluster, of up to `count`. A cluster of under `fewest` joins its neighbours."""
+    count = min(int(np.ceil(count)), len(vectors))
+    order = rng.permutation(len(vectors))
+    first, rest = np.split(order, [(count + 1) // 2])
+    # As in k-means++, the other seeds favour rows far from the first, which finds small subjects.
+    distances = 1 - (vectors[rest] @ vectors[first].T).max(axis=1)
+    second = rest[np.argsort(-(distances**2) / rng.exponential(size=len(rest)))[: count // 2]]
+    clusters = _nearest(vectors, vectors[np.append(first, second)])
+    clusters = _settle(vectors, clusters, _ROUGH_STEPS)
+    sizes = np.bincount(clusters)
+    kept = sizes >= min(fewest, sizes.max())
+    moved = ~kept[clusters]
+    nearest = (vectors[moved] @ _means(clusters, vectors)[kept].T).argmax(axis=1)
+    clusters[moved] = np.flatnonzero(kept)[nearest]
+    return np.unique(clusters, return_inverse=True)[1]
+
+
+def _settle(vectors: np.ndarray, clusters: np.ndarray, steps: int, fewest: int = 0) -> np.ndarray:
+    """Lloyd's k-means from these clusters. It stops before one would have under `fewest` rows."""
+    for _ in range(steps):
+        moved = _nearest(vectors, _means(clusters, vectors))
+        if np.bincount(moved, minlength=clusters.max() + 1).min() < fewest:
+            break
+        clusters = moved
+    return clusters
+
+
+def _means(clusters: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return pool(clusters, vectors) / np.bincount(clusters)[:, None].astype(np.float32)
+
+
+def _nearest(vectors: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """Each row's nearest mean, numbered without gaps."""
+    closeness = vectors @ means.T
+    closeness -= np.square(means).sum(axis=1) / 2
+    return np.unique(closeness.argmax(axis=1), return_inverse=True)[1]

@@ -73,6 +73,7 @@ class ThemeModel(Record):
         branches: each subtheme's theme as it was fitted. The tree passes through these.
         theme_of: each subtheme's theme in the present cut, and then -1.
         names: one for each theme.
+        stability: of the first `branches`, as far as it was measured.
     """
 
     space: DocumentSpace
@@ -81,6 +82,7 @@ class ThemeModel(Record):
     branches: Annotated[np.ndarray, Array(np.int64, "S", low=0)]
     theme_of: Annotated[np.ndarray, Array(np.int64, "S+1", low=NO_THEME)]
     names: list[str]
+    stability: Annotated[np.ndarray, Array(np.float32, None, low=0)]
     contents: SubthemeContents
     private: ThemeExamples | None = None
 
@@ -107,6 +109,8 @@ class ThemeModel(Record):
         typical = self.centres[members] @ (sizes @ self.centres[members]) * sizes**0.25
         best = members[np.argsort(-typical, kind="stable")]
         examples = [self.private.examples[n] for n in best] if self.private else []
+        branch = self.branches[members[0]]
+        measured = branch < len(self.stability) and (inside == (self.branches == branch)).all()
         return Theme(
             int(ids[0]),
             self.names[ids[0]],
@@ -114,6 +118,7 @@ class ThemeModel(Record):
             topics[weights[topics] >= _TOPIC_SHARE * weights.max()].tolist(),
             float(sizes.sum() / contents.total),
             list(dict.fromkeys(filter(None, examples)))[:_EXAMPLES],
+            float(self.stability[branch]) if measured else None,
         )
 
     @property

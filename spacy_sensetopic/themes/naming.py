@@ -10,7 +10,8 @@ from scipy import sparse
 
 from ..corpus.inflections import stem
 from .contents import SubthemeContents
-from .terms import Terms, incidence
+from .terms import Terms
+from .tree import pool
 
 if TYPE_CHECKING:
     from gensim_ext import HCTModel
@@ -20,33 +21,20 @@ _CANDIDATES = 100
 _PRIOR_USES = 2
 # Less than 1, so that a group which is the whole corpus has words too.
 _CHANCE = 0.9
-# These were set by reading the names of reviews, support queries and news posts.
+# The next four were set by reading the names of reviews, support queries and speeches.
 # A name should cover more of its group than its list of words needs to.
 _COVERAGE_POWER = 0.5
-# How much a phrase loses when its words mostly occur apart.
-_TOGETHER_POWER = 0.3
-# The weight of a phrase by its number of words. Long ones are mostly quoted headlines.
-_BY_WORDS = np.array([0, 1, 0.85, 0.55, 0.4])
-# A negation or a particle has no score of its own, but "top up" says more than "top".
-_SMALL_WORD_BONUS = 1.12
-_MOST_LIFT = 2
-# A second term joins the name if it scores this share of the first's.
-_SECOND_SHARE = 0.55
-# One word alone says little, so after it this share is enough.
-_SECOND_WORD_SHARE = 0.3
-_MOST_WORDS = 4
+# A further term joins a name if the group has it this often, beside the first term.
+_FURTHER_SHARE = 0.5
+# A term grows into a phrase if the group has the phrase's other words this often, beside the term,
+_COMPANION_SHARE = 0.5
+# and the phrase itself this often: "activate my card", but not "Excel VBA".
+_PHRASE_SHARE = 0.1
+_MOST_WORDS = 3
 # Words that start alike for so long say the same: "America", "American".
 _ROOT_LETTERS = 6
 # A topic with less than this share of a term has no claim to it.
 _LEAST_SHARE = 0.01
-# A word grows into a phrase if the group uses the phrase's other words this often, beside the word,
-_COMPANION_SHARE = 0.33
-# and the phrase itself this often: "activate my card", but not "Excel VBA".
-_PHRASE_SHARE = 0.05
-# So it does if the phrase marks the group nearly as well: "stopped working" for "works".
-_TELLING_SHARE = 0.7
-# Any term is replaced by a longer one that holds more than this share of its uses.
-_WHOLE_SHARE = 0.5
 # Words of time and of telling mark a group well, yet say nothing of what it is about.
 _VAGUE_WORDS = """ago today tonight tomorrow yesterday day week couple far soon recently earlier
     later actually absolutely really definitely totally pretty lot thing stuff way let get got make
@@ -91,7 +79,8 @@ def choose_names(
     weights = np.where(vague, _VAGUE_WEIGHT, 1)
     for row in range(len(kept), counts.shape[0]):
         uses = counts[[row]].toarray()[0]
-        name = _name(terms, uses, totals, weights, taken) or f"{kind} {row}"
+        scores = _marking(uses, totals) * uses**_COVERAGE_POWER * weights
+        name = _name(terms, uses, scores, taken) or f"{kind} {row}"
         if _signature(name) in taken:
             name = f"{name} {row}"
         names.append(name)
@@ -110,8 +99,9 @@ def name_topics(hct: "HCTModel", contents: SubthemeContents | None = None) -> li
         uses = counts.sum(axis=1)
     # A term's topics are those that all its words share: p(topic) times each p(word | topic).
     sizes, topics = counts.sum(axis=0) + 1, hct.get_topics()
-    parts = [[token2id[key] for key in keys.split("\t") if key in token2id] for keys in terms.keys]
-    odds = incidence(parts, len(counts)) @ np.log(topics.T) + np.log(sizes)
+    pairs = [(n, token2id.get(key)) for n, own in enumerate(terms.keys) for key in own.split("\t")]
+    owners, ids = np.array([pair for pair in pairs if pair[1] is not None]).T
+    odds = pool(owners, np.log(topics.T)[ids], len(terms)) + np.log(sizes)
     odds = np.exp(odds - odds.max(axis=1, keepdims=True))
     shared = odds / odds.sum(axis=1, keepdims=True)
     shared[shared < _LEAST_SHARE] = 0
@@ -142,33 +132,35 @@ def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = (
 
 
 def _name(
-    terms: Terms,
-    counts: np.ndarray,
-    totals: np.ndarray,
-    weights: np.ndarray,
-    taken: Collection[frozenset[str]],
+    terms: Terms, counts: np.ndarray, scores: np.ndarray, taken: Collection[frozenset[str]]
 ) -> str:
-    """The group's best term, and more while they add enough or the name is `taken`."""
-    scores = _naming_scores(terms, counts, totals, weights)
-    name, parts, said = "", list[str](), set[str]()
-    for term in _best(scores).tolist():
-        if said & _roots(terms, term):
+    """The group's best term, and more while they are nearly as common or the name is `taken`."""
+    parts, said, best = list[str](), set[str](), _best(scores).tolist()
+    for term in best:
+        needed = not parts or _signature(_JOINER.join(parts)) in taken
+        least = _FURTHER_SHARE * counts[best[0]], _FURTHER_SHARE**2 * scores[best[0]]
+        if not needed and (counts[term] < least[0] or scores[term] < least[1]):
             continue
-        needed = not parts or _signature(name) in taken
-        if not needed:
-            least = _SECOND_SHARE if len(said) > 1 else _SECOND_WORD_SHARE
-            if (len(parts) > 1 and len(said) > 2) or scores[term] < least * scores.max():
-                break
-        if not parts:
-            term = _completed(terms, term, counts * weights, _marking(counts, totals) * weights)
-        term = _whole(terms, term, counts)
-        roots = _roots(terms, term)
-        if said & roots or not (needed or len(said) + len(roots) <= _MOST_WORDS):
-            continue
-        parts.append(terms.texts[term])
-        said |= roots
-        name = _JOINER.join(parts)
-    return name
+        term = _completed(terms, term, counts, scores)
+        roots = {terms.stems[word][:_ROOT_LETTERS] for word in terms.parts[term] or [term]}
+        if not said & roots and (needed or len(said | roots) <= _MOST_WORDS):
+            parts.append(terms.texts[term])
+            said |= roots
+    return _JOINER.join(parts)
+
+
+def _completed(terms: Terms, term: int, counts: np.ndarray, scores: np.ndarray) -> int:
+    """The best phrase around this term that is true of the group, or the term itself."""
+    true = []
+    for phrase in terms.around[term]:
+        others = counts[list(set(terms.parts[phrase]) - set(terms.parts[term]))]
+        # A word that is rarer than its phrase is a stop word there: the "up" of "top up".
+        others = others[others >= counts[phrase]] / counts[term]
+        # A phrase that adds only small words, as "top up" does, must be the usual form.
+        least = _PHRASE_SHARE if len(others) else _COMPANION_SHARE
+        if counts[phrase] >= least * counts[term] and (others >= _COMPANION_SHARE).all():
+            true.append(phrase)
+    return max(true, key=lambda phrase: scores[phrase] * terms.lengths[phrase], default=term)
 
 
 def _marking(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -179,46 +171,6 @@ def _marking(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """
     chance = totals * (_CHANCE * counts.sum() / max(totals.sum(), 1))
     return np.maximum(counts - chance, 0) / np.sqrt(totals + _PRIOR_USES)
-
-
-def _naming_scores(
-    terms: Terms, counts: np.ndarray, totals: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """A phrase says all that its words do, as far as the group uses them in that phrase."""
-    marking = _marking(counts, totals) * counts**_COVERAGE_POWER * weights
-    said, words = terms.parts @ marking, terms.parts.sum(axis=1)
-    usual = (terms.parts @ (marking * counts)) / np.maximum(said, 1e-9)
-    together = np.minimum(counts / np.maximum(usual, 1e-9), 1)
-    # If the group has more of "not working" than of "working", the small word is the point.
-    own = counts / (totals + _PRIOR_USES)
-    lift = np.sqrt(own / np.maximum(terms.parts @ own, 1e-9)).clip(1, _MOST_LIFT)
-    bonus = np.where(terms.lengths > words, _SMALL_WORD_BONUS * np.where(words == 1, lift, 1), 1)
-    return said * together**_TOGETHER_POWER * _BY_WORDS[words.astype(int)] * bonus
-
-
-def _completed(terms: Terms, term: int, counts: np.ndarray, marking: np.ndarray) -> int:
-    """The phrase around this word that is true of the group, or the term itself."""
-    around = np.array(terms.around[term], int)
-    if terms.lengths[term] > 1 or not len(around):
-        return term
-    shares, parts = counts / counts[term], terms.parts[around]
-    common = (parts @ (shares < _COMPANION_SHARE) == 0) & (parts.sum(axis=1) > 1)
-    usable = common & (shares[around] >= _PHRASE_SHARE)
-    usable |= marking[around] >= _TELLING_SHARE * marking[term]
-    merit = marking[around] / np.sqrt(terms.lengths[around])
-    # Beside a far better phrase, it would give a false idea of how the word is used.
-    merit *= usable & (merit >= merit.max() / 2)
-    return int(around[merit.argmax()]) if merit.any() else term
-
-
-def _whole(terms: Terms, term: int, counts: np.ndarray) -> int:
-    """The longest phrase that most of the term's uses are part of: "top up" for "top"."""
-    usual = [other for other in terms.around[term] if counts[other] > _WHOLE_SHARE * counts[term]]
-    return max(usual, key=terms.lengths.__getitem__, default=term)
-
-
-def _roots(terms: Terms, term: int) -> set[str]:
-    return {own[:_ROOT_LETTERS] for own in terms.stems[term].split("\t")}
 
 
 def _best(scores: np.ndarray) -> np.ndarray:

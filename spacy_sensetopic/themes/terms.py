@@ -1,12 +1,10 @@
 """The corpus's own words and short phrases, from which topics and themes take their names."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Length, Record
@@ -37,20 +35,24 @@ class Terms(Record):
         return np.array([key.count("\t") + 1 for key in self.keys], np.int64)
 
     @cached
-    def parts(self) -> sparse.csr_array:
-        """float32 (terms, terms): 1 at each word of a term that is itself a term."""
-        numbers = {stems: number for number, stems in enumerate(self.stems)}
-        parts = [{numbers[s] for s in own.split("\t") if s in numbers} for own in self.stems]
-        return incidence(parts, len(self))
+    def numbers(self) -> dict[str, int]:
+        """Of each term, by its `stems`."""
+        return {stems: number for number, stems in enumerate(self.stems)}
+
+    @cached
+    def parts(self) -> list[list[int]]:
+        """For each term, those of its words that are terms themselves."""
+        return [
+            [self.numbers[s] for s in own.split("\t") if s in self.numbers] for own in self.stems
+        ]
 
     @cached
     def around(self) -> list[list[int]]:
         """For each term, the longer ones that it is a stretch of."""
-        numbers = {stems: number for number, stems in enumerate(self.stems)}
         around: list[list[int]] = [[] for _ in self.stems]
         for number, stems in enumerate(own.split("\t") for own in self.stems):
             for start, end in combinations(range(len(stems) + 1), 2):
-                if (inner := numbers.get("\t".join(stems[start:end]), number)) != number:
+                if (inner := self.numbers.get("\t".join(stems[start:end]), number)) != number:
                     around[inner].append(number)
         return around
 
@@ -60,15 +62,7 @@ class Terms(Record):
 
     def plus(self, later: "Terms") -> tuple["Terms", np.ndarray]:
         """These terms and then the new ones, and where each of `later` is among them."""
-        numbers = {stems: number for number, stems in enumerate(self.stems)}
+        numbers = self.numbers.copy()
         places = np.array([numbers.setdefault(stems, len(numbers)) for stems in later.stems], int)
         new = later.take(np.flatnonzero(places >= len(self)))
         return Terms(self.texts + new.texts, self.keys + new.keys, self.stems + new.stems), places
-
-
-def incidence(rows: Sequence[Collection[int]], width: int) -> sparse.csr_array:
-    """float32 (rows, width): 1 at each row's listed columns."""
-    columns = np.array([column for row in rows for column in sorted(row)], np.int64)
-    pointers = np.cumsum([0, *map(len, rows)])
-    ones = np.ones(len(columns), np.float32)
-    return sparse.csr_array((ones, columns, pointers), (len(rows), width))

@@ -49,7 +49,7 @@ def ward(sums: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def cut(linkage: np.ndarray, count: int) -> np.ndarray:
-    """Each leaf's cluster, from 0, when the merges stop at `count` clusters."""
+    """Each leaf's cluster, from 0, when the merges stop at `count` clusters or cannot start."""
     leaves = len(linkage) + 1
     roots = np.arange(2 * leaves - 1)
     for step in reversed(range(leaves - count)):

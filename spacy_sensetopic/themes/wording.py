@@ -35,7 +35,9 @@ def find_terms(sample: Sample, lang: str, fewest: int) -> tuple[Terms, sparse.cs
     stem_of = np.unique(np.array(stems, object), return_inverse=True)[1][tokens]
     is_word = (ids >= 0)[tokens]
     is_letters = is_word | np.array([key.isalpha() for key in keys], bool)[tokens]
-    opens = is_word | np.array([key in NEGATIONS.get(lang, ()) for key in keys], bool)[tokens]
+    negates = np.array([key in NEGATIONS.get(lang, ()) for key in keys], bool)[tokens]
+    # "not working" is no use of "working".
+    opens = negates | (is_word & ~np.append(False, negates[:-1] & (np.diff(owners) == 0)))
     carried = np.zeros(len(tokens), bool)
     particles = [form for form, key in enumerate(keys) if carries(lang, "log", key)]
     for at in np.flatnonzero(np.isin(tokens[1:], particles) & is_word[:-1]).tolist():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
@@ -10,6 +11,7 @@ from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.vectors import unit
 from spacy_sensetopic.model.short_text import with_hct_defaults
 from spacy_sensetopic.themes import grouping, learning, tree
+from spacy_sensetopic.themes.map import layout
 from spacy_sensetopic.themes.space import DocumentSpace, nearest
 
 RNG = np.random.default_rng(0)
@@ -44,17 +46,38 @@ def test_silhouette_equals_scikit_learn_s():
 def test_auto_finds_the_planted_number(count):
     labels = np.arange(300) % count
     points = unit(np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (300, 16)))
-    centres, themes = grouping.group_documents(points.astype(np.float32), None, 0)
+    centres, themes, stability = grouping.group_documents(points.astype(np.float32), None, 3, 0)
+    assert (stability == 1).all()
     assert adjusted_rand_score(labels, themes[(points @ centres.T).argmax(axis=1)]) == 1
 
 
+def test_groups_of_noise_are_unstable_and_none_is_too_small():
+    noise = unit(np.random.default_rng(0).normal(size=(300, 16))).astype(np.float32)
+    assert grouping.group_documents(noise, 6, 3, 0).stability.max() < 0.6
+    clusters = grouping._small_clusters(noise, 200, 3, np.random.default_rng(0))
+    assert np.bincount(clusters).min() >= 3 and clusters.max() > 20
+
+
+def test_the_overlap_of_groups_is_their_best_jaccard_index():
+    found = grouping.best_overlaps(np.array([0, 0, 0, 1, 1]), np.array([1, 1, 0, 0, 0]))
+    assert found == pytest.approx([2 / 3, 2 / 3])
+
+
 def test_the_contrastive_gradient_equals_autograd_s():
+    links = np.random.default_rng(0).random((40, 40), np.float32)
     sums = torch.tensor(2 * POINTS, requires_grad=True)
-    left, right = torch.nn.functional.normalize(sums).chunk(2)
-    logits, partners = left @ right.T / learning._TEMPERATURE, torch.arange(20)
-    loss = torch.nn.CrossEntropyLoss(reduction="sum")
-    (learning._TEMPERATURE * (loss(logits, partners) + loss(logits.T, partners))).backward()
-    np.testing.assert_allclose(learning.pair_gradient(2 * POINTS), sums.grad, atol=1e-5)
+    cosines = torch.nn.functional.normalize(sums) @ torch.tensor(POINTS).T
+    crowd = cosines.mean(1) + cosines.var(1, correction=0) / (2 * learning._TEMPERATURE)
+    (torch.tensor(links) * (crowd[:, None] - cosines)).sum().backward()
+    found = learning.contrastive_gradient(2 * POINTS, sparse.csr_array(links))
+    np.testing.assert_allclose(found, sums.grad, atol=1e-4)
+
+
+def test_the_layout_keeps_groups_together():
+    labels = np.arange(120) % 8
+    places = layout(np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.15, (120, 16)))
+    nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort()[:, 1:6]
+    assert (labels[nearest] == labels[:, None]).mean() > 0.95
 
 
 def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
@@ -90,4 +113,4 @@ def test_auto_stops_at_two_halves_only_if_they_are_clearly_apart(gap, expected):
     rng = np.random.default_rng(0)
     subjects = 0.6 * np.eye(32)[2:14] + gap * np.eye(32)[np.arange(12) % 2]
     vectors = unit(np.repeat(subjects, 100, axis=0) + 0.18 * rng.standard_normal((1200, 32)))
-    assert grouping.group_documents(vectors.astype(np.float32), None, 0)[1].max() + 1 == expected
+    assert grouping.group_documents(vectors.astype(np.float32), None, 3, 0)[1].max() + 1 == expected

@@ -1,0 +1,77 @@
+"""Finds the subjects that are new in an update's texts, by the terms that have become common.
+
+The earlier texts need not be at hand: the model keeps how many of them had each term.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+
+from .model import ThemeModel
+from .terms import Terms
+from .tree import pool
+
+# Tuned on banking77 and StackOverflow titles, with some labels left out of the first fit.
+# A term starts a subject if its rise is this unlikely, as the log of a likelihood ratio,
+_SURPRISE = 7
+# if its rate has grown this many times, and if this many texts have it.
+_GROWTH = 3
+_FEWEST_TEXTS = 5
+# A term marks a subject that has this share of its texts, the earlier ones included.
+_MARKING = 0.1
+# A text belongs to a subject if the shares of its marking terms add up to this.
+_BELONGS = 0.4
+_ROUNDS = 3
+_MOST_SUBJECTS = 40
+# How far a word that a subject alone uses moves, where a typical word has the length 1.
+_SHIFT = 4
+
+
+def find_subjects(
+    terms: Terms, holds: sparse.csr_array, themes: np.ndarray, earlier: ThemeModel
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each text's new subject or -1, and (subjects, terms): how far each word marks it.
+
+    `themes` are those that the `earlier` model gives the texts.
+    """
+    old, now, is_word = earlier.contents, holds.sum(axis=0), terms.lengths == 1
+    places = np.array([old.terms.numbers.get(own, -1) for own in terms.stems], int)
+    before = np.append(old.term_totals, 1)[places]  # One too rare to count may have occurred.
+    # Each theme's size in these texts beside its earlier size, by the uses of the earlier words.
+    # A theme that has merely grown explains the rise of its terms.
+    sizes = pool(themes, holds @ (is_word & (places >= 0)), len(earlier.names))
+    old_sizes = pool(earlier.theme_of[:-1], old.counts @ (old.terms.lengths == 1))
+    overall = (sizes.sum() + 1) / (old_sizes.sum() + 1)
+    growth = np.append(np.maximum(sizes / (old_sizes + 1), overall), overall)
+    scale = growth[themes] @ holds / now
+    subjects, marks = np.full(holds.shape[0], -1), []
+    for subject in range(_MOST_SUBJECTS):
+        free = subjects < 0
+        surprise = _surprise(free @ holds, before, scale)
+        if surprise.max(initial=0) < _SURPRISE:
+            break
+        members = start = free & (holds[:, [surprise.argmax()]].toarray()[:, 0] > 0)
+        for _ in range(_ROUNDS):
+            shares = (members @ holds) / (now + before * np.sqrt(scale))
+            shares[shares < _MARKING] = 0
+            members = start | (free & (holds @ shares >= _BELONGS))
+        subjects[members] = subject
+        marks.append(shares * is_word)
+    return subjects, np.reshape(marks, (len(marks), len(terms)))
+
+
+def mark_words(
+    words: np.ndarray, rows: np.ndarray, marks: np.ndarray, centres: np.ndarray
+) -> np.ndarray:
+    """Move each subject's words, which have these `rows`, in a direction that no theme uses."""
+    words, centres = words.astype(np.float32), centres[:, : words.shape[1]]
+    unused = np.linalg.eigh(centres.T @ centres)[1].T[: len(marks)]
+    np.add.at(words, rows, _SHIFT * marks.T @ unused)
+    return words
+
+
+def _surprise(now: np.ndarray, before: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Dunning's log-likelihood ratio for the terms that have risen enough, and 0 for the rest."""
+    expected = (now + before) / (1 + scale)
+    ratio = xlogy(now, now / (expected * scale)) + xlogy(before, before / expected)
+    return ratio * (now >= np.maximum(before * _GROWTH * scale, _FEWEST_TEXTS))
