@@ -1,20 +1,18 @@
 """`sensetopic themes`."""
 
-from __future__ import annotations
-
+from contextlib import nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..readers import ReadOptions
+from ..text import MISSING
+from ..themes import Theme, ThemeGroup
 from .options import AsJson, Component, ModelDir, SentenceEncoderName, TopWords
 from .output import count, note, one_line, print_json, say
-from .pipelines import load_model
-from .reading import Documents, Texts
-
-if TYPE_CHECKING:
-    from ..themes import Theme, ThemeGroup
+from .pipelines import changing, open_model
+from .reading import Documents, MetadataRows, Texts
 
 
 def themes(
@@ -53,46 +51,46 @@ def themes(
         raise typer.BadParameter("--sentence-encoder needs the text again: add --fit INPUT.")
     if save and not (fit or number):
         raise typer.BadParameter("There is nothing to --save without --themes or --fit.")
-    documents = Documents(fit, reading, leave_out=folder) if fit else None
-    nlp, pipe = load_model(folder, component)
-    if save and not folder.exists():
-        raise ValueError(f"{folder} is an installed package, so --save cannot change it.")
-    if documents is not None:
-        given = {"num_themes": number, "sentence_encoder": sentence_encoder}
-        with documents.naming_the_place():
-            pipe.fit_themes(Texts(documents, nlp), **{k: v for k, v in given.items() if v})
-    elif number:
-        pipe.set_num_themes(number)
-    found = sorted(pipe.themes, key=lambda theme: -theme.share)
+    metadata = MetadataRows()
+    documents = Documents(fit, reading, metadata.add, leave_out=folder) if fit else None
+    with (
+        changing(folder, component) if save else nullcontext(open_model(folder, component)) as model
+    ):
+        if documents is not None:
+            metadata.column_names = documents.reader.column_names
+            given = {"num_themes": number, "sentence_encoder": sentence_encoder}
+            given |= {"metadata": metadata.has_values and metadata}
+            with documents.naming_the_place():
+                model.fit_themes(Texts(documents), **{k: v for k, v in given.items() if v})
+        elif number:
+            model.set_num_themes(number)
+    found = sorted(model.themes, key=lambda theme: -theme.share)
     if save:
-        from ..model.saving import text_of
-
-        pipe.to_disk(folder / pipe.name)
-        pipe.save_text(text_of(folder / pipe.name))
         note(f"Saved {count(len(found), 'theme')} in {folder}")
+    if examples and not any(theme.examples for theme in found):
+        note(MISSING)
     if as_json:
         listed = [asdict(theme) | {"words": theme.words[:words]} for theme in found]
-        print_json({"themes": listed, **({"tree": asdict(pipe.theme_tree)} if tree else {})})
+        print_json({"themes": listed, **({"tree": asdict(model.theme_tree)} if tree else {})})
     elif tree:
-        _show_tree(pipe.theme_tree, pipe.topic_names, "", "")
+        _show_tree(model.theme_tree, model.topic_names, "", "")
     else:
-        _show_list(found, words, examples)
+        show_themes(found, words, examples)
+        say(f"{-1:>5}  {max(1 - sum(theme.share for theme in found), 0):>5.1%}  (no theme)")
 
 
-def _show_list(found: list[Theme], words: int, examples: int) -> None:
-    width = max(len("name"), *(len(theme.name) for theme in found))
-    say(f"theme  share  {'name':<{width}}  words")
+def show_themes(found: list[Theme], words: int, examples: int) -> None:
+    width = max(map(len, ["name", *(theme.name for theme in found)]))
+    say(f"theme  share  {'name':<{width}}  stability  words")
     for theme in found:
+        stability = "-" if theme.stability is None else f"{theme.stability:.2f}"
         listed = ", ".join(theme.words[:words])
-        say(f"{theme.id:>5}  {theme.share:>5.1%}  {theme.name:<{width}}  {listed}")
+        say(f"{theme.id:>5}  {theme.share:>5.1%}  {theme.name:<{width}}  {stability:>9}  {listed}")
         for text in theme.examples[:examples]:
             say(f"{'':>14}> {one_line(text)}")
-    say(f"{-1:>5}  {max(1 - sum(theme.share for theme in found), 0):>5.1%}  (no theme)")
 
 
 def _show_tree(node: Theme | ThemeGroup, topic_names: list[str], first: str, rest: str) -> None:
-    from ..themes import Theme
-
     if isinstance(node, Theme):
         topics = "; ".join(f"{topic} {topic_names[topic]}" for topic in node.topics)
         say(f"{first}theme {node.id}  {node.name}  {node.share:.1%}  [topics {topics}]")

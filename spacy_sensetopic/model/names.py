@@ -1,5 +1,6 @@
 """Names for a fit's topics and themes: automatic ones, or those of the user's function."""
 
+import warnings
 from dataclasses import replace
 
 from ..analysis.summary import top_word_ids
@@ -11,12 +12,19 @@ _REQUEST_EXAMPLES = 5
 
 
 def with_names(fit: Fit, namer: Namer | None, earlier: Fit | None = None) -> Fit:
-    """After an update, a topic's automatic name follows its words, and any other name stays."""
+    """After an update, a topic's automatic name follows its words, and any other name stays.
+
+    The user is told of new themes, which their tables and charts do not have yet.
+    """
     if earlier is None:
         return with_names_from(fit.replace(topic_names=_automatic(fit)), namer)
     names = zip(earlier.topic_names, _automatic(earlier), _automatic(fit), strict=True)
     fit = fit.replace(topic_names=[new if shown == old else shown for shown, old, new in names])
-    return with_names_from(fit, namer, topics=False, first_theme=earlier.num_themes)
+    fit = with_names_from(fit, namer, topics=False, first_theme=earlier.num_themes)
+    if fit.themes and (new := fit.themes.names[earlier.num_themes :]):
+        listed = "; ".join(f'{n} "{name}"' for n, name in enumerate(new, earlier.num_themes))
+        warnings.warn(f"The new text has subjects that are new themes: {listed}.", stacklevel=2)
+    return fit
 
 
 def with_names_from(

@@ -1,6 +1,7 @@
 """Finds themes in a sample of the training text, whose size is bounded whatever the corpus's."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,9 +69,12 @@ def find_themes(
     texts = np.count_nonzero(lengths) + (earlier.contents.total if earlier else 0)
     fewest = _FEWEST_TEXTS if texts >= _TOY_TEXTS else 1
     job = _ThemeFit(training, hct, lengths, fewest, lang, examples, random_state, workers)
-    if earlier is not None:
-        return job.update(earlier)
-    return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
+    if earlier and earlier.space.encoder:
+        front_end = earlier.space.encoder.front_end
+    with nullcontext() if front_end is None else front_end.remembering():
+        if earlier:
+            return job.update(earlier)
+        return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
 
 
 def subthemes_of(themes: ThemeModel, training: TrainingCorpus, documents: np.ndarray) -> np.ndarray:
@@ -97,7 +101,7 @@ class _ThemeFit:
     def fit(self, wanted: int | None, front_end: Any) -> ThemeModel:
         sample, space = self._sample, blank_space(self._sample, self.lang)
         rows, wider = self._rows(space)
-        # One thread makes the sums repeatable, and OpenMP's threads would hang a later fork.
+        # One thread makes the sums repeatable.
         with threadpool_limits(1):
             words = learning.learn_words(rows, wider, len(space.vectors), self.seed, self.workers)
         space = replace(space, vectors=words.astype(np.float16))
@@ -141,13 +145,15 @@ class _ThemeFit:
         before = earlier.theme_of[earlier.locate(*sample.embed(space))]
         subjects, marks = find_subjects(*self._terms, before, earlier)
         rows = space.rows[self.training.vocabulary.ids(self._terms[0].keys), 0]
-        words = mark_words(space.vectors, rows, marks, earlier.centres)
+        with threadpool_limits(1):
+            words = mark_words(space.vectors, rows, marks, earlier.centres)
         words = learning.place_words(words, self._rows(space)[1])
         space = replace(space, vectors=words.astype(np.float16))
         vectors, explained = sample.embed(space)
         centres, added = earlier.centres, np.zeros(0, np.int64)
         if len(marks):
-            more, added = divide(vectors, subjects, self.fewest, self.seed)
+            with threadpool_limits(1):
+                more, added = divide(vectors, subjects, self.fewest, self.seed)
             centres = np.vstack([centres, more])
         contents, private = self._describe(vectors, explained, centres, earlier.floor)
         if private and earlier.private:

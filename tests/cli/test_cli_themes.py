@@ -1,4 +1,5 @@
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,20 @@ def test_another_number_of_themes_is_kept_only_with_save(model_dir, tmp_path):
     assert len(spacy.load(folder).get_pipe("sense_topics").themes) == 2
     refused = run("themes", folder, "--themes", 900, "--save")
     assert refused.code == 1 and "Ask for fewer" in refused.err
+
+
+def test_update_adds_a_file_and_prints_its_new_subject(model_dir, tmp_path):
+    folder = shutil.copytree(model_dir, tmp_path / "model")
+    heat = ["overheating", "scorching", "burning", "fumes", "melted"]
+    new = [" ".join(words) for words in combinations(heat, 3)]
+    (tmp_path / "next.txt").write_text("\n".join([*new, *(row[3][4:] for row in rows(60))]))
+    found = run("update", folder, tmp_path / "next.txt", "--json").json
+    assert found["documents"] == 70 and set(found["new_words"]) == set(heat)
+    (theme,) = found["new_themes"]
+    assert set(theme["words"]) == set(heat) and theme["share"] == pytest.approx(10 / 310)
+    assert theme["name"] in run("themes", folder).out
+    again = run("update", folder, tmp_path / "next.txt")
+    assert "0 new themes and 0 new words" in again.out
 
 
 def test_a_model_without_themes_says_how_to_add_them(tmp_path):

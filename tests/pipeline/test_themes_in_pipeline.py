@@ -1,4 +1,6 @@
+import pickle
 import random
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,6 +27,7 @@ def test_themes_are_the_planted_subjects(nlp, pipe):
         doc, words = nlp(text), {"bank", *SUBJECTS[subject].split()}
         theme = pipe.themes[doc._.theme]
         assert doc._.theme_name == theme.name and theme.share == pytest.approx(1 / 3)
+        assert theme.stability == 1
         assert set(theme.words) <= words and set(theme.name.replace(",", "").split()) <= words
         assert theme.topics == [doc._.topics.argmax()]
         assert set(pipe.topic_names[theme.topics[0]].replace(",", "").split()) <= words
@@ -67,7 +70,8 @@ def test_cuts_are_nested_and_can_be_taken_back(copied, make_nlp):
     with pytest.warns(UserWarning, match="edits are dropped"):
         pipe.set_num_themes(5)
     loaded = make_nlp()[1].from_bytes(pipe.to_bytes())
-    assert loaded.themes == pipe.themes and loaded.topic_names[0] == "Kept"
+    assert loaded.themes == [replace(theme, examples=[]) for theme in pipe.themes]
+    assert loaded.topic_names[0] == "Kept"
     for wrong in (0, 10_000, "many"):
         with pytest.raises(ValueError, match="num_themes"):
             pipe.set_num_themes(wrong)
@@ -85,11 +89,53 @@ def test_an_update_keeps_the_ids_and_gives_a_new_subject_its_own(copied):
     nlp, pipe = copied
     before, names, rng = themes_of(nlp), [theme.name for theme in pipe.themes], random.Random(1)
     garden = [planted_texts.sentence(rng, GARDEN, False) for _ in range(60)]
-    pipe.partial_fit(garden + TEXTS)
+    with pytest.warns(UserWarning, match="new themes: 3"):
+        pipe.partial_fit(garden + TEXTS)
     assert themes_of(nlp) == before and set(themes_of(nlp, garden)) == {3}
     assert [theme.name for theme in pipe.themes[:3]] == names
     assert set(pipe.themes[3].words) <= set(GARDEN.split())
     assert [theme.share for theme in pipe.themes] == pytest.approx([100 / 360] * 3 + [60 / 360])
+
+
+def test_a_small_new_subject_gets_a_theme_and_a_grown_one_gets_none(copied):
+    nlp, pipe = copied
+    rng, old = random.Random(1), planted_texts.labelled(600, seed=9)
+    grown = [text for text, subject in old if subject == old[0][1]]
+    heat = "overheating scorching burning fumes melted".split()  # noqa: SIM905
+    hot = [f"{' '.join(rng.sample(heat, 3))} near the {word}" for word in TEXTS[0].split()[:7]]
+    with pytest.warns(UserWarning, match="new themes: 3"):
+        pipe.partial_fit(grown + hot)
+    assert len(pipe.themes) == 4 and pipe.themes[3].name.split(",")[0].split()[0] in heat
+    assert set(themes_of(nlp, [*hot, "It melted"])) == {3} and 3 not in themes_of(nlp, grown)
+    assert pipe.themes[0].stability == 1 and pipe.themes[3].stability is None
+
+
+def test_negation_counts_and_signs_and_non_answers_do_not(make_nlp):
+    rng = random.Random(0)
+    good, bad = "great nicely perfect happy fine".split(), "broken refund junk dead faulty".split()  # noqa: SIM905
+    texts = [f"It works, {', '.join(rng.sample(good, 3))}" for _ in range(60)]
+    texts += [f"It does not work, {', '.join(rng.sample(bad, 3))}" for _ in range(60)]
+    empty = ["N/A", "n/a.", "No comment", "no comments!", "I don't know", "Don’t know, no idea"]
+    nlp, pipe = make_nlp(num_themes=2)
+    pipe.fit(texts + empty * 10 + ["No comment, great", "n/a, junk", "I know it is junk"])
+    works, broken = themes_of(nlp, [texts[0], texts[60]])
+    assert {works, broken} == {0, 1} and "not work" in pipe.themes[broken].name
+    assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, it works"])) == {works}
+    assert set(themes_of(nlp, ["Not working", "It doesn't really work", "never works"])) == {broken}
+    assert themes_of(nlp, ["not", "works", "not happy"]) == [-1, works, -1]
+    assert set(themes_of(nlp, empty)) == {-1}
+
+
+def test_a_corpus_that_says_nothing_gets_one_empty_theme(make_nlp):
+    nlp, pipe = make_nlp()
+    pipe.fit([f"No comment, no idea {'!' * n}" for n in range(25)])
+    assert [theme.share for theme in pipe.themes] == [0] and nlp("no idea")._.theme == -1
+
+
+def test_a_pickle_of_the_themes_holds_no_text(pipe):
+    example, data = pipe.themes[0].examples[0], pickle.dumps(pipe.theme_model)
+    assert example.encode() not in data
+    assert pickle.loads(data).names == pipe.theme_model.names
 
 
 def test_a_registered_function_gives_the_names_and_examples_can_be_off(make_nlp):

@@ -75,6 +75,12 @@ def test_a_word_grows_only_into_a_phrase_that_is_true_of_its_group():
     assert named(cards, sheets, ["card"] * 200)[:2] == ["activate my card", "Excel"]
 
 
+def test_a_name_takes_no_term_that_few_of_its_group_have():
+    love = ["love, daughter"] * 6 + [f"love, {word}" for word in FILLER] * 4
+    both = ["router, cable"] * 15 + ["router"] * 5
+    assert named(love, both, FILLER * 20)[:2] == ["love", "router, cable"]
+
+
 def test_a_hyphen_joins_a_phrase_and_a_dash_does_not():
     terms, _ = terms_of(["auto top-up", "auto top up", "auto top-up", *["slow - refund"] * 3])
     assert "auto top up" in terms.texts and "slow refund" not in terms.texts
