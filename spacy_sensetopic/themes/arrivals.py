@@ -12,15 +12,18 @@ from .terms import Terms
 from .tree import pool
 
 # Tuned on banking77 and StackOverflow titles, with some labels left out of the first fit.
-# A term starts a subject if its rise is this unlikely, as the log of a likelihood ratio,
-_SURPRISE = 7
-# if its rate has grown this many times, and if this many texts have it.
+# A term has risen if its rate has grown this many times, and this many texts have it.
 _GROWTH = 3
-_FEWEST_TEXTS = 5
-# A term marks a subject that has this share of its texts, the earlier ones included.
+_FEWEST_TEXTS = 4
+# A subject is new if the rise of its terms is this unlikely, as the log of a likelihood ratio.
+_SURPRISE = 7
+# The earlier texts that are supposed to have had a term which was too rare to count.
+_UNCOUNTED = 0.5
+# A term marks a subject that has this share of its texts beyond chance, the earlier ones included.
 _MARKING = 0.1
-# A text belongs to a subject if the shares of its marking terms add up to this.
-_BELONGS = 0.4
+# A text belongs to a subject if the shares of its marking terms add up to this, times the root
+# of the number of its terms.
+_BELONGS = 0.15
 _ROUNDS = 3
 _MOST_SUBJECTS = 40
 # How far a word that a subject alone uses moves, where a typical word has the length 1.
@@ -36,7 +39,7 @@ def find_subjects(
     """
     old, now, is_word = earlier.contents, holds.sum(axis=0), terms.lengths == 1
     places = np.array([old.terms.numbers.get(own, -1) for own in terms.stems], int)
-    before = np.append(old.term_totals, 1)[places]  # One too rare to count may have occurred.
+    before = np.append(old.term_totals, _UNCOUNTED)[places]
     # Each theme's size in these texts beside its earlier size, by the uses of the earlier words.
     # A theme that has merely grown explains the rise of its terms.
     sizes = pool(themes, holds @ (is_word & (places >= 0)), len(earlier.names))
@@ -45,18 +48,21 @@ def find_subjects(
     growth = np.append(np.maximum(sizes / (old_sizes + 1), overall), overall)
     scale = growth[themes] @ holds / now
     subjects, marks = np.full(holds.shape[0], -1), []
-    for subject in range(_MOST_SUBJECTS):
+    surprise, lengths = _surprise(now, before, scale), holds.sum(axis=1)
+    for seed in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]:
         free = subjects < 0
-        surprise = _surprise(free @ holds, before, scale)
-        if surprise.max(initial=0) < _SURPRISE:
-            break
-        members = start = free & (holds[:, [surprise.argmax()]].toarray()[:, 0] > 0)
+        members = start = free & (holds[:, [seed]].toarray()[:, 0] > 0)
+        if start.sum() < _FEWEST_TEXTS:
+            continue
         for _ in range(_ROUNDS):
-            shares = (members @ holds) / (now + before * np.sqrt(scale))
+            uses, chance = members @ holds, now * lengths[members].sum() / lengths.sum()
+            shares = (uses - chance - np.sqrt(chance)) / (now + before * np.sqrt(scale))
             shares[shares < _MARKING] = 0
-            members = start | (free & (holds @ shares >= _BELONGS))
-        subjects[members] = subject
-        marks.append(shares * is_word)
+            members = start | (free & (holds @ shares > _BELONGS * np.sqrt(lengths)))
+        own = _surprise(members @ holds, before, scale)
+        if max(own[seed], own @ (shares * is_word)) >= _SURPRISE and len(marks) < _MOST_SUBJECTS:
+            subjects[members] = len(marks)
+            marks.append(shares * is_word)
     return subjects, np.reshape(marks, (len(marks), len(terms)))
 
 

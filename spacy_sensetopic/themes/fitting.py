@@ -154,7 +154,12 @@ class _ThemeFit:
         if len(marks):
             with threadpool_limits(1):
                 more, added = divide(vectors, subjects, self.fewest, self.seed)
-            centres = np.vstack([centres, more])
+            # A subject whose texts still go to other themes is none of its own.
+            found = locate(vectors, explained, np.vstack([centres, more]), earlier.floor)
+            won = np.bincount(added[found[found >= len(centres)] - len(centres)], None, len(marks))
+            kept = won[added] >= _FEWEST_TEXTS
+            centres = np.vstack([centres, more[kept]])
+            added = np.unique(added[kept], return_inverse=True)[1]
         contents, private = self._describe(vectors, explained, centres, earlier.floor)
         if private and earlier.private:
             for subtheme, example in enumerate(earlier.private.examples):

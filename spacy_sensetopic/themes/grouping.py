@@ -114,7 +114,7 @@ def _small_clusters(
     vectors: np.ndarray, count: float, fewest: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Each row's cluster, of up to `count`. A cluster of under `fewest` joins its neighbours."""
-    count = min(int(np.ceil(count)), len(vectors))
+    count = int(np.ceil(min(count, len(vectors) / fewest)))
     order = rng.permutation(len(vectors))
     first, rest = np.split(order, [(count + 1) // 2])
     # As in k-means++, the other seeds favour rows far from the first, which finds small subjects.

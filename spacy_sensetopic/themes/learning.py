@@ -126,7 +126,7 @@ def _neighbours(vectors: np.ndarray, workers: int | None) -> sparse.csr_array:
 
 
 def _draw_together(counts: sparse.csr_array, words: np.ndarray, links: sparse.csr_array) -> None:
-    """Train `words` in place by row-wise Adagrad. Each step sees every document, so has no noise."""
+    """Train `words` in place by row-wise Adagrad. Each step sees every document."""
     squares = np.full(len(words), _FIRST_SQUARES, np.float32)
     for _ in range(_STEPS):
         gradient = counts.T @ contrastive_gradient(counts @ words, links)

@@ -36,7 +36,8 @@ def blank_space(sample: Sample, lang: str, earlier: DocumentSpace | None = None)
     """A space with rows for the whole vocabulary. Those that `earlier` lacks have zero vectors."""
     if earlier is None:
         negations = [*NEGATIONS.get(lang, ()), *_MORE_NEGATIONS.get(lang, ())]
-        earlier = DocumentSpace(np.zeros((2, 0)), np.zeros((0, 2), np.int32), negations)
+        stop_words = sorted(sample.training.vocabulary.stop_words or ())
+        earlier = DocumentSpace(np.zeros((2, 0)), np.zeros((0, 2), np.int32), negations, stop_words)
     words, known, size = sample.training.vocabulary.words, len(earlier.rows), len(earlier.vectors)
     stems = stem(words, lang)
     pairs = dict(zip(stems[:known][::-1], earlier.rows[::-1].tolist(), strict=True))

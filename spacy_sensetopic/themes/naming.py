@@ -79,8 +79,7 @@ def choose_names(
     weights = np.where(vague, _VAGUE_WEIGHT, 1)
     for row in range(len(kept), counts.shape[0]):
         uses = counts[[row]].toarray()[0]
-        scores = _marking(uses, totals) * uses**_COVERAGE_POWER * weights
-        name = _name(terms, uses, scores, taken) or f"{kind} {row}"
+        name = _name(terms, uses, totals, weights, taken) or f"{kind} {row}"
         if _signature(name) in taken:
             name = f"{name} {row}"
         names.append(name)
@@ -132,14 +131,22 @@ def ask_namer(namer: Namer, requests: list[NameRequest], kept: Sequence[str] = (
 
 
 def _name(
-    terms: Terms, counts: np.ndarray, scores: np.ndarray, taken: Collection[frozenset[str]]
+    terms: Terms,
+    counts: np.ndarray,
+    totals: np.ndarray,
+    weights: np.ndarray,
+    taken: Collection[frozenset[str]],
 ) -> str:
     """The group's best term, and more while they are nearly as common or the name is `taken`."""
+    scores = _marking(counts, totals) * counts**_COVERAGE_POWER * weights
     parts, said, best = list[str](), set[str](), _best(scores).tolist()
     for term in best:
         needed = not parts or _signature(_JOINER.join(parts)) in taken
-        least = _FURTHER_SHARE * counts[best[0]], _FURTHER_SHARE**2 * scores[best[0]]
-        if not needed and (counts[term] < least[0] or scores[term] < least[1]):
+        shares = (
+            weights[term] * counts[term] / counts[best[0]],
+            (scores[term] / scores[best[0]]) ** 0.5,
+        )
+        if not needed and min(shares) < _FURTHER_SHARE:
             continue
         term = _completed(terms, term, counts, scores)
         roots = {terms.stems[word][:_ROOT_LETTERS] for word in terms.parts[term] or [term]}

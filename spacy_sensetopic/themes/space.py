@@ -22,13 +22,11 @@ if TYPE_CHECKING:
 # About the 256 pieces that sentence encoders are trained to read.
 ENCODED_CHARACTERS = 1_000
 # A token's role. A sign has no letter or digit: punctuation, an emoji, a line break.
-WORD, SIGN, NEGATION = range(3)
+WORD, STOP_WORD, SIGN, NEGATION = range(4)
 # A negation applies to the next known word, if no sign comes first: "not at all very loud".
 _NEGATION_REACH = 4
 # The sentence vector's length beside ours, which is 1. Tuned on banking77 and StackOverflow.
 _SENTENCE_WEIGHT = 1.75
-# A word without a vector counts as this share of a typical word, pointing nowhere.
-_UNKNOWN_ENERGY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +72,15 @@ class DocumentSpace(Record):
 
     Attributes:
         rows: where each word's vector is in `vectors`, as it stands and when it is negated.
-        negations: the tokens that negate a word, in lower case.
-        signs_count: whether a sign counts as an unknown word.
+        negations, stop_words: the tokens of those roles, in lower case.
+        missed: for each role, what a token without a vector counts as, in typical words.
     """
 
     vectors: Annotated[np.ndarray, Array(np.float16, "R", None)]
     rows: Annotated[np.ndarray, Array(np.int32, "V", 2, low=0, below="R")]
     negations: list[str] = field(default_factory=list)
-    signs_count: bool = False
+    stop_words: list[str] = field(default_factory=list)
+    missed: tuple[float, float, float, float] = (0.75, 0, 0, 0)
     encoder: SentenceEncoder | None = None
 
     @classmethod
@@ -112,19 +111,22 @@ class DocumentSpace(Record):
     def _known_roles(self) -> HashMemo:
         return HashMemo()
 
+    @cached
+    def _listed_roles(self) -> dict[str, int]:
+        stop_words = dict.fromkeys(self.stop_words, STOP_WORD)
+        return stop_words | dict.fromkeys(self.negations, NEGATION)
+
     def roles(self, tokens: Sequence[str]) -> np.ndarray:
-        """int8: `WORD`, `SIGN` or `NEGATION` for each token's text."""
+        """int8: the role of each token's text."""
         return np.array([self._role(token) for token in tokens], np.int8)
 
     def _role(self, token: str) -> int:
-        if token.lower() in self.negations:
-            return NEGATION
-        return WORD if any(map(str.isalnum, token)) else SIGN
+        return self._listed_roles.get(token.lower(), WORD if any(map(str.isalnum, token)) else SIGN)
 
     def read(self, corpus: EncodedCorpus, roles: np.ndarray) -> EncodedCorpus:
         """Each token's row of `vectors`, or -1."""
         known = corpus.tokens >= 0
-        marks = np.flatnonzero(known | (roles != WORD))
+        marks = np.flatnonzero(known | (roles >= SIGN))
         before, after = marks[:-1], marks[1:]
         # A negation with an id starts a phrase, such as "not_working", which has its own vector.
         reached = (roles[before] == NEGATION) & ~known[before] & (after - before <= _NEGATION_REACH)
@@ -151,8 +153,8 @@ class DocumentSpace(Record):
         rows = self.read(corpus, roles).tokens
         sums = np.zeros((len(corpus), self.vectors.shape[1]), np.float32)
         _add_words(frozen(rows), frozen(corpus.offsets), frozen(self._table), sums)
-        unknown = np.flatnonzero((rows < 0) & ((roles != SIGN) | self.signs_count))
-        missed = _UNKNOWN_ENERGY * np.diff(np.searchsorted(unknown, corpus.offsets))
+        owners = np.repeat(np.arange(len(corpus)), np.diff(corpus.offsets))
+        missed = np.bincount(owners, np.take(self.missed, roles) * (rows < 0), len(corpus))
         energy = np.square(sums).sum(axis=1)
         explained = np.sqrt(energy / np.maximum(energy + missed, 1e-12))
         if self.encoder is None:

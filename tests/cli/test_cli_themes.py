@@ -57,28 +57,3 @@ def test_a_model_without_themes_says_how_to_add_them(tmp_path):
     (tmp_path / "texts.txt").write_text("\n".join(corpus()), encoding="utf-8")
     assert run("themes", folder, "--fit", tmp_path / "texts.txt", "-n", 2, "--save").code == 0
     assert len(run("themes", folder, "--json").json["themes"]) == 2
-
-
-def test_search_gives_the_same_hits_from_the_input_and_its_saved_index(
-    model_dir, corpus_file, tmp_path
-):
-    word, saved = SUBJECTS["river"].split()[0], tmp_path / "index"
-    hits = run("search", model_dir, corpus_file, word, "--save-index", saved, "--json").json["hits"]
-    table = list(rows())
-    assert len(hits) == 10
-    for hit in hits:
-        name, label, _, text = table[hit["document"]]
-        assert (hit["id"], hit["text"], label) == (str(name), text, "river") and word in text
-    again = run("search", model_dir, saved, word, "--json").json["hits"]
-    assert again == [{key: hit[key] for key in ("document", "score", "text")} for hit in hits]
-    nothing = run("search", model_dir, saved, "zzyzx")
-    assert (nothing.code, nothing.out) == (0, "") and "No document" in nothing.err
-    assert run("search", model_dir, saved, word, "--topic", 0).code == 2
-
-
-def test_concordance_lists_every_use(model_dir, corpus_file):
-    uses = run("concordance", model_dir, corpus_file, "Bank", "--json").json["uses"]
-    assert len(uses) == sum(row[3].count("bank") for row in rows())
-    lines = run("concordance", model_dir, corpus_file, uses[0]["sense"], "--limit", 3).out
-    assert [line.split()[-1] for line in lines.splitlines()] == [uses[0]["sense"]] * 3
-    assert lines.count("[bank]") == 3

@@ -14,6 +14,7 @@ from spacy.tokens import Doc, DocBin
 
 NEW = planted_texts.labelled(60, seed=5)
 TEXTS = [text for text, _ in NEW]
+FILLERS = ["otter", "loan", "drum", "door", "sofa", "sink", "bed"]
 
 
 def themes_of(nlp, texts=TEXTS):
@@ -102,7 +103,7 @@ def test_a_small_new_subject_gets_a_theme_and_a_grown_one_gets_none(copied):
     rng, old = random.Random(1), planted_texts.labelled(600, seed=9)
     grown = [text for text, subject in old if subject == old[0][1]]
     heat = "overheating scorching burning fumes melted".split()  # noqa: SIM905
-    hot = [f"{' '.join(rng.sample(heat, 3))} near the {word}" for word in TEXTS[0].split()[:7]]
+    hot = [f"{' '.join(rng.sample(heat, 4))} near the {word}" for word in FILLERS]
     with pytest.warns(UserWarning, match="new themes: 3"):
         pipe.partial_fit(grown + hot)
     assert len(pipe.themes) == 4 and pipe.themes[3].name.split(",")[0].split()[0] in heat
@@ -120,7 +121,7 @@ def test_negation_counts_and_signs_and_non_answers_do_not(make_nlp):
     pipe.fit(texts + empty * 10 + ["No comment, great", "n/a, junk", "I know it is junk"])
     works, broken = themes_of(nlp, [texts[0], texts[60]])
     assert {works, broken} == {0, 1} and "not work" in pipe.themes[broken].name
-    assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, it works"])) == {works}
+    assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, it really does all work"])) == {works}
     assert set(themes_of(nlp, ["Not working", "It doesn't really work", "never works"])) == {broken}
     assert themes_of(nlp, ["not", "works", "not happy"]) == [-1, works, -1]
     assert set(themes_of(nlp, empty)) == {-1}
