@@ -20,10 +20,10 @@ from . import learning
 from .arrivals import find_subjects, mark_words
 from .contents import SubthemeContents
 from .grouping import divide, group_documents
-from .lexicon import SILENT, blank_space
+from .lexicon import blank_space
 from .model import NO_THEME, ThemeExamples, ThemeModel, by_size, locate
 from .sample import Sample
-from .space import DocumentSpace, SentenceEncoder, nearest
+from .space import SILENT, DocumentSpace, SentenceEncoder, nearest
 from .terms import Terms
 from .tree import pool
 from .wording import find_terms

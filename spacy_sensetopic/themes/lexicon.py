@@ -8,10 +8,8 @@ from ..corpus.inflections import stem
 from ..corpus.phrases import NEGATIONS
 from .learning import word_weights
 from .sample import Sample
-from .space import DocumentSpace
+from .space import SILENT, DocumentSpace
 
-SILENT = 0
-"""The row of words that say nothing. Its vector stays zero."""
 _RARELY_NEGATED = 1
 # Texts in which a word must be negated, for that to have a vector of its own.
 _NEGATED_TEXTS = 3
@@ -45,12 +43,12 @@ def blank_space(sample: Sample, lang: str, earlier: DocumentSpace | None = None)
     # Until the negations have been counted, each has the row after its word's.
     pairs |= {own: [size + 2 * n, size + 2 * n + 1] for n, own in enumerate(new)}
     rows = np.array([*earlier.rows.tolist(), *map(pairs.get, stems[known:])], np.int32)
+    rows[known:][np.isin(words[known:], _NON_ANSWERS + earlier.negations)] = SILENT
     uses = word_weights(sample.rows(replace(earlier, rows=rows)), size + 2 * len(new))
     rare = (rows[:, 1] >= size) & (uses.sign().sum(axis=0)[rows[:, 1]] < _NEGATED_TEXTS)
     rows[rare, 1] = _RARELY_NEGATED
     empty = stem(_NEGATED_NON_ANSWERS.get(lang, "").split(), lang)
     rows[known:][np.isin(stems[known:], empty), 1] = SILENT
-    rows[known:][np.isin(words[known:], _NON_ANSWERS)] = SILENT
     used = np.union1d(np.arange(size), rows)
     vectors = np.pad(earlier.vectors, ((0, len(used) - size), (0, 0)))
     return replace(earlier, vectors=vectors, rows=np.searchsorted(used, rows).astype(np.int32))

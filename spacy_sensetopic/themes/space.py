@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 ENCODED_CHARACTERS = 1_000
 # A token's role. A sign has no letter or digit: punctuation, an emoji, a line break.
 WORD, STOP_WORD, SIGN, NEGATION = range(4)
+# The row of the words that say nothing themselves. Its vector stays zero.
+SILENT = 0
 # A negation applies to the next known word, if no sign comes first: "not at all very loud".
 _NEGATION_REACH = 4
 # The sentence vector's length beside ours, which is 1. Tuned on banking77 and StackOverflow.
@@ -128,8 +130,9 @@ class DocumentSpace(Record):
         known = corpus.tokens >= 0
         marks = np.flatnonzero(known | (roles >= SIGN))
         before, after = marks[:-1], marks[1:]
-        # A negation with an id starts a phrase, such as "not_working", which has its own vector.
-        reached = (roles[before] == NEGATION) & ~known[before] & (after - before <= _NEGATION_REACH)
+        # A negation with a vector starts a phrase, such as "not_working", and ends with it.
+        alone = ~known[before] | (self.rows[corpus.tokens[before], 0] == SILENT)
+        reached = (roles[before] == NEGATION) & alone & (after - before <= _NEGATION_REACH)
         before, after = before[reached], after[reached]
         documents = np.searchsorted(corpus.offsets, [before, after], "right")
         negated = np.zeros(len(known), np.int8)

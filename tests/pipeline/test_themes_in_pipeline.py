@@ -111,18 +111,19 @@ def test_a_small_new_subject_gets_a_theme_and_a_grown_one_gets_none(copied):
     assert pipe.themes[0].stability == 1 and pipe.themes[3].stability is None
 
 
-def test_negation_counts_and_signs_and_non_answers_do_not(make_nlp):
+@pytest.mark.parametrize("config", [{}, {"stop_words": ["it", "does", "i", "do", "will"]}])
+def test_negation_counts_and_signs_and_non_answers_do_not(make_nlp, config):
     rng = random.Random(0)
     good, bad = "great nicely perfect happy fine".split(), "broken refund junk dead faulty".split()  # noqa: SIM905
     texts = [f"It works, {', '.join(rng.sample(good, 3))}" for _ in range(60)]
     texts += [f"It does not work, {', '.join(rng.sample(bad, 3))}" for _ in range(60)]
     empty = ["N/A", "n/a.", "No comment", "no comments!", "I don't know", "Don’t know, no idea"]
-    nlp, pipe = make_nlp(num_themes=2)
+    nlp, pipe = make_nlp(num_themes=2, **config)
     pipe.fit(texts + empty * 10 + ["No comment, great", "n/a, junk", "I know it is junk"])
     works, broken = themes_of(nlp, [texts[0], texts[60]])
     assert {works, broken} == {0, 1} and "not work" in pipe.themes[broken].name
-    assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, it really does all work"])) == {works}
-    assert set(themes_of(nlp, ["Not working", "It doesn't really work", "never works"])) == {broken}
+    assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, I do, it does work"])) == {works}
+    assert set(themes_of(nlp, ["Won’t work", "It doesn't work", "never works"])) == {broken}
     assert themes_of(nlp, ["not", "works", "not happy"]) == [-1, works, -1]
     assert set(themes_of(nlp, empty)) == {-1}
 
