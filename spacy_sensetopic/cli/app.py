@@ -25,6 +25,7 @@ from .output import note
 COMMANDS = [
     "inspect",
     "train",
+    "update",
     "themes",
     "topics",
     "senses",
