@@ -1,28 +1,25 @@
-"""Which topics, themes and word senses differ between groups of documents."""
+"""Which topics, themes, codes and word senses differ between groups of documents."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
+from ..corpus.metadata import Groups, as_number
 from ..senses import Sense
-from .contrast_groups import (
-    PERIODS,
-    Groups,
-    are_dates,
-    cuts_by_column,
-    make_groups,
-    named_columns,
-    read_column,
-    stated_order,
-    with_iso_dates,
-)
+from .contrast_groups import divide, read_columns, read_groups
 from .contrast_records import Contrast, NumberedDifference, SenseShares, WordDifference
-from .contrast_statistics import ShareComparison, compare_shares, q_values, simes
+from .contrast_statistics import Rows, Shares, combined, compare_shares, find_reach, q_values
+from .sample import BLANK, BRIEF, UNKNOWN
 
 MAX_GROUPS = 500  # More is almost surely a column of ids or of measurements.
+CLEAR = 0.05  # The q-value below which a rise or a fall is named.
+_FEWEST_USES = 10  # Documents. A word in fewer is not tested, as it would only dilute the rest.
+_STRATUM_ROWS = 20  # A column of numbers with this many rows for each is adjusted for exactly.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,36 +27,65 @@ class DocumentProfiles:
     """What n documents are about, as a user's edits show it.
 
     Attributes:
-        topics: (n, shown topics), with a column for each entry of `topic_names`.
-        main_topics, themes: (n,), each document's number, or -1.
-        topic_names, theme_names: by number.
+        names: of the "topics", "themes" and "codes", by number. `hidden` ones are not tested.
+        topics: (n, any), with a column for each of their names.
+        main_topics, themes: (n,), each document's number, -1 for none, or UNKNOWN.
+        codes: (n, any), 1 where a code applies, 0 where it does not, or UNKNOWN.
         uses: (n, senses), how often a document uses each of `senses`. A word's are adjacent.
+        sizes, copies, weights: (n,), as in `DocumentSample`.
     """
 
+    names: Mapping[str, Mapping[int, str]]
+    hidden: Mapping[str, Sequence[int]] = field(default_factory=dict)
     topics: np.ndarray
     main_topics: np.ndarray
-    topic_names: Mapping[int, str]
     themes: np.ndarray
-    theme_names: Mapping[int, str]
+    codes: np.ndarray
     uses: sparse.csr_array
     senses: Sequence[Sense]
+    sizes: np.ndarray
+    copies: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def blank(self) -> np.ndarray:
+        return (self.sizes == BLANK) & (self.themes < 0) & (self.codes <= 0).all(axis=1)
+
+    def of_kind(self, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(n, m) shares and whether each counts as a document with the item; and the known rows."""
+        if kind == "codes":
+            return self.codes > 0, self.codes > 0, (self.codes >= 0).all(axis=1) & ~self.blank
+        numbers = self.main_topics if kind == "topics" else self.themes
+        counted = numbers[:, None] == list(self.names[kind])
+        if kind == "topics":  # With no known word, a document's topics are only the prior.
+            return self.topics, counted, (numbers != UNKNOWN) & (self.sizes != BLANK)
+        return counted, counted, (numbers != UNKNOWN) & ~self.blank
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """One comparison, of n documents that are made from some of `total` texts.
-
-    Attributes:
-        members: (n, total), 1 where a text is part of a document. Usually it is all of it.
-        groups, strata: each document's.
-    """
+    """One comparison of n texts. Those left out have no group, and those with no unit have -1."""
 
     column: str
-    total: int
-    members: sparse.csr_array
     groups: Groups
-    strata: np.ndarray
-    adjusted_for: list[str]
+    units: np.ndarray
+    held: Mapping[str, Groups] = field(default_factory=dict)
+
+    def adjustment(self) -> tuple[np.ndarray, np.ndarray]:
+        """(n,) strata, and (n, any) columns for regression: a line that bends between bins."""
+        size = int(np.count_nonzero(self.groups.codes >= 0))
+        strata, numbers = [0 * self.units], [np.empty((len(self.units), 0))]
+        for column in self.held.values():
+            values = [as_number(name) for name in column.names]
+            if None in values or len(values) <= max(size / _STRATUM_ROWS, 2):
+                strata.append(column.codes)
+                continue
+            own, bins = np.array(values)[column.codes], max(round(size ** (1 / 3) / 2), 1)
+            edges = np.unique(np.quantile(own[column.codes >= 0], np.arange(bins) / bins))
+            strata.append(edges.searchsorted(own, "right"))
+            hinges = (own[:, None] - edges).clip(0, np.append(np.diff(edges), np.inf))
+            numbers.append(hinges / hinges.max(axis=0).clip(1e-12))
+        return combined(*strata), np.hstack(numbers)
 
 
 def plan_designs(
@@ -71,200 +97,200 @@ def plan_designs(
     cuts: Any = None,
     unit: Any = None,
 ) -> list[Design]:
-    """Check the arguments of `SenseTopics.contrast`, and give a design for each column."""
-    columns = named_columns(groups, "groups")
-    others = {} if adjust is None else named_columns(adjust, "adjust")
+    """Check the arguments of `SenseTopicModel.contrast`, and give a design for each column."""
+    columns = read_columns(groups, "groups")
+    others = {} if adjust is None else read_columns(adjust, "adjust")
     optional = {"where": where, "unit": unit}
-    given = {name: read_column(one, name) for name, one in optional.items() if one is not None}
+    given = {name: read_groups(one, name) for name, one in optional.items() if one is not None}
     if not columns:
         raise ValueError("groups has no column. Pass a list with one value for each text.")
-    sizes = [(name, len(one[name])) for one in (columns, others, given) for name in one]
-    total = sizes[0][1]
-    if any(size != total for _, size in sizes):
+    sizes = [(name, len(one[name].codes)) for one in (columns, others, given) for name in one]
+    if len({size for _, size in sizes}) > 1:
         found = " and ".join(f"{name} has {size:,}" for name, size in sizes)
         raise ValueError(f"Every column needs one value for each text, but {found}.")
-    if not set(given.get("where", ())) <= {True, False, None}:
+    wanted = given["where"].values if "where" in given else [True] * sizes[0][1]
+    if not set(wanted) <= {True, False, None}:
         raise ValueError("where must hold True or False for each text, such as `stars >= 4`.")
-    kept = np.flatnonzero(given.get("where", np.ones(total)))
-    units = Groups.of(given["unit"]).codes if "unit" in given else np.arange(total)
-    if period is not None:
-        columns, others = ({n: with_iso_dates(one[n]) for n in one} for one in (columns, others))
-    if period is not None and not (
-        period in PERIODS and any(map(are_dates, (columns | others).values()))
-    ):
-        raise ValueError(
-            f"period is {period!r}. It must be one of {', '.join(PERIODS)}, and needs a column of "
-            "dates whose day and month cannot be confused, such as datetime.date values or "
-            "'2019-03-07'. On the command line, --date-column and --date-format read other forms."
-        )
-
-    at = cuts_by_column(cuts, columns, others)
-
-    def grouped(values: list[Any], name: str, order: list[Any] | None = None) -> Groups:
-        return make_groups(
-            [values[row] for row in kept.tolist()], name, period, at.get(name), order
-        )
-
-    held, designs = {name: grouped(values, name) for name, values in others.items()}, []
-    for name, values in columns.items():
+    units = given["unit"].codes if "unit" in given else np.full(len(wanted), -1)
+    kept = np.array(wanted, bool)
+    columns, others = ({n: one[n].only(kept) for n in one} for one in (columns, others))
+    columns, others = divide(columns, others, period, cuts)
+    designs = []
+    for name, own in columns.items():
         # Of several columns, each may be adjusted for the others, and none for itself.
-        rest = {other: one for other, one in held.items() if other != name or len(columns) == 1}
-        own = grouped(values, name, stated_order(groups, name))
-        designs.append(_design(name, units, kept, own, rest))
+        held = {other: one for other, one in others.items() if other != name or len(columns) == 1}
+        complete = np.all([kept, *(one.codes >= 0 for one in held.values())], axis=0)
+        designs.append(_checked(Design(name, own.only(complete), units, held)))
     return designs
 
 
-def _design(
-    column: str, units: np.ndarray, kept: np.ndarray, groups: Groups, held: dict[str, Groups]
-) -> Design:
-    table = np.stack([units[kept], groups.codes, *(one.codes for one in held.values())], axis=1)
-    complete = np.flatnonzero((table >= 0).all(axis=1))
-    table, first, documents = np.unique(
-        table[complete], axis=0, return_index=True, return_inverse=True
-    )
-    groups, size = groups.take(complete[first]), len(first)
+def _checked(design: Design) -> Design:
+    column, groups, kept = design.column, design.groups, design.groups.codes >= 0
     if not 2 <= len(groups.names) <= MAX_GROUPS:
         remedy = "Check the column and any filter; for dates, choose a shorter period."
         if len(groups.names) > MAX_GROUPS:
             remedy = "Put dates in a longer period, or numbers in bins with cuts."
         raise ValueError(
-            f"{column} has {len(groups.names):,} distinct values in the {size:,} documents that "
-            f"can be compared, and a contrast takes from 2 to {MAX_GROUPS}. {remedy}"
+            f"{column} has {len(groups.names):,} distinct values in the {kept.sum():,} documents "
+            f"that can be compared, and a contrast takes from 2 to {MAX_GROUPS}. {remedy}"
         )
-    table[:, :2] = 0
-    strata = np.unique(table, axis=0, return_inverse=True)[1].reshape(-1)
-    if len(np.unique(strata * len(groups.names) + groups.codes)) == strata.max() + 1:
+    strata = design.adjustment()[0][kept]
+    if combined(strata, groups.codes[kept]).max() == combined(strata).max():
         raise ValueError(
-            f"No two documents with the same {' and '.join(map(str, held))} differ in {column}, so "
-            "the one cannot be told from the other. Adjust for a coarser column, put its numbers "
-            "in bins with cuts, or adjust for none."
+            f"No two documents with like {' and '.join(map(str, design.held))} differ in {column}, "
+            "so the one cannot be told from the other. Adjust for a coarser column, or for none."
         )
-    entries = np.ones(len(complete)), (documents.reshape(-1), kept[complete])
-    members = sparse.csr_array(entries, shape=(size, len(units)))
-    return Design(column, len(units), members, groups, strata, list(held))
+    return design
+
+
+class Comparison:
+    """The arrays of one contrast, for the report and for `contrast_profiles` alike.
+
+    Attributes:
+        documents, blank: each group's size.
+        items: the "topics", "themes" and "codes" that any document is known to have or lack.
+        words: every word that is used, with its senses.
+    """
+
+    def __init__(self, profiles: DocumentProfiles, design: Design) -> None:
+        groups, weights = design.groups, profiles.weights * (profiles.main_topics != UNKNOWN)
+        self.documents = groups.tally(weights * ~profiles.blank)
+        self.blank = groups.tally(weights * profiles.blank)
+        self.items: dict[str, Shares] = {}
+        self.words: dict[str, Shares] = {}
+        self.reach = 0
+        if groups.names:
+            with threadpool_limits(1, "blas"):
+                self._compare(profiles, *_distinct_rows(profiles, design))
+            self._correct()
+
+    def _compare(self, profiles: DocumentProfiles, rows: Rows, pooling: sparse.csr_array) -> None:
+        for kind, names in profiles.names.items():
+            values, counted, known = (pooling @ one for one in profiles.of_kind(kind))
+            if not names or not (own := np.flatnonzero(known > 0.999)).size:
+                continue
+            shown = ~np.isin(list(names), profiles.hidden.get(kind, ()))
+            self.reach = max(self.reach, find_reach(values[own][:, shown], rows.take(own)))
+            rows = replace(rows, reach=self.reach)
+            found = compare_shares(values[own], counted[own], rows.take(own), list(names))
+            for array in (found.low, found.high, found.distances, found.p_values):
+                array[..., ~shown] = np.nan
+            self.items[kind] = found
+        uses, start = (pooling @ profiles.uses).tocsc(), 0
+        for word, senses in groupby(profiles.senses, lambda sense: sense.word):
+            numbers = [sense.number for sense in senses]
+            part, start = uses[:, start : start + len(numbers)], start + len(numbers)
+            if (own := np.unique(part.indices)).size:
+                counts = part.toarray()[own]
+                # Each document has one vote, however often it repeats the word.
+                values = counts / counts.sum(axis=1, keepdims=True)
+                found = compare_shares(values, counts > 0, rows.take(own), numbers, parts=True)
+                found.p_values[:] = np.nan if len(own) < _FEWEST_USES else found.p_values
+                self.words[word] = found
+
+    def _correct(self) -> None:
+        """One correction over all the items and words."""
+        items, words = list(self.items.values()), list(self.words.values())
+        by_word = np.array([one.p_values[0] for one in words])
+        *rates, by_word = q_values([*(one.p_values for one in items), by_word])
+        for one, own in zip(items + words, [*rates, *by_word], strict=True):
+            one.q_values[:] = own
+            one.trends[~(one.q_values < CLEAR)] = 0
+
+
+def _distinct_rows(profiles: DocumentProfiles, design: Design) -> tuple[Rows, sparse.csr_array]:
+    """One row for the copies of a text in a group, and the matrix that averages them.
+
+    People give the same brief answer by themselves, so it is taken to be copied only as often as
+    the longer texts are.
+    """
+    strata, numbers = design.adjustment()
+    kept = np.flatnonzero(design.groups.codes >= 0)
+    texts = np.where(profiles.copies[kept] < 0, -1 - kept, profiles.copies[kept])
+    cells = combined(design.units[kept], design.groups.codes[kept], strata[kept], texts)
+    long, order = profiles.sizes[kept] > BRIEF, np.argsort(cells, kind="stable")
+    earlier = np.argsort(order) - cells[order].searchsorted(cells)
+    usual = max(long.sum(), 1) / max(len(np.unique(cells[long])), 1)
+    cells = combined(cells, (earlier // usual).astype(int) * ~long)
+    firsts = kept[np.unique(cells, return_index=True)[1]]
+    groups, units = design.groups.codes[firsts], design.units[firsts]
+    order = np.lexsort((firsts, groups * (units >= 0), units))
+    cells, firsts, weights = np.argsort(order)[cells], firsts[order], profiles.weights[kept]
+    totals, count = np.bincount(cells, weights), len(design.groups.names)
+    line = np.linspace(-1, 1, count)
+    line -= line[groups].mean()
+    curve = line**2 - line * (line[groups] ** 3).sum() / max((line[groups] ** 2).sum(), 1e-12)
+    rows = Rows(
+        groups=groups[order],
+        strata=combined(strata[firsts]),
+        units=units[order].astype(np.int64),
+        numbers=numbers[firsts],
+        places=np.argsort(np.argsort(firsts)),
+        weights=totals / np.bincount(cells),
+        copies=np.bincount(cells),
+        scores=np.column_stack([line, curve])[:, : 2 * (design.groups.ordered and count > 2)],
+    )
+    shape = len(firsts), len(strata)
+    return rows, sparse.csr_array((weights / totals[cells], (cells, kept)), shape)
 
 
 def check_text_count(texts: int, design: Design) -> None:
-    if texts != design.total:
+    if texts != len(design.units):
         raise ValueError(
-            f"There are {texts:,} texts, and {design.total:,} values of {design.column}. Give one "
-            "value for each text, in order."
+            f"There are {texts:,} texts, and {len(design.units):,} values of {design.column}. Give "
+            "one value for each text, in order."
         )
 
 
 def contrast_profiles(profiles: DocumentProfiles, design: Design) -> Contrast:
     check_text_count(len(profiles.topics), design)
-    members, (names, codes) = design.members, design.groups
-    is_main = profiles.main_topics[:, None] == list(profiles.topic_names)
-    in_theme = profiles.themes[:, None] == np.array(list(profiles.theme_names), np.int64)
+    found, groups = Comparison(profiles, design), design.groups.names
+    kinds: dict[str, list[Any]] = {"topics": [], "themes": [], "codes": [], "senses": []}
+    for kind, shares in found.items.items():
+        for at, (number, name) in enumerate(profiles.names[kind].items()):
+            fields = _by_group(shares, at, groups) | _verdict(shares, at, groups)
+            kinds[kind].append(NumberedDifference(id=number, name=name, **fields))
+    for word, senses in groupby(profiles.senses, lambda sense: sense.word):
+        if word in found.words and np.count_nonzero((shares := found.words[word]).documents) > 1:
+            parts = [
+                SenseShares(label=sense.label, name=sense.name, **_by_group(shares, at, groups))
+                for at, sense in enumerate(senses)
+            ]
+            moved = np.abs(shares.means[shares.distances[:, 0].argmax()] - shares.overall)
+            at = int(np.nan_to_num(moved).round(9).argmax())  # Two senses tie: this is the first.
+            fields = vars(parts[at]) | _verdict(shares, at, groups) | {"counts": parts[0].documents}
+            kinds["senses"].append(WordDifference(word=word, senses=parts, **fields))
     return Contrast(
         column=design.column,
-        documents=dict(zip(names, np.bincount(codes).tolist(), strict=True)),
-        left_out=design.total - members.nnz,
-        adjusted_for=design.adjusted_for,
-        topics=_numbered(profiles.topics, is_main, profiles.topic_names, design),
-        themes=_numbered(in_theme, in_theme, profiles.theme_names, design),
-        senses=_words((members @ profiles.uses).tocsc(), profiles.senses, design),
+        documents=found.documents,
+        blank=found.blank,
+        left_out=int(np.count_nonzero(design.groups.codes < 0)),
+        adjusted_for=list(design.held),
+        reach=found.reach,
+        **{kind: sorted(own, key=lambda d: (-d.effect, d.q_value)) for kind, own in kinds.items()},
     )
 
 
-def _numbered(
-    values: np.ndarray, counted: np.ndarray, names: Mapping[int, str], design: Design
-) -> list[NumberedDifference]:
-    if not names:
-        return []
-    groups, codes = design.groups
-    members = design.members
-    found = compare_shares(members @ values / members.sum(axis=1)[:, None], codes, design.strata)
-    counted = members @ counted > 0
-    distances, p_values = found.distances, found.p_values
-    return _ranked(
-        [
-            NumberedDifference(
-                id=number,
-                name=name,
-                effect=float(distances[:, column].max()),
-                p_value=float(p_values[column]),
-                q_value=1.0,
-                group=groups[_standing_out(distances[:, column], found.shares[:, column])],
-                **_by_group(groups, found, column, codes[counted[:, column]]),
-            )
-            for column, (number, name) in enumerate(names.items())
-        ]
-    )
+def _by_group(shares: Any, at: int, groups: list[Any]) -> dict[str, Any]:
+    """The fields of `GroupShares`."""
+    means, low, high = (one[:, at].tolist() for one in (shares.means, shares.low, shares.high))
+    columns = {
+        "documents": shares.documents.tolist(),
+        "counts": shares.counts[:, at].tolist(),
+        "shares": [None if np.isnan(mean) else mean for mean in means],
+        "intervals": [None if np.isnan(one[0]) else one for one in zip(low, high, strict=True)],
+    }
+    fields = {name: dict(zip(groups, own, strict=True)) for name, own in columns.items()}
+    return fields | {"trend": int(shares.trends[at])}
 
 
-def _words(uses: sparse.csc_array, senses: Sequence[Sense], design: Design) -> list[WordDifference]:
-    starts = [n for n, sense in enumerate(senses) if not n or sense.word != senses[n - 1].word]
-    differences = []
-    for start, end in zip(starts, [*starts[1:], len(senses)], strict=False):
-        entries = slice(uses.indptr[start], uses.indptr[end])
-        documents, rows = np.unique(uses.indices[entries], return_inverse=True)
-        if len(np.unique(design.groups.codes[documents])) < 2:
-            continue
-        counts = np.zeros((len(documents), end - start))
-        columns = np.repeat(np.arange(end - start), np.diff(uses.indptr[start : end + 1]))
-        counts[rows, columns] = uses.data[entries]
-        differences.append(_word(counts, senses[start:end], documents, design))
-    return _ranked(differences)
-
-
-def _word(
-    counts: np.ndarray, senses: Sequence[Sense], documents: np.ndarray, design: Design
-) -> WordDifference:
-    groups, codes = design.groups.names, design.groups.codes[documents]
-    strata = np.unique(design.strata[documents], return_inverse=True)[1]
-    # Each document has one vote, however often it repeats the word.
-    found = compare_shares(counts / counts.sum(axis=1, keepdims=True), codes, strata)
-    distances = np.sqrt(found.divergences.sum(axis=1))
-    group = int(distances.argmax())
-    best = int(found.distances[group].round(9).argmax())  # Two senses tie, so this is the first.
-    if np.count_nonzero(found.sizes) == 2:
-        group = _standing_out(distances, np.where(found.sizes > 0, found.shares[:, best], -1))
-    parts = [
-        SenseShares(
-            label=sense.label,
-            name=getattr(sense, "name", ""),
-            **_by_group(groups, found, column, codes[counts[:, column] > 0]),
-        )
-        for column, sense in enumerate(senses)
-    ]
-    return WordDifference(
-        word=senses[best].word,
-        label=parts[best].label,
-        name=parts[best].name,
-        senses=parts,
-        effect=float(distances.max()),
-        p_value=float(simes(found.cell_p_values.reshape(-1))),
-        q_value=1.0,
-        group=groups[group],
-        **_by_group(groups, found, best, codes),
-    )
-
-
-def _standing_out(distances: np.ndarray, shares: np.ndarray) -> int:
-    """The furthest group. Two groups are equally far from each other, and the larger share wins."""
-    return int(np.where(np.isclose(distances, distances.max()), shares, -1).argmax())
-
-
-def _by_group(
-    groups: list[Any], found: ShareComparison, column: int, counted: np.ndarray
-) -> dict[str, Any]:
-    """The fields of `GroupShares`. `counted` has the group of each document to count."""
-    shares: dict[Any, Any] = dict.fromkeys(groups)
-    intervals = shares.copy()
-    for code in np.flatnonzero(found.sizes).tolist():
-        shares[groups[code]] = found.shares.item(code, column)
-        intervals[groups[code]] = found.low.item(code, column), found.high.item(code, column)
-    counts = dict(zip(groups, np.bincount(counted, minlength=len(groups)).tolist(), strict=True))
-    return {"counts": counts, "shares": shares, "intervals": intervals}
-
-
-def _ranked(differences: list[Any]) -> list[Any]:
-    """With their q-values, and the largest effect first."""
-    p_values = np.array([found.p_value for found in differences])
-    tested = zip(
-        differences, np.fmin(p_values, 1).tolist(), q_values(p_values).tolist(), strict=True
-    )
-    done = [replace(found, p_value=p, q_value=q) for found, p, q in tested]
-    return sorted(done, key=lambda found: (-found.effect, found.q_value))
+def _verdict(shares: Shares, at: int, groups: list[Any]) -> dict[str, Any]:
+    """The fields of `Difference`. Two groups are equally far apart, so the larger share wins."""
+    distances, means = shares.distances[:, at], np.nan_to_num(shares.means[:, at], nan=-1)
+    furthest = np.isclose(distances, distances.max()) | (np.count_nonzero(means >= 0) == 2)
+    return {
+        "effect": float(distances.max()),
+        "p_value": float(np.fmin(shares.p_values[at], 1)),
+        "q_value": float(np.fmin(shares.q_values[at], 1)),
+        "group": groups[np.where(furthest, means, -1).argmax()],
+    }

@@ -3,31 +3,33 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-Interval = tuple[float, float]
-
 
 @dataclass(frozen=True, kw_only=True)
 class GroupShares:
-    """One topic, theme or sense in each group.
+    """One topic, theme, code or sense in each group.
 
     Attributes:
-        counts: the documents that have the theme, that use the sense, or whose main topic this is.
+        documents: those that the shares are of: not blank, and for a sense, with the word.
+        counts: the documents that have the theme, code or sense, or whose main topic this is.
         shares: its mean share of a document; for a sense, of the word's uses in a document. It is
-            None, as the interval is, where no document of the group uses the word.
+            None, as the interval is, where a group has no document to compare.
         intervals: the share's 95% interval.
+        trend: 1 or -1 if it clearly rises or falls through ordered groups, and otherwise 0.
     """
 
     name: str
+    documents: dict[Any, int]
     counts: dict[Any, int]
     shares: dict[Any, float | None]
-    intervals: dict[Any, Interval | None]
+    intervals: dict[Any, tuple[float, float] | None]
+    trend: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Difference(GroupShares):
     """Attributes:
     effect: from 0 to 1, the Jensen-Shannon distance between `group` and all the others.
-    q_value: the share of false findings to expect among those of this kind that are as sure.
+    q_value: the share of false findings to expect among all that are as sure.
     group: the one that stands out most. Of two, it is the one with the larger share.
     """
 
@@ -39,7 +41,7 @@ class Difference(GroupShares):
 
 @dataclass(frozen=True, kw_only=True)
 class NumberedDifference(Difference):
-    """How a topic or a theme differs between the groups."""
+    """How a topic, theme or code differs between the groups. A code's id is its position."""
 
     id: int
 
@@ -65,58 +67,64 @@ class WordDifference(Difference):
 
 @dataclass(frozen=True, kw_only=True)
 class Contrast:
-    """Every topic, theme and ambiguous word, with the largest effect first.
+    """Every topic, theme, code and ambiguous word, with the largest effect first.
 
     Attributes:
         column: the name of what was compared.
-        documents: how many each group has. `left_out` texts lack a value or were filtered out.
-        adjusted_for: the columns within whose values the groups were compared.
+        documents: how many each group has, apart from those that are `blank`.
+        left_out: the texts that lack a value or were filtered out.
+        adjusted_for: the columns that the shares are standardised for.
+        reach: over how many rows neighbours resembled each other, and counted as less evidence.
     """
 
     column: str
     documents: dict[Any, int]
+    blank: dict[Any, int]
     left_out: int
     adjusted_for: list[str]
+    reach: int
     topics: list[NumberedDifference] = field(repr=False)
     themes: list[NumberedDifference] = field(repr=False)
+    codes: list[NumberedDifference] = field(repr=False)
     senses: list[WordDifference] = field(repr=False)
 
     @property
     def groups(self) -> list[Any]:
         return list(self.documents)
 
+    @property
+    def kinds(self) -> dict[str, list[Any]]:
+        return {
+            "topic": self.topics,
+            "theme": self.themes,
+            "code": self.codes,
+            "sense": self.senses,
+        }
+
     def findings(self, q: float = 0.05) -> list[Difference]:
-        """The topics, then themes, then words whose q-value is below `q`."""
-        everything = (*self.topics, *self.themes, *self.senses)
-        return [found for found in everything if found.q_value < q]
+        """The topics, themes, codes and then words whose q-value is below `q`."""
+        return [found for own in self.kinds.values() for found in own if found.q_value < q]
 
     def rows(self, q: float | None = None) -> list[dict[str, Any]]:
-        """A row for each group of each topic, theme and sense; or only of those below `q`."""
-        rows = []
-        kinds: dict[str, list[Any]] = {"topic": self.topics, "theme": self.themes}
-        for kind, differences in (kinds | {"sense": self.senses}).items():
-            for found in differences:
-                if q is None or found.q_value < q:
-                    rows += self._rows(kind, found)
-        return rows
-
-    def _rows(self, kind: str, found: Any) -> list[dict[str, Any]]:
-        is_word = isinstance(found, WordDifference)
+        """A row for each group of each topic, theme, code and sense; or of those below `q`."""
         return [
             {
                 "column": self.column,
                 "kind": kind,
-                "item": part.label if is_word else str(found.id),
+                "item": part.label if kind == "sense" else str(found.id),
                 "name": part.name,
-                "effect": found.effect,
-                "p_value": found.p_value,
-                "q_value": found.q_value,
+                **{name: getattr(found, name) for name in ("effect", "p_value", "q_value")},
                 "group": str(group),
-                "documents": found.counts[group] if is_word else documents,
+                "documents": part.documents[group],
                 "count": part.counts[group],
                 "share": part.shares[group],
                 **dict(zip(("low", "high"), part.intervals[group] or (None, None), strict=True)),
+                "trend": part.trend,
+                "blank": self.blank[group],
             }
-            for part in (found.senses if is_word else [found])
-            for group, documents in self.documents.items()
+            for kind, differences in self.kinds.items()
+            for found in differences
+            if q is None or found.q_value < q
+            for part in (found.senses if kind == "sense" else [found])
+            for group in self.documents
         ]

@@ -1,109 +1,284 @@
-"""Compares each group of documents with the rest, within strata. A document is one observation."""
+"""Shares in groups, their intervals, and the test of whether they differ.
 
-from dataclasses import dataclass
+The test's statistic is a weighted sum of what the rows have above what their strata expect. Its
+variance and skewness are those that shuffling the rows within strata would give, times a design
+effect for rows that belong together (Clifford, Richardson and Hémon 1989; for units this is
+Moulton's factor). The constants were set by the simulation in `evaluation/experiments`.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, rel_entr
+from scipy import sparse, special
 
+# The test weighs a unit's rows as if they had this correlation, so a large unit cannot decide it.
+_UNIT_CORRELATION = 0.2
+_CONTINUITY = 0.35  # Of one document, taken off the statistic, since counts come in steps.
+_RESEMBLANCE_Z = 2.5  # Neighbouring rows resemble each other if their products are this clear.
+# A faint resemblance is followed over this many rows, or this part of all. Beyond that it is the
+# slow drift that a contrast looks for.
+_FAINT_REACH = 64
+_FAINT = 1 / 5  # Of the resemblance of the nearest rows.
+_LONGEST_REACH = 1 / 8  # Of the rows. Any further, and no difference could show.
 # For the effect size, each side gains this many average documents, so that a difference between a
 # handful of documents does not outrank one between thousands.
 _PRIOR_DOCUMENTS = 10
 # For an interval, a spread below the average is pooled with this many average documents. Shares
-# are skewed, so a few documents usually understate it. Set by the coverage of simulated shares.
+# are skewed, so a few documents usually understate it.
 _SPREAD_DOCUMENTS = 30
-# The average spread is in turn pooled with this many all-or-nothing documents, since groups of one
-# or two show next to none.
-_UNSEEN_DOCUMENTS = 1
 _TINY = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
-class ShareComparison:
-    """G groups on m outcomes, each a share of a document from 0 to 1.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows:
+    """N distinct texts in G groups. Those with no unit come first; the rest go by unit and group.
 
     Attributes:
-        sizes: (G,), the documents in each group.
-        shares, rest: (G, m), the mean in the group and outside it, adjusted for any strata.
-        low, high: (G, m), the 95% interval of `shares`.
-        cell_p_values: (G, m), of the group against the rest; NaN where nothing can be compared.
-        shrunk: (2, G, m), `shares` and `rest` drawn towards the mean, for effect sizes.
+        groups, strata, units: (N,), numbered from 0. A row with no unit has -1.
+        numbers: (N, any), the columns that are adjusted for by regression.
+        places: (N,), positions in the input. With no unit, rows within `reach` belong together.
+        weights, copies: (N,). A row stands for their product in documents, of which the copies
+            are no further evidence.
+        scores: (G, 2), a line and a curve through ordered groups; otherwise (G, 0).
     """
 
-    sizes: np.ndarray
-    shares: np.ndarray
-    rest: np.ndarray
+    groups: np.ndarray
+    strata: np.ndarray
+    units: np.ndarray
+    numbers: np.ndarray
+    places: np.ndarray
+    weights: np.ndarray
+    copies: np.ndarray
+    scores: np.ndarray
+    reach: int = 0
+
+    def take(self, rows: np.ndarray) -> Self:
+        names = ("groups", "units", "numbers", "places", "weights", "copies")
+        taken = {name: getattr(self, name)[rows] for name in names}
+        return replace(self, strata=combined(self.strata[rows]), **taken)
+
+    @property
+    def members(self) -> np.ndarray:
+        return np.eye(len(self.scores))[self.groups]
+
+    def adjusted(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(N, any): what the strata and the numbers leave unexplained."""
+        both = np.hstack([values, self.numbers])
+        both = both - _means(both, self.strata, weights)[self.strata]
+        return _residuals(both[:, : values.shape[1]], both[:, values.shape[1] :], weights)
+
+    def pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Kinds of pairs of rows that belong together: row i with those from starts[i] to ends[i].
+
+        They are a unit's rows in one group and in two, and neighbours at doubling distances.
+        """
+        apart = self.places.max() + (self.units + 1) * (self.reach + 1)
+        line = np.where(self.units < 0, self.places, apart)
+        keys = [line * len(self.scores) + self.groups, line] * int(self.units.max() >= 0)
+        ends = [np.arange(1, len(line) + 1), *(key.searchsorted(key, "right") for key in keys)]
+        for band in range((2 * self.reach - 1).bit_length() if self.reach else 0):
+            ends.append(line.searchsorted(line + min(2**band, self.reach), "right"))
+        return list(pairwise(ends))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shares:
+    """M topics, themes, codes or senses in G groups. What cannot be known or tested is NaN.
+
+    Attributes:
+        ids: (M,), their numbers.
+        documents: (G,), those that the shares are of. `counts`, (G, M), have the item.
+        means, low, high: (G, M), the mean share of a document and its 95% interval.
+        overall: (M,), the mean over all the groups' documents.
+        distances: (G, M), the Jensen-Shannon distance of each group from the rest.
+        trends: (M,), 1 or -1 if ordered groups show a clear rise or fall, and otherwise 0.
+    """
+
+    ids: list[int]
+    documents: np.ndarray
+    counts: np.ndarray | None
+    means: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    cell_p_values: np.ndarray
-    shrunk: np.ndarray
-
-    @property
-    def divergences(self) -> np.ndarray:
-        """(G, m), each outcome's term of the Jensen-Shannon divergence from the rest, in bits."""
-        return _divergence_terms(*self.shrunk)
-
-    @property
-    def distances(self) -> np.ndarray:
-        """(G, m), the Jensen-Shannon distance from the rest, of one outcome against all others."""
-        return np.sqrt(self.divergences + _divergence_terms(*(1 - self.shrunk)))
+    overall: np.ndarray
+    distances: np.ndarray
+    p_values: np.ndarray
+    q_values: np.ndarray
+    trends: np.ndarray
 
     @property
     def effects(self) -> np.ndarray:
-        """(m,), from 0 to 1: the distance of the group that stands out most."""
         return self.distances.max(axis=0)
-
-    @property
-    def p_values(self) -> np.ndarray:
-        """(m,), for any difference between the groups; NaN where nothing can be compared."""
-        return simes(self.cell_p_values)
-
-    @property
-    def q_values(self) -> np.ndarray:
-        return q_values(self.p_values)
 
 
 def compare_shares(
-    values: np.ndarray, codes: np.ndarray, strata: np.ndarray | None = None
-) -> ShareComparison:
-    """Compare n documents' (n, m) shares. `codes` number their groups from 0, as `strata` do.
+    values: np.ndarray, counted: np.ndarray, rows: Rows, ids: list[int], *, parts: bool = False
+) -> Shares:
+    """Compare (N, M) shares from 0 to 1. If they are `parts` of one whole, they get one verdict."""
+    weights, members = rows.weights * rows.copies, rows.members
+    documents, counts = weights @ members, (members.T * weights) @ counted
+    # A stratum that holds one group alone says nothing about the groups.
+    mixed = (np.count_nonzero(_totals(members, rows.strata), axis=1) > 1)[rows.strata]
+    if mixed.any() and not mixed.all():
+        values, rows, weights = values[mixed], rows.take(mixed), weights[mixed]
+    mix, errors = _standardised(values, rows, weights)
+    means, overall = (mix.T @ values).clip(0, 1), np.average(values, 0, weights)
+    evidence = _Evidence(values, errors, rows)
+    p_values, trends = evidence.test()
+    low, high = evidence.intervals(mix, means)
 
-    The statistic is a group's total above what its documents' strata expect. Its variance is the
-    larger of two. That under shuffling within strata gives the Cochran-Mantel-Haenszel test, which
-    errs when the groups' spreads differ, or one odd document falls in a small group. The sandwich
-    variance gives the robust score test, which errs when a small group is all alike.
+    sizes = (weights @ rows.members)[:, None]
+    rest, own = sizes.sum() - sizes, np.minimum(sizes, 1 / _squares(mix) * rows.weights.max())
+    above = (means - overall) * (sizes > 0)
+    one = overall + above * own / (own + _PRIOR_DOCUMENTS)
+    other = (overall - above * sizes / (rest + _PRIOR_DOCUMENTS)).clip(0, 1)
+    terms = _divergences(one, other)
+    terms += terms.sum(axis=1)[:, None] - terms if parts else _divergences(1 - one, 1 - other)
+    means, low, high = np.where(sizes > 0, [means, low, high], np.nan)
+    return Shares(
+        ids=ids,
+        documents=documents.round().astype(int),
+        counts=counts.round().astype(int),
+        means=means,
+        low=low,
+        high=high,
+        overall=overall,
+        distances=np.sqrt(terms),
+        p_values=np.full(len(ids), simes(p_values)) if parts else p_values,
+        q_values=np.full(len(ids), np.nan),
+        trends=trends,
+    )
+
+
+def _standardised(values: np.ndarray, rows: Rows, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """(N, G) weights that give each group's share as if it had the strata and numbers of all rows.
+
+    This is direct standardisation, with a regression to fill the strata that a group lacks. Also
+    returns that regression's (N, M) errors.
     """
-    values = np.asarray(values, np.float64)
-    strata = np.zeros(len(codes), np.int64) if strata is None else strata
-    cells = np.zeros((strata.max() + 1, codes.max() + 1))
-    np.add.at(cells, (strata, codes), 1)
-    sizes, stratum_sizes = cells.sum(axis=0), cells.sum(axis=1, keepdims=True).clip(1)
-    expected = cells / stratum_sizes  # (strata, G)
-    residuals = values - (_totals(values, strata) / stratum_sizes)[strata]
-    squares = residuals**2
-    stratum_squares = _totals(squares, strata)
+    members, cells = rows.members, combined(rows.strata, rows.groups)
+    scale = np.bincount(rows.strata, weights)[rows.strata] / np.bincount(cells, weights)[cells]
+    mix = members * scale[:, None] / ((weights * scale) @ members).clip(_TINY)
+    if not rows.strata.any() and not rows.numbers.size:
+        return mix * weights[:, None], values - _means(values, rows.groups, weights)[rows.groups]
+    own, parts = rows.adjusted(members, weights), np.average(members, 0, weights)
+    effects = own @ _inverse((own.T * weights) @ own) @ (np.eye(len(parts)) - parts[:, None])
+    mix, errors = (_residuals(rows.adjusted(one, weights), own, weights) for one in (mix, values))
+    return (mix + effects + 1 / weights.sum()) * weights[:, None], errors
 
-    excess = _totals(residuals, codes)
-    information = cells * (1 - expected)
-    shuffled = (information / (stratum_sizes - 1).clip(1)).T @ stratum_squares
-    sandwich = (expected**2).T @ stratum_squares
-    sandwich += _totals((1 - 2 * expected[strata, codes, None]) * squares, codes)
-    variance = np.maximum(shuffled, sandwich)
-    p_values = 2 * ndtr(-np.abs(excess) / np.sqrt(variance.clip(_TINY)))
-    p_values[shuffled < _TINY] = np.nan
 
-    # The Mantel-Haenszel difference between a group and the rest, laid around the overall mean.
-    # Without strata this gives the plain means.
-    mean, part = values.mean(axis=0), sizes[:, None] / len(codes)
-    weight = information.sum(axis=0)[:, None]
-    difference = excess / weight.clip(_TINY) * (weight > 0)
-    deviations = np.stack([(1 - part) * difference, -part * difference])
-    shares, rest = (mean + deviations).clip(0, 1)
-    # Strata that hold one group alone say nothing, so a group may count for less than its size.
-    kept = np.divide(weight, sizes[:, None] * (1 - part), np.ones_like(part), where=part % 1 > 0)
-    counted = np.stack([part, 1 - part]) * len(codes) * kept
-    shrunk = (mean + deviations * counted / (counted + _PRIOR_DOCUMENTS)).clip(0, 1)
-    low, high = _intervals(shares, counted[0] / _dispersion(values, codes, sizes))
-    return ShareComparison(sizes.astype(np.int64), shares, rest, low, high, p_values, shrunk)
+class _Evidence:
+    """How (N, M) values vary by chance: by `residuals` if no group differs, or else by `errors`."""
+
+    def __init__(self, values: np.ndarray, errors: np.ndarray, rows: Rows) -> None:
+        self.rows, self.errors, self.pairs = rows, errors, rows.pairs()
+        stretches = -1 - rows.places // (rows.reach + 1)
+        self.clusters = combined(np.where(rows.units < 0, stretches, rows.units))
+        cells = combined(self.clusters, rows.groups)
+        others = (np.bincount(cells)[cells] - 1) * (rows.units >= 0)
+        usual = _means(rows.weights[:, None], rows.groups, np.ones(len(values)))[rows.groups, 0]
+        self.votes = rows.weights / usual / (1 + _UNIT_CORRELATION * others)
+        self.residuals = rows.adjusted(values, self.votes)
+        # The variance of all-or-nothing outcomes with the same means, and the part that these have.
+        fitted = (values - errors).clip(0, 1)
+        self.binomial = fitted * (1 - fitted)
+        self.dispersion = ((errors**2).sum(axis=0) + _TINY) / (self.binomial.sum(axis=0) + _TINY)
+
+    def test(self) -> tuple[np.ndarray, np.ndarray]:
+        """(M,) p-values, from each group against the rest and from the trend; and `trends`."""
+        rows, votes, count = self.rows, self.votes[:, None], len(self.rows.scores)
+        contrasts = np.hstack([rows.members, rows.scores[rows.groups]])
+        weights, sizes = rows.adjusted(contrasts, self.votes) * votes, np.bincount(rows.strata)
+        variance, third = (
+            (_totals(weights**power, rows.strata).T * factor)
+            @ _means(self.residuals**power, rows.strata, self.votes)
+            for power, factor in (
+                (2, sizes / (sizes - 1).clip(1)),
+                (3, sizes**2 / ((sizes - 1) * (sizes - 2)).clip(1)),
+            )
+        )
+        effect = self._design_effects(weights, self.residuals, self._freedom(rows.strata))
+        # Shuffling understates the variance if a small group's shares are more spread out.
+        spread = (weights**2).T @ self.errors**2 / ((weights**2).T @ self.binomial).clip(_TINY)
+        extra = (np.minimum(spread, 1) / self.dispersion - 1).clip(0)
+        excess, scale = weights.T @ self.residuals, np.sqrt(variance.clip(_TINY))
+        step = self.dispersion * effect * np.abs(weights**3).sum(0)[:, None] / _squares(weights)
+        z = (np.abs(excess) - _CONTINUITY * step).clip(0) / scale / np.sqrt(effect + extra)
+        # Pearson's type III tail. On its short side it would end abruptly, so there it is normal.
+        shape = 4 / (np.sign(excess) * third / scale**3 * np.sqrt(effect)).clip(0.01) ** 2
+        tails = (2 * special.gammaincc(shape, shape + z * np.sqrt(shape))).clip(1e-300, 1)
+        tails[variance < _TINY] = np.nan
+        if not rows.scores.size:
+            return simes(tails), np.zeros(tails.shape[1], int)
+        smooth = special.chdtrc(2, (special.ndtri(tails[count:] / 2) ** 2).sum(axis=0))
+        trends = np.sign(excess[count]).astype(int) * (tails[count] < 0.05)
+        return simes(np.array([simes(tails[:count]), smooth])), trends
+
+    def intervals(self, mix: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Wilson's, at the number of all-or-nothing documents that would be as precise."""
+        rows, documents, binomial = self.rows, 1 / _squares(mix), means * (1 - means)
+        freedom = len(mix) - len(np.unique(rows.groups))
+        usual = (freedom * self.dispersion + 1) / (freedom + 1)  # A lone document shows no spread.
+        own = (mix**2).T @ self.errors**2 * documents / binomial.clip(_TINY)
+        own = np.where(binomial > _TINY, own, usual)
+        pooled = (documents * own + _SPREAD_DOCUMENTS * usual) / (documents + _SPREAD_DOCUMENTS)
+        square = special.ndtri(0.975) ** 2
+        if self.pairs:  # True differences swell the first, and too few clusters the second.
+            free = self._freedom(rows.strata)
+            within = max(free + self._freedom(rows.groups) - self._freedom(0 * rows.groups), _TINY)
+            square = np.minimum(
+                *(
+                    self._design_effects(mix, one, left) * special.stdtrit(max(left, 1), 0.975) ** 2
+                    for one, left in ((self.residuals, free), (self.errors, within))
+                )
+            )
+        width = square * np.maximum(own, pooled) / documents
+        half = np.sqrt(width * binomial + width**2 / 4)
+        low, high = ((means + width / 2 + sign * half) / (1 + width) for sign in (-1, 1))
+        return low.clip(0, means), high.clip(means, 1)
+
+    def _freedom(self, codes: np.ndarray) -> float:
+        """The clusters that are left once the numbers and a mean for each code are fitted."""
+        both, clusters = combined(self.clusters, codes), self.clusters
+        lost = np.bincount(both)[both] / np.bincount(clusters)[clusters] / np.bincount(codes)[codes]
+        return max(clusters.max() + 1 - lost.sum() - self.rows.numbers.shape[1], _TINY)
+
+    def _design_effects(self, weights: np.ndarray, values: np.ndarray, free: float) -> np.ndarray:
+        """(C, M): how far related rows raise the variance of each of C weighted sums of values."""
+        if not self.pairs:
+            return np.ones((weights.shape[1], values.shape[1]))
+        votes = self.votes[:, None]
+        products = _pair_sums(values * votes, self.pairs) / _pair_sums(votes, self.pairs).clip(
+            _TINY
+        )
+        correlations = products.clip(0) / np.average(values**2, 0, self.votes).clip(_TINY)
+        effects = 1 + 2 * _pair_sums(weights, self.pairs).T @ correlations / _squares(weights)
+        # Fitted means take more from the variance between clusters than from that between rows.
+        kept = 1 - (self.rows.strata.max() + 1) / len(values)
+        return np.maximum(effects * kept * (self.clusters.max() + 1) / free, 1)
+
+
+def find_reach(values: np.ndarray, rows: Rows) -> int:
+    """Over how many rows with no unit the (N, M) values resemble each other within their groups."""
+    loose = rows.units < 0
+    if not (longest := int(loose.sum() * _LONGEST_REACH)):
+        return 0
+    rows, ones = rows.take(loose), np.ones(loose.sum())
+    columns = np.column_stack([rows.members, rows.places / rows.places.max()])
+    errors = _residuals(rows.adjusted(values[loose], ones), rows.adjusted(columns, ones), ones)
+    errors /= errors.std(axis=0).clip(1e-3)
+    pairs = replace(rows, reach=longest).pairs()
+    sums, counts = _pair_sums(errors, pairs).sum(axis=1), _pair_sums(ones[:, None], pairs)[:, 0]
+    noise = counts * ((errors.T @ errors / len(errors)) ** 2).sum() + _TINY
+    z = sums.cumsum() / np.sqrt(noise.cumsum())
+    if z.max() < _RESEMBLANCE_Z:
+        return 0
+    peak = int(z.argmax()) + 1
+    levels = 2 * np.sqrt(noise), _FAINT * counts * sums[:peak].sum() / counts[:peak].sum()
+    clear, strong = (2 ** (peak + np.append((sums > one)[peak:], False).argmin()) for one in levels)
+    return int(min(clear, max(strong, _FAINT_REACH, len(errors) // _FAINT_REACH), longest))
 
 
 def simes(p_values: np.ndarray) -> np.ndarray:
@@ -113,44 +288,65 @@ def simes(p_values: np.ndarray) -> np.ndarray:
     return np.fmin.reduce(np.sort(p_values, axis=0) * tested / ranks, axis=0)
 
 
-def q_values(p_values: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's false discovery rates. A NaN is no test, and gets 1."""
-    from statsmodels.stats.multitest import fdrcorrection
+def q_values(families: list[np.ndarray]) -> list[np.ndarray]:
+    """Benjamini and Hochberg's false discovery rates over all these p-values. A NaN is no test.
 
-    found, tested = np.ones(len(p_values)), ~np.isnan(p_values)
-    if tested.any():
-        found[tested] = fdrcorrection(p_values[tested])[1]
-    return found
+    Each family has the same weight (Genovese, Roeder and Wasserman 2006), so that hundreds of words
+    do not hide what a few themes show.
+    """
+    sizes = [np.isfinite(one).sum() for one in families]
+    scaled = np.concatenate([one * size for one, size in zip(families, sizes, strict=True)])
+    order = np.argsort(scaled)[: sum(sizes)]
+    rates = scaled[order] * np.count_nonzero(sizes) / np.arange(1, len(order) + 1)
+    scaled[order] = np.minimum.accumulate(rates[::-1])[::-1]
+    return np.split(scaled.clip(np.concatenate(families), 1), np.cumsum([*map(len, families)])[:-1])
+
+
+def combined(*columns: np.ndarray) -> np.ndarray:
+    """Numbers the distinct rows of these integer columns from 0, in sorted order."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        column = column - column.min(initial=0)
+        codes = np.unique(codes * (column.max(initial=0) + 1) + column, return_inverse=True)[1]
+    return codes
 
 
 def _totals(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    totals = np.zeros((codes.max() + 1, values.shape[1]))
-    np.add.at(totals, codes, values)
-    return totals
+    if not codes.any():
+        return values.sum(axis=0, keepdims=True)
+    return sparse.csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1))) @ values
 
 
-def _dispersion(values: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """(G, m): the variance of a group's shares, over that of all-or-nothing ones with its mean."""
-    counts = sizes[:, None].clip(1)
-    means = _totals(values, codes) / counts
-    spread, binomial = _totals((values - means[codes]) ** 2, codes), counts * means * (1 - means)
-    freedom = len(values) - np.count_nonzero(sizes)
-    overall = (spread.sum(axis=0) + _TINY) / (binomial.sum(axis=0) + _TINY)
-    overall = (freedom * overall + _UNSEEN_DOCUMENTS) / (freedom + _UNSEEN_DOCUMENTS)
-    own = np.where(binomial > _TINY, spread / binomial.clip(_TINY), overall)
-    pooled = (counts * own + _SPREAD_DOCUMENTS * overall) / (counts + _SPREAD_DOCUMENTS)
-    return np.maximum(own, pooled).clip(_TINY)
+def _means(values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(codes, weights).clip(_TINY)
+    return _totals(values * weights[:, None], codes) / sizes[:, None]
 
 
-def _intervals(shares: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's intervals, at the number of all-or-nothing documents that would be as precise."""
-    from statsmodels.stats.proportion import proportion_confint
-
-    documents = documents.clip(_TINY)
-    low, high = proportion_confint(shares * documents, documents, method="wilson")
-    return np.clip(low, 0, shares), np.clip(high, shares, 1)
+def _squares(weights: np.ndarray) -> np.ndarray:
+    return (weights**2).sum(axis=0).clip(_TINY)[:, None]
 
 
-def _divergence_terms(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _inverse(products: np.ndarray) -> np.ndarray:
+    """The pseudo-inverse. A column that the strata explain is rounding noise, and is left out."""
+    values, vectors = np.linalg.eigh(products)
+    kept = values > 1e-9 * max(values[-1], 1)
+    return vectors[:, kept] / values[kept] @ vectors[:, kept].T
+
+
+def _residuals(values: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if not columns.size:
+        return values
+    weighted = columns.T * weights
+    return values - columns @ (_inverse(weighted @ columns) @ (weighted @ values))
+
+
+def _pair_sums(values: np.ndarray, pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """(kinds of pair, columns): the sum of the products of each pair's two values."""
+    running = np.vstack([0 * values[:1], values.cumsum(axis=0)])
+    return np.array([(values * (running[ends] - running[starts])).sum(0) for starts, ends in pairs])
+
+
+def _divergences(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Each outcome's term of the Jensen-Shannon divergence, in bits."""
     middle = (one + other) / 2
-    return ((rel_entr(one, middle) + rel_entr(other, middle)) / (2 * np.log(2))).clip(0)
+    return ((special.rel_entr(one, middle) + special.rel_entr(other, middle)) / np.log(4)).clip(0)

@@ -1,202 +1,169 @@
-"""A weighted sample of the documents that have a label or a date.
+"""The training documents as rows of numbers, or a weighted sample if they are many.
 
-Shares, intervals and contrasts are worked out from it when they are shown, so they follow any
+Shares, intervals and findings are worked out from the rows when they are shown, so they follow any
 length of period, any merge and any cut of the themes.
 """
 
+import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
-from scipy import sparse
 
 from gensim_ext import Bundle
+from gensim_ext.storage.records import Array, Length, Record
 
-from ..corpus.metadata import Column, choose_unit, is_period, period
+from ..corpus.metadata import Groups, is_period
 from ..corpus.sampling import draw_weighted
-from .shares import Shares, pool_rare
 
-KIND = "document-sample"
-NO_THEMES = -2  # The subtheme of a row that was read before the model had themes.
-NO_USES = np.empty((0, 5), np.int32)
-_COARSE_STEP = 0.05  # Of θ without examples: a row then shows its few main topics, roughly.
-_BY_ROW = {"weights": np.float64, "pooled": np.bool_, "subthemes": np.int32}
+MAX_LABELS = 200
+UNKNOWN = -2  # In place of a topic, theme or code, for a row that is left out of their shares.
+BLANK, BRIEF, LONG = range(3)  # A text has no known word, or few tokens, or more.
+_BRIEF_TOKENS = 5  # Longer texts are seldom equal by chance.
+_COARSE_STEP = 1 / 8  # Of the θ that is shared: a row then shows its few main topics, roughly.
+_BY_ROW = ("weights", "units", "copies", "sizes", "main_topics", "subthemes", "topics", "codes")
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
-    """The groups that one column makes. `rows` gives each sampled row's, and `sizes` is exact."""
+class SampleText(Record):
+    """The rows' exact θ, texts and units' names. None is not known.
 
-    rows: Column
-    sizes: Counter[str]
+    Each of `uses` holds a row; an ambiguous word's id; how many senses it had then, since an update
+    may add one; a sense's number; and that sense's count in the row.
+    """
 
-    @classmethod
-    def of(cls, values: list[str | None], sizes: Counter[str]) -> "Grouping":
-        column = Column.of([*values, *sizes])
-        return cls(column.take(np.arange(len(values))), sizes)
-
-    @property
-    def names(self) -> list[str]:
-        return self.rows.names
-
-    @property
-    def documents(self) -> np.ndarray:
-        """int64 (G,), in the order of `names`."""
-        return np.array([self.sizes[name] for name in self.names], np.int64)
-
-    def renamed(self, rename: Callable[[str], str | None]) -> "Grouping":
-        """Pool the groups that get the same new name, and drop those that get none."""
-        names = list(map(rename, self.names))
-        sizes: Counter[str] = Counter()
-        for old, new in zip(self.names, names, strict=True):
-            if new is not None:
-                sizes[new] += self.sizes[old]
-        return Grouping(self.rows.renamed(names), sizes)
-
-    def by_period(self, unit: str) -> "Grouping":
-        return self.renamed(lambda date: period(date, unit))
-
-    def commonest(self, limit: int) -> "Grouping":
-        return self.renamed(pool_rare(self.sizes, limit).get)
-
-    def plus(self, other: "Grouping") -> "Grouping":
-        return Grouping.of(self.rows.values + other.rows.values, self.sizes + other.sizes)
-
-    def take(self, rows: np.ndarray) -> "Grouping":
-        return Grouping(self.rows.take(rows), self.sizes)
+    topics: Annotated[np.ndarray, Array(np.float32, "N", "K", low=0)]
+    uses: Annotated[np.ndarray, Array(np.int32, None, 5, low=0)]
+    texts: Annotated[list[str | None], Length("N")]
+    units: Annotated[list[str | None], Length("N")]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class DocumentSample:
-    """N rows, each a document.
+class DocumentSample(Record):
+    """N documents in the order of the input, with nothing that points to a document's words.
 
     Attributes:
-        weights: (N,), how many documents a row stands for.
-        pooled: bool (N,). Such a row is the mean of a whole group, which is all that format 1
-            kept. It gives shares, but no interval and no contrast.
-        labels, dates: each row's, and the exact number of documents with each.
-        topics: float32 (N, K), θ. A document with no known word has the prior, as when annotated.
-        subthemes: int32 (N,), as the theme model numbers them; -1 for none, or NO_THEMES.
-        uses: int32 (M, 5): a row; an ambiguous word's id; how many senses it had then, since an
-            update may add one; a sense's number; and that sense's count in the row.
+        weights: how many documents a row stands for.
+        units, copies: the same number for rows of one unit, or with one text; otherwise -1.
+        sizes: BLANK, BRIEF or LONG.
+        main_topics, subthemes: -1 for none, or UNKNOWN. Subthemes are the theme model's.
+        topics: θ, as `coarse` rounds it.
+        codes: 1 where a code applies, 0 where it does not, or UNKNOWN.
+        averaged: some rows are the means of whole groups, which give shares and nothing more.
     """
 
-    weights: np.ndarray
-    pooled: np.ndarray
-    labels: Grouping
-    dates: Grouping
-    topics: np.ndarray
-    subthemes: np.ndarray
-    uses: np.ndarray
+    weights: Annotated[np.ndarray, Array(np.float64, "N", low=0)]
+    labels: Groups
+    dates: Groups
+    units: Annotated[np.ndarray, Array(np.int32, "N", low=-1)]
+    copies: Annotated[np.ndarray, Array(np.int32, "N", low=-1)]
+    sizes: Annotated[np.ndarray, Array(np.int8, "N", low=BLANK, below=LONG + 1)]
+    topics: Annotated[np.ndarray, Array(np.float32, "N", "K", low=0)]
+    main_topics: Annotated[np.ndarray, Array(np.int32, "N", low=UNKNOWN, below="K")]
+    subthemes: Annotated[np.ndarray, Array(np.int32, "N", low=UNKNOWN)]
+    codes: Annotated[np.ndarray, Array(np.int8, "N", None, low=UNKNOWN)]
+    averaged: bool = False
+    private: SampleText | None = None
 
-    def __len__(self) -> int:
-        return len(self.weights)
+    def __post_init__(self) -> None:
+        if not all(isinstance(name, str) for name in self.labels.names + self.dates.names):
+            raise ValueError("its labels or dates are not text")
+        if not all(map(is_period, self.dates.names)):
+            raise ValueError("its dates are malformed")
+        if self.private and (self.private.uses[:, 0] >= len(self.weights)).any():
+            raise ValueError("it counts senses in a document that it lacks")
 
-    def shares(self, groups: Grouping) -> Shares:
-        rows = np.flatnonzero(groups.rows.codes >= 0)
-        members = (self.weights[rows], (groups.rows.codes[rows], rows))
-        sums = sparse.csr_array(members, shape=(len(groups.names), len(self))) @ self.topics
-        return Shares(groups.names, groups.documents, sums)
+    @property
+    def text(self) -> SampleText:
+        """`private`, or as much of it as can be told without."""
+        unknown: list[str | None] = [None] * len(self.weights)
+        return self.private or SampleText(self.topics, np.empty((0, 5), np.int32), unknown, unknown)
 
-    def plus(self, other: "DocumentSample") -> "DocumentSample":
-        labels = self.labels.plus(other.labels)
-        return DocumentSample(
-            **{
-                name: np.concatenate([getattr(self, name), getattr(other, name)])
-                for name in _BY_ROW
-            },
-            labels=labels.renamed(pool_rare(labels.sizes).get),
-            dates=self.dates.plus(other.dates),
-            topics=np.vstack([self.topics, other.topics]),
-            uses=np.vstack([self.uses, other.uses + np.array([len(self), 0, 0, 0, 0], np.int32)]),
+    def plus(self, other: Self) -> Self:
+        """A unit or a text in both is one, if both have their text."""
+        parts, first, second = (self, other), self.text, other.text
+        if self.codes.shape[1] != (width := other.codes.shape[1]):
+            parts = replace(self, codes=np.full((len(self.weights), width), UNKNOWN)), other
+        rows = {name: np.concatenate([getattr(one, name) for one in parts]) for name in _BY_ROW}
+        uses = np.vstack([first.uses, second.uses + np.array([len(self.weights), 0, 0, 0, 0])])
+        texts, units = first.texts + second.texts, first.units + second.units
+        later = np.arange(len(texts)) >= len(self.weights)
+        for name, known, least in (("copies", texts, 2), ("units", units, 1)):
+            keys = zip(known, later.tolist(), rows[name].tolist(), strict=True)
+            rows[name] = number_alike([k or (None if n < 0 else (b, n)) for k, b, n in keys], least)
+        labels = Groups.of(self.labels.values + other.labels.values)
+        private = SampleText(np.vstack([first.topics, second.topics]), uses, texts, units)
+        return replace(
+            self,
+            **rows,
+            labels=labels.commonest(MAX_LABELS, rows["weights"]),
+            dates=Groups.of(self.dates.values + other.dates.values),
+            private=private if self.private or other.private else None,
         )
 
-    def take(self, rows: np.ndarray) -> "DocumentSample":
-        places = np.full(len(self), -1, np.int32)
+    def take(self, rows: np.ndarray) -> Self:
+        text, places = self.text, np.full(len(self.weights), -1)
         places[rows] = np.arange(len(rows))
-        uses = np.column_stack([places[self.uses[:, 0]], self.uses[:, 1:]])
-        return DocumentSample(
+        uses = np.column_stack([places[text.uses[:, 0]], text.uses[:, 1:]])
+        texts, units = ([column[row] for row in rows] for column in (text.texts, text.units))
+        return replace(
+            self,
             **{name: getattr(self, name)[rows] for name in _BY_ROW},
             labels=self.labels.take(rows),
             dates=self.dates.take(rows),
-            topics=self.topics[rows],
-            uses=uses[uses[:, 0] >= 0],
+            private=self.private
+            and SampleText(text.topics[rows], uses[uses[:, 0] >= 0], texts, units),
         )
 
-    def thinned(self, size: int, seed: int) -> "DocumentSample":
+    def thinned(self, size: int, seed: int) -> Self:
         """About `size` of the rows, weighted to stand for the rest."""
-        if len(self) <= size:
+        if len(self.weights) <= size:
             return self
-        columns = [self.labels.rows, self.dates.by_period(choose_unit(self.dates.sizes)).rows]
-        rows, drawn = draw_weighted(self.weights * ~self.pooled, size, columns, seed)
-        weights = self.weights * self.pooled
-        weights[rows] = drawn
-        return replace(self, weights=weights).take(np.flatnonzero(weights))
-
-    def blurred(self, short: np.ndarray) -> "DocumentSample":
-        """The same groups' shares, with nothing from which a document's words could be worked out.
-
-        The exact θ of a `short` text points to its few words. So it is rounded coarsely, and what
-        one row loses goes to the next of its group, which keeps the group's sum.
-        """
-        order = np.lexsort((self.dates.rows.codes, self.labels.rows.codes))
-        sample, rows = self.take(order), short[order]
-        steps = np.round(np.cumsum(sample.topics[rows], axis=0, dtype=np.float64) / _COARSE_STEP)
-        sample.topics[rows] = np.diff(steps, axis=0, prepend=0) * _COARSE_STEP
-        return replace(sample, uses=NO_USES)
-
-    @classmethod
-    def of_shares(cls, labels: Shares, periods: Shares) -> "DocumentSample":
-        """One pooled row for each label and each period of a format 1 summary."""
-        sums, blanks = np.vstack([labels.sums, periods.sums]), [None]
-        weights = sums.sum(axis=1)
-        values = (
-            labels.names + blanks * len(periods.names),
-            blanks * len(labels.names) + periods.names,
-        )
-        by_label, by_date = (
-            Grouping.of(own, Counter(dict(zip(part.names, part.documents.tolist(), strict=True))))
-            for own, part in zip(values, (labels, periods), strict=True)
-        )
-        return cls(
-            weights=weights,
-            pooled=np.ones(len(sums), bool),
-            labels=by_label,
-            dates=by_date,
-            topics=(sums / weights[:, None].clip(1e-12)).astype(np.float32),
-            subthemes=np.full(len(sums), NO_THEMES, np.int32),
-            uses=NO_USES,
-        )
+        columns = [self.labels, self.dates.by_period(weights=self.weights)]
+        rows, weights = draw_weighted(self.weights, size, columns, seed)
+        return replace(self.take(rows), weights=weights)
 
     def to_bundle(self) -> Bundle:
-        bundle = Bundle(
-            KIND, {}, {name: getattr(self, name) for name in (*_BY_ROW, "topics", "uses")}
-        )
-        for name, groups in (("labels", self.labels), ("dates", self.dates)):
-            bundle.meta[name] = groups.names
-            bundle.arrays |= {name: groups.rows.codes, f"{name}_sizes": groups.documents}
+        """The rows are mostly zeros and small numbers, and take ten bytes each once compressed."""
+        bundle, file = super().to_bundle(), io.BytesIO()
+        public: dict[str, Any] = bundle.split()[0].arrays
+        np.savez_compressed(file, **public)
+        bundle.arrays = {name: one for name, one in bundle.arrays.items() if name not in public}
+        bundle.arrays["packed"] = np.frombuffer(file.getvalue(), np.uint8)
         return bundle
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, num_topics: int) -> "DocumentSample":
-        topics = bundle.array("topics", np.float32, (None, num_topics), 0)
-        uses, shape = bundle.array("uses", np.int32, (None, 5), 0), (len(topics),)
-        if (uses[:, 0] >= len(topics)).any():
-            raise bundle.damaged("it counts senses in a document that it lacks")
+    def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
+        if "packed" in bundle.arrays:
+            try:
+                with np.load(io.BytesIO(bundle.arrays["packed"].tobytes())) as arrays:
+                    bundle = replace(bundle, arrays=bundle.arrays | dict(arrays))
+            except (ValueError, EOFError, BadZipFile) as error:
+                raise bundle.damaged("its rows cannot be unpacked") from error
+        return super().from_bundle(bundle, **sizes)
 
-        def groups(name: str, is_name: Callable[[str], bool]) -> Grouping:
-            names = bundle.value(name, list)
-            if not all(isinstance(one, str) and is_name(one) for one in names):
-                raise bundle.damaged(f"its {name} are malformed")
-            sizes = bundle.array(f"{name}_sizes", np.int64, (len(names),), 0).tolist()
-            codes = bundle.array(name, np.int32, shape, -1, len(names) - 1)
-            return Grouping(Column(names, codes), Counter(dict(zip(names, sizes, strict=True))))
 
-        return cls(
-            **{name: bundle.array(name, dtype, shape) for name, dtype in _BY_ROW.items()},
-            labels=groups("labels", lambda _: True),
-            dates=groups("dates", is_period),
-            topics=topics,
-            uses=uses,
-        )
+def coarse(theta: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """θ in coarse steps, since a short text's exact θ points to its few words.
+
+    What one row loses goes to the next in `order`, which keeps a group's sum. Other rows get zeros.
+    """
+    steps = np.round(np.cumsum(theta[order], axis=0, dtype=np.float64) / _COARSE_STEP)
+    rounded = np.zeros_like(theta)
+    rounded[order] = np.diff(steps, axis=0, prepend=0) * _COARSE_STEP
+    return rounded
+
+
+def size_of(tokens: Any, known: Any) -> np.ndarray:
+    """BLANK, BRIEF or LONG, for texts of so many tokens and known tokens."""
+    return np.where(known, np.where(np.less_equal(tokens, _BRIEF_TOKENS), BRIEF, LONG), BLANK)
+
+
+def number_alike(keys: Sequence[Hashable], least: int) -> np.ndarray:
+    """A number for each key that occurs at `least` so often, and -1 for the rest and for None."""
+    common = (key for key, count in Counter(keys).items() if count >= least and key is not None)
+    numbers = {key: number for number, key in enumerate(common)}
+    return np.array([numbers.get(key, -1) for key in keys], np.int32)

@@ -1,230 +1,202 @@
-"""What the report shows of the training corpus. It is taken during a fit, since a saved pipeline
-has no corpus, and its cost and size are bounded whatever the corpus's.
+"""What the report shows of the training corpus. It is taken during a fit, since a saved model has
+no corpus, and its cost and size are bounded whatever the corpus's.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus, HCTModel
+from gensim_ext import Bundle
+from gensim_ext.storage.records import Record
 
-from ..corpus.metadata import UNITS, Column, DocumentMetadata, choose_unit, read_metadata
-from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_places
-from ..text.excerpts import Excerpt, best_distinct, candidates, passages, rate
+from ..corpus.metadata import DocumentMetadata, Groups
+from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_places, longest_kept
+from ..migrate.summary import upgrade_summary
+from ..text.excerpts import Quotation, best_excerpts, choose_excerpts
 from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
-from .sample import KIND as SAMPLE_KIND
-from .sample import NO_THEMES, NO_USES, DocumentSample, Grouping
-from .shares import MAX_LABELS, Shares
+from .sample import (
+    BLANK,
+    MAX_LABELS,
+    UNKNOWN,
+    DocumentSample,
+    SampleText,
+    coarse,
+    number_alike,
+    size_of,
+)
 
 if TYPE_CHECKING:
+    from gensim_ext import EncodedCorpus, HCTModel
+
     from ..corpus import TrainingCorpus
 
-__all__ = ["Summary", "read_metadata", "summarize"]
-
-KIND = "summary"
 _COHERENCE_TOKENS = 3_000_000  # Known tokens. Each topic's NPMI has settled well before this.
-_SAMPLE_DOCUMENTS = 12_000  # Gives a share to within one point.
-_SAMPLE_TOKENS = 500_000  # Known tokens, which take about a second to analyse.
-_SAMPLE_VALUES = 4_000_000  # Documents × topics, which keeps the saved sample to about 16 MB.
-_CANDIDATE_TOKENS = 300_000  # Known tokens of the candidates for excerpts that are read again.
+_SAMPLE_DOCUMENTS = 30_000  # Up to here, counts are exact. Beyond, a share is within half a point.
+_SAMPLE_TOKENS = 1_000_000  # Known tokens, which take about two seconds to analyse.
+_SAMPLE_VALUES = 4_000_000  # Documents × topics, which keeps the exact θ to about 16 MB.
+_TEXT_TOKENS = 2_000_000  # Of the sample's texts, which is about 10 MB.
 _ENOUGH_LENGTH = 200  # Known tokens. θ from much shorter passages leans towards the prior.
-_SENTENCE = 40  # Known tokens; few sentences have more.
 _BATCH_TOKENS = 1 << 16
-_TOTALS = ("documents", "tokens", "known_tokens", "sampled_documents", "scored_tokens")
-_EXCERPT_TYPES = (str, float, float, int, *[str | None] * 3, str, int)
 
-# From positions in the corpus to something about each of those documents.
-ByDocument = Callable[[np.ndarray], np.ndarray]
+Subthemes = Callable[[np.ndarray], np.ndarray]  # From positions in the corpus to their subthemes.
+Coder = Callable[[list[str]], np.ndarray]  # From n texts to bool (n, codes).
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryText(Record):
+    excerpts: list[Quotation]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Summary:
-    """The texts of a fit and of all its updates.
+class Summary(Record):
+    """The documents of a fit and of all its updates.
 
     Attributes:
         documents, tokens: how many were read. `known_tokens` are those in the vocabulary.
-        sampled_documents: how many the shares and excerpts come from.
-        scored_tokens: how many known tokens `coherence` was counted on.
-        excerpts: for each topic, its representative documents; none if examples are off.
-        sample: the documents with a label or a date, or a sample of them.
-        unit: the length of the `periods`.
+        words: in the distinct texts, without punctuation.
+        scored_tokens: how many known tokens `coherence` describes or was sampled on.
         label_name: what the user calls the label column, or empty.
-        copies: how many documents repeat another, if so many do that they sway a comparison.
     """
 
     documents: int
     tokens: int
     known_tokens: int
-    sampled_documents: int
+    words: int
     scored_tokens: int
     pairs: PairCounts
-    excerpts: list[list[Excerpt]]
     sample: DocumentSample
-    unit: str
     label_name: str = ""
-    copies: int = 0
+    private: SummaryText | None = None
+
+    def __post_init__(self) -> None:
+        if self.sample.topics.shape[1] != self.num_topics:
+            raise ValueError("its parts have different numbers of topics")
 
     @property
     def num_topics(self) -> int:
-        return len(self.excerpts)
+        return len(self.pairs.words)
 
     @property
     def coherence(self) -> np.ndarray:
         """(K,), Gensim's `c_npmi` of each topic's top ten words; NaN where it cannot be scored."""
         return self.pairs.npmi()
 
-    @cached_property
-    def labels(self) -> Shares:
-        """Topic shares by label."""
-        return self.sample.shares(self.sample.labels)
+    @property
+    def excerpts(self) -> list[Quotation]:
+        """Passages that represent the topics and subthemes; none without the text."""
+        return self.private.excerpts if self.private else []
 
-    @cached_property
-    def periods(self) -> Shares:
-        """Topic shares by date."""
-        return self.sample.shares(self.sample.dates.by_period(self.unit))
+    @property
+    def texts(self) -> list[str]:
+        """The sample's distinct texts; none without the text."""
+        return list(dict.fromkeys(filter(None, self.sample.text.texts)))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "sample" not in state:  # Pickled in format 1.
-            state["sample"] = DocumentSample.of_shares(state["labels"], state["periods"])
-        self.__dict__.update(state)
+    @property
+    def code_shares(self) -> np.ndarray | None:
+        """(codes,), each one's share of the documents that are not blank; None if not known."""
+        codes = self.sample.codes
+        known = (codes >= 0).all(axis=1) & ((self.sample.sizes != BLANK) | (codes > 0).any(axis=1))
+        weights = self.sample.weights * known
+        return weights @ codes / weights.sum() if codes.size and weights.any() else None
 
-    def to_bundle(self) -> Bundle:
-        meta = {name: getattr(self, name) for name in (*_TOTALS, "unit", "label_name", "copies")}
-        meta["excerpts"] = [[list(excerpt) for excerpt in own] for own in self.excerpts]
-        bundle = Bundle(KIND, meta)
-        bundle.add("pairs", self.pairs.to_bundle())
-        bundle.add("sample", self.sample.to_bundle())
-        return bundle
+    def with_codes(self, codes_of: Coder | None) -> Self:
+        """Code the sample afresh. The codes of a row that lacks its text become unknown."""
+        known = self.sample.text.texts
+        texts = [text for text in dict.fromkeys(known) if text is not None]
+        found = codes_of(texts) if codes_of and texts else np.empty((len(texts), 0))
+        found = np.vstack([found, np.full(found.shape[1], UNKNOWN)]).astype(np.int8)
+        rows = {text: row for row, text in enumerate([*texts, None])}
+        return replace(self, sample=replace(self.sample, codes=found[[rows[t] for t in known]]))
+
+    def with_themes(
+        self, training: TrainingCorpus, metadata: DocumentMetadata | None, subthemes_of: Subthemes
+    ) -> Self:
+        """For themes found afresh in `training`, whose documents count for the themes alone."""
+        kept = self.sample.take(np.flatnonzero(self.sample.main_topics != UNKNOWN))
+        sample = replace(kept, subthemes=np.full_like(kept.subthemes, UNKNOWN))
+        if metadata and (metadata.labels.names or metadata.dates.names):
+            added = _draw(training, metadata, self.num_topics, subthemes_of)[0]
+            codes = np.full((len(added.weights), kept.codes.shape[1]), UNKNOWN)
+            sample = sample.plus(replace(added, codes=codes, private=None))
+        excerpts = [replace(one, subtheme=-1) for one in self.excerpts if one.topic >= 0]
+        name = self.label_name or (metadata.label_name if metadata else "")
+        private = self.private and SummaryText(excerpts)
+        return replace(self, sample=sample, label_name=name, private=private)
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle) -> "Summary":
-        pairs = PairCounts.from_bundle(bundle.part("pairs", "pair-counts"))
-        excerpts, unit = bundle.value("excerpts", list), bundle.value("unit", str)
-        size = len(pairs.words)
-        if "sample" in bundle.meta:
-            sample = DocumentSample.from_bundle(bundle.part("sample", SAMPLE_KIND), size)
-        else:
-            parts = (bundle.part(name, "shares") for name in ("labels", "periods"))
-            sample = DocumentSample.of_shares(*(Shares.from_bundle(part, size) for part in parts))
-        if unit not in UNITS:
-            raise bundle.damaged(f"its unit of time is {unit!r}")
-        if len(excerpts) != size or not all(
-            isinstance(own, list) and all(map(_is_excerpt, own)) for own in excerpts
-        ):
-            raise bundle.damaged("its excerpts are malformed")
-        return cls(
-            **{name: bundle.value(name, int) for name in _TOTALS},
-            pairs=pairs,
-            excerpts=[[Excerpt(*values) for values in own] for own in excerpts],
-            sample=sample,
-            unit=unit,
-            label_name=bundle.optional("label_name", str, ""),
-            copies=bundle.optional("copies", int, 0),
-        )
+    def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
+        return super().from_bundle(upgrade_summary(bundle) if bundle.version < 3 else bundle)
 
 
 def summarize(
-    training: "TrainingCorpus",
+    training: TrainingCorpus,
     hct: HCTModel,
     *,
     metadata: DocumentMetadata | None = None,
     examples: bool = True,
     earlier: Summary | None = None,
     workers: int | None = 1,
-    subthemes_of: ByDocument | None = None,
+    subthemes_of: Subthemes | None = None,
     senses: tuple[np.ndarray, np.ndarray] | None = None,
+    codes_of: Coder | None = None,
 ) -> Summary:
     """Summarise the texts that `hct` has just learned from, pooled with `earlier` after an update.
 
     `senses` holds each word's number of senses, (V,), and the sense of each token of the corpus.
-    Without `examples`, no document's text, id or words are kept, not even from `earlier`.
+    Without `examples`, nothing private is kept, not even from `earlier`.
     """
-    corpus, num_topics = training.corpus, hct.num_topics
-    lengths = np.diff(corpus.offsets)
-    top = top_word_ids(hct, TRACKED_WORDS)
-    pairs, scored = _count_pairs(corpus, lengths, top)
-
-    labels, dates = _groups(metadata, len(corpus))
-    limit = min(_SAMPLE_DOCUMENTS, _SAMPLE_VALUES // num_topics)
-    size = min(int(_SAMPLE_TOKENS / np.minimum(lengths, _ENOUGH_LENGTH).mean()), limit)
-    columns = [labels.rows, dates.by_period(choose_unit(dates.sizes)).rows]
-    documents, weights = draw_weighted(np.ones(len(corpus), bool), size, columns)
-    drawn = DocumentSample(
-        weights=weights,
-        pooled=np.zeros(len(documents), bool),
-        labels=labels.take(documents),
-        dates=dates.take(documents),
-        topics=_theta(hct, gather(corpus, documents, _SAMPLE_TOKENS), workers),
-        subthemes=np.full(len(documents), NO_THEMES, np.int32)
-        if subthemes_of is None
-        else subthemes_of(documents).astype(np.int32),
-        uses=NO_USES if senses is None or metadata is None else _uses(corpus, documents, *senses),
+    corpus, known = training.corpus, int(np.diff(training.corpus.offsets) @ training.copies)
+    pairs, scored = _count_pairs(corpus, top_word_ids(hct, TRACKED_WORDS))
+    sample, inputs = _draw(training, metadata, hct.num_topics, subthemes_of)
+    documents, firsts, rows = np.unique(training.rows[inputs], True, True)
+    batches = gather(corpus, documents, _SAMPLE_TOKENS).batches(_BATCH_TOKENS)
+    theta = np.vstack(
+        [hct.analyze(one, workers=workers, per_token=False).document_topics for one in batches]
     )
-
-    excerpts: list[list[Excerpt]] = [[] for _ in range(num_topics)]
+    top, skipped = top_word_ids(hct, TOP_WORDS), earlier.documents if earlier else 0
+    excerpts = []
     if examples:
-        skipped = earlier.documents if earlier else 0
-        excerpts = _excerpts(training, hct, documents, drawn, metadata, skipped, workers)
-        for own, older in zip(excerpts, earlier.excerpts if earlier else [], strict=False):
-            own[:0] = older
-    else:
-        # K numbers cannot single out many more than K words.
-        drawn = drawn.blurred(lengths[documents] < max(num_topics, _SENTENCE))
+        subthemes = sample.subthemes[firsts].clip(-1)
+        excerpts = choose_excerpts(training, documents, theta, subthemes, top, metadata, skipped)
 
-    grouped = (drawn.labels.rows.codes >= 0) | (drawn.dates.rows.codes >= 0)
-    sample = drawn.take(np.flatnonzero(grouped))
-    counts = (len(corpus), training.store.num_tokens, len(corpus.tokens), len(documents), scored)
-    totals = dict(zip(_TOTALS, counts, strict=True))
-    totals["copies"] = 0
+    labels, dates = sample.labels.codes, sample.dates.codes
+    order = np.lexsort((dates, labels))
+    grouped = (labels >= 0) | (dates >= 0)  # The topics and themes of other rows are never shown.
+    texts = _texts(training, documents) if examples or codes_of else [""] * len(documents)
+    uses = sample.text.uses if senses is None else _uses(corpus, documents, rows, *senses)
+    sample = replace(
+        sample,
+        topics=coarse(theta[rows], order[(grouped & (sample.sizes != BLANK))[order]]),
+        main_topics=np.where(grouped & (sample.sizes != BLANK), theta.argmax(axis=1)[rows], -1),
+        subthemes=np.where(grouped, sample.subthemes, UNKNOWN),
+        codes=codes_of(texts)[rows].astype(np.int8) if codes_of else sample.codes,
+        private=SampleText(theta[rows], uses, [texts[row] for row in rows], sample.text.units),
+    )
+    totals = {
+        "documents": len(training.rows),
+        "tokens": int(_lengths(training) @ training.copies),
+        "known_tokens": known,
+        "words": _count_words(training),
+        "scored_tokens": known if scored == len(corpus.tokens) else scored,
+    }
     label_name = metadata.label_name if metadata else ""
+    sample = sample if examples else replace(sample, private=None)
     if earlier:
         totals = {name: count + getattr(earlier, name) for name, count in totals.items()}
         pairs, label_name = pairs.plus(earlier.pairs), label_name or earlier.label_name
-        kept = earlier.sample
-        if any(earlier.excerpts) and not examples:
-            kept = kept.blurred(~kept.pooled)
-        sample = kept.plus(sample).thinned(limit, totals["documents"])
+        sample = earlier.sample.plus(sample).thinned(_limit(hct.num_topics), totals["documents"])
+        excerpts = best_excerpts(earlier.excerpts + excerpts)
     return Summary(
         **totals,
         pairs=pairs,
-        excerpts=[best_distinct(own, num_topics) for own in excerpts],
-        sample=sample,
-        unit=choose_unit(sample.dates.sizes),
+        sample=sample if examples else replace(sample, private=None),
         label_name=label_name,
+        private=SummaryText(excerpts) if examples else None,
     )
-
-
-def _excerpts(
-    training: "TrainingCorpus",
-    hct: HCTModel,
-    documents: np.ndarray,
-    drawn: DocumentSample,
-    metadata: DocumentMetadata | None,
-    skipped: int,
-    workers: int | None,
-) -> list[list[Excerpt]]:
-    """Each topic's candidates among the `drawn` documents, which are numbered from `skipped`."""
-    corpus, top = training.corpus, top_word_ids(hct, TOP_WORDS)
-    lengths, labels = np.diff(corpus.offsets)[documents], drawn.labels.rows.codes
-    by_topic = [candidates(scores, labels, len(top)) for scores in rate(drawn.topics, lengths).T]
-    # The sample cuts long documents short, so these are read again more fully.
-    rows, theta = np.unique(np.concatenate(by_topic)), drawn.topics.copy()
-    if lengths.sum() > _SAMPLE_TOKENS:
-        theta[rows] = _theta(hct, gather(corpus, documents[rows], _CANDIDATE_TOKENS), workers)
-    scores = rate(theta, lengths)
-
-    def excerpt(row: int, topic: int) -> Excerpt:
-        document = int(documents[row])
-        text, expanded = passages(training, document, top[topic])
-        name, label, date = metadata.describe(document) if metadata else [None] * 3
-        number = skipped + (metadata.position(document) if metadata else document)
-        values = float(theta[row, topic]), float(scores[row, topic]), number
-        return Excerpt(text, *values, name, label, date, expanded, int(drawn.subthemes[row]))
-
-    return [[excerpt(row, topic) for row in own.tolist()] for topic, own in enumerate(by_topic)]
 
 
 def top_word_ids(hct: HCTModel, size: int) -> np.ndarray:
@@ -237,46 +209,87 @@ def top_word_ids(hct: HCTModel, size: int) -> np.ndarray:
     return np.array(top, np.int64)
 
 
-def _theta(hct: HCTModel, sample: EncodedCorpus, workers: int | None) -> np.ndarray:
-    batches = sample.batches(_BATCH_TOKENS)
-    return np.vstack(
-        [hct.analyze(b, workers=workers, per_token=False).document_topics for b in batches]
+def _limit(num_topics: int) -> int:
+    return min(_SAMPLE_DOCUMENTS, _SAMPLE_VALUES // num_topics)
+
+
+def _draw(
+    training: TrainingCorpus,
+    metadata: DocumentMetadata | None,
+    num_topics: int,
+    subthemes_of: Subthemes | None,
+) -> tuple[DocumentSample, np.ndarray]:
+    """A sample that lacks only its topics, codes and texts; and its rows' places in the input."""
+    known, total = np.diff(training.corpus.offsets), len(training.rows)
+    none = Groups([], np.full(total, -1))
+    labels = metadata.labels.commonest(MAX_LABELS) if metadata else none
+    dates, units = (metadata.dates, metadata.units) if metadata else (none, none)
+    affordable = total * _SAMPLE_TOKENS // max(known.clip(0, _ENOUGH_LENGTH).sum(), 1)
+    size = min(affordable, _limit(num_topics))
+    inputs, weights = draw_weighted(np.ones(total), size, [labels, dates.by_period()])
+    texts, names = training.rows[inputs], units.take(inputs).values
+    documents, rows = np.unique(texts, return_inverse=True)
+    unknown, theta = np.full(len(rows), UNKNOWN), np.zeros((len(rows), num_topics), np.float32)
+    sample = DocumentSample(
+        weights=weights,
+        labels=labels.take(inputs),
+        dates=dates.take(inputs),
+        units=number_alike(names, 1),
+        copies=number_alike(texts.tolist(), 2),
+        sizes=size_of(_lengths(training)[texts], known[texts]),
+        topics=theta,
+        main_topics=unknown,
+        subthemes=unknown if subthemes_of is None else subthemes_of(documents)[rows],
+        codes=np.empty((len(rows), 0), np.int8),
     )
+    return replace(sample, private=replace(sample.text, units=names)), inputs
+
+
+def _lengths(training: TrainingCorpus) -> np.ndarray:
+    return np.concatenate([np.diff(shard.offsets) for shard in training.store.shards])
+
+
+def _count_words(training: TrainingCorpus) -> int:
+    total = 0
+    for shard in training.store.shards:
+        is_word = np.array([any(map(str.isalnum, form)) for form in shard.forms.tolist()], bool)
+        total += int(np.count_nonzero(is_word[shard.tokens >> 1]))
+    return total
+
+
+def _texts(training: TrainingCorpus, documents: np.ndarray) -> list[str]:
+    """As they were written. If they are too much, the longest are cut short."""
+    longest, texts = longest_kept(_lengths(training)[documents], _TEXT_TOKENS), []
+    for shard, local in map(training.store.locate, documents.tolist()):
+        start, end = shard.offsets[local : local + 2].tolist()
+        words, spaces = shard.words(start, min(end, start + longest))
+        texts.append("".join(word + " " * space for word, space in zip(words, spaces, strict=True)))
+    return texts
 
 
 def _uses(
-    corpus: EncodedCorpus, documents: np.ndarray, num_senses: np.ndarray, assigned: np.ndarray
+    corpus: EncodedCorpus,
+    documents: np.ndarray,
+    rows: np.ndarray,
+    num_senses: np.ndarray,
+    assigned: np.ndarray,
 ) -> np.ndarray:
-    """`DocumentSample.uses`, counted on the tokens that gave θ."""
+    """`SampleText.uses` for `documents[rows]`, counted on the tokens that gave θ."""
     places, offsets = gathered_places(corpus, documents, _SAMPLE_TOKENS)
-    rows, words = np.repeat(np.arange(len(documents)), np.diff(offsets)), corpus.tokens[places]
-    table = np.column_stack([rows, words, num_senses[words], assigned[places]])
-    distinct, counts = np.unique(table[table[:, 2] > 1], axis=0, return_counts=True)
-    return np.column_stack([distinct, counts]).astype(np.int32)
+    owners, words = np.repeat(np.arange(len(documents)), np.diff(offsets)), corpus.tokens[places]
+    table = np.column_stack([owners, words, num_senses[words], assigned[places]])
+    table = np.column_stack(np.unique(table[table[:, 2] > 1], axis=0, return_counts=True))
+    starts = table[:, 0].searchsorted(np.arange(len(documents) + 1))
+    table = table[np.concatenate([np.arange(starts[row], starts[row + 1]) for row in rows])]
+    table[:, 0] = np.repeat(np.arange(len(rows)), np.diff(starts)[rows])
+    return table
 
 
-def _count_pairs(
-    corpus: EncodedCorpus, lengths: np.ndarray, top: np.ndarray
-) -> tuple[PairCounts, int]:
-    sample = corpus
+def _count_pairs(corpus: EncodedCorpus, top: np.ndarray) -> tuple[PairCounts, int]:
+    sample, lengths = corpus, np.diff(corpus.offsets)
     if len(corpus.tokens) > _COHERENCE_TOKENS:
         share = _COHERENCE_TOKENS / len(corpus.tokens)
         size = max(int(share * np.count_nonzero(lengths)), _SAMPLE_DOCUMENTS)
         sample = gather(corpus, draw_documents(lengths, size, [])[0], _COHERENCE_TOKENS)
     scored = len(sample.tokens)
     return PairCounts.count(sample, top, len(corpus.tokens) / scored), scored
-
-
-def _groups(metadata: DocumentMetadata | None, size: int) -> tuple[Grouping, Grouping]:
-    """Every document's label and date."""
-    none = Column([], np.broadcast_to(np.int32(-1), size))
-    labels, dates = (metadata.labels, metadata.dates) if metadata else (none, none)
-    return Grouping(labels, labels.tally()).commonest(MAX_LABELS), Grouping(dates, dates.tally())
-
-
-def _is_excerpt(values: Any) -> bool:
-    return (
-        isinstance(values, list)
-        and len(_EXCERPT_TYPES) - len(Excerpt._field_defaults) <= len(values) <= len(_EXCERPT_TYPES)
-        and all(map(isinstance, values, _EXCERPT_TYPES))
-    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,18 +9,36 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..readers import ReadOptions, Record
-from ..writers import check_output_file, output_format, write_rows
-from .docs import as_doc
+from ..writers import output_format, write_table
+from .destination import check_output
 from .options import AsJson, Component, Inputs, ModelDir
 from .output import count, one_line, print_json, say
-from .pipelines import load_model
-from .reading import Documents
+from .pipelines import open_model
+from .reading import Documents, Texts
 
 if TYPE_CHECKING:
     from ..analysis.contrast_records import Contrast, GroupShares
 
-_CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
+_COUNTED = {"topic": "the main topic of", "theme": "the theme of", "code": "in", "sense": "used in"}
+_TRENDS = {1: ", rising", -1: ", falling", 0: ""}
 _LISTED_GROUPS = 8  # With more, a finding shows its highest and lowest.
+
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CONDITION", help="Keep rows such as 'stars<=2' or 'colour=black'."),
+]
+Period = Annotated[
+    str | None,
+    typer.Option(metavar="UNIT", help="day, week, month, quarter, year, decade or auto."),
+]
+Cut = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="Start a bin at this number or date, or COLUMN=VALUE."),
+]
+Unit = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="What rows belong to, such as a speech or author."),
+]
 
 
 def contrast(
@@ -33,24 +50,12 @@ def contrast(
     ],
     adjust: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Compare only rows that agree on this column."),
+        typer.Option(metavar="COLUMN", help="Make the groups alike in this column."),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CONDITION", help="Keep rows such as 'stars<=2' or 'colour=black'."),
-    ] = None,
-    period: Annotated[
-        str | None,
-        typer.Option(metavar="UNIT", help="day, week, month, quarter, year, decade or auto."),
-    ] = None,
-    cut: Annotated[
-        list[str] | None,
-        typer.Option(metavar="VALUE", help="Start a bin at this number or date, or COLUMN=VALUE."),
-    ] = None,
-    unit: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Rows that share this, such as a speech, count once."),
-    ] = None,
+    where: Where = None,
+    period: Period = None,
+    cut: Cut = None,
+    unit: Unit = None,
     q: Annotated[
         float, typer.Option("--q", metavar="Q", min=0, max=1, help="List findings below this.")
     ] = 0.05,
@@ -63,38 +68,35 @@ def contrast(
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
-    """Show which topics, themes and word senses differ between groups or periods.
+    """Show which topics, themes, codes and word senses differ between groups or periods.
 
-    Each document counts once. The effect runs from 0 to 1, and q is the share of false findings to
-    expect among those that are as sure. --json and --output give everything, whatever its q.
+    The effect runs from 0 to 1, and q is the share of false findings to expect among those that
+    are as sure. --json and --output give everything, whatever its q.
 
     Examples:
       sensetopic contrast model reviews.xlsx --by stars --adjust variation
       sensetopic contrast model reviews.xlsx --by date --period month --where 'stars<=2'
       sensetopic contrast model speeches.csv --by year --cut 1980 --unit speech -o changes.xlsx
     """
-    conditions = [_condition(text) for text in where or []]
-    cuts = cut and _cuts(cut)
-    names = [*by, *(adjust or []), *(name for name, _, _ in conditions), unit]
+    from ..analysis.contrast_groups import Conditions
+
+    conditions, cuts = Conditions(where or []), cut and _cuts(cut)
+    names = [*by, *(adjust or []), *conditions.columns, unit]
     columns: dict[str, list[Any]] = {name: [] for name in names if name is not None}
 
     def collect(record: Record) -> None:
         for name, values in columns.items():
             values.append(record.columns[name])
 
-    kind = output and output_format(output)
-    if kind == "docbin":
+    if output and output_format(output) == "docbin":
         raise ValueError(f"The output is named {output}; a contrast is a table, such as .xlsx.")
     documents = Documents(inputs, reading, collect, keep=list(columns))
     if output is not None:
-        check_output_file(output, documents.reader.paths)
+        check_output(output, "q_value", documents.reader.paths)
     documents.require_text()
-    from ..analysis.contrast_groups import select_rows
-
-    kept = select_rows(columns, conditions) if conditions else None
-    nlp, pipe = load_model(folder, component)
-    found = pipe.contrast(
-        (as_doc(record, nlp) for record in documents),
+    kept, model = conditions.select(columns), open_model(folder, component, text=False)
+    found = model.contrast(
+        Texts(documents),
         {name: columns[name] for name in by},
         adjust=adjust and {name: columns[name] for name in adjust},
         where=kept,
@@ -102,8 +104,8 @@ def contrast(
         cuts=cuts,
         unit=None if unit is None else columns[unit],
     ).values()
-    if output and kind:
-        write_rows((one.rows() for one in found), output, kind)
+    if output:
+        write_table((row for one in found for row in one.rows()), output)
     if str(output) == "-":
         return
     if as_json:
@@ -113,16 +115,6 @@ def contrast(
         _show(one, q, top)
     if output:
         say(f"Wrote every result to {output}")
-
-
-def _condition(text: str) -> tuple[str, str, str]:
-    match = _CONDITION.fullmatch(text)
-    if match is None:
-        raise typer.BadParameter(
-            f"--where is {text!r}; expected a column, one of = != < <= > >=, and a value. Put it "
-            "in quotes, as in --where 'stars<=2'."
-        )
-    return match[1].strip(), match[2].replace("==", "="), match[3].strip()
 
 
 def _cuts(flags: list[str]) -> list[str] | dict[str, list[str]]:
@@ -136,31 +128,29 @@ def _cuts(flags: list[str]) -> list[str] | dict[str, list[str]]:
 
 def _show(found: Contrast, q: float, top: int) -> None:
     adjusted = f", adjusted for {' and '.join(found.adjusted_for)}" * bool(found.adjusted_for)
-    left_out = f"; {found.left_out:,} left out" * bool(found.left_out)
-    say(
-        f"By {found.column}{adjusted}: {count(sum(found.documents.values()), 'document')}{left_out}"
-    )
+    apart = {"blank": sum(found.blank.values()), "left out": found.left_out}
+    total = count(sum(found.documents.values()), "document")
+    total += "".join(f"; {number:,} {why}" for why, number in apart.items() if number)
+    say(f"By {found.column}{adjusted}: {total}")
     say("  " + one_line(", ".join(f"{g} ({n:,})" for g, n in found.documents.items()), 400))
-    kinds: dict[str, list[Any]] = {"topic": found.topics, "theme": found.themes}
-    for kind, differences in (kinds | {"word": found.senses}).items():
-        sure: list[Any] = [one for one in differences if one.q_value < q]
+    if found.reach:
+        say("  Neighbouring rows resemble each other, so they count as less evidence.")
+    for kind, differences in found.kinds.items():
+        sure = [one for one in differences if one.q_value < q]
         more = f"; the {top} strongest follow" * (len(sure) > top)
-        say(f"\nAt q < {q:g}, {len(sure):,} of {count(len(differences), kind)} differ{more}.")
+        if differences or kind != "code":
+            tested = count(len(differences), kind.replace("sense", "word"))
+            say(f"\nAt q < {q:g}, {len(sure):,} of {tested} differ{more}.")
         for one in sure[:top]:
-            title = one.label if kind == "word" else f"{kind} {one.id}"
-            say(f"  {title}  {one.name}  (effect {one.effect:.2f}, q {one.q_value:.2g})")
-            if kind == "word":
-                (sense,) = (sense for sense in one.senses if sense.label == one.label)
-                _show_shares(sense, one.counts, one.group, "used in")
-            else:
-                counted = "the main topic of" if kind == "topic" else "the theme of"
-                _show_shares(one, found.documents, one.group, counted)
+            title = one.label if kind == "sense" else f"{kind} {one.id}"
+            figures = f"effect {one.effect:.2f}, q {one.q_value:.2g}{_TRENDS[one.trend]}"
+            say(f"  {title}  {one.name}  ({figures})")
+            own = next((s for s in getattr(one, "senses", ()) if s.label == title), one)
+            _show_shares(own, one.group, _COUNTED[kind])
     say()
 
 
-def _show_shares(
-    found: GroupShares, documents: dict[Any, int], standing_out: Any, counted: str
-) -> None:
+def _show_shares(found: GroupShares, standing_out: Any, counted: str) -> None:
     shown = {group: pair for group, pair in found.intervals.items() if pair}
     if len(shown) > _LISTED_GROUPS:
         # By the interval's near end, so that a tiny group's chance extreme is not the one listed.
@@ -171,5 +161,6 @@ def _show_shares(
     for group, (low, high) in shown.items():
         say(
             f"      {one_line(group, 40):<{width}}  {found.shares[group]:6.1%}  "
-            f"({low:.1%} to {high:.1%})  {counted} {found.counts[group]:,} of {documents[group]:,}"
+            f"({low:.1%} to {high:.1%})  {counted} {found.counts[group]:,} of "
+            f"{found.documents[group]:,}"
         )

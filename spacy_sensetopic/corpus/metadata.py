@@ -1,58 +1,85 @@
-"""The documents' ids, labels and dates, and the groups that those put them in."""
+"""The documents' ids, labels, dates and units, and the groups that those put them in."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date as Day
 from datetime import timedelta
 from statistics import median
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from gensim_ext.storage.records import Array, Length, Record
+
+from ..readers import cell_value
+
 UNITS = ("day", "week", "month", "quarter", "year", "decade")
+OTHER = ""  # No label is empty, so this can name the pool of the rarer ones.
 MAX_PERIODS = 100  # More points than this are hard to tell apart in a chart.
 _TYPICAL_DOCUMENTS = 20  # With fewer in the median period, a time series shows mostly noise.
 _FEWEST_PERIODS = 3  # Two points show no trend, so sparse periods are better than that.
 _PLACED_SHARE = 0.9  # A unit is too fine if more dates than the rest are too vague for it.
 _MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 _DATE = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01])([T ].*)?)?)?", re.ASCII)
-_LONG_PERIOD = re.compile(r"\d{4}-Q[1-4]|\d{3}0s", re.ASCII)
+_LONG_PERIOD = re.compile(r"\d{4}-(Q[1-4]|W\d\d)|\d{3}0s", re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """Document d has the value `names[codes[d]]`, or none if its code is -1."""
+class Groups(Record):
+    """Document d is in the group `names[codes[d]]`, or in none if its code is -1.
 
-    names: list[str]
-    codes: np.ndarray
+    `ordered` says whether the order of the names means something, as that of ratings does.
+    """
+
+    names: Annotated[list[Any], Length("G")]
+    codes: Annotated[np.ndarray, Array(np.int32, "N", low=-1, below="G")]
+    ordered: bool = False
 
     @classmethod
-    def of(cls, values: Sequence[str | None]) -> "Column":
-        names = sorted({value for value in values if value is not None})
+    def of(cls, values: Sequence[Any], order: Iterable[Any] | None = None) -> "Groups":
+        """None is no group. The names go in the given order, or else 10 follows 9."""
+        present = set(values) - {None}
+        names = sorted(present, key=_order) if order is None else [v for v in order if v in present]
         numbers = {name: number for number, name in enumerate(names)} | {None: -1}
-        return cls(names, np.fromiter(map(numbers.__getitem__, values), np.int32, len(values)))
-
-    def renamed(self, names: Sequence[str | None]) -> "Column":
-        """The column with a new name, or none, for each of the old."""
-        merged = Column.of(names)
-        return Column(merged.names, np.append(merged.codes, np.int32(-1))[self.codes])
+        codes = np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+        scale = all(as_number(one) is not None or is_period(str(one)) for one in names)
+        return cls(names, codes, scale or order is not None)
 
     @property
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-
-    @property
-    def values(self) -> list[str | None]:
+    def values(self) -> list[Any]:
         names = [*self.names, None]
         return [names[code] for code in self.codes.tolist()]
 
-    def take(self, documents: np.ndarray) -> "Column":
-        return Column(self.names, self.codes[documents])
+    def tally(self, weights: np.ndarray | None = None) -> dict[Any, int]:
+        sizes = np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:]
+        return dict(zip(self.names, sizes.round().astype(int).tolist(), strict=True))
 
-    def tally(self) -> Counter[str]:
-        return Counter(dict(zip(self.names, self.counts.tolist(), strict=True)))
+    def take(self, documents: np.ndarray) -> "Groups":
+        """Those documents, without the groups that are then empty."""
+        present, codes = np.unique(np.append(self.codes[documents], -1), return_inverse=True)
+        return Groups([self.names[code] for code in present[1:]], codes[:-1] - 1, self.ordered)
+
+    def only(self, kept: np.ndarray) -> "Groups":
+        """The same documents, of which only those marked True stay in a group."""
+        return replace(self, codes=np.where(kept, self.codes, -1)).take(np.arange(len(kept)))
+
+    def renamed(self, rename: Callable[[Any], Any]) -> "Groups":
+        """Pool the groups that get the same new name, and drop those that get None."""
+        merged = Groups.of(list(map(rename, self.names)))
+        return replace(merged, codes=np.append(merged.codes, -1)[self.codes])
+
+    def by_period(self, unit: str = "auto", weights: np.ndarray | None = None) -> "Groups":
+        unit = choose_unit(self.tally(weights)) if unit == "auto" else unit
+        return self.renamed(lambda date: period(date, unit))
+
+    def commonest(self, limit: int, weights: np.ndarray | None = None) -> "Groups":
+        """The `limit` largest groups, and the rest as OTHER."""
+        sizes = self.tally(weights)
+        kept = set(sorted(filter(None, sizes), key=lambda name: -sizes[name])[:limit])
+        return self.renamed(lambda name: name if name in kept else OTHER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +91,9 @@ class DocumentMetadata:
     """
 
     rows: Sequence[Any]
-    labels: Column
-    dates: Column
+    labels: Groups
+    dates: Groups
+    units: Groups
     label_name: str = ""
     kept: np.ndarray | None = None
 
@@ -75,17 +103,17 @@ class DocumentMetadata:
 
     def describe(self, document: int) -> list[str | None]:
         """A document's id, label and date."""
-        name, label, date = map(_cell, self.rows[self.position(document)])
+        name, label, date = map(cell_value, self.rows[self.position(document)][:3])
         return [name, label, date and date[:10]]
 
 
 def read_metadata(
     rows: Sequence[Any] | None, kept: np.ndarray | None = None
 ) -> DocumentMetadata | None:
-    """Check one (id, label, date) row for each document. Any cell may be None or NaN.
+    """Check an (id, label, date) or (id, label, date, unit) row for each document.
 
-    The rows may be a data frame or named tuples, whose second column's name is kept for the label.
-    `kept`, one bool a row, marks the documents that are fitted on, if not all.
+    Any cell may be None or NaN. The rows may be a data frame or named tuples, whose second column's
+    name is kept for the label. `kept`, one bool a row, marks the documents that count, if not all.
     """
     if rows is None:
         if kept is None:
@@ -95,35 +123,43 @@ def read_metadata(
         names, rows = list(rows), list(rows.itertuples(index=False, name=None))
     else:
         names = list(getattr(next(iter(rows), None), "_fields", ()))
-    labels, dates = [], []
-    days: dict[str, str] = {}
+    columns: tuple[list[str | None], ...] = [], [], []
     for number, row in enumerate(rows):
-        if not isinstance(row, tuple | list | np.ndarray) or len(row) != 3:
+        if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (3, 4):
             raise ValueError(
-                f"metadata[{number}] is {row!r:.80}; expected (id, label, date). Put None where a "
-                "document lacks one."
+                f"metadata[{number}] is {row!r:.80}; expected (id, label, date) or (id, label, "
+                "date, unit). Put None where a document lacks one."
             )
-        date = _cell(row[2])
+        label, date, unit = (one if one is None else cell_value(one) for one in [*row, None][1:4])
         if date is not None and not _DATE.fullmatch(date):
             raise ValueError(
                 f"The date of metadata[{number}] is {date!r:.80}; expected a datetime.date, None "
                 "or ISO 8601 text, such as '2019', '2019-03' or '2019-03-07'."
             )
         if kept is None or kept[number]:
-            labels.append(_cell(row[1]))
-            dates.append(date and days.setdefault(date[:10], date[:10]))
+            for column, value in zip(columns, (label, date and date[:10], unit), strict=True):
+                column.append(value and sys.intern(value))
     name = getattr(rows, "column_names", {}).get("label") or (names[1] if names[1:] else "")
-    name = name if isinstance(name, str) else ""
+    labels, dates, units = map(Groups.of, columns)
     positions = None if kept is None else np.flatnonzero(kept)
-    return DocumentMetadata(rows, Column.of(labels), Column.of(dates), name, positions)
+    name = name if isinstance(name, str) else ""
+    return DocumentMetadata(rows, labels, dates, units, name, positions)
 
 
-def _cell(value: Any) -> str | None:
-    if value is None:
+def as_number(value: Any) -> Any:
+    """A finite float, or None."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
         return None
-    text = str(value)
-    missing = not isinstance(value, str) and text in ("nan", "NaT", "<NA>")
-    return None if missing else text.strip() or None
+    return number if np.isfinite(number) else None
+
+
+def _order(name: Any) -> tuple[bool, float, str, str]:
+    """Numbers by size, also where a file has made them text; then words and periods."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold())
+    number = as_number(name)
+    return name == OTHER, np.inf if number is None else number, padded, str(name)
 
 
 def period(date: str, unit: str) -> str | None:
@@ -203,6 +239,3 @@ def choose_unit(dates: Mapping[str, int]) -> str:
     enough = [unit for unit, periods in units.items() if len(periods) >= _FEWEST_PERIODS]
     full = [unit for unit in enough if median(units[unit].values()) >= _TYPICAL_DOCUMENTS]
     return (full or enough[::-1] or list(units) or [UNITS[-1]])[0]
-
-
-Metadata = DocumentMetadata  # The name in format 1's pickles.

@@ -5,18 +5,32 @@ import pandas as pd
 import pytest
 
 from spacy_sensetopic.analysis.contrast import plan_designs
-from spacy_sensetopic.analysis.contrast_groups import select_rows
+from spacy_sensetopic.analysis.contrast_groups import Conditions, make_groups
 
 
 def sizes(groups, **options):
     (design,) = plan_designs(groups, **options)
-    return list(zip(design.groups.names, np.bincount(design.groups.codes).tolist(), strict=True))
+    return list(design.groups.tally().items())
 
 
 def test_values_sort_naturally_and_missing_ones_are_left_out():
     assert sizes(["10", "9", None, " ", "9 ", "x"]) == [("9", 2), ("10", 1), ("x", 1)]
     assert sizes(pd.Series([2, None, 1], index=[5, 3, 9], dtype="Int64")) == [(1, 1), (2, 1)]
     assert sizes(np.array([1.5, np.nan, 2])) == [(1.5, 1), (2, 1)]
+
+
+def test_values_are_read_as_r_pandas_and_excel_write_them():
+    written = ["5.0", "5", "NA", "#N/A", "nan", "1e+05", "100000", "None"]
+    assert sizes(written) == [("5", 2), ("1e+05", 2), ("None", 1)]
+    assert sizes([5.0, "5.0", 5, pd.NA, 4.0]) == [(4, 1), (5, 3)]
+    assert sizes([True, "TRUE", False, pd.NaT]) == [(False, 1), (True, 2)]
+
+
+def test_only_numbers_periods_and_bins_have_an_order():
+    columns = [["v10", "v9"], [3, 1], ["2019-W02", "2019-W01"], ["a", "2019"]]
+    assert [make_groups(one).ordered for one in columns] == [False, True, True, False]
+    assert make_groups(columns[0]).names == ["v9", "v10"]
+    assert make_groups([1, 5], cuts=3).ordered
 
 
 def test_dates_go_into_periods():
@@ -32,7 +46,7 @@ def test_a_categorical_keeps_its_order_and_a_series_its_name():
     column = pd.Series(pd.Categorical(["high", "low", "low"], ["low", "mid", "high"]), name="risk")
     assert sizes(column) == sizes({"risk": column}) == [("low", 2), ("high", 1)]
     (design,) = plan_designs(column, adjust=pd.Series([1, 1, 1], name="shop"))
-    assert (design.column, design.adjusted_for) == ("risk", ["shop"])
+    assert (design.column, list(design.held)) == ("risk", ["shop"])
 
 
 def test_written_dates_are_read_when_a_period_or_a_cut_asks():
@@ -49,12 +63,8 @@ def test_cuts_go_to_the_columns_that_they_divide_or_name():
     assert found == [halves, [1990, 2000], ["a", "b"]]
     adjust, cuts = {"price": [9.5, 8, 21, 30]}, {"stars": [3], "price": [10]}
     design = plan_designs({"stars": table["stars"]}, adjust=adjust, cuts=cuts)[0]
-    assert design.groups.names == halves and (design.members.T @ design.strata).tolist() == [
-        0,
-        0,
-        1,
-        1,
-    ]
+    assert design.groups.names == halves
+    assert design.adjustment()[0].tolist() == [0, 0, 1, 1]
 
 
 def test_a_cut_starts_a_bin():
@@ -80,7 +90,7 @@ def test_a_cut_starts_a_bin():
         (["01/02/2020", "03/04/2020"], {"period": "month"}, "cannot be confused"),
         ({"a": [1, 2]}, {"cuts": {"b": [2]}}, "cuts for 'b'"),
         ({"a": [1, 2]}, {"adjust": {"a": [1, 2]}}, "cannot be told"),
-        (["1", "n/a"], {"cuts": [1]}, "'n/a'"),
+        (["1", "few"], {"cuts": [1]}, "'few'"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(groups, options, message):
@@ -96,13 +106,17 @@ def test_conditions_select_rows():
     }
 
     def rows(*conditions):
-        return np.flatnonzero(select_rows(columns, conditions)).tolist()
+        return np.flatnonzero(Conditions(conditions).select(columns)).tolist()
 
-    assert rows(("stars", "<=", "2")) == [0, 1]
-    assert rows(("kind", "=", "dot"), ("kind", "=", "show"), ("stars", ">", "1")) == [2]
-    assert rows(("date", "=", "2018-07")) == [1, 2]
-    assert rows(("date", ">", "2018-07"), ("kind", "!=", "Dot")) == [3]
+    assert rows("stars<=2") == [0, 1]
+    assert rows("kind=dot", "kind=show", "stars>1") == [2]
+    assert rows("date=2018-07") == [1, 2]
+    assert rows("date>2018-07", "kind!=Dot") == [3]
     with pytest.raises(ValueError, match="Common values: Dot"):
-        rows(("kind", "=", "Echo"))
+        rows("kind=Echo")
     with pytest.raises(ValueError, match="Both must be numbers"):
-        rows(("kind", "<", "3"))
+        rows("kind<3")
+    with pytest.raises(ValueError, match="Put it in quotes"):
+        rows("stars")
+    assert rows("stars == 2", "kind!=NA") == [1]
+    assert Conditions([]).select(columns) is None
