@@ -5,11 +5,12 @@ figures. It visits every pair of words in every window in Python, which can take
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gensim_ext import Bundle, EncodedCorpus, check_choice, frozen, kernel
+from gensim_ext import EncodedCorpus, check_choice, frozen, kernel
+from gensim_ext.storage.records import Array, Record
 
 TOP_WORDS = 10
 # More words than are scored, since an update may bring one of them into the top ten.
@@ -23,7 +24,7 @@ _BATCH_TOKENS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
-class PairCounts:
+class PairCounts(Record):
     """Sliding windows over the text, for each pair of a topic's T leading words.
 
     Attributes:
@@ -32,8 +33,8 @@ class PairCounts:
             them that hold word i, and those that hold both.
     """
 
-    words: np.ndarray
-    counts: np.ndarray
+    words: Annotated[np.ndarray, Array(np.int64, "K", "T", low=0)]
+    counts: Annotated[np.ndarray, Array(np.float32, 3, "K", "T", "T", low=0)]
 
     @classmethod
     def count(
@@ -95,14 +96,6 @@ class PairCounts:
             npmi = np.log(joint / chance) / -np.log(joint)
         npmi = np.select([joint == 0, joint == 1], [-1.0, 1.0], npmi)
         return float(npmi.mean()) if len(npmi) else None
-
-    def to_bundle(self) -> Bundle:
-        return Bundle("pair-counts", {}, {"words": self.words, "counts": self.counts})
-
-    @classmethod
-    def from_bundle(cls, bundle: Bundle) -> "PairCounts":
-        words = bundle.array("words", np.int64, (None, None), 0)
-        return cls(words, bundle.array("counts", np.float32, (3, *words.shape, words.shape[1]), 0))
 
 
 class Coherence(NamedTuple):

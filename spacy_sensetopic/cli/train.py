@@ -11,6 +11,7 @@ import typer
 
 from ..readers import ReadOptions
 from .cluster import Actors, RayAddress, build_for_cluster, join_cluster
+from .contrast import Unit
 from .destination import Destination
 from .options import AsJson, Inputs, ModelOptions, SentenceEncoderName
 from .output import count, note, print_json, say
@@ -31,6 +32,7 @@ def train(
         str, typer.Option(metavar="N|auto", help="How many groups of documents to find.")
     ] = "auto",
     sentence_encoder: SentenceEncoderName = None,
+    unit: Unit = None,
     examples: Annotated[
         bool, typer.Option(help="Keep passages of the input in DIR.text, as examples.")
     ] = True,
@@ -60,8 +62,8 @@ def train(
     """
     destination = Destination(output, overwrite)
     on_ray = join_cluster(ray, actors)
-    metadata = MetadataRows()
-    documents = Documents(inputs, reading, metadata.add)
+    metadata = MetadataRows(unit)
+    documents = Documents(inputs, reading, metadata.add, keep=[unit] if unit else [])
     documents.require_text()
     metadata.column_names = documents.reader.column_names
     destination.protect([*documents.reader.paths, *filter(None, [model.stop_words])])

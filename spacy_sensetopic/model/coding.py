@@ -90,16 +90,14 @@ class Coder:
                 vectors.setdefault(mark + stems[0], space.vectors[row].astype(np.float32))
         with space.encoder.front_end.remembering() if space.encoder else nullcontext():
             coded = coded.under(list(keywords))
-            book = learn(
-                keywords, coded, getattr(fit.summary, "texts", []), language, vectors, space.encoder
-            )
+            book = learn(keywords, coded, fit.summary.texts, language, vectors, space.encoder)
             return with_codebook(
                 fit, book if self.examples and coded.texts else replace(book, private=None)
             )
 
 
 def with_codebook(fit: Fit, book: Codebook | None) -> Fit:
-    return fit.replace(codebook=book)
+    return fit.replace(codebook=book, summary=fit.summary.with_codes(book and book.applies))
 
 
 def codes_of(

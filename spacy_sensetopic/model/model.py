@@ -163,7 +163,7 @@ class SenseTopicModel:
             earlier = self.current
             updated = self._stages(reader, earlier=earlier, **options).run(texts)
             updated = editing.with_edits_of(earlier, self._open(updated.to_bundle()), self.docs)
-            self._fit = coding.with_codebook(updated.checked(), earlier.codebook)
+            self._fit = updated.checked().replace(codebook=earlier.codebook)
         return self
 
     def fit_themes(

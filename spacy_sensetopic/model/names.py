@@ -40,7 +40,7 @@ def with_names_from(
                 number,
                 fit.topic_names[number],
                 [fit.vocabulary.words[word] for word in words],
-                [excerpt.text for excerpt in fit.summary.excerpts[number][:_REQUEST_EXAMPLES]],
+                [e.text for e in fit.summary.excerpts if e.topic == number][:_REQUEST_EXAMPLES],
             )
             for number, words in enumerate(top_word_ids(fit.hct, _REQUEST_WORDS))
         ]

@@ -1,6 +1,7 @@
 """What many documents are about, as rows of plain values or as arrays, with the edits applied."""
 
 from collections.abc import Iterable, Iterator
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from spacy.tokens import Doc
 
 from ..analysis.contrast import DocumentProfiles
+from ..analysis.sample import number_alike, size_of
 from ..edits.topics import shown_topics
 from ..senses import Sense
 from .annotation import batch_tokens, batches, make_blocks
@@ -66,14 +68,19 @@ class ResultReader:
             yield row | block["code_columns"]
 
     def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
-        topics, mains, themes, keys = [], [], [], []
-        for block in self._blocks(docs, []):
+        topics, mains, themes, codes, keys, sizes, texts = [], [], [], [], [], [], []
+        names = self.model.codebook.names if self.model.codebook else []
+        docs, same = tee(docs)
+        for doc, block in zip(same, self._blocks(docs, ["codes"]), strict=True):
             shares, main = self._shown_topics(block)
             uses = self._uses(block)
             topics.append(shares)
             mains.append(main)
             themes.append(-1 if block["theme"] is None else block["theme"])
             keys.append(_key(block["ids"][uses], block["senses"][uses]))
+            codes.append([name in block["codes"] for name in names])
+            sizes.append(size_of(len(doc), (block["senses"] >= 0).any()))
+            texts.append(hash("".join(doc.text.lower().split())))
         used = np.concatenate([np.zeros(0, np.int64), *keys])
         senses = {
             _key(word, number): sense
@@ -84,11 +91,18 @@ class ResultReader:
         entries = np.ones(len(used), np.int32), (documents, np.searchsorted(list(senses), used))
         shown_themes = [] if self.model.themes is None else self.model.shown_themes
         return DocumentProfiles(
+            names={
+                "topics": {number: topic.name for number, topic in self._topics.items()},
+                "themes": {theme.id: theme.name for theme in shown_themes},
+                "codes": dict(enumerate(names)),
+            },
             topics=np.array(topics),
             main_topics=np.array(mains),
-            topic_names={number: topic.name for number, topic in self._topics.items()},
             themes=np.array(themes),
-            theme_names={theme.id: theme.name for theme in shown_themes},
+            codes=np.array(codes, np.int8),
+            sizes=np.array(sizes),
+            copies=number_alike(texts, 2),
+            weights=np.ones(len(texts)),
             uses=sparse.csr_array(entries, shape=(len(keys), len(senses))),
             senses=list(senses.values()),
         )

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..analysis.sample import NO_THEMES
+from ..corpus.metadata import read_metadata
 from ..themes.naming import Namer
 from .fit import Fit
 from .names import with_names, with_names_from
@@ -26,14 +25,13 @@ def cut_themes(fit: Fit, num_themes: int, namer: Namer | None) -> Fit:
 
 
 def refit_themes(fit: Fit, stages: Stages, texts: Texts) -> Fit:
+    from ..themes.fitting import subthemes_of
+
     front_end = stages.sentence_encoder()
-    training, _ = stages.words(texts, grow=False)
+    training, kept = stages.words(texts, grow=False)
     themes = stages.themes(training, fit.hct, front_end=front_end)
-    # The summary's documents were placed in subthemes that are about to go.
-    summary = fit.summary
-    sample = replace(summary.sample, subthemes=np.full_like(summary.sample.subthemes, NO_THEMES))
-    excerpts = [[one._replace(subtheme=NO_THEMES) for one in own] for own in summary.excerpts]
-    summary = replace(summary, sample=sample, excerpts=excerpts)
+    metadata = read_metadata(stages.metadata, kept if stages.settings.distinct else None)
+    summary = fit.summary.with_themes(training, metadata, partial(subthemes_of, themes, training))
     fit = _without_theme_edits(fit).replace(themes=themes, summary=summary)
     return with_names(fit, stages.settings.namer)
 

@@ -17,10 +17,11 @@ import numpy as np
 from gensim_ext import ClusterRequest, HCTModel, check_int
 from gensim_ext.storage.bundle import StrPath
 
-from ..analysis.summary import read_metadata, summarize
+from ..analysis.summary import summarize
 from ..corpus import TrainingCorpus, Vocabulary
 from ..corpus.advice import warn_of_language, warn_of_markup
 from ..corpus.duplicates import distinct_texts
+from ..corpus.metadata import read_metadata
 from ..encoders import Encoder, as_encoder, front_end_config, resolve_front_end
 from ..encoders.devices import resolve_device
 from ..jtw import JTWModel, JTWSettings
@@ -71,7 +72,7 @@ class Stages:
             check_encoder(earlier, encoder, self.reader.nlp, self.reader.components)
 
         training, kept = self.words(texts)
-        metadata = read_metadata(self.metadata, kept)
+        metadata = read_metadata(self.metadata, kept if settings.distinct else None)
         check_size(jtw_settings, len(training.vocabulary), settings.num_topics)
         inputs = self._inputs(encoder, training)
         identity = earlier.encoder_identity if earlier else inputs and inputs.encoder_identity
@@ -112,6 +113,7 @@ class Stages:
             workers=settings.workers,
             subthemes_of=None if themes is None else partial(subthemes_of, themes, training),
             senses=None if assigned is None else (inventory.num_senses, assigned),
+            codes_of=earlier.codebook.applies if earlier and earlier.codebook else None,
         )
         config = earlier.encoder_config if earlier else encoder and encoder.config
         parts = {"hct": hct, "jtw": jtw, "inventory": inventory, "themes": themes}

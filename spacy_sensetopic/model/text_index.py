@@ -192,7 +192,7 @@ class TextIndex:
         """
         kept = self._kept(where)
         found = make_groups(
-            [TOTAL] * len(self) if groups is None else list(groups), "groups", period, cuts
+            [TOTAL] * len(self) if groups is None else groups, period=period, cuts=cuts
         )
         self._check_length("groups", found.codes)
         names, codes = [*found.names, None], found.codes % (len(found.names) + 1)
