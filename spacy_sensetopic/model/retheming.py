@@ -26,12 +26,15 @@ def cut_themes(fit: Fit, num_themes: int, namer: Namer | None) -> Fit:
 
 def refit_themes(fit: Fit, stages: Stages, texts: Texts) -> Fit:
     from ..themes.fitting import subthemes_of
+    from .stages import remembering
 
     front_end = stages.sentence_encoder()
     training, kept = stages.words(texts, grow=False)
-    themes = stages.themes(training, fit.hct, front_end=front_end)
     metadata = read_metadata(stages.metadata, kept if stages.settings.distinct else None)
-    summary = fit.summary.with_themes(training, metadata, partial(subthemes_of, themes, training))
+    with remembering(front_end):
+        themes = stages.themes(training, fit.hct, front_end=front_end)
+        locate = partial(subthemes_of, themes, training)
+        summary = fit.summary.with_themes(training, metadata, locate)
     fit = _without_theme_edits(fit).replace(themes=themes, summary=summary)
     return with_names(fit, stages.settings.namer)
 

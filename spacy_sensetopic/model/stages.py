@@ -6,7 +6,7 @@ same call picks them up again.
 
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -57,17 +57,21 @@ class Stages:
         """An update keeps the word ids, topic numbers, theme numbers and sense labels."""
         encoder = self.earlier.encoder if self.earlier else self.settings.encoder
         encoder = self.devices.place(as_encoder(encoder))
-        with nullcontext() if encoder is None else encoder.remembering():
-            return self._run(texts, encoder)
+        if self.earlier is None:
+            sentence_encoder = self.sentence_encoder()
+        else:
+            joined = self.earlier.space.encoder
+            sentence_encoder = joined and joined.front_end
+        with remembering(encoder), remembering(sentence_encoder):
+            return self._run(texts, encoder, sentence_encoder)
 
-    def _run(self, texts: Texts, encoder: Encoder | None) -> Fit:
+    def _run(self, texts: Texts, encoder: Encoder | None, sentence_encoder: Any) -> Fit:
         settings, earlier, device = self.settings, self.earlier, self.devices.for_training()
         hct_options, jtw_options = settings.hct_options(device), settings.jtw_options(device)
         # Tokenising can take an hour, so every setting is checked first.
         check_hct(settings.num_topics, hct_options)
         jtw_settings = _check_jtw(settings.num_topics, jtw_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
-        sentence_encoder = None if earlier else self.sentence_encoder()
         if earlier:
             check_encoder(earlier, encoder, self.reader.nlp, self.reader.components)
 
@@ -208,6 +212,11 @@ class Stages:
             return None
         Path(self.checkpoint).mkdir(0o700, parents=True, exist_ok=True)  # It holds the text.
         return Path(self.checkpoint, stage)
+
+
+def remembering(encoder: Encoder | None) -> AbstractContextManager[Any]:
+    """A block within which the encoder, if there is one, reads no text twice."""
+    return nullcontext() if encoder is None else encoder.remembering()
 
 
 def check_hct(num_topics: int, options: dict[str, Any]) -> None:
