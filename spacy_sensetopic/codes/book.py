@@ -14,7 +14,7 @@ from gensim_ext.storage.records import Array, Length, Record
 from ..themes.space import SentenceEncoder
 from .words import Keywords, Language, clauses, pieces
 
-# From a margin to a confidence. With this, it is about the share of such codings that are right.
+# From a margin to a confidence, which then rises about as fast as the share of right codings.
 _STEEPNESS = 4.0
 _BATCH = 1024
 

@@ -89,6 +89,11 @@ class Keywords:
         if keyword.isalpha():
             cuts = [f"{keyword[:at]}-{keyword[at:]}" for at in range(1, len(keyword) - 1)]
             yield from map(tuple, self._language.stems(cuts))
+            # Snowball cuts some forms shorter than their own verb: "overheating" to "overh".
+            verb = re.sub("(s|ed|ing)$", "", keyword)
+            forms = self._language.stems([verb, f"{verb}ing"])
+            if stems in forms and "".join(forms[0]).startswith("".join(forms[1])):
+                yield from map(tuple, filter(None, forms))
 
     def find(self, texts: Sequence[list[str]]) -> np.ndarray:
         """bool (texts, codes), from each text's stems.

@@ -10,7 +10,7 @@ BOOK = {
     "Setup": ["set up", "install*"],
     "Works": ["works"],
     "Broken": ["does not work", "stopped working"],
-    "Other": ["C++", "电池", "👎", "Café."],
+    "Other": ["C++", "电池", "👎", "Café.", "overheats", "news"],
 }
 
 
@@ -37,6 +37,8 @@ BOOK = {
         ("这个电池很好", "Other"),
         ("meh👎", "Other"),
         ("a cafe\u0301", "Other"),
+        ("It overheated", "Other"),
+        ("It is new", ""),
         ("", ""),
     ],
 )
