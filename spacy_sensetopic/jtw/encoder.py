@@ -22,7 +22,7 @@ from .settings import JTWSettings
 from .windows import COMMON_PIVOT, Windows
 
 # Tokens whose intermediate rows stay in the processor's cache together.
-_BLOCK = 512
+_BLOCK = 1024
 _LAYERS = ("hidden", "topic", "topic_hidden", "slot_output", "slot_linear")
 
 
@@ -74,12 +74,9 @@ class CPUEncoder:
         size, sides = self._settings.vector_size, 2 * self._settings.neighbours
         self._layers["slot_hidden"] = padded(np.vstack([layer[:size], layer[-1]]))
         self._products = padded_empty(sides * len(table), layer.shape[1])
-        for side, out in zip(
-            np.split(layer[size:-1], sides), np.split(self._products, sides), strict=True
-        ):
-            dense(
-                padded(np.pad(side, ((0, 1), (0, 0)))), np.array(table), False, -np.inf, np.inf, out
-            )
+        table, parts = np.array(table), np.split(layer[size:-1], sides)
+        for part, out in zip(parts, np.split(self._products, sides), strict=True):
+            dense(padded(np.pad(part, ((0, 1), (0, 0)))), table, False, -np.inf, np.inf, out)
 
     def __call__(self, windows: Windows) -> Encoding:
         """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
@@ -93,17 +90,8 @@ class CPUEncoder:
             rows = slice(start, start + _BLOCK)
             pivots, vectors = windows.pivots[rows], room[0][: count - start]
             hidden, bags = room[1][: len(pivots) if recipe == "slot" else 0], room[2]
-            pool_windows(
-                windows.known,
-                pivots,
-                windows.gaps[rows],
-                *tables,
-                *rule,
-                vectors,
-                hidden,
-                bags,
-                scratch,
-            )
+            places = windows.known, pivots, windows.gaps[rows]
+            pool_windows(places, tables, rule, scratch, (vectors, hidden, bags))
             if windows.near is not None and found.slot is not None:
                 slotted = np.flatnonzero(pivots != COMMON_PIVOT)
                 values = self._slots(windows.near[rows][slotted], bags[: len(slotted)])
@@ -140,6 +128,6 @@ class CPUEncoder:
 
 def _lay_out(tables: Weights) -> tuple[np.ndarray, ...]:
     context = tables["context"]
-    weights = np.exp(np.minimum(context[None, :, -1], np.float32(LOG_WEIGHT_LIMIT)))
+    weights = np.exp(np.minimum(context[:, -1], np.float32(LOG_WEIGHT_LIMIT)))
     pivot, vectors = padded(tables["pivot"]), padded(context[:, :-1])
     return pivot, vectors if "neighbours" in tables else pivot, vectors, weights

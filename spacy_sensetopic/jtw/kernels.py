@@ -3,6 +3,8 @@
 network.py has the same equations in torch. Tables and layers here are `lanes.padded`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gensim_ext import kernel
@@ -10,7 +12,6 @@ from gensim_ext.runtime.lanes import (
     LANES,
     clip,
     exp,
-    fetch,
     fma,
     largest,
     load,
@@ -24,11 +25,12 @@ from gensim_ext.runtime.lanes import (
 
 from .windows import COMMON_PIVOT
 
+Arrays = tuple[np.ndarray, ...]
+
 LOG_SIGMA_LIMIT = 8.0
 LOG_WEIGHT_LIMIT = 15.0  # Of a word's weight and of its attention. Their squared sum is finite.
 NORM_FLOOR = 1e-6
 LOG_FLOOR = -60.0  # Keeps exp, and products of its results, out of the slow subnormal range.
-_WORDS_AHEAD = 3  # By which fetching a word's rows runs ahead of the window.
 
 
 @kernel(forceinline=True, _nrt=False)
@@ -82,23 +84,17 @@ def _attend(
     shares: np.ndarray,
 ) -> None:
     """Multiply `shares[0]` by exp(gain × the likeness of each of `others` to the word)."""
-    last = count - 1
-    for i in range(0, count, 4):  # Four at once share the word's own row.
-        r0, r1 = others[i], others[min(i + 1, last)]
-        r2, r3 = others[min(i + 2, last)], others[min(i + 3, last)]
-        a = b = c = d = splat(0.0)
+    for index in range(count):
+        summed = splat(0.0)
         for column in range(0, context.shape[1], LANES):
-            own = load(query, word, column)
-            a, b = fma(own, load(context, r0, column), a), fma(own, load(context, r1, column), b)
-            c, d = fma(own, load(context, r2, column), c), fma(own, load(context, r3, column), d)
-        shares[1, i], shares[1, i + 1] = total(a), total(b)
-        shares[1, i + 2], shares[1, i + 3] = total(c), total(d)
+            summed = fma(load(query, word, column), load(context, others[index], column), summed)
+        shares[1, index] = total(summed)
     for i in range(0, count, LANES):
         logs = clip(splat(gain) * load(shares, 1, i), splat(LOG_FLOOR), splat(LOG_WEIGHT_LIMIT))
         store(shares, 0, i, load(shares, 0, i) * exp(logs))
 
 
-def pooling_scratch(width: int, reach: int, bag_size: int) -> tuple[np.ndarray, ...]:
+def pooling_scratch(width: int, reach: int, bag_size: int) -> Arrays:
     """Room for a window's words, their shares and their sum, and masks of the bag and of all."""
     mask = np.float32(np.arange(width) < [[bag_size], [width]])
     shares, sums = padded_zeros(2, 2 * reach + LANES), padded_zeros(1, width)
@@ -107,21 +103,7 @@ def pooling_scratch(width: int, reach: int, bag_size: int) -> tuple[np.ndarray, 
 
 @kernel(_nrt=False)
 def pool_windows(
-    known: np.ndarray,
-    pivots: np.ndarray,
-    gaps: np.ndarray,
-    pivot: np.ndarray,
-    query: np.ndarray,
-    context: np.ndarray,
-    word_weights: np.ndarray,
-    distance: np.ndarray,
-    gains: np.ndarray,
-    bag_size: int,
-    plain: bool,
-    out: np.ndarray,
-    hidden: np.ndarray,
-    bags: np.ndarray,
-    scratch: tuple[np.ndarray, ...],
+    windows: Arrays, tables: Arrays, rule: tuple[Any, ...], scratch: Arrays, outputs: Arrays
 ) -> None:
     """Write each token's pivot vector plus the direction of its weighted bag to `out`.
 
@@ -130,54 +112,39 @@ def pool_windows(
     Unless they have no rows, `hidden` gets the same for a hidden pivot, and `bags` the whole
     direction of that bag for each token but the common fillers.
     """
-    width, reach = out.shape[1], len(distance) - 1
+    (known, pivots, gaps), (out, hidden, bags) = windows, outputs
+    pivot, query, context, word_weights = tables
+    distance, gains, bag_size, plain = rule
     others, shares, sums, mask = scratch
-    filled = count = summed = 0  # `summed` leading columns of `sums` hold this window's plain bag.
+    width, reach = out.shape[1], len(distance) - 1
+    filled = 0
     for token in range(len(pivots)):
-        word = pivots[token]
+        word, count = pivots[token], 0
         first, before, after, last = gaps[token, 0], gaps[token, 1], gaps[token, 2], gaps[token, 3]
-        if word >= 0:
-            soon = known[min(after + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
-            later = known[min(after + reach + _WORDS_AHEAD, len(known) - 1)] if len(known) else 0
-            fetch(word_weights, 0, later)
-            for column in range(0, width, LANES):
-                fetch(pivot, soon, column)
-                fetch(context, later, column)
+        for start, stop, centre in (
+            (max(first, before - reach), before, before),
+            (after, min(last, after + reach), after - 1),
+        ):
+            for place in range(start, stop):
+                other, apart = np.uint32(known[np.uint64(place)]), abs(place - centre)
+                weight = np.float32(1) if plain else word_weights[other]
+                others[np.uint64(count)] = other
+                shares[0, np.uint64(count)] = distance[np.uint64(apart)] * weight
+                count += plain or other != word  # A repeat says nothing about its sense.
 
-        # The tokens between two topic words have one window.
-        same = token > 0 and word < 0 and pivots[token - 1] < 0 and gaps[token - 1, 1] == before
-        if not (same and gaps[token - 1, 0] == first and gaps[token - 1, 3] == last):
-            count = summed = 0
-            for start, stop, centre in (
-                (max(first, before - reach), before, before),
-                (after, min(last, after + reach), after - 1),
-            ):
-                for place in range(start, stop):
-                    other, apart = np.uint32(known[np.uint64(place)]), abs(place - centre)
-                    weight = np.float32(1) if plain else word_weights[0, other]
-                    others[np.uint64(count)] = other
-                    shares[0, np.uint64(count)] = distance[np.uint64(apart)] * weight
-                    count += plain or other != word  # A repeat says nothing about its sense.
-
-        slotted = len(hidden) > 0 and word != COMMON_PIVOT
-        wanted = width if slotted else bag_size if word < 0 and not plain else 0
-        if summed < wanted:
-            _weighted_sum(context, others, shares, count, sums, 0, wanted)
-            summed = wanted
-        if slotted:
-            _direction(sums, mask, 1, np.float32(1), bags, filled)
-            filled += 1
         if len(hidden):
+            slotted = word != COMMON_PIVOT
+            _weighted_sum(context, others, shares, count, sums, 0, width if slotted else bag_size)
             _direction(sums, mask, 0, gains[1], hidden, token)
-
+            if slotted:
+                _direction(sums, mask, 1, np.float32(1), bags, filled)
+                filled += 1
         if plain:
             _weighted_sum(context, others, shares, count, out, token, width)
-        elif word < 0 and len(hidden):
-            for column in range(0, width, LANES):
-                store(out, token, column, load(hidden, token, column))
         else:
             if word >= 0:
                 _attend(query, word, context, others, count, gains[2], shares)
+            if word >= 0 or not len(hidden):
                 _weighted_sum(context, others, shares, count, sums, 0, bag_size)
             _direction(sums, mask, 0, gains[1], out, token)
         for column in range(0, width if word >= 0 else 0, LANES):

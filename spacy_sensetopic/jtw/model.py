@@ -245,8 +245,7 @@ class JTWModel(FittedJTW, FixedSettings):
         size = max(SAMPLE_TOKENS, (steps - 1) * settings.batch_size)
         size = size if inputs is None else settings.encoder_tokens
         side = settings.neighbours if settings.recipe == "slot" else 0
-        beside = {"num_fillers": len(self.fillers), "side": side}
-        sample = draw_sample(text, terms, size, seed, inputs=inputs, width=width, **beside)
+        sample = draw_sample(text, terms, size, seed, len(self.fillers), side, inputs, width)
         resources = resolve_workers(self._workers), self.device, self._cluster
         return fitting.Run(settings, seed, *resources, counts, sample, steps)
 

@@ -60,7 +60,6 @@ def draw_sample(
     num_terms: int,
     max_tokens: int,
     seed: int,
-    *,
     num_fillers: int = 0,
     side: int = 0,
     inputs: InputSource | None = None,

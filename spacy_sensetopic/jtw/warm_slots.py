@@ -3,8 +3,6 @@
 import numpy as np
 import scipy.sparse
 from scipy.linalg import orthogonal_procrustes
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from gensim_ext.runtime.vectors import unit, whitening
 
@@ -29,6 +27,9 @@ _LINEAR = 3.0  # The bag's weight in the slot's dimensions, before training.
 
 def slot_vectors(sample: TrainingSample, num_terms: int, num_rows: int, seed: int) -> np.ndarray:
     """Return unit rows (V, any) from each word's PPMI with its neighbour at each offset."""
+    from sklearn.preprocessing import normalize  # A loaded model does not wait for this import.
+    from sklearn.utils.extmath import randomized_svd
+
     assert sample.near is not None
     words, blocks = sample.corpus.tokens, []
     counts = sample.corpus.word_counts(num_terms)

@@ -120,7 +120,7 @@ def test_both_encoders_match_a_plain_transcription(recipe, documents):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)
-@given(DOCUMENTS, st.integers(495, 520), st.booleans())
+@given(DOCUMENTS, st.integers(1007, 1032), st.booleans())
 def test_rows_do_not_depend_on_the_batch(recipe, documents, lead, ordered):
     chosen, weights = model_of(recipe)
 
