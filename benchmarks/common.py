@@ -35,6 +35,7 @@ def machine() -> str:
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
     processor = names[0] if names else platform.processor()
+    processor += " with AVX-512" * any("avx512f" in line for line in lines)
     return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 

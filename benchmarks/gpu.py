@@ -51,6 +51,8 @@ FILLERS = 200
 TIMED_SWEEPS = 3
 TOLERANCE = 0.03
 """The share by which two chains' log-likelihoods, or two trainings' losses, may differ."""
+LEAST_TOKENS = 1250
+"""On fewer, two seeds of one sampler differ by more than that."""
 
 
 def generate(tokens: int, words: int, spread: float) -> EncodedCorpus:
@@ -122,9 +124,8 @@ class Chain:
         return TIMED_SWEEPS * len(self.shard.assignments) / seconds
 
 
-def differ(gpu: float, cpu: float, tokens: float = float("inf")) -> str | None:
-    """Two chains on few tokens differ by chance, as two seeds would. Each has its own noise."""
-    close = abs(gpu - cpu) <= max(TOLERANCE, (2 / tokens) ** 0.5) * abs(cpu)
+def differ(gpu: float, cpu: float) -> str | None:
+    close = abs(gpu - cpu) <= TOLERANCE * abs(cpu)
     return None if close else f"{gpu:.4f} on the GPU and {cpu:.4f} on the CPU"
 
 
@@ -141,7 +142,7 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
         for window in (1, 40):
             fault = find_fault(backend, topics, (*EDGE_LENGTHS, min(small, 3000)), window)
             yield f"{gpu.name}, K = {topics}, window {window}: one step and inference", fault
-    topics, words = options.topics[0], min(options.words, 5000)
+    topics, words, small = options.topics[0], min(options.words, 5000), max(small, LEAST_TOKENS)
     corpus, gpu = generate(small, words, options.spread), GPU(current_device(), topics)
     for context in CONTEXTS:
         chain = Chain(corpus, (words, topics), context)
@@ -156,7 +157,7 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
             word_log_likelihood(table, chain.rule.eta) / small
             for table in (counts, chain.run(CPU, options.sweeps))
         ]
-        yield f"{context}: the log-likelihood is the CPU's", differ(*scores, small)
+        yield f"{context}: the log-likelihood is the CPU's", differ(*scores)
 
 
 def hct(options: argparse.Namespace) -> Iterator[Check]:
@@ -198,14 +199,14 @@ def fit(options: argparse.Namespace) -> Iterator[Check]:
     """`HCTModel` from end to end, so that the work that stays on the host counts."""
     from gensim_ext import HCTModel
 
-    corpus = generate(options.tokens // 8, options.words, options.spread)
+    corpus = generate(max(options.tokens // 8, LEAST_TOKENS), options.words, options.spread)
     words, size = {i: f"w{i}" for i in range(options.words)}, len(corpus.tokens)
     make, runs = partial(HCTModel, corpus, options.topics[0], words), []
     for device in ("cuda", "cpu"):
         make(iterations=1, device=device)
         runs.append(timed(partial(make, iterations=options.sweeps, device=device)))
     scores = (model.trace[-1][1] for _, model in runs)
-    yield "HCTModel: the log-likelihood is the CPU's", differ(*scores, size)
+    yield "HCTModel: the log-likelihood is the CPU's", differ(*scores)
     compare("HCTModel, whole fit", *(size / seconds for seconds, _ in runs))
 
 

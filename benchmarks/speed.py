@@ -1,29 +1,42 @@
-"""The CPU speed table: each figure is a ratio to a peer in the same run, on two workers.
+"""The speed table: each figure is a ratio in one run, on two workers.
 
-python benchmarks/speed.py --data-dir DATA [--only hct100 hct1000 fit annotate import]
+python benchmarks/speed.py --data-dir DATA [--only hct100 hct1000 fit annotate commands first]
 
-It needs the package's `benchmarks` extra; the transformers extra and en_core_web_sm add a row each.
+It needs the package's `benchmarks` extra and a quiet machine. These parts run only when named:
+`peers100` and `peers1000` race every topic sampler, and `annotators` times two trained pipelines.
 """
 
-import importlib.util
+import csv
+import json
+import os
+import re
 import resource
-import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
-from collections.abc import Callable
-from functools import partial
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
 
 import numpy as np
 import spacy
 from common import WORKERS, machine, parser, print_table, timed
 from gensim.models import LdaMulticore, Word2Vec
 from spacy.language import Language
-from topic_tables import TopicRace
+from topic_peers import FASTEST, hct
+from topic_tables import SWEEPS, TopicRace
 
 from spacy_sensetopic.evaluation import corpora
 
-SHOWN_WORDS = ("key", "card", "power", "apple", "java")
+Row = tuple[str, float, str]
+"""The work, its ratio, and the times behind it."""
+SENSETOPIC = (sys.executable, "-m", "spacy_sensetopic")
+EPOCHS = 5
+"""Skip-gram's. They are equal work, so one is timed."""
 
 
 def fit_pipeline(texts: list[str]) -> Language:
@@ -32,113 +45,161 @@ def fit_pipeline(texts: list[str]) -> Language:
     return nlp
 
 
-def whole_fit(texts: list[str]) -> Language:
-    """`pipe.fit` from raw strings, against two Gensim models that are given ready token lists."""
-    fit_pipeline(texts[:500])
-    ours, nlp = timed(partial(fit_pipeline, texts))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    pipe = nlp.get_pipe("sense_topics")
-    documents, dictionary = corpora.standard_tokens(texts)
-    bags = [dictionary.doc2bow(document) for document in documents]
-    lda, _ = timed(
-        lambda: LdaMulticore(
-            bags, pipe.hct.num_topics, dictionary, WORKERS, passes=10, eval_every=None
-        )
-    )
-    skip_gram, _ = timed(lambda: Word2Vec(documents, sg=1, epochs=5, workers=WORKERS))
-    print(f"mixed: pipe.fit is {(lda + skip_gram) / ours:.2f}× the speed of the two together")
-    print(f"This process's peak resident memory after pipe.fit: {peak:.1f} GB\n")
-    times = {"pipe.fit": ours, "LdaMulticore, 10 passes": lda, "Skip-gram, 5 epochs": skip_gram}
-    print_table(["Work", "Seconds"], [[name, f"{value:.1f}"] for name, value in times.items()])
-    senses = [sense for word in SHOWN_WORDS for sense in pipe.senses(word)]
-    rows = [[sense.label, sense.count, ", ".join(sense.context_words[:6])] for sense in senses]
-    print_table(["Sense", "Count", "Context words"], rows)
-    return nlp
+def command_seconds(*command: Any, **variables: str) -> float:
+    options = {"env": os.environ | variables, "stdout": subprocess.DEVNULL, "check": True}
+    return timed(partial(subprocess.run, list(map(str, command)), **options))[0]
 
 
-def annotation(nlp: Language, texts: list[str]) -> None:
-    """Words a second on a sample of mixed, as the median of interleaved passes."""
-    sample = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:4000]]
-    with tempfile.TemporaryDirectory() as folder:
-        nlp.to_disk(folder)
+def words_a_second(work: Callable[[], int]) -> float:
+    seconds, words = timed(work)
+    return words / seconds
+
+
+class SpeedTable:
+    """Each part is a method that yields its rows."""
+
+    def __init__(self, data_dir: Path, folder: Path) -> None:
+        self.data_dir, self.folder = data_dir, folder
+
+    @cached_property
+    def race(self) -> TopicRace:
+        return TopicRace(self.data_dir)
+
+    @cached_property
+    def mixed(self) -> list[str]:
+        return corpora.load_mixed(self.data_dir)
+
+    @cached_property
+    def fitted(self) -> tuple[float, Language]:
+        fit_pipeline(self.mixed[:300])  # Compiles the kernels, if they are not yet cached.
+        return timed(partial(fit_pipeline, self.mixed))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return [self.mixed[i] for i in np.random.default_rng(0).permutation(len(self.mixed))[:4000]]
+
+    def _against_peer(self, num_topics: int, ours: float) -> Row:
+        peer = FASTEST[num_topics]
+        theirs = timed(partial(peer.fit, self.race.task(num_topics), SWEEPS))[0]
+        work = f"HCT on news, K = {num_topics:,}, against {peer.name}"
+        return work, theirs / ours, f"{ours:.1f} s and {theirs:.1f} s"
+
+    def hct100(self) -> Iterator[Row]:
+        run = partial(hct, self.race.task(100), SWEEPS)
+        before, alone, after = (timed(partial(run, n))[0] for n in (WORKERS, 1, WORKERS))
+        ours = mean([before, after])
+        yield self._against_peer(100, ours)
+        yield "Two threads against one, at K = 100", alone / ours, f"{ours:.1f} s and {alone:.1f} s"
+
+    def hct1000(self) -> Iterator[Row]:
+        yield self._against_peer(1000, timed(partial(hct, self.race.task(1000), SWEEPS))[0])
+
+    def fit(self) -> Iterator[Row]:
+        """`pipe.fit` from raw strings, against two Gensim models that are given ready tokens."""
+        ours, nlp = self.fitted
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        num_topics = nlp.get_pipe("sense_topics").hct.num_topics  # type: ignore[attr-defined]
+        documents, dictionary = corpora.standard_tokens(self.mixed)
+        bags = [dictionary.doc2bow(document) for document in documents]
+        options = {"passes": 10, "eval_every": None}
+        lda = timed(partial(LdaMulticore, bags, num_topics, dictionary, WORKERS, **options))[0]
+        vectors = Word2Vec(sg=1, workers=WORKERS)
+        skip_gram = timed(partial(vectors.build_vocab, documents))[0]
+        skip_gram += EPOCHS * timed(partial(vectors.train, documents, len(documents), epochs=1))[0]
+        times = f"{ours:.0f} s in {peak:.1f} GB, and {lda:.0f} s + {skip_gram:.0f} s"
+        yield "A whole fit on mixed, against LDA plus skip-gram", (lda + skip_gram) / ours, times
+
+    def _tokenize(self) -> int:
+        return sum(map(len, self.fitted[1].tokenizer.pipe(self.sample)))
+
+    def _shares(self, works: dict[str, Callable[[], int]], passes: int) -> Iterator[Row]:
+        """Medians of interleaved passes, after one that warms the caches."""
+        every = [self._tokenize, *works.values()]
+        rates = [list(map(words_a_second, every)) for _ in range(passes + 1)]
+        alone, *others = np.median(rates[1:], axis=0)
+        for name, rate in zip(works, others, strict=True):
+            work = f"{name}, as a share of the tokenizer's speed"
+            yield work, rate / alone, f"{rate:,.0f} and {alone:,.0f} words/s"
+
+    def annotate(self) -> Iterator[Row]:
+        nlp = self.fitted[1]
+        nlp.to_disk(self.folder / "mixed")
         chosen = {"components.sense_topics.attributes": ["doc.topics", "theme_name"]}
-        light = spacy.load(folder, config=chosen)
-    light.tokenizer = nlp.tokenizer
+        light = spacy.load(self.folder / "mixed", config=chosen)
+        light.tokenizer = nlp.tokenizer
 
-    def tokenize() -> int:
-        return sum(len(doc) for doc in nlp.tokenizer.pipe(sample))
+        def everything() -> int:
+            docs = nlp.pipe(self.sample)
+            return sum(min(len(doc._.context_vectors), len(doc._.sense_vectors)) for doc in docs)
 
-    def annotate() -> int:
-        return sum(
-            min(len(doc._.context_vectors), len(doc._.sense_vectors)) for doc in nlp.pipe(sample)
-        )
+        def themes() -> int:
+            return sum(len(doc) for doc in light.pipe(self.sample) if doc._.theme_name is not None)
 
-    def themes() -> int:
-        return sum(len(doc) for doc in light.pipe(sample) if doc._.theme_name is not None)
+        works = {"Annotation with every attribute": everything, "With topics and themes": themes}
+        return self._shares(works, 3)
 
-    def rate(work: Callable[[], int]) -> float:
-        seconds, words = timed(work)
-        return words / seconds
-
-    works = {"spaCy's tokenizer": tokenize, "With sense_topics": annotate}
-    works["With the documents' topics and themes alone"] = themes
-    passes = [list(map(rate, works.values())) for _ in range(8)][1:]  # The first warms the caches.
-    rates = dict(zip(works, np.median(passes, axis=0), strict=True))
-    alone = rates["spaCy's tokenizer"]
-    if spacy.util.is_package("en_core_web_sm"):
-        small = spacy.load("en_core_web_sm")
-        rates["en_core_web_sm"] = rate(lambda: sum(map(len, small.pipe(sample[:200]))))
-    if importlib.util.find_spec("transformers"):
+    def annotators(self) -> Iterator[Row]:
+        small, docs = spacy.load("en_core_web_sm"), list(spacy.blank("en").pipe(self.sample[:100]))
         make = spacy.registry.misc.get("sensetopic.HFEncoder.v1")
         encoder = make(name="distilbert/distilbert-base-uncased", cache_gb=0)
-        encoder([nlp.make_doc("Load the weights.")])
-        docs = list(nlp.tokenizer.pipe(sample[:100]))
-        rates["DistilBERT"] = rate(lambda: sum(map(len, encoder(docs))))
-    rows = [[name, f"{value:,.0f}", f"{value / alone:.3f}"] for name, value in rates.items()]
-    print_table(["Annotation", "Words/s", "Share of the tokenizer's"], rows)
+        works = {
+            "en_core_web_sm": lambda: sum(map(len, small.pipe(self.sample[:200]))),
+            "DistilBERT": lambda: sum(map(len, encoder(docs))),
+        }
+        return self._shares(works, 1)
 
+    def commands(self) -> Iterator[Row]:
+        model, path = self.folder / "addresses", self.folder / "addresses.jsonl"
+        with tarfile.open(self.data_dir / "state_union.tar.gz") as archive, path.open("w") as file:
+            for name in sorted(archive.getnames()):
+                if year := re.search(r"(\d{4})-[^/]*\.txt$", name):
+                    lines = archive.extractfile(name).read().decode("latin-1").splitlines()
+                    rows = [{"text": t, "date": year[1]} for t in lines if len(t.split()) >= 15]
+                    file.writelines(json.dumps(row) + "\n" for row in rows)
+        command_seconds(*SENSETOPIC, "train", path, "--output", model, "--workers", WORKERS)
+        runs = {name: (*SENSETOPIC, name, model) for name in ("themes", "topics", "senses")}
+        runs["report"] = (*SENSETOPIC, "report", model, "--output", self.folder / "report.html")
+        every = [(sys.executable, "-c", "import spacy"), *runs.values()]
+        passes = [[command_seconds(*command) for command in every] for _ in range(3)]
+        bare, *others = map(median, zip(*passes, strict=True))
+        for name, seconds in zip(runs, others, strict=True):
+            work = f"`{name}` on addresses, against the time of `import spacy`"
+            yield work, seconds / bare, f"{seconds:.2f} s and {bare:.2f} s"
 
-BLANK = """
-import sys, time, catalogue, spacy
-if sys.argv[1] == "hidden":
-    listed = catalogue.Registry._get_entry_points
-    catalogue.Registry._get_entry_points = lambda self: [
-        point for point in listed(self) if not point.value.startswith("spacy_sensetopic")
-    ]
-began = time.perf_counter()
-spacy.blank("en")
-print(time.perf_counter() - began)
-assert ("spacy_sensetopic" in sys.modules) == (sys.argv[1] == "installed")
-"""
+    def first(self) -> Iterator[Row]:
+        source, path = self.data_dir / "alexa-reviews/amazon_alexa.tsv", self.folder / "alexa.jsonl"
+        with source.open(encoding="utf-8-sig", newline="") as file:
+            rows = csv.DictReader(file, delimiter="\t")
+            path.write_text("\n".join(json.dumps({"text": r["verified_reviews"]}) for r in rows))
+        train = partial(command_seconds, *SENSETOPIC, "train", path, "--workers", WORKERS)
+        cache = {"NUMBA_CACHE_DIR": str(self.folder / "kernels")}
+        first, second = (train("--output", self.folder / name, **cache) for name in "ab")
+        work = "The first fit after installing, against the second, on the Alexa reviews"
+        yield work, first / second, f"{first:.1f} s and {second:.1f} s"
 
+    def peers100(self) -> Iterator[Row]:
+        self.race.report(100)
+        return iter(())
 
-def import_cost() -> None:
-    """`spacy.blank("en")` in fresh processes, with our entry points and with them hidden."""
-    times: dict[str, list[float]] = {"installed": [], "hidden": []}
-    for mode in list(times) * 5:
-        times[mode].append(float(subprocess.check_output([sys.executable, "-c", BLANK, mode])))
-    installed, hidden = map(statistics.median, times.values())
-    print(f'spacy.blank("en"): {installed:.3f} s with the package, {hidden:.3f} s without\n')
+    def peers1000(self) -> Iterator[Row]:
+        self.race.report(1000)
+        return iter(())
 
 
 def main() -> None:
-    arguments = parser(__doc__, ["fit", "annotate", "import", "hct100", "hct1000"])
-    arguments.add_argument("--seed", type=int, default=0, help="for the topic models")
-    arguments.add_argument(
-        "--patience", type=float, default=75, help="the longest try for a common quality, seconds"
-    )
-    options = arguments.parse_args()
-    print(machine(), "\n", flush=True)
-    if {"fit", "annotate"} & set(options.only):
-        texts = corpora.load_mixed(options.data_dir)
-        nlp = whole_fit(texts) if "fit" in options.only else fit_pipeline(texts)
-        if "annotate" in options.only:
-            annotation(nlp, texts)
-    if "import" in options.only:
-        import_cost()
-    for num_topics in (100, 1000):
-        if f"hct{num_topics}" in options.only:
-            TopicRace(options.data_dir, num_topics, options.seed).report(options.patience)
+    # The fit is first, so that the process's peak memory is its own.
+    usual = ["fit", "annotate", "hct100", "hct1000", "commands", "first"]
+    arguments = parser(__doc__, [*usual, "annotators", "peers100", "peers1000"])
+    arguments.set_defaults(only=usual)
+    options, began, rows = arguments.parse_args(), time.monotonic(), []
+    with tempfile.TemporaryDirectory() as folder:
+        table = SpeedTable(options.data_dir, Path(folder))
+        for part in options.only:
+            for work, ratio, times in getattr(table, part)():
+                rows.append([work, f"{ratio:.3g}", times])
+                print(*rows[-1], sep="; ", file=sys.stderr)
+    print(f"{machine()}; {time.monotonic() - began:.0f} s in all\n")
+    print_table(["Work", "Ratio", "Measured"], rows)
 
 
 if __name__ == "__main__":

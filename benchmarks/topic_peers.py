@@ -114,3 +114,5 @@ PEERS = (
     Contender("topica, WarpLDA", 1, partial(topica_lda, "warp")),
     Contender("pyrmallet", 1, pyrmallet_lda),
 )
+FASTEST = {100: PEERS[0], 1000: PEERS[2]}
+"""For each number of topics, by `speed.py --only peers100 peers1000`."""

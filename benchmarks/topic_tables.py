@@ -18,8 +18,8 @@ from spacy_sensetopic.evaluation import corpora
 SWEEPS = 100
 FEWER, MORE = (50, 25, 12, 6), (200, 400, 800)
 """The sweeps that are tried, in turn, for the common quality."""
-REPEATS = 3
-"""HCT's short runs are the ones that a moment's noise moves, so they are medians of so many."""
+PATIENCE = 75
+"""The seconds of the longest run that is tried for the common quality."""
 
 
 class Run(NamedTuple):
@@ -37,19 +37,23 @@ class Run(NamedTuple):
 
 
 class TopicRace:
-    """One number of topics. Only the fits are timed, and not their scoring."""
+    """Only the fits are timed, and not their scoring."""
 
-    def __init__(self, data_dir: Path, num_topics: int, seed: int) -> None:
+    def __init__(self, data_dir: Path) -> None:
         raw, labels = corpora.load_news(data_dir)
         texts, dictionary = corpora.standard_tokens(raw)
         self.labels = np.array([label for label, text in zip(labels, texts, strict=True) if text])
-        self.task = Task([text for text in texts if text], dictionary, num_topics, seed)
-        self.corpus = encode_corpus(self.task.texts, dictionary)[0]
+        self.texts, self.dictionary = [text for text in texts if text], dictionary
+        self.corpus = encode_corpus(self.texts, dictionary)[0]
+
+    def task(self, num_topics: int) -> Task:
+        task = Task(self.texts, self.dictionary, num_topics, 0)
+        hct(task._replace(texts=self.texts[:200]), 4)  # Compiles, if not yet cached.
+        return task
 
     def npmi(self, topics: np.ndarray, words: list[str]) -> float:
-        dictionary = self.task.dictionary
         best = np.argsort(-topics, axis=1, kind="stable")[:, :TOP_WORDS]
-        top = np.array(dictionary.doc2idx(list(words)))[best]
+        top = np.array(self.dictionary.doc2idx(list(words)))[best]
         return topic_coherence(top, self.corpus).mean
 
     def f1(self, theta: np.ndarray) -> float:
@@ -59,28 +63,17 @@ class TopicRace:
         found = classifier.predict(np.sqrt(theta[scored]))
         return float(f1_score(self.labels[scored], found, average="macro"))
 
-    def run(self, contender: Contender, sweeps: int) -> Run:
-        seconds, fit = timed(partial(contender.fit, self.task, sweeps))
+    def run(self, contender: Contender, task: Task, sweeps: int) -> Run:
+        seconds, fit = timed(partial(contender.fit, task, sweeps))
         npmi, f1 = self.npmi(fit.topics, fit.words), self.f1(fit.theta)
         if fit.plain_topics is None:
             return Run(sweeps, seconds, npmi, f1, None)
         return Run(sweeps, seconds, self.npmi(fit.plain_topics, fit.words), f1, npmi)
 
-    def report(self, patience: float) -> None:
-        hct(self.task._replace(texts=self.task.texts[:200]), 4)  # Compiles, if not yet cached.
-        first = self.run(HCT, SWEEPS)
-        alone, seconds = [], [first.seconds]
-        for _ in range(REPEATS - 1):
-            alone.append(timed(partial(hct, self.task, SWEEPS, 1))[0])
-            seconds.append(timed(partial(hct, self.task, SWEEPS))[0])
-        runs = {HCT: first._replace(seconds=statistics.median(seconds))}
-        runs |= {peer: self.run(peer, SWEEPS) for peer in PEERS}
-        ours, fastest = runs[HCT].seconds, min(runs[peer].seconds for peer in PEERS)
-        print(
-            f"news, K = {self.task.num_topics}, {SWEEPS} sweeps: HCT is {fastest / ours:.2f}× the "
-            f"fastest peer's speed, and {statistics.median(alone) / ours:.2f}× its own on one "
-            "thread. Its NPMI with the window weights is in brackets.\n"
-        )
+    def report(self, num_topics: int) -> None:
+        task = self.task(num_topics)
+        runs = {each: self.run(each, task, SWEEPS) for each in (HCT, *PEERS)}
+        print(f"news, K = {num_topics}, {SWEEPS} sweeps. HCT's NPMI as shown is in brackets.\n")
         rows = [[each.name, each.threads, *run.cells()] for each, run in runs.items()]
         print_table(["Model", "Threads", "Seconds", "NPMI", "F1 of θ"], rows)
 
@@ -89,12 +82,12 @@ class TopicRace:
         print(f"To the peers' median quality above: NPMI {npmi:.3f} and F1 {f1:.3f}\n")
         rows = []
         for each, run in runs.items():
-            remark, found = self.shortest(each, run, npmi, f1, patience)
+            remark, found = self.shortest(each, task, run, npmi, f1)
             rows.append([each.name, remark.format(found.sweeps), *found.cells()])
         print_table(["Model", "Sweeps", "Seconds", "NPMI", "F1 of θ"], rows)
 
     def shortest(
-        self, contender: Contender, run: Run, npmi: float, f1: float, patience: float
+        self, contender: Contender, task: Task, run: Run, npmi: float, f1: float
     ) -> tuple[str, Run]:
         """Halve the sweeps of `run` while both scores hold, or else double them until they do."""
 
@@ -103,9 +96,9 @@ class TopicRace:
 
         passed = passes(run)
         for sweeps in FEWER if passed else MORE:
-            if run.seconds * sweeps / run.sweeps > patience:
+            if run.seconds * sweeps / run.sweeps > PATIENCE:
                 return "{} or fewer" if passed else "over {}", run
-            tried = self.run(contender, sweeps)
+            tried = self.run(contender, task, sweeps)
             if passes(tried) != passed:
                 return "{}", run if passed else tried
             run = tried

@@ -13,6 +13,7 @@ from ..corpus.dictionary import make_dictionary, words_of
 from ..corpus.encoding import encode_corpus
 from ..runtime.checks import check_int, resolve_workers, seed_of
 from ..runtime.devices import device_kind
+from ..runtime.sharing import refuse_if_shared
 from ..storage.bundle import Bundle, StrPath
 from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, sweeps_of
 from .equations import global_vector
@@ -171,6 +172,7 @@ class HCTModel(LdaMethods):
         New words in token lists are appended to the vocabulary. For ids or bags with new words,
         pass the grown Dictionary as `id2word`. If anything fails, the model is unchanged.
         """
+        refuse_if_shared(self)
         check_lda_arguments(lda_arguments)
         iterations = sweeps_of(iterations, passes)
         plan = self._plan if iterations is None else replace(self._plan, iterations=iterations)

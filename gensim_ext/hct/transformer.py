@@ -40,7 +40,7 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         vocabulary_: each word's column in `components_`.
     """
 
-    # What format 1's pickles lack.
+    # For pickles that lack them.
     lang, n_components, _rules, _columns_unnamed = "en", None, LowerCaseRules(), False
 
     def __init__(

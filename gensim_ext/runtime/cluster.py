@@ -59,10 +59,12 @@ def connect_ray(address: str | None = None) -> None:
             ray.init(address or "auto", **_QUIET)
             return
         except (ConnectionError, RuntimeError) as error:
-            if address:
+            # Where Ray found a cluster, its error is of a subclass or has a cause.
+            if address or type(error) is not ConnectionError or error.__cause__:
                 raise ClusterError(
-                    f"Cannot join the Ray cluster at {address!r}: {str(error).rstrip('.')}. This "
-                    "machine must be one of its nodes: see `ray start --help`."
+                    f"Cannot join the Ray cluster at {address or 'auto'!r}: "
+                    f"{str(error).rstrip('.')}. This machine must be one of its nodes: see `ray "
+                    "start --help`. The address 'local' starts a private one."
                 ) from error
             logger.warning("Found no Ray cluster, so one is started on this machine alone.")
     with loopback_only():

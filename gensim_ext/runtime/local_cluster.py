@@ -2,11 +2,8 @@
 
 import logging
 import os
-import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 _ENVIRONMENT = {
     # Despite its name this holds on Linux too. With it Ray takes 127.0.0.1 as its address, and
@@ -58,32 +55,3 @@ def loopback_only() -> Iterator[None]:
         services.logger.addFilter(is_news)
         stack.callback(services.logger.removeFilter, is_news)
         yield
-
-
-@contextmanager
-def rehearsal_cluster(nodes: int, cpus: int) -> Iterator[Any]:
-    """Run a cluster of several nodes on this machine, for tests and benchmarks, and join it."""
-    import ray
-    from ray.cluster_utils import Cluster
-
-    with ExitStack() as stack:
-        # Its own folder keeps `ray.init("auto")` elsewhere on the machine from being led here.
-        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        private = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
-        # Ray lowers its workers' priority, and on a busy machine they would then hardly run.
-        stack.enter_context(environment(**private, RAY_worker_niceness="0"))
-        stack.enter_context(loopback_only())
-        cluster = Cluster()
-        stack.callback(cluster.shutdown)
-        for _ in range(nodes):
-            add_node(cluster, cpus)
-        stack.callback(ray.shutdown)
-        ray.init(cluster.address, logging_level="ERROR", log_to_driver=False)
-        yield cluster
-
-
-def add_node(cluster: Any, cpus: int, gpus: int = 0) -> Any:
-    """Start one more node of a `rehearsal_cluster`."""
-    return cluster.add_node(
-        num_cpus=cpus, num_gpus=gpus, node_ip_address="127.0.0.1", no_monitor=True, **NODE_OPTIONS
-    )

@@ -50,5 +50,7 @@ def build_for_cluster(
     nlp, pipe = build(here, **config)
     settings = pipe.settings
     ray = {"distributed": True, "actors": actors, "device": options.device or settings.device}
-    pipe.model.settings = replace(settings, hct=ray | settings.hct, jtw=ray | settings.jtw)
+    # A step of JTW is shorter than sending it would take, so it stays here unless it is told to go.
+    jtw = ray | settings.jtw if settings.jtw.get("distributed") else settings.jtw
+    pipe.model.settings = replace(settings, hct=ray | settings.hct, jtw=jtw)
     return nlp, pipe

@@ -1,7 +1,8 @@
-"""Carries a front end's local files to Ray's workers, which need not share this machine's disk."""
+"""Carries encoders' local files to Ray's workers, which need not share this machine's disk."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import ray
 from spacy.language import Language
@@ -10,39 +11,43 @@ from .pipelines import FACTORY
 
 _PATH_SETTINGS = ("name", "options_file", "weight_file")
 
-
-class PackedPath(NamedTuple):
-    """The file or folder that one setting names, as references to each file's bytes."""
-
-    component: str
-    setting: str
-    name: str
-    files: dict[Path, Any]
+Packed = dict[str, dict[Path, Any]]
+"""For each path that a setting names, a reference to the bytes of each file there."""
 
 
-def pack_encoders(nlp: Language) -> list[PackedPath]:
-    """Put the front ends' local files in Ray's store. A published model is fetched instead."""
-    packed = []
-    for component, block in nlp.config.interpolate()["components"].items():
-        encoder = block.get("encoder") if block.get("factory") == FACTORY else None
-        for setting in sorted(set(encoder or ()) & set(_PATH_SETTINGS)):
-            path = Path(block["encoder"][setting]).expanduser().absolute()
-            files = {
-                file.relative_to(path.parent): ray.put(file.read_bytes())
-                for file in (path, *path.rglob("*"))
-                if file.is_file()
-                and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            }
-            if files:
-                packed.append(PackedPath(component, setting, path.name, files))
+def configured(config: Any) -> list[dict[str, Any]]:
+    """The blocks that make the encoders which a pipeline's config names."""
+    ours = [block for block in config["components"].values() if block.get("factory") == FACTORY]
+    return [block["encoder"] for block in ours if block.get("encoder")]
+
+
+def recorded(nlp: Any) -> Iterator[dict[str, Any]]:
+    """The blocks that make the sentence encoders, which the themes record."""
+    for name, pipe in nlp.pipeline:
+        fitted = nlp.get_pipe_meta(name).factory == FACTORY and pipe.model.is_fitted
+        if fitted and (themes := pipe.model.current.themes) and themes.space.encoder:
+            yield themes.space.encoder.config
+
+
+def pack_encoders(nlp: Language) -> Packed:
+    """Put the local files in Ray's store. A published model is fetched by each node instead."""
+    blocks, packed = [*configured(nlp.config.interpolate()), *recorded(nlp)], {}
+    for name in {block[key] for block in blocks for key in _PATH_SETTINGS if key in block}:
+        path = Path(name).expanduser().absolute()
+        packed[name] = {
+            file.relative_to(path.parent): ray.put(file.read_bytes())
+            for file in (path, *path.rglob("*"))
+            if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
+        }
     return packed
 
 
-def unpack_encoders(packed: list[PackedPath], config: Any, folder: Path) -> None:
-    """Write the files under `folder`, and point the pipeline's `config` at them."""
-    for number, item in enumerate(packed):
-        for name, content in item.files.items():
-            (folder / str(number) / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / str(number) / name).write_bytes(ray.get(content))
-        path = folder / str(number) / item.name
-        config["components"][item.component]["encoder"][item.setting] = str(path)
+def unpack_encoders(packed: Packed, blocks: Iterable[dict[str, Any]], folder: Path) -> None:
+    """Write the files that these blocks name under `folder`, and point the blocks at them."""
+    for block in blocks:
+        for key in (key for key in _PATH_SETTINGS if packed.get(block.get(key, ""))):
+            home = folder / str(list(packed).index(block[key]))
+            for file, content in packed[block[key]].items():
+                (home / file).parent.mkdir(parents=True, exist_ok=True)
+                (home / file).write_bytes(ray.get(content))
+            block[key] = str(home / file.parts[0])

@@ -1,22 +1,32 @@
-import os
-from unittest import mock
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
+from ray_support import rehearsal_cluster
 
-# A dead node is noticed in two seconds, and a dead Ray Train worker in less.
-QUICK_TO_NOTICE = {
-    "RAY_health_check_initial_delay_ms": "0",
-    "RAY_health_check_period_ms": "400",
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.3",
-    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",  # One process fewer to start.
-}
+from gensim_ext.runtime.local_cluster import environment
+
+# A dead node is noticed in two seconds.
+QUICK_TO_NOTICE = {"RAY_health_check_initial_delay_ms": "0", "RAY_health_check_period_ms": "400"}
+_running = ExitStack()
+
+
+@cache
+def _cluster():
+    _running.callback(_cluster.cache_clear)
+    _running.enter_context(environment(**QUICK_TO_NOTICE))
+    return _running.enter_context(rehearsal_cluster(2, 2))
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    """Two nodes of two CPUs each, on loopback."""
+    """Two nodes of two CPUs each, on loopback. This folder's tests share them."""
     pytest.importorskip("ray")
-    from gensim_ext.runtime.local_cluster import rehearsal_cluster
+    return _cluster()
 
-    with mock.patch.dict(os.environ, QUICK_TO_NOTICE), rehearsal_cluster(2, 2) as started:
-        yield started
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Ray's threads must be gone before another folder's test forks."""
+    if nextitem is None or nextitem.path.parent != item.path.parent:
+        _running.close()

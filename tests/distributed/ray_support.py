@@ -1,10 +1,14 @@
-"""Planted documents, and a view of the test cluster's own processes."""
+"""Planted documents, a test cluster, and a view of its own processes."""
 
-from contextlib import suppress
+import secrets
+import tempfile
+from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import ip_address
 
 import numpy as np
 import psutil
+
+from gensim_ext.runtime.local_cluster import NODE_OPTIONS, environment, loopback_only
 
 
 def planted(count=300, seed=0, prefix="w"):
@@ -38,3 +42,32 @@ def addresses(cluster):
             for connection in process.net_connections("inet"):
                 found.update(ip_address(end.ip) for end in connection[3:5] if end)
     return {str(getattr(address, "ipv4_mapped", None) or address) for address in found}
+
+
+@contextmanager
+def rehearsal_cluster(nodes, cpus):
+    """Run a cluster of several nodes on this machine, and join it."""
+    import ray
+    from ray.cluster_utils import Cluster
+
+    with ExitStack() as stack:
+        # Its own folder keeps `ray.init("auto")` elsewhere on the machine from being led here.
+        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        private = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": secrets.token_hex()}
+        # Ray lowers its workers' priority, and on a busy machine they would then hardly run.
+        stack.enter_context(environment(**private, RAY_worker_niceness="0"))
+        stack.enter_context(loopback_only())
+        cluster = Cluster()
+        stack.callback(cluster.shutdown)
+        for _ in range(nodes):
+            add_node(cluster, cpus)
+        stack.callback(ray.shutdown)
+        ray.init(cluster.address, logging_level="ERROR", log_to_driver=False)
+        yield cluster
+
+
+def add_node(cluster, cpus, gpus=0):
+    """Start one more node of a `rehearsal_cluster`."""
+    return cluster.add_node(
+        num_cpus=cpus, num_gpus=gpus, node_ip_address="127.0.0.1", no_monitor=True, **NODE_OPTIONS
+    )

@@ -4,8 +4,10 @@ import json
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from ray_support import planted, processes
@@ -14,12 +16,13 @@ from weasel.util import load_project_config, split_command
 
 from gensim_ext.hct.backends import select_backend
 from spacy_sensetopic.cli import main, results
+from spacy_sensetopic.themes.space import SentenceEncoder
 
 pytest.importorskip("ray")
-from spacy_sensetopic.cli import ray_data
+from spacy_sensetopic.cli import ray_data, ray_encoders
 
 QUICK = ["--workers", "1", "--set", "vector_size=8", "--set", "jtw.max_steps=4"]
-QUICK += ["--set", "jtw.batch_size=128", "--set", "hct.iterations=5"]
+QUICK += ["--set", "jtw.batch_size=128", "--set", "hct.iterations=2"]
 TEXTS = [" ".join(words) for words in planted(200, prefix="wörd") if words]
 TEXTS = [text.translate(str.maketrans("0123456789", "abcdefghij")) for text in TEXTS]
 
@@ -53,9 +56,8 @@ def project(cluster, tmp_path_factory):
         return select_backend(device, num_topics)
 
     with pytest.MonkeyPatch.context() as patch:
-        # Either model, if it trained in this process, would now fail.
+        # HCT would now fail if it trained in this process.
         patch.setattr("gensim_ext.hct.training.select_backend", only_for_themes)
-        patch.setattr("spacy_sensetopic.jtw.training.train", None)
         run_project(folder, "train", **variables)
     return folder, variables
 
@@ -72,7 +74,7 @@ def test_training_gives_the_local_topics_and_a_pipeline_that_needs_no_ray(projec
     assert remote(TEXTS[0])._.topics.shape == (5,)
 
 
-def test_annotation_equals_local_even_when_an_actor_dies(cluster, project, monkeypatch):
+def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monkeypatch):
     folder, variables = project
     write_rows, killed = ray_data.write_rows, []
 
@@ -80,7 +82,9 @@ def test_annotation_equals_local_even_when_an_actor_dies(cluster, project, monke
         for batch in batches:
             yield batch
             if not killed:
-                killed.extend(processes(cluster, "AnnotationActor"))
+                killed.extend(
+                    processes(cluster, "ray::_annotate") or processes(cluster, "ray::IDLE")
+                )
                 for process in killed:
                     process.kill()
 
@@ -96,7 +100,6 @@ def test_annotation_equals_local_even_when_an_actor_dies(cluster, project, monke
     assert (folder / "ray.jsonl").read_bytes() == (folder / "local.jsonl").read_bytes()
     ids = [json.loads(line)["id"] for line in (folder / "ray.jsonl").read_bytes().splitlines()]
     assert ids == [f"doc {-7 * n % 1000}" for n in range(len(TEXTS))]
-    assert not list(folder.glob(".sensetopic-*"))
 
 
 def test_docbin_in_and_out_on_two_actors(cluster, project, monkeypatch):
@@ -105,12 +108,25 @@ def test_docbin_in_and_out_on_two_actors(cluster, project, monkeypatch):
     docs[0][0].tag_ = "KEPT"
     DocBin(docs=docs).to_disk(folder / "in.spacy")
     monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 10)
-    monkeypatch.setattr(ray_data, "_MAX_READ_TASKS", 7)
     command = ["annotate", folder / "model", folder / "in.spacy", "--output"]
     assert run(*command, folder / "ray.spacy", "--ray", cluster.address, "--actors", 2) == 0
     assert run(*command, folder / "local.spacy") == 0
     assert (folder / "ray.spacy").read_bytes() == (folder / "local.spacy").read_bytes()
     assert "KEPT" in DocBin().from_disk(folder / "ray.spacy").strings
+
+
+def test_a_local_sentence_encoder_travels_to_the_workers(project, tmp_path):
+    (tmp_path / "encoder").mkdir()
+    (tmp_path / "encoder" / "weights").write_text("weights")
+    nlp, block = spacy.load(project[0] / "model"), {"name": str(tmp_path / "encoder")}
+    model = nlp.get_pipe("sense_topics").model
+    themes = model.current.themes
+    space = replace(themes.space, encoder=SentenceEncoder(block, "", np.zeros(0, np.float32)))
+    model.change(lambda fit: fit.replace(themes=replace(themes, space=space)))
+    packed = ray_encoders.pack_encoders(nlp)
+    shutil.rmtree(tmp_path / "encoder")
+    ray_encoders.unpack_encoders(packed, ray_encoders.recorded(nlp), tmp_path / "worker")
+    assert Path(block["name"], "weights").read_text() == "weights"
 
 
 def test_mistakes_are_messages(cluster, project, capsys):

@@ -1,22 +1,23 @@
 """HCT on two nodes must give the local model, bit for bit, whatever happens to its actors."""
 
+import os
+import subprocess
 import sys
 from itertools import count
 
 import pytest
 from gensim.corpora import Dictionary
-from ray_support import addresses, planted, processes
+from ray_support import add_node, addresses, planted, processes
 
 from gensim_ext import ClusterError, ClusterRequest, HCTModel
 from gensim_ext.runtime import cluster as cluster_module
-from gensim_ext.runtime.local_cluster import add_node
 
 ray = pytest.importorskip("ray")
 from gensim_ext.hct.distributed import sampler, team  # noqa: E402
 
 pytestmark = pytest.mark.usefixtures("cluster")
 DOCUMENTS = planted()
-SETTINGS = {"iterations": 12, "alpha": "auto", "device": "cpu"}
+SETTINGS = {"iterations": 4, "alpha": "auto", "device": "cpu"}
 
 
 def saved(model):
@@ -54,8 +55,8 @@ def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_
             seen.update(addresses(cluster))
 
     before_rounds(monkeypatch, look)
-    model = fit(distributed=True, actors=2)
-    assert saved(model) == saved(fit())
+    model = fit(iterations=12, distributed=True, actors=2)  # α is learned in the tenth.
+    assert saved(model) == saved(fit(iterations=12))
     assert len(nodes) == 2
     assert caplog.text.count("on 2 CPU threads of node 127.0.0.1") == 2
     assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}
@@ -88,21 +89,21 @@ def test_an_actor_killed_midway_without_a_checkpoint_folder(cluster, monkeypatch
     """The paper's context has μ to restore too. Small blocks make every array travel in parts."""
 
     def disturb(call, _):
-        if call == 16 * 11 + 5:
+        if call == 16 * 3 + 5:
             kill_one(cluster)
 
-    def snapshot_after_eight(self, key, alpha):
-        if next(sweeps) == 8:
+    def snapshot_after_one(self, key, alpha):
+        if next(sweeps) == 1:
             self._due = 0
         sweep(self, key, alpha)
 
     sweep, sweeps = sampler.RaySampler.sweep, count()
-    monkeypatch.setattr(sampler.RaySampler, "sweep", snapshot_after_eight)
+    monkeypatch.setattr(sampler.RaySampler, "sweep", snapshot_after_one)
     monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 1e9)
     monkeypatch.setattr(team, "BLOCK_BYTES", 2000)
     before_rounds(monkeypatch, disturb)
     model = fit(context="paper", distributed=True, actors=2)
-    assert "from the last checkpoint, 3 sweeps back" in caplog.text
+    assert "from the last checkpoint, 2 sweeps back" in caplog.text
     assert saved(model) == saved(fit(context="paper"))
 
 
@@ -111,7 +112,7 @@ def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, monkeypatch, tmp_
 
     def disturb(call, actors):
         sizes.append(len(actors.actors))
-        if call == 16 * 3 + 2:
+        if call == 16 + 2:
             cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
 
     before_rounds(monkeypatch, disturb)
@@ -166,3 +167,11 @@ def test_the_autoscalers_record_is_read(monkeypatch):
     monkeypatch.setattr(cluster_module, "GROWTH_SECONDS", 0.1)
     with pytest.raises(ClusterError, match=r"2 × \{'CPU': 8\} within 0.1 seconds"):
         fit(distributed=True, actors=2)
+
+
+def test_a_refused_token_is_an_error_and_starts_no_local_cluster():
+    script = "from gensim_ext import connect_ray; connect_ray()"
+    wrong = os.environ | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "wrong"}
+    done = subprocess.run([sys.executable, "-c", script], env=wrong, capture_output=True, text=True)
+    assert "ClusterError: Cannot join" in done.stderr and "token" in done.stderr.splitlines()[-1]
+    assert "Found no Ray cluster" not in done.stderr

@@ -112,7 +112,7 @@ def test_a_local_encoder_travels_to_the_workers(monkeypatch, tmp_path):
     monkeypatch.setattr(ray_encoders, "ray", SimpleNamespace(put=bytes, get=bytes))
     packed, config = ray_encoders.pack_encoders(nlp), nlp.config.copy()
     shutil.rmtree(tmp_path / "encoder")
-    ray_encoders.unpack_encoders(packed, config, tmp_path / "worker")
+    ray_encoders.unpack_encoders(packed, ray_encoders.configured(config), tmp_path / "worker")
     local, hub = (config["components"][name]["encoder"] for name in ("local", "hub"))
     files = {path.read_text() for path in Path(local["name"]).rglob("*") if path.is_file()}
     assert files == {"config.json", "sub/weights"} and Path(local["name"], "sub/weights").exists()

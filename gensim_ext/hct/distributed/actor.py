@@ -19,7 +19,6 @@ class ShardActor:
 
     def __init__(self) -> None:
         self._arrays: dict[str, np.ndarray] = {}
-        self._sent = self._received = 0
 
     def allocate(self, layout: dict[str, tuple[tuple[int, ...], np.dtype]]) -> None:
         """Make room for arrays of these shapes and types."""
@@ -56,28 +55,21 @@ class ShardActor:
 
         Returns the changes in `slices` parts, each for the actor that merges those cells.
         """
-        self._apply(earlier)
+        self.apply(*earlier)
         if sweep is not None:
             # Ray's arrays are read-only, for which the kernels would be compiled a second time.
             self._sampler.begin_sweep(sweep[0], sweep[1].copy())
         changes = self._netter.net_moves(self._sampler.sample_round(number))
-        self._sent += changes.nbytes
         return changes if slices == 1 else changes.split(slices)
 
     def merge(self, *parts: Changes) -> Changes:
         """Net every actor's changes to one slice of the cells."""
         return self._netter.merge(parts)
 
-    def end_sweep(self, *earlier: Changes) -> tuple[int, int]:
-        """Apply the last round. Returns the sweep's bytes of own and of merged changes."""
-        self._apply(earlier)
-        traffic, self._sent, self._received = (self._sent, self._received), 0, 0
-        return traffic
-
-    def _apply(self, merged: tuple[Changes, ...]) -> None:
+    def apply(self, *merged: Changes) -> None:
+        """Add a round's changes to the counts."""
         for changes in merged:
             self._sampler.apply(changes.rows(self._num_topics))
-            self._received += changes.nbytes
 
     def ask(self, method: str) -> Any:
         """Return the result of one of the `Sampler`'s methods."""

@@ -29,18 +29,12 @@ _Result = TypeVar("_Result")
 
 
 class RaySampler:
-    """What training needs of a `Sampler`, over a cluster. `shard` and `counts` are the snapshot.
-
-    Attributes:
-        traffic: for each actor in the latest sweep, the bytes of its own changes and of the merged
-            ones.
-    """
+    """A `Sampler` over a cluster, for training. `shard` and `counts` are the snapshot."""
 
     def __init__(
         self, shard: Shard, counts: np.ndarray, rule: Rule, rounds: int, request: ClusterRequest
     ) -> None:
         self.rounds = rounds
-        self.traffic: list[tuple[int, int]] = []
         self._shard, self._counts, self._rule, self._request = shard, counts, rule, request
         self._since_snapshot: list[Sweep] = []
         self._due = time.monotonic() + SNAPSHOT_SECONDS
@@ -91,7 +85,7 @@ class RaySampler:
     def _sweep(self, team: ActorTeam, sweep: Sweep) -> None:
         for number in range(self.rounds):
             team.run_round(sweep, number)
-        self.traffic = team.end_sweep()
+        team.end_sweep()
 
     def _surely(self, work: Callable[[ActorTeam], _Result]) -> _Result:
         """Do `work`, on new actors if the present ones die."""

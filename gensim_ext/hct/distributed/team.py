@@ -89,10 +89,10 @@ class ActorTeam:
             a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)
         ]
 
-    def end_sweep(self) -> list[tuple[int, int]]:
-        """Wait for the queued rounds. Returns each actor's `ShardActor.end_sweep`."""
+    def end_sweep(self) -> None:
+        """Wait for the queued rounds."""
         merged, self._merged = self._merged, []
-        return self._gather([actor.end_sweep.remote(*merged) for actor in self.actors])
+        self._gather([actor.apply.remote(*merged) for actor in self.actors])
 
     def ask_one(self, method: str) -> Any:
         """Return a `Sampler` method's result that depends only on the counts, which all have."""
