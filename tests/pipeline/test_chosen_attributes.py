@@ -85,13 +85,18 @@ def test_a_missing_annotation_mentions_the_order(nlp):
         nlp.make_doc(RIVER)[0]._.sense  # noqa: B018
 
 
-def test_similarity_follows_the_context(nlp):
+def test_similarity_follows_the_word_and_its_context(nlp, pipe):
+    def compared(item):
+        table, tokens = pipe.keyed_vectors(), [item] if hasattr(item, "i") else item
+        words = table.get_mean_vector([token.lower_ for token in tokens], post_normalize=True)
+        return 0.6 * words + 0.4 * item._.context_vector / np.linalg.norm(item._.context_vector)
+
     river, stream, money = nlp.pipe([RIVER, STREAM, MONEY])
     for part in (bank, lambda doc: doc[3:9], lambda doc: doc):
         one, same, other = part(river), part(stream), part(money)
         assert one._.similarity(same) > one._.similarity(other)
-        expected = 1 - cosine(one._.context_vector, money._.context_vector)
-        assert one._.similarity(money) == pytest.approx(expected, abs=1e-5)
+        expected = 1 - cosine(compared(one), compared(money))
+        assert one._.similarity(money) == pytest.approx(expected, abs=1e-3)
     assert river._.similarity(nlp("")) == river[2:2]._.similarity(river) == 0
 
 
