@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from ..writers import check_output_file
+from .destination import check_output
 from .options import AsJson, Component, ModelDir
 from .output import print_json, say
-from .pipelines import load_model
+from .pipelines import open_model
+
+_OWN = r"""\A<!doctype html>[\s\S]*"default-src 'none'; script-src 'sha256-"""
 
 
 def report(
@@ -24,36 +26,27 @@ def report(
     component: Component = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a report on the topics and senses, as one HTML file that works offline.
+    """Write a report on the themes, topics and senses, as one HTML file that works offline.
 
-    It quotes the training text. Before sharing it with people who may not read that text, use
-    --no-examples.
+    It quotes a small part of the training text, with mail addresses and long numbers masked. For
+    readers who may see none of that text, use --no-examples.
 
     Examples:
       sensetopic report model --output report.html
       sensetopic report model --title "Reviews, 2024" --no-examples --output public.html
     """
-    check_output_file(output)
-    _check_replaceable(output)
-    _, pipe = load_model(folder, component)
-    from ..report.page import write_report
+    from ..report import write_report
+    from ..text import MISSING
 
-    write_report(pipe, output, title=title, examples=examples)
+    check_output(output, _OWN)
+    model = open_model(folder, component)
+    quoted = write_report(model, output, title=title, examples=examples)
     if str(output) == "-":
         return
+    size = output.stat().st_size
     if as_json:
-        print_json({"output": str(output), "bytes": output.stat().st_size})
-    else:
-        say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in a browser.")
-
-
-def _check_replaceable(output: Path) -> None:
-    """A slip of the hand must not replace the user's spreadsheet, or a file of the model."""
-    if (
-        output.suffix.lower() not in (".html", ".htm")
-        and output.is_file()
-        and output.stat().st_size
-    ):
-        raise FileExistsError(
-            f"The output {output} exists and is not an HTML file. Choose a name that ends in .html."
-        )
+        print_json({"output": str(output), "bytes": size, "quoted_documents": quoted.documents})
+        return
+    say(f"Wrote {output} ({size / 1e6:.1f} MB). Open it in a browser.")
+    share = f"{quoted.documents:,} of the {model.summary.documents:,} documents"
+    say(MISSING if examples and not quoted.words else f"It quotes {share}, {quoted.words:,} words.")

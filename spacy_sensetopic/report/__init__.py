@@ -1,6 +1,6 @@
-"""The HTML report, its plots as Plotly figures, and a displaCy view of a Doc.
+"""The HTML report, its charts one by one, and a displaCy view of a Doc.
 
-The names load on first use, since Plotly is slow to import.
+The names load on first use, since only the view of a Doc needs spaCy.
 """
 
 from gensim_ext.runtime.imports import lazy_exports
@@ -16,6 +16,6 @@ _EXPORTS = {
     "plot_topic_words": "plots",
     "plot_training": "plots",
     "render_doc": "doc_view",
-    "write_report": "page",
+    "write_report": "content",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -1,248 +1,217 @@
-"""Everything that the page shows, as JSON. All statistics are worked out here, and none there.
-
-The lists are plain. Shares, excerpts and each word's senses are packed, which keeps the file small.
-"""
+"""Everything that the report shows. Its statistics are worked out here, and only added up there."""
 
 import zlib
-from typing import TYPE_CHECKING, Any
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..analysis.contrast_records import WordDifference
-from ..analysis.shares import OTHER
-from ..corpus.metadata import MAX_PERIODS, UNITS, choose_unit, period_number, usable_units
-from .comparisons import LABEL, GroupComparison, ItemShares, compare
-from .packs import encoded, pack
-from .style import COLOURS, numbers
-from .topic_figures import CURVES, curve_points
-from .topics import Topics, theme_numbers, unit_square
-from .word_content import main_shares, word_content
+from gensim_ext.storage.bundle import StrPath
 
-if TYPE_CHECKING:
-    from ..pipeline.component import SenseTopics
+from ..analysis.contrast_statistics import Shares
+from ..corpus.metadata import period_number
+from ..edits.overlay import Overlay
+from ..model import SenseTopicModel
+from ..model.fit import Fit
+from ..text import MISSING
+from ..themes.map import layout
+from ..writers import atomic_file, check_output_file
+from .comparisons import LABEL, GroupComparison, comparisons
+from .page import COLOURS, numbers, pack, page, static, to_json, unit_square
+from .quotations import Quotations
+from .words import main_shares, word_content, word_index
 
 _BUDGET = 14_500_000  # Bytes. With the page's own code, the file stays under 15 MB.
-_DETAILS_PART = 0.6  # Of the budget. Past this, the excerpts go without their longer passages.
-_WORDS = 30  # For a topic; more than are shown, since a merge mixes them.
-_THEME_TOPICS = 20  # Enough for each topic to find the themes that have 5% of it.
-_MOST_PERIODS = 400  # A year of days; in a chart, each is then two pixels wide.
-_PERIOD_VALUES = 100_000  # Periods × topics for one unit, which take about 0.7 MB.
-_SENSE_PERIODS = 16  # The most over which a word's senses are compared.
-_CLEAR = 0.05  # The q-value below which a word's senses are listed as differing.
-_WORD_FINDINGS = 100  # The most words that are listed so.
-_NAME_LENGTH = 100  # Characters of a label or an id.
+_WORDS = 30  # For a topic. Those that lead a merge are among its members'.
+_NAME_LENGTH = 100  # Characters of a label.
+_CURVE_POINTS = 200
+CURVES = {
+    "likelihood": ("HCT: log-likelihood", "How well the topics fit. It should rise and level off."),
+    "loss": ("JTW: loss", "The cost of rebuilding a word and its context. Lower is better."),
+    "kl": ("JTW: KL divergence", "What a vector says about its word. Near zero, it has collapsed."),
+}
 
 
-def build_content(pipe: "SenseTopics", examples: bool) -> dict[str, Any]:
-    summary, topics = pipe.summary, Topics.of(pipe, _WORDS)
-    unit = choose_unit(summary.sample.dates.sizes)
-    columns = _columns(pipe)
-    sense_unit = _sense_unit(columns, unit)
-    comparisons = {
-        by: compare(pipe, topics, by, senses=by in (LABEL, sense_unit)) for by in columns
+class Quoted(NamedTuple):
+    """How many documents a report quotes, and how many words of them."""
+
+    documents: int
+    words: int
+
+
+def write_report(
+    pipe: Any, path: StrPath, *, title: str = "Topics and senses", examples: bool = True
+) -> Quoted:
+    """Write the report on a fitted model or component. The file appears whole or not at all.
+
+    Without `examples`, it holds no sentence and no document id from the training text.
+    """
+    check_output_file(Path(path))
+    model = model_of(pipe)
+    quotes = Quotations(model.current, examples)
+    content = _content(model, quotes)
+    if not quotes.words:
+        content["unquoted"] = MISSING if examples else "This report quotes none of the text."
+    body = Template(static("report.html")).substitute(
+        title=escape(title), coverage=_coverage(model)
+    )
+    with atomic_file(Path(path)) as file:
+        file.write(page("main", title, body, content))
+    return Quoted(quotes.documents, quotes.words)
+
+
+def model_of(pipe: Any) -> SenseTopicModel:
+    return pipe if isinstance(pipe, SenseTopicModel) else pipe.model
+
+
+def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
+    fit, (columns, unit, sense_unit) = model.current, comparisons(model)
+    index, ambiguous = word_index(fit)
+    details = {
+        "shares": {by: _shares(found, index[:ambiguous]) for by, found in columns.items()},
+        "quotes": quotes.content(columns),
+        "map": theme_points(fit) if fit.themes else {},
+        "curves": [chart for name in CURVES if (chart := curve(fit, name))],
     }
-    details: dict[str, Any] = {
-        "shares": {by: _shares(found, pipe) for by, found in comparisons.items()},
-        "excerpts": _excerpts(pipe, comparisons.get(LABEL)) if examples else [],
-        "map": _document_map(pipe, examples),
-        "curves": {
-            curve: numbers(points)
-            for curve in CURVES
-            if (points := curve_points(pipe.hct, pipe.jtw, curve))
-        },
-    }
-    packed = pack(details)
-    if len(packed) > _DETAILS_PART * _BUDGET:
-        brief = [excerpt | {"expanded": ""} for excerpt in details["excerpts"]]
-        packed = pack(details | {"excerpts": brief})
+    log = [{key: one[key] for key in one if key != "sentences"} for one in model.edits]
     content = {
-        "model": pipe.model_id,
+        "model": fit.id,
         # The browser keeps a reader's changes under this key, until the model itself has them.
-        "key": f"{pipe.model_id}-{zlib.crc32(encoded(pipe.edits)):x}",
+        "key": f"{fit.id}-{zlib.crc32(to_json(log).encode(errors='replace')):x}",
         "colours": COLOURS,
-        "documents": summary.documents,
-        "vocabulary": len(pipe.inventory.words),
-        "coverage": _coverage(pipe),
-        "limits": _limits(pipe),
-        "copies": summary.copies,
-        "littleText": pipe.inventory.too_little_text,
-        "numbered": {"topics": summary.num_topics, "themes": len(pipe.theme_view.numbers)},
-        "topics": _topics(pipe, topics),
-        "themes": _themes(pipe, examples),
-        "columns": {by: _column(found, by) for by, found in comparisons.items()},
+        "documents": fit.summary.documents,
+        "vocabulary": len(index),
+        "ambiguous": ambiguous,
+        "littleText": fit.inventory.too_little_text,
+        "topics": _topics(fit, quotes),
+        "themes": _themes(fit, quotes) if fit.themes else [],
+        "codes": _codes(fit, quotes),
+        "columns": {by: column(found, by) for by, found in columns.items()},
         "unit": unit,
         "senseUnit": sense_unit,
-        "details": packed,
+        "details": pack(details),
     }
-    return content | word_content(pipe, examples, _BUDGET - len(encoded(content)))
+    return content | word_content(fit, index, quotes, _BUDGET - len(to_json(content)))
 
 
-def _columns(pipe: "SenseTopics") -> dict[str, int]:
-    """The label and the units of time, shortest first, with their numbers of groups above one."""
-    sample = pipe.summary.sample
-    limit = min(max(_PERIOD_VALUES // pipe.summary.num_topics, MAX_PERIODS), _MOST_PERIODS)
-    units = {*usable_units(sample.dates.sizes, limit), choose_unit(sample.dates.sizes)}
-    sizes = {unit: len(sample.dates.by_period(unit).names) for unit in units}
-    sizes = {LABEL: len(sample.labels.names)} | dict(sorted(sizes.items(), key=lambda p: -p[1]))
-    return {by: size for by, size in sizes.items() if size > 1}
-
-
-def _sense_unit(columns: dict[str, int], unit: str) -> str:
-    """The unit of time for senses. Few documents use any one word, so it needs long periods."""
-    longer = [one for one in UNITS[UNITS.index(unit) :] if one in columns] or [unit]
-    return next((one for one in longer if columns.get(one, 0) <= _SENSE_PERIODS), longer[-1])
-
-
-def _topics(pipe: "SenseTopics", topics: Topics) -> list[dict[str, Any]]:
-    coherence = numbers(pipe.summary.coherence)
-    places = numbers(unit_square(topics.bubbles(pipe.hct)[0]), 3)
+def _items(view: Overlay, names: list[str], fitted: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The shown and the hidden, each with the `fitted` ones that it is made of."""
     return [
-        {
-            "id": topic.id,
-            "name": topic.name,
-            "named": topic.id in pipe.topic_view.names,
-            "members": topic.members,
-            "share": round(topic.share, 6),
-            "coherence": coherence[topic.id] if len(topic.members) == 1 else None,
-            "words": topic.words,
-            "weights": numbers(topic.probabilities, 5),
-            "place": place,
-        }
-        for topic, place in zip(topics.shown, places, strict=True)
+        {"id": one, "name": view.names.get(one, names[one]), "named": one in view.names}
+        | {"hidden": one in view.hidden, "members": view.members(one)}
+        | {"fitted": [fitted[member] for member in view.members(one)]}
+        for one in view.ids + view.hidden
     ]
 
 
-def _themes(pipe: "SenseTopics", examples: bool) -> list[dict[str, Any]]:
-    if not pipe.theme_view.numbers:
-        return []
-    model, view = pipe.theme_model, pipe.theme_view
-    sizes = np.array([theme.share for theme in model.themes]) + 1e-9
+def _topics(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
+    rows, words = fit.topics.get_topics(), fit.vocabulary.words
+    sizes = fit.topics.word_topic_counts.sum(axis=0, dtype=np.float64)
+    leading = np.unique(np.argsort(-rows, axis=1, kind="stable")[:, :_WORDS])
+    fitted = []
+    for topic, (row, place) in enumerate(zip(rows, topic_places(fit), strict=True)):
+        own = leading[np.argsort(-row[leading], kind="stable")]
+        own = own[: max(np.sum(row[leading] > row.min() + 1e-5), _WORDS)].tolist()
+        weights = list(zip([words[at] for at in own], numbers(row[own]), strict=True))
+        fitted.append(
+            {"size": sizes[topic] / sizes.sum(), "weights": weights, "floor": float(row.min())}
+            | {"place": place, "quotes": quotes.of("topic", topic)}
+        )
+    items, coherence = _items(fit.overlays.topics, fit.topic_names, fitted), fit.summary.coherence
+    for item in items:
+        item["quality"] = numbers(coherence[item["id"]]) if len(item["members"]) == 1 else None
+    return items
 
-    def mix(members: list[int]) -> np.ndarray:
-        return np.average(model.topic_shares[members], axis=0, weights=sizes[members])
 
+def _themes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
+    themes = fit.theme_model
+    fitted = [
+        {"size": theme.share, "topics": main_shares(shares), "quotes": quotes.of("theme", theme.id)}
+        for theme, shares in zip(themes.themes, themes.topic_shares, strict=True)
+    ]
+    items = _items(fit.overlays.themes, themes.names, fitted)
+    for item in items:
+        theme = themes.describe(item["members"])
+        item |= {"words": theme.words, "quality": theme.stability}
+    return items
+
+
+def _codes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
+    codes, shares = fit.codebook.codes if fit.codebook else [], fit.summary.code_shares
+    sizes = [0] * len(codes) if shares is None else numbers(shares)
+    fitted = [{"size": size, "quotes": quotes.of("code", at)} for at, size in enumerate(sizes)]
+    items = _items(Overlay("code", range(len(codes))), [code.name for code in codes], fitted)
     return [
-        {
-            "id": theme.id,
-            "name": theme.name,
-            "named": theme.id in view.names,
-            "members": view.members(theme.id),
-            "share": round(theme.share, 6),
-            "words": theme.words,
-            "topics": main_shares(mix(view.members(theme.id)), _THEME_TOPICS),
-            "examples": theme.examples if examples else [],
-        }
-        for theme in pipe.themes
+        one | {"words": codes[one["id"]].keywords, "quality": codes[one["id"]].f1} for one in items
     ]
 
 
-def _document_map(pipe: "SenseTopics", examples: bool) -> dict[str, Any] | None:
-    if not pipe.theme_view.numbers:
+def topic_places(fit: Fit) -> list[list[float]]:
+    """Each fitted topic's place on a map, by the Hellinger distances between them."""
+    roots = np.sqrt(fit.topics.get_topics())
+    return numbers(unit_square(layout(roots - roots.mean(axis=0))), 3)
+
+
+def theme_points(fit: Fit) -> dict[int, list[list[float]]]:
+    """By fitted theme, the places of its documents on a map."""
+    themes, found = fit.theme_model, fit.theme_model.map
+    points, owners = unit_square(found.points), themes.theme_of[found.subthemes]
+    return {theme: numbers(points[owners == theme], 3) for theme in range(len(themes.names))}
+
+
+def curve(fit: Fit, name: str) -> dict[str, Any] | None:
+    """The chart of one of CURVES, or None if that model took no steps."""
+    across, points = "sweep" if name == "likelihood" else "step", fit.curve(name)
+    if not points:
         return None
-    found = pipe.theme_model.map
-    xs, ys = numbers(unit_square(found.points).T, 3)
-    members, texts = theme_numbers(pipe, found.subthemes).tolist(), [""] * len(xs)
-    return {"xs": xs, "ys": ys, "members": members, "texts": texts if examples else [""] * len(xs)}
-
-
-def _excerpts(pipe: "SenseTopics", labels: GroupComparison | None) -> list[dict[str, Any]]:
-    """Those of all topics, best first."""
-    summary = pipe.summary
-    pairs = [(topic, one) for topic, own in enumerate(summary.excerpts) for one in own]
-    pairs.sort(key=lambda pair: -pair[1].score)
-    themes = theme_numbers(pipe, np.array([one.subtheme for _, one in pairs], np.int64)).tolist()
-    keys, name = set(labels.keys if labels else ()), summary.label_name or LABEL
-    return [
-        {
-            "topic": topic,
-            "theme": theme,
-            "text": one.text,
-            "expanded": one.expanded,
-            "share": round(one.share, 3),
-            "label": one.label and (one.label if one.label in keys else OTHER)[:_NAME_LENGTH],
-            "source": [
-                (one.id or f"Document {one.number + 1:,}")[:_NAME_LENGTH],
-                one.label and f"{name}: {one.label[:_NAME_LENGTH]}",
-                one.date,
-            ],
-        }
-        for (topic, one), theme in zip(pairs, themes, strict=True)
-    ]
-
-
-def _column(found: GroupComparison, by: str) -> dict[str, Any]:
-    column: dict[str, Any] = {
-        name: [text[:_NAME_LENGTH] for text in getattr(found, name)]
-        for name in ("keys", "names", "titles")
+    steps, values = zip(*points[:: -(-len(points) // _CURVE_POINTS)], strict=True)
+    axis = {
+        "names": [f"{one:,}" for one in steps],
+        "titles": [f"{across} {one:,}" for one in steps],
     }
-    column |= {"name": found.name, "ordered": found.ordered, "documents": found.documents.tolist()}
-    if by != LABEL:
-        column |= {"unit": by, "numbers": list(map(period_number, found.keys))}
-    return column
+    label, text = CURVES[name]
+    return {"label": label, "text": text, "axis": axis, "series": [{"values": numbers(values, 4)}]}
 
 
-def _shares(found: GroupComparison, pipe: "SenseTopics") -> dict[str, Any]:
-    shares: dict[str, Any] = {"topics": _series(found.topics)}
-    if found.themes:
-        shares["themes"] = _series(found.themes)
-    if found.contrast and (words := found.contrast.senses):
-        clear = [word for word in words if word.q_value < _CLEAR][:_WORD_FINDINGS]
-        named = {edit.get("rename_sense") for edit in pipe.edits}
-        shares["senses"] = [_word_finding(word, found.keys, named) for word in clear]
-        shares["testedWords"] = len(words)
-    return shares
+def column(found: GroupComparison, by: str) -> dict[str, Any]:
+    names = {
+        field: [text[:_NAME_LENGTH] for text in getattr(found, field)]
+        for field in ("names", "titles")
+    }
+    places = None if by == LABEL else list(map(period_number, found.keys))
+    facts = {"name": found.name, "ordered": found.ordered, "note": found.note}
+    return names | facts | {"keys": found.keys, "numbers": places}
 
 
-def _series(shares: ItemShares) -> dict[int, Any]:
-    means, low, high = (numbers(values.T) for values in (shares.means, shares.low, shares.high))
-    overall, effects = numbers(shares.overall), numbers(shares.effects)
-    q_values = numbers(shares.q_values, 6)
-    return {
-        number: {"shares": means[at], "overall": overall[at]}
-        | {"low": low[at], "high": high[at], "effect": effects[at], "q": q_values[at]}
+def series(shares: Shares) -> dict[str, Any]:
+    """The documents in each group, and by number each item's figures for those groups."""
+    values, low, high = (numbers(table.T) for table in (shares.means, shares.low, shares.high))
+    items = {
+        number: {"values": values[at], "low": low[at], "high": high[at]}
+        | {"q": numbers(shares.q_values[at])}
+        | {"counts": None if shares.counts is None else shares.counts[:, at].tolist()}
         for at, number in enumerate(shares.ids)
     }
+    return {"documents": shares.documents.tolist(), "items": items}
 
 
-def _word_finding(word: WordDifference, keys: list[str], named: set[Any]) -> dict[str, Any]:
-    senses = []
-    for sense in word.senses:
-        low, high = numbers(
-            np.transpose([sense.intervals.get(key) or [np.nan] * 2 for key in keys])
-        )
-        senses.append(
-            {"id": sense.label, "number": int(sense.label.rpartition("#")[2])}
-            | {"name": sense.name, "named": sense.label in named, "low": low, "high": high}
-            | {"shares": numbers([sense.shares.get(key) for key in keys])}
-        )
-    documents = [word.counts.get(key, 0) for key in keys]
-    found = {"word": word.word, "lead": word.label, "q": round(word.q_value, 6)}
-    return found | {"documents": documents, "senses": senses}
+def _shares(found: GroupComparison, index: list[dict[str, Any]]) -> dict[str, Any]:
+    kinds = {kind: getattr(found, kind) for kind in ("topics", "themes", "codes")}
+    shares = {kind: series(own) for kind, own in kinds.items() if own is not None}
+    words = {
+        at: series(own) for at, row in enumerate(index) if (own := found.words.get(row["text"]))
+    }
+    return shares | ({"senses": words} if words else {})
 
 
-def _coverage(pipe: "SenseTopics") -> str:
-    summary = pipe.summary
+def _coverage(model: SenseTopicModel) -> str:
+    summary = model.summary
     text = (
         f"The documents hold {summary.tokens:,} words and punctuation marks, of which "
-        f"{summary.known_tokens:,} are counted towards topics. "
+        f"{summary.known_tokens:,} are counted towards topics."
     )
     if summary.scored_tokens < summary.known_tokens:
-        text += f"Coherence comes from a sample of {summary.scored_tokens:,} of those. "
-    return text + _limits(pipe)
-
-
-def _limits(pipe: "SenseTopics") -> str:
-    """What the shares by label and date rest on."""
-    sample = pipe.summary.sample
-    if sample.pooled.any():
-        return (
-            "This model was saved with each group's mean alone. Fit it again for intervals, tests "
-            "and more periods."
-        )
-    text = (
-        "Every document counts once, whatever its length, and even if it has no known word. Copies "
-        "or parts of one text make a difference look surer than it is."
-    )
-    if (sample.weights > 1).any():
-        text += f" Shares are estimated from a sample of {len(sample):,} documents."
-    return text * (len(sample) > 0)
+        text += f" Coherence comes from a sample of {summary.scored_tokens:,} of those."
+    return text

@@ -1,18 +1,15 @@
 """A displaCy view of an annotated Doc."""
 
+from collections import Counter
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.displacy.render import EntityRenderer
 from spacy.tokens import Doc, Span, Token
 
 from gensim_ext import check_choice
 
-from .style import colour
-from .topics import Topics
-
-if TYPE_CHECKING:
-    from ..pipeline.component import SenseTopics
+from .page import colour
 
 _MARK = (
     '<mark class="entity" title="{title}" style="background: {fill}; color: inherit; padding: '
@@ -30,7 +27,7 @@ class Markup(str):
         return f'<div class="tex2jax_ignore mathjax_ignore">{self}</div>'
 
 
-def render_doc(pipe: "SenseTopics", doc: Doc | Span, *, by: str = "sense") -> Markup:
+def render_doc(pipe: Any, doc: Doc | Span, *, by: str = "sense") -> Markup:
     """Colour a Doc that `pipe` has annotated.
 
     By "sense", it marks the words that have several, with the name and confidence on hover. By
@@ -52,20 +49,16 @@ def render_doc(pipe: "SenseTopics", doc: Doc | Span, *, by: str = "sense") -> Ma
                 title = f"{sense.label}: {sense.name}, with confidence {confidence:.0%}"
                 marks.append(_mark(token, f"#{number}", _tint(sense.number), title))
     else:
-        topics = Topics.of(pipe)
-        ids, titles = topics.ids, topics.titles
-        found = [
-            int(pipe.topic_view.pool(token._.get(prefix + "topics")).argmax()) for token in known
-        ]
+        names, view = pipe.topic_names, pipe.topic_view
+        found = [int(view.largest(token._.get(prefix + "topics"))) for token in known]
         # Colours go by frequency in this text, since there may be more topics than colours.
-        ranked = sorted(set(found), key=lambda topic: (-found.count(topic), topic))
+        ranked = [topic for topic, _ in Counter(found).most_common() if topic >= 0]
         fills = {topic: _tint(rank) for rank, topic in enumerate(ranked[:_LEGEND_TOPICS])}
         for token, topic in zip(known, found, strict=True):
-            marks.append(_mark(token, str(ids[topic]), fills.get(topic, "#8882"), titles[topic]))
+            if topic >= 0:
+                marks.append(_mark(token, str(topic), fills.get(topic, "#8882"), names[topic]))
         legend = " ".join(
-            _MARK.format(
-                title="", fill=fill, text=escape(topics.shown[topic].name), label=ids[topic]
-            )
+            _MARK.format(title="", fill=fill, text=escape(names[topic]), label=topic)
             for topic, fill in fills.items()
         )
         legend = f'<div style="line-height: 2.2; font-size: 0.85em; margin-top: 1em">{legend}</div>'

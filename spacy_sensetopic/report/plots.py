@@ -1,124 +1,232 @@
-"""Plots like the report's, as Plotly figures, which a notebook shows and `write_html` saves.
+"""The report's charts one by one, for a notebook or a file of their own.
 
-Each function takes a fitted `sense_topics` component.
+Each function takes a fitted model or `sense_topics` component, and follows its edits.
 """
 
-from typing import TYPE_CHECKING
+import sys
+import tempfile
+import webbrowser
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
 
-import plotly.graph_objects as go
+import numpy as np
 
-from gensim_ext import check_choice
+from gensim_ext import check_choice, check_int
+from gensim_ext.storage.bundle import StrPath
 
-from ..analysis.sample import Grouping
-from ..corpus.metadata import UNITS, choose_unit
-from . import sense_figures, topic_figures
-from .comparisons import LABEL, compare
-from .style import Spec
-from .topics import Topics, theme_numbers
+from ..corpus.metadata import UNITS
+from ..senses import Portrait, Sense
+from ..writers import atomic_file
+from .comparisons import LABEL, GroupComparison, compare, comparisons
+from .content import (
+    CURVES,
+    column,
+    model_of,
+    series,
+    theme_points,
+    topic_places,
+)
+from .content import curve as curve_chart
+from .page import colour, numbers, page, unit_square
 
-if TYPE_CHECKING:
-    from ..pipeline.component import SenseTopics
-    from ..senses import Sense
-    from ..senses.records import Portrait
-
-
-def plot_topic_map(pipe: "SenseTopics") -> go.Figure:
-    """Topics with similar words lie close together. A bubble's area is the topic's size."""
-    topics = Topics.of(pipe)
-    return _draw(topic_figures.topic_map(topics, *topics.bubbles(pipe.hct)))
-
-
-def plot_theme_map(pipe: "SenseTopics") -> go.Figure:
-    """A sample of the training documents, coloured by theme. Similar ones lie close together."""
-    names = {theme.id: theme.name for theme in pipe.themes}
-    found = pipe.theme_model.map
-    themes = theme_numbers(pipe, found.subthemes)
-    return _draw(topic_figures.theme_map(names, themes, found.points, [""] * len(themes)))
+_MAP_HEIGHT = 440
+_TRENDS = 8  # More lines than this cannot be told apart.
+_SENSE_TOPICS = 8
 
 
-def plot_topic_words(pipe: "SenseTopics", topic: int) -> go.Figure:
+@dataclass(frozen=True)
+class Figure:
+    """A `chart` ("bars", "heatmap", "lines" or "scatter") of plain `data`. A notebook shows it."""
+
+    title: str
+    chart: str
+    data: dict[str, Any]
+
+    def to_html(self) -> str:
+        """A whole page, which works offline."""
+        body = f'<main class="card figure"><h2>{escape(self.title)}</h2></main>'
+        return page("figure", self.title, body, {"chart": self.chart, "data": self.data}).decode()
+
+    def write_html(self, path: StrPath) -> None:
+        with atomic_file(Path(path)) as file:
+            file.write(self.to_html().encode())
+
+    def show(self) -> None:
+        """Show it in the notebook, or else in a browser."""
+        if "ipykernel" in sys.modules:
+            from IPython.display import display
+
+            display(self)
+            return
+        with tempfile.NamedTemporaryFile(suffix=".html", delete=False) as file:
+            file.write(self.to_html().encode())
+        webbrowser.open(Path(file.name).as_uri())
+
+    def _repr_html_(self) -> str:
+        rows = len(self.data.get("rows", ()))
+        height = 130 + (min(26 * rows, 700) if rows else self.data.get("height", 300))
+        frame = f'sandbox="allow-scripts" style="width: 100%; height: {height}px; border: 0"'
+        return f'<iframe {frame} srcdoc="{escape(self.to_html())}"></iframe>'
+
+
+def plot_topic_map(pipe: Any) -> Figure:
+    """Topics with similar words lie close together. A circle's area is the topic's size."""
+    model = model_of(pipe)
+    places = topic_places(model.current)
+    groups = [
+        {"name": one.name, "points": [places[one.id]], "share": one.share} for one in model.topics()
+    ]
+    return _map("Map of topics", [one | {"colour": "#7fb0e0"} for one in groups])
+
+
+def plot_theme_map(pipe: Any) -> Figure:
+    """The training documents, coloured by theme. Similar ones lie close together."""
+    model = model_of(pipe)
+    points, members = theme_points(model.current), model.theme_view.members
+    groups = [
+        {"name": theme.name, "colour": colour(theme.id)}
+        | {"points": [point for one in members(theme.id) for point in points[one]]}
+        for theme in model.themes
+    ]
+    return _map("Map of documents", groups)
+
+
+def plot_topic_words(pipe: Any, topic: int) -> Figure:
     """The probabilities of a topic's top words."""
-    topics = Topics.of(pipe)
-    return _draw(topic_figures.topic_words(topics.shown[topics.place(topic)]))
+    found = _topics(pipe, topic)[0]
+    pairs = zip(found.words, found.probabilities, strict=True)
+    return Figure(found.name, "bars", {"rows": [{"name": word, "value": p} for word, p in pairs]})
 
 
-def plot_shares_by_label(pipe: "SenseTopics", topic: int | None = None) -> go.Figure:
-    """A heat map of topics against labels; or the labels that have most of one topic."""
-    _require(pipe.summary.sample.labels, "label")
-    topics = Topics.of(pipe)
-    labels = compare(pipe, topics, LABEL)
-    if topic is None:
-        return _draw(topic_figures.by_label(topics, labels))
-    return _draw(topic_figures.topic_by_label(labels, topics.place(topic)))
+def plot_shares_by_label(pipe: Any, topic: int | None = None) -> Figure:
+    """A heat map of topics against labels; or one topic's shares, with their 95% intervals."""
+    found, own = _compared(pipe, LABEL, topic)
+    if topic is not None:
+        rows = zip(found.names, own[0]["values"], own[0]["low"], own[0]["high"], strict=True)
+        bars = [dict(zip(("name", "value", "low", "high"), row, strict=True)) for row in rows]
+        return Figure(f"{own[0]['name']}, by {found.name}", "bars", {"rows": bars})
+    cells = [one | {"cells": [{"value": value} for value in one["values"]]} for one in own]
+    data = {"corner": "Topic", "columns": [{"name": name} for name in found.names], "rows": cells}
+    return Figure(f"Topics by {found.name}", "heatmap", data)
 
 
 def plot_shares_over_time(
-    pipe: "SenseTopics", topic: int | None = None, *, period: str | None = None
-) -> go.Figure:
+    pipe: Any, topic: int | None = None, *, period: str | None = None
+) -> Figure:
     """The topics whose shares vary most over time; or one topic, with its 95% intervals.
 
     `period` is "day", "week", "month", "quarter", "year" or "decade". By default it suits the
     typical number of documents, which a point's area shows.
     """
-    dates = pipe.summary.sample.dates
-    _require(dates, "date")
-    if period is not None:
-        check_choice("period", period, [unit for unit in UNITS if dates.by_period(unit).names])
-    topics = Topics.of(pipe)
-    periods = compare(pipe, topics, period or choose_unit(dates.sizes))
-    place = None if topic is None else topics.place(topic)
-    return _draw(topic_figures.over_time(topics, periods, place))
+    period = comparisons(model_of(pipe))[1] if period is None else period
+    check_choice("period", period, UNITS)
+    found, own = _compared(pipe, period, topic)
+    sizes = found.topics.documents
+    own.sort(
+        key=lambda one: -sizes @ np.nan_to_num(np.array(one["values"], float) - one["overall"]) ** 2
+    )
+    bounds = {"low": None, "high": None} if topic is None else {}
+    lines = [one | bounds | {"colour": colour(at)} for at, one in enumerate(own[:_TRENDS])]
+    title = f"{'Topics' if topic is None else own[0]['name']}, by {period}"
+    data = {"label": title, "axis": column(found, period), "documents": sizes.tolist()}
+    return Figure(title, "lines", data | {"series": lines})
 
 
-def plot_training(pipe: "SenseTopics", curve: str = "likelihood") -> go.Figure:
+def plot_training(pipe: Any, curve: str = "likelihood") -> Figure:
     """HCT's "likelihood", or JTW's "loss" or "kl"."""
-    check_choice("curve", curve, topic_figures.CURVES)
-    points = topic_figures.curve_points(pipe.hct, pipe.jtw, curve)
-    if not points:
+    check_choice("curve", curve, tuple(CURVES))
+    if not (chart := curve_chart(model_of(pipe).current, curve)):
         raise ValueError(
             f"The curve {curve!r} is empty, because that model took no training steps. Fit with "
             "hct.iterations and jtw.epochs above 0."
         )
-    return _draw(topic_figures.training(points, curve))
+    return Figure(chart["label"], "lines", chart)
 
 
-def plot_senses(pipe: "SenseTopics", word: str) -> go.Figure:
-    """A sample of an ambiguous word's occurrences, coloured by sense (HCT's Figure 3, a-f)."""
-    return _draw(sense_figures.scatter(*_ambiguous(pipe, word)), height=400)
+def plot_senses(pipe: Any, word: str) -> Figure:
+    """A sample of an ambiguous word's uses, coloured by sense (HCT's Figure 3, a-f)."""
+    senses, portrait = _ambiguous(pipe, word)
+    points = unit_square(portrait.points)
+    groups = [
+        _named(one) | {"points": numbers(points[portrait.point_senses == one.number], 3)}
+        for one in senses
+    ]
+    return _map(f"Uses of “{word}”", groups)
 
 
-def plot_sense_weights(pipe: "SenseTopics", word: str) -> go.Figure:
-    """The spread of μ in each sense of an ambiguous word (HCT's Figure 3, g-l)."""
-    return _draw(sense_figures.weights(*_ambiguous(pipe, word)))
+def plot_sense_weights(pipe: Any, word: str) -> Figure:
+    """The median and the middle half of μ in each sense of a word (HCT's Figure 3, g-l)."""
+    senses, portrait = _ambiguous(pipe, word)
+    rows = []
+    for sense in senses:
+        if len(weights := portrait.point_weights[portrait.point_senses == sense.number]):
+            low, value, high = numbers(np.quantile(weights, [0.25, 0.5, 0.75]))
+            rows.append(_named(sense) | {"low": low, "value": value, "high": high})
+    return Figure(f"How far the context decides “{word}” (μ)", "bars", {"rows": rows, "top": 1})
 
 
-def plot_sense_topics(pipe: "SenseTopics", word: str, *, model: str = "jtw") -> go.Figure:
+def plot_sense_topics(pipe: Any, word: str, *, model: str = "jtw") -> Figure:
     """The topics of any word and of each of its senses (JTW's Figure 3), by "jtw" or "hct"."""
-    check_choice("model", model, sense_figures.MODELS)
-    senses = _senses(pipe, word)
-    if portrait := pipe.inventory.portrait(senses[0].word):
-        whole, parts = sense_figures.topic_rows(portrait, model)
+    check_choice("model", model, ("jtw", "hct"))
+    fitted, senses = model_of(pipe), _senses(pipe, word)
+    if portrait := fitted.inventory.portrait(senses[0].word):
+        parts = portrait.context_topics if model == "jtw" else portrait.topics
+        table = np.vstack([portrait.shares @ parts, parts])
     else:
-        table = pipe.jtw.word_topics if model == "jtw" else pipe.hct.global_vectors
-        whole, parts = table[pipe.hct.id2word.token2id[senses[0].word]], table[:0]
-    whole, parts = map(pipe.topic_view.pool, (whole, parts))
-    return _draw(sense_figures.topic_bars(senses, whole, parts, Topics.of(pipe)))
+        vectors = fitted.jtw.word_topics if model == "jtw" else fitted.hct.global_vectors
+        table = vectors[[fitted.vocabulary.token2id[senses[0].word]]]
+    table, topics = fitted.topic_view.pool(table), fitted.topics()
+    rows = [
+        {"name": topics[at].name, "cells": [{"value": value} for value in numbers(table[:, at])]}
+        for at in np.argsort(-table.max(axis=0), kind="stable")[:_SENSE_TOPICS]
+    ]
+    columns = [{"name": "All uses"}, *map(_named, senses)][: len(table)]
+    return Figure(
+        f"Topics of “{word}”", "heatmap", {"corner": "Topic", "columns": columns, "rows": rows}
+    )
 
 
-def _draw(spec: Spec, **layout: int) -> go.Figure:
-    # The specs set their own look, which the Python package's theme would alter.
-    return go.Figure(spec["data"], spec["layout"] | layout | {"template": {"layout": {}}})
+def _map(title: str, groups: list[dict[str, Any]]) -> Figure:
+    captioned = [group | {"caption": group["name"]} for group in groups]
+    return Figure(title, "scatter", {"label": title, "height": _MAP_HEIGHT, "groups": captioned})
 
 
-def _require(groups: Grouping, column: str) -> None:
-    if not groups.names:
+def _named(sense: Sense) -> dict[str, Any]:
+    return {"name": sense.name, "colour": colour(sense.number)}
+
+
+def _topics(pipe: Any, topic: int | None) -> list[Any]:
+    """The shown topics; or else the one that `topic` is, or was merged into."""
+    model = model_of(pipe)
+    if topic is not None:
+        check_int("topic", topic, 0, len(model.topic_names) - 1)
+    if found := [one for one in model.topics(12) if topic is None or topic in one.members]:
+        return found
+    raise ValueError(f"Topic {topic} is hidden. Show it again, or choose another topic.")
+
+
+def _compared(
+    pipe: Any, by: str, topic: int | None
+) -> tuple[GroupComparison, list[dict[str, Any]]]:
+    found, kind = compare(model_of(pipe), by), "label" if by == LABEL else "date"
+    if found.topics is None:
         raise ValueError(
-            f"The training texts had no {column}s. Fit with metadata=[(id, label, date), ...], or "
-            f"with `sensetopic train --{column}-column NAME`."
+            f"The training texts had no {kind}s that tell the {by}. Fit with metadata=[(id, label, "
+            f"date), ...], or with `sensetopic train --{kind}-column NAME`."
         )
+    items, overall = (
+        series(found.topics)["items"],
+        dict(zip(found.topics.ids, numbers(found.topics.overall), strict=True)),
+    )
+    return found, [
+        items[one.id] | {"name": one.name, "overall": overall[one.id]}
+        for one in _topics(pipe, topic)
+    ]
 
 
-def _senses(pipe: "SenseTopics", word: str) -> list["Sense"]:
+def _senses(pipe: Any, word: str) -> list[Sense]:
     if senses := pipe.senses(word):
         return senses
     raise ValueError(
@@ -127,12 +235,12 @@ def _senses(pipe: "SenseTopics", word: str) -> list["Sense"]:
     )
 
 
-def _ambiguous(pipe: "SenseTopics", word: str) -> tuple[list["Sense"], "Portrait"]:
+def _ambiguous(pipe: Any, word: str) -> tuple[list[Sense], Portrait]:
     senses = _senses(pipe, word)
     portrait = pipe.inventory.portrait(senses[0].word)
     if portrait is None:
         raise ValueError(
-            f"{word!r} has one sense, and occurrences are kept only for words with several. "
-            "Choose a word from pipe.inventory.ambiguous_words()."
+            f"{word!r} has one sense, and uses are kept only for words with several. Choose a word "
+            "from pipe.inventory.ambiguous_words()."
         )
     return senses, portrait

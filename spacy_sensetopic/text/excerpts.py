@@ -1,9 +1,9 @@
 """The documents that represent each topic and theme, and the passage of each that shows it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _FEWEST, _MOST = 3, 24  # For one of them, whatever that total allows.
 _WEAKEST = 1 / 3  # Of the best score. Below this, a document is not about the subject.
 _CANDIDATES = 300  # The best documents, among which a rare label or period can still be found.
 _PERIODS = 16  # Examples are spread over the shortest unit of time that gives at most so many.
-_AMPLE_LENGTH = 8  # Known tokens. A shorter document is easily pure, and shows little.
+_AMPLE_LENGTH = 15  # Known tokens. A shorter document is easily pure, and shows little.
 _PASSAGE = 20  # Known tokens in which the subject's words are counted.
 _SEARCHED = 20_000  # Known tokens of a long document in which a passage is looked for.
 _CHARACTERS = 400  # A short paragraph.
@@ -55,6 +55,11 @@ def source_of(metadata: DocumentMetadata | None, document: int, skipped: int = 0
     if metadata is None:
         return Source(skipped + document)
     return Source(skipped + metadata.position(document), *metadata.describe(document))
+
+
+def rate(theta: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """(D, K): how well each document represents each topic."""
+    return theta * (lengths / (lengths + _AMPLE_LENGTH))[:, None]
 
 
 def spread(
@@ -98,8 +103,7 @@ def choose_excerpts(
 
     `theta` is (N, K) and `subthemes` (N,), with -1 for none. `top_words` holds ids, (K, any).
     """
-    lengths = np.diff(training.corpus.offsets)[documents]
-    ample = lengths / (lengths + _AMPLE_LENGTH)
+    rated = rate(theta, np.diff(training.corpus.offsets)[documents])
     inputs = np.unique(training.rows, return_index=True)[1][documents].tolist()
     sources = [source_of(metadata, document, skipped) for document in inputs]
 
@@ -113,11 +117,11 @@ def choose_excerpts(
 
     found, present = [], np.unique(subthemes[subthemes >= 0])
     for topic, words in enumerate(top_words):
-        found += choose(theta[:, topic] * ample, topic, words, _places(len(top_words)))
+        found += choose(rated[:, topic], topic, words, _places(len(top_words)))
     for subtheme in present:
         inside = subthemes == subtheme
         mean = theta[inside].mean(axis=0)
-        scores = inside * ample * (np.sqrt(theta) @ np.sqrt(mean))
+        scores = inside * (np.sqrt(rated) @ np.sqrt(mean)) ** 2
         found += choose(scores, -1, top_words[mean.argmax()], _places(len(present)))
     return best_excerpts(found)
 
@@ -166,68 +170,3 @@ def passage(
 
 def _places(groups: int) -> int:
     return min(max(_TOTAL // groups, _FEWEST), _MOST)
-
-
-# The summary still chooses its excerpts with these.
-_LEADING, _PER_LABEL, _SPARE, _EXPANDED_CHARACTERS, _CUT = 8, 3, 2, 1_200, "\xa0…"
-
-
-class Excerpt(NamedTuple):
-    """A passage of a document that has `share` of its θ in the topic. `number` counts from 0.
-
-    `expanded` is a longer passage from the same start, or empty if `text` reaches the end.
-    """
-
-    text: str
-    share: float
-    score: float
-    number: int
-    id: str | None
-    label: str | None
-    date: str | None
-    expanded: str = ""
-    subtheme: int = -1
-
-
-def rate(theta: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """(D, K): how well each document represents each topic."""
-    return theta * (lengths / (lengths + _AMPLE_LENGTH))[:, None]
-
-
-def candidates(scores: np.ndarray, labels: np.ndarray, num_topics: int) -> np.ndarray:
-    """The rows, best first, from which `best_distinct` can fill one topic's places."""
-    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-    strong = order[scores[order] >= _WEAKEST * scores.max(initial=0)]
-    by_label = np.argsort(labels[strong], kind="stable")
-    grouped, ranks = labels[strong][by_label], np.empty(len(strong), np.int64)
-    ranks[by_label] = np.arange(len(strong)) - np.searchsorted(grouped, grouped)
-    # Every label's best comes before any label's second best.
-    extra = strong[np.argsort(ranks, kind="stable")[: np.sum(ranks < _SPARE * _PER_LABEL)]]
-    wanted = dict.fromkeys([*order[: _SPARE * _LEADING].tolist(), *extra.tolist()])
-    return np.array(list(wanted)[: _SPARE * _places(num_topics) + _SPARE], np.int64)
-
-
-def passages(training: "TrainingCorpus", document: int, top_words: np.ndarray) -> tuple[str, str]:
-    """An excerpt's `text` and `expanded`."""
-    text = passage(training, document, top_words, 340)
-    if not text.endswith(_CUT):
-        return text, ""
-    return text, passage(training, document, top_words, _EXPANDED_CHARACTERS)
-
-
-def best_distinct(excerpts: Iterable[Excerpt], num_topics: int) -> list[Excerpt]:
-    """The best few and each label's best, in order of merit, less any that repeats a better one."""
-    ranked: list[tuple[int, Excerpt]] = []
-    seen: list[set[str]] = []
-    labels: Counter[str | None] = Counter()
-    for excerpt in sorted(excerpts, key=lambda excerpt: -excerpt.score):
-        leading = len(ranked) < _LEADING
-        if not leading and (excerpt.label is None or labels[excerpt.label] >= _PER_LABEL):
-            continue
-        pieces = {excerpt.text[at : at + 20] for at in range(max(len(excerpt.text) - 19, 1))}
-        if all(2 * len(pieces & other) < len(pieces) for other in seen):
-            labels[excerpt.label] += 1
-            ranked.append((0 if leading else labels[excerpt.label], excerpt))
-            seen.append(pieces)
-    kept = sorted(ranked, key=lambda pair: pair[0])[: _places(num_topics)]
-    return sorted((excerpt for _, excerpt in kept), key=lambda excerpt: -excerpt.score)

@@ -1,25 +1,15 @@
-"""The report in headless Chromium: what it shows, and how a reader gets about in it."""
+"""The report in a browser: what it answers, how a reader gets about, and what edits do to it."""
 
+import json
+import random
 import re
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
-from report_texts import (
-    LABELS,
-    MARKUP,
-    TAG_BANK,
-    TAG_WORD,
-    as_format_1,
-    corpus,
-    make_nlp,
-    plain,
-    topic_of,
-    visit,
-)
+from report_texts import CODES, LABELS, MARKUP, corpus, visit
 
-from spacy_sensetopic.report import write_report
+from spacy_sensetopic import report
 
 
 def tab(page, name):
@@ -28,268 +18,341 @@ def tab(page, name):
 
 def expect_open(page, heading, address):
     expect(page.locator("article h2")).to_have_text(heading)
-    assert page.url.partition("#")[2] == address
+    expect(page).to_have_url(re.compile(f"#{re.escape(address)}$"))
 
 
-def test_search_for_a_word_and_open_it(page, pipe):
-    tab(page, "Words")
-    search = page.get_by_label("Search for a word")
-    search.fill("zebra")
-    expect(page.locator("#word-list")).to_contain_text("No such word")
-    search.fill("Guit")
-    page.locator("#word-list a").click()
-    expect_open(page, "guitar", "senses/guitar")
-    expect(page.locator(".diagnostics")).to_have_count(0)
+def number_of(model, kind, word):
+    return next(model.results([f"{word} {word} {word}"]))[kind]
 
-    search.fill(" BÁNK")
-    page.locator("#word-list a").click()
-    senses, portrait = pipe.senses("bank"), pipe.inventory.portrait("bank")
-    expect(page.locator(".sense h3")).to_have_text([s.name for s in senses])
-    expect(page.locator(".sense .use")).to_have_text([e for s in senses for e in s.examples])
-    assert set(page.locator(".sense mark").all_text_contents()) == {"bank"}
-    for label, field in {
-        "Could be replaced by": "substitutes",
-        "Often near": "context_words",
+
+def share_of(rows, has):
+    return f"{sum(map(has, rows))} of {len(rows)}"
+
+
+def test_each_theme_topic_and_code_counts_its_documents_as_the_results_do(page, model, results):
+    theme, topic = (number_of(model, kind, "river otter fish") for kind in ("theme", "topic"))
+    for address, has in {
+        f"themes/{theme}": lambda row: row["theme"] == theme,
+        f"topics/{topic}": lambda row: row["topic"] == topic,
+        "codes/debts": lambda row: "Debts" in row["code_names"],
     }.items():
-        words = [word for sense in senses for word in getattr(sense, field)[:10]]
-        assert words
-        expect(page.get_by_label(label).locator("> *")).to_have_text(words)
-    expect(page.locator(".diagnostics circle")).to_have_count(len(portrait.points))
-    # One set of topic shares is in sight, and the second opinion is folded away.
-    expect(page.locator(".mix:visible")).to_have_count(1)
-    leading = page.locator("#word-topics tbody td").first.inner_text()
-    assert float(leading[:-1]) == pytest.approx(100 * portrait.word_topics.max(), abs=0.6)
+        visit(page, f"{address}?unit=decade")
+        expect(page.locator(".answer b")).to_have_text(share_of(results, has))
+        for part, groups in {
+            "#by-stars": [[row for row in results if row["stars"] == one] for one in LABELS],
+            "#over-time": [[row for row in results if row["date"][2] == one] for one in "6789"],
+        }.items():
+            cells = page.locator(f"{part} td:nth-child(4)")
+            expect(cells).to_have_text([share_of(rows, has) for rows in groups])
+        expect(page.locator("blockquote footer").first).to_contain_text(" · stars: ")
 
 
-def test_a_senses_confidence_is_the_mean_of_its_tokens(page, nlp, pipe):
-    tokens = [token._ for doc in nlp.pipe(corpus()[0]) for token in doc if token.text == "bank"]
-    visit(page, "senses/bank")
-    for sense, note in zip(pipe.senses("bank"), page.locator(".sense .note").all(), strict=True):
-        mean = np.mean([token.sense_confidence for token in tokens if token.sense == sense.label])
-        assert float(note.inner_text().rpartition("confidence")[2]) == pytest.approx(mean, abs=0.02)
+def test_compare_takes_labels_together_and_the_choice_carries_on(page, model, results):
+    rows = [row for row in results if row["stars"] in LABELS[1:]]
+    sizes = {theme.id: sum(row["theme"] == theme.id for row in rows) for theme in model.themes}
+    tab(page, "Compare")
+    for label in LABELS[1:]:
+        page.get_by_role("button", name=label).click()
+        expect(page.get_by_role("button", name=label, pressed=True)).to_be_focused()
+    together = page.locator(".heatmap td:nth-child(2) small")
+    expected = [f"{size} of {len(rows)}" for size in sorted(sizes.values(), reverse=True)]
+    expect(together).to_have_text(expected)
+    together.first.click()
+    expect(page.locator(".answer b")).to_have_text(expected[0])
+    page.locator("#unit").select_option("decade")
+    expect(page.locator("#over-time circle")).to_have_count(4)
+    page.locator("#theme-list a").last.click()
+    expect(page.locator(".answer b")).to_have_text(expected[-1])
+    expect(page.locator("#unit")).to_have_value("decade")
+    expect(page.locator("#theme-list a").last).to_be_focused()
+    assert not page.locator("blockquote", has_text=f"stars: {LABELS[0]}").count()
+    page.get_by_label("Filter themes").fill("Willow OTTER")
+    expect(page.locator("#theme-list .number")).to_have_text(
+        [str(one.id) for one in model.themes if "otter" in one.words]
+    )
 
 
-def test_the_address_names_what_is_open_through_tabs_reload_and_back(page, pipe):
+def test_a_words_page_charts_every_sense_and_quotes_each_decade(page, model):
+    senses = model.senses("bank")
     tab(page, "Words")
-    first = pipe.inventory.ambiguous_words()[0][0]
-    expect_open(page, first, f"senses/{quote(first, safe='')}")
-    visit(page, "senses/guitar")
-    expect_open(page, "guitar", "senses/guitar")
-    tab(page, "Topics")
-    expect(page.locator("#topic")).to_be_visible()
-    largest, other = (int(n) for n in page.locator("#topic-list .number").all_text_contents()[:2])
-    page.locator("#topic-list a").nth(1).click()
-    expect_open(page, pipe.topic_names[other], f"topics/{other}")
-    page.locator("#unit").select_option("quarter")
-    expect(page.locator("#over-time .dot")).to_have_count(4)
-    tab(page, "Words")
-    page.reload()
-    expect_open(page, "guitar", "senses/guitar")
-
-    page.go_back()
-    expect_open(page, pipe.topic_names[other], f"topics/{other}?unit=quarter")
-    page.reload()
-    expect(page.locator("#over-time .dot")).to_have_count(4)
-    page.go_back()
-    expect(page.locator("#over-time .dot")).to_have_count(12)
-    page.go_back()
-    expect_open(page, pipe.topic_names[largest], f"topics/{largest}")
-    page.go_back()
-    expect_open(page, "guitar", "senses/guitar")
-    page.go_back()
-    expect(page.locator("article h2")).to_have_text(first)
+    page.locator("#order").select_option("change")
+    expect_open(page, "bank", "senses/bank?order=change")
+    expect(page.locator(".sense h3")).to_have_text([sense.name for sense in senses])
+    expect(page.locator("#over-time .series")).to_have_count(len(senses))
+    expect(page.locator("#over-time")).to_contain_text("A clear difference")
+    scored = [f"{one.word} {one.score:.1f}" for sense in senses for one in sense.collocations]
+    expect(page.get_by_label("Often near, with logDice").locator("a")).to_have_text(scored)
+    for decade in "6789":
+        page.locator("#period").select_option(f"19{decade}0s")
+        expect(page.locator("#over-time [aria-current] th")).to_have_text(f"19{decade}0s")
+        dates = page.locator(".sense footer bdi:nth-of-type(3)").all_text_contents()
+        assert {date[:3] for date in dates} == {f"19{decade}"}
+    assert set(page.locator("blockquote mark").all_text_contents()) == {"bank"}
+    use = page.locator(".sense blockquote", has=page.locator("button")).first
+    short = use.locator("p").inner_text()
+    use.get_by_role("button", name="Read more").click()
+    whole = use.locator("p").inner_text()
+    assert short.strip("…") in whole != short
+    number = int(re.sub(r"\D", "", use.locator("bdi").first.inner_text()))
+    assert whole.rpartition("😀")[2] in corpus()[0][number]
 
 
-def test_a_link_ignores_case_or_says_not_found(page, pipe):
-    name = pipe.topic_names[1]
+def test_search_and_links_take_words_labels_and_names(page, model):
+    sense, name = model.senses("bank")[1], model.topic_names[1]
+    visit(page, "words")
+    for typed, word in {" GUÍT": "guitar", sense.label: "bank", sense.name: "bank"}.items():
+        page.get_by_label("Word or sense").fill(typed)
+        expect(page.locator("#word-list b")).to_have_text([word])
     for asked, heading, address in [
         ("senses/GUITAR", "guitar", "senses/guitar"),
-        ("senses/Bank%231", "bank", "senses/bank"),
+        ("words/Bank%231", "bank", "senses/bank"),
         (f"Topics/{quote(name.upper(), safe='')}?unit=eon", name, "topics/1"),
         ("senses/guitars", "Not found: “guitars”", "senses/guitars"),
-        ("topics/3", "Not found: topic “3”", "topics/3"),
+        ("topics/9", "Not found: topic “9”", "topics/9"),
         ("themes/%", "Not found: theme “%”", "themes/%"),
         ("constructor", "Not found: “constructor”", "constructor"),
     ]:
         visit(page, asked)
         expect_open(page, heading, address)
+    visit(page, "method")
+    expect(page.locator("dt", has_text="μ")).to_have_count(1)
+    expect(page.locator(".series")).to_have_count(3)
 
 
-def test_links_lead_from_a_cell_to_a_topic_to_a_word_and_back_to_the_topic(page, pipe):
-    music = topic_of(pipe, "music")
+def test_back_restores_the_place_and_a_link_opens_at_its_choice(page, model):
+    visit(page, "topics/1?unit=year")
+    assert page.title() == f"{model.topic_names[1]} · Topics · $title </title>{MARKUP}"
+    page.get_by_text("Show as a table").click()
+    page.locator("button.more").first.click()
+    word = page.locator("#top-words a").first
+    word.scroll_into_view_if_needed()
+    place, shown = page.evaluate("scrollY"), page.locator("blockquote:visible").count()
+    word.press("Enter")
+    expect(page.locator("#word h2")).to_be_focused()
+    assert page.evaluate("scrollY") == 0 < place
+    page.evaluate("history.back()")
+    expect(word).to_be_focused()
+    assert (page.evaluate("scrollY"), page.locator("blockquote:visible").count()) == (place, shown)
+    visit(page, "shares?by=decade")
+    page.locator(".finding a").first.click()
+    expect(page.locator("#over-time svg")).to_be_in_viewport(ratio=1)
+
+
+def test_the_overview_leads_with_what_differs(page, model, results):
+    themes = sorted(model.themes, key=lambda theme: -theme.share)
+    expect(page.locator(".lead").first.locator("th")).to_have_text([one.name for one in themes])
+    expect(page.locator(".lead").last.locator("th")).to_contain_text(["Debts"])
+    river = model.themes[number_of(model, "theme", "river otter fish")]
+    card = page.locator(".card", has_text="differs by stars").locator(
+        ".finding", has_text=river.name
+    )
+    own = [row["theme"] == river.id for row in results if row["stars"] == LABELS[0]]
+    share = page.evaluate("share => `${share.toFixed(1)}%`", 100 * sum(own) / len(own))
+    expect(card.first.locator(".note")).to_contain_text(f"Higher for {LABELS[0]}: {share}, against")
+    expect(card.first.locator("td:nth-child(3)").first).to_have_text(share)
+
+
+def test_markup_stays_text(page):
+    assert page.inner_text("h1") == f"$title </title>{MARKUP}"
+    visit(page, "codes/0")
+    expect(page.locator("article h2")).to_have_text(next(iter(CODES)))
+    visit(page, "senses/bank")
+    expect(page.locator("blockquote bdi").first).to_contain_text("<u>")
     visit(page, "shares?of=topics")
-    row = page.locator(f".heatmap tr:has(th a[href='#topics/{music}'])")
-    row.locator(".cell a").nth(list(LABELS.values()).index(LABELS["music"])).click()
-    expect(page.locator("#topic h2")).to_have_text(pipe.topic_names[music])
-    expect(page.get_by_label("Subject")).to_have_value(LABELS["music"])
-    page.locator("#topic .bars").get_by_role("link", name="guitar").click()
-    expect_open(page, "guitar", "senses/guitar")
-    page.locator("#word-topics a").first.click()
-    expect_open(page, pipe.topic_names[music], f"topics/{music}")
-    page.locator(f".bubble[href='#topics/{(music + 1) % 3}']").click()
-    expect(page.locator("#topic-list [aria-current] .number")).to_have_text(f"{(music + 1) % 3}")
-
-
-def test_the_overview_maps_the_themes_and_leads_with_what_differs(page, pipe):
-    themes = sorted(pipe.themes, key=lambda theme: -theme.share)
-    expect(page.locator("#summary th")).to_have_text([theme.name for theme in themes])
-    expect(page.locator("#summary circle")).to_have_count(len(pipe.theme_model.map.points))
-    # Three themes say too little, so the topics follow.
-    expect(page.locator(".card", has_text="The topics within").locator("th")).to_have_count(3)
-    differs = page.locator(".card", has_text="What differs by subject")
-    expect(differs.locator(".finding .note").first).to_contain_text("against 0.0% in the rest")
-    # Senses from so little text are left out, and each would come with a use.
-    expect(page.locator(".meaning")).to_have_count(0)
-    page.evaluate("content.littleText = false")
-    visit(page, "overview")
-    expect(page.locator(".meaning mark", has_text="bank")).to_have_count(len(pipe.senses("bank")))
-    page.locator("#summary th a").first.click()
-    expect_open(page, themes[0].name, f"themes/{themes[0].id}")
-    expect(page.locator("blockquote p").first).to_have_text(themes[0].examples[0])
-
-
-def test_a_word_whose_senses_differ_is_listed_until_they_are_merged(page):
-    visit(page, "shares?of=senses&by=day")  # Too short a period for a word.
-    expect_open(page, "Word senses by month", "shares?of=senses&by=month")
-    expect(page.locator("#by option")).to_have_text(["subject", "month"])
-    link = page.locator(".finding").get_by_role("link", name="bank", exact=True)
-    link.click()
-    card = page.locator("#word .finding", has_text="By subject")
-    expect(card).to_contain_text("100.0%, against 0.0% in the rest. A clear difference")
-    page.get_by_role("button", name="Merge…").first.click()
-    page.get_by_role("button", name="Merge", exact=True).click()
-    expect(card).to_have_count(0)
-    page.go_back()
-    expect(page.locator("#compare")).to_be_visible()
-    expect(link).to_have_count(0)
-
-
-def test_examples_can_be_filtered_by_label_and_expanded(page, pipe):
-    river = topic_of(pipe, "river")
-    visit(page, f"topics/{river}")
-    texts = [excerpt.text for excerpt in pipe.summary.excerpts[river]]
-    expect(page.locator("blockquote:visible p")).to_have_text(texts[:4])
-    page.get_by_role("button", name=f"Show {len(texts) - 4} more").click()
-    expect(page.locator("blockquote:visible p")).to_have_text(texts)
-    expect(page.locator("blockquote footer").first).to_contain_text(f"subject: {LABELS['river']}")
-    visit(page, f"topics/{river}?label={quote(LABELS['money'])}")
-    expect(page.locator("#examples")).to_contain_text("None with this subject")
-    page.get_by_label("Subject").select_option(LABELS["river"])
-    expect(page.locator("blockquote")).to_have_count(len(texts))
-
-    page.evaluate("details.excerpts.forEach((one) => (one.expanded = `${one.text} and so on`))")
-    visit(page, f"topics/{river}")
-    page.get_by_role("button", name="Read more").first.click()
-    expect(page.locator("blockquote p").first).to_have_text(f"{texts[0]} and so on")
-
-
-def test_the_time_chart_has_gaps_and_its_values_are_read_by_keyboard(page, nlp, pipe):
-    (texts, rows), river = corpus(), topic_of(pipe, "river")
-    days = np.array([row.date for row in rows], "datetime64[D]")
-    visit(page, f"topics/{river}?unit=day")
-    runs = 1 + np.count_nonzero(np.diff(np.unique(days)).astype(int) > 1)
-    expect(page.locator("#over-time .line")).to_have_count(int(runs))
-    expect(page.locator("#over-time .line:not(.faint)")).to_have_count(0)  # No day has ten.
-
-    page.locator("#unit").focus()
-    page.locator("#unit").select_option("month")
-    expect(page.locator("#over-time .dot")).to_have_count(12)
-    expect(page.locator("#over-time :is(.range, .line:not(.faint))")).to_have_count(2)
-    expect(page.locator("#over-time")).to_contain_text("Higher from Jan 2024 to Apr 2024: 9")
-    for key in ("Tab", "ArrowRight"):
-        page.keyboard.press(key)
-    february = [text for text, row in zip(texts, rows, strict=True) if row.date[5:7] == "02"]
-    mean = np.mean([doc._.topics[river] for doc in nlp.pipe(february)])
-    pattern = rf"^Feb 2024: {mean:.1%} \([\d.]+% to [\d.]+%\), 20 documents$"
-    expect(page.locator("#tip")).to_have_text(re.compile(pattern))
-
-
-def test_markup_in_words_documents_and_labels_stays_text(page, pipe):
-    title = f"$title </title>{MARKUP}"
-    assert page.title() == page.inner_text("h1") == title
-    visit(page, f"senses/{quote(TAG_BANK, safe='')}")
-    expect(page.locator(".sense mark").first).to_have_text(TAG_BANK)
-    visit(page, f"topics/{topic_of(pipe, 'music')}")
-    expect(page.locator("#topic .bars th").first).to_have_text(TAG_WORD)
-    expect(page.locator("blockquote p").first).to_contain_text(MARKUP)
-    visit(page, "shares?of=topics")
-    labels = list(LABELS.values())
-    expect(page.locator(".heatmap thead bdi")).to_have_text(labels)
+    expect(page.locator(".heatmap thead a")).to_have_text(LABELS)
     page.locator(".cell a").first.hover()
-    expect(page.locator("#tip")).to_contain_text(f"{labels[0]}: ")
-    expect(page.locator("#tip")).to_contain_text("80 documents")
+    expect(page.locator("#tip")).to_contain_text(f"{LABELS[0]} · ")
 
 
 def test_the_keyboard_alone_is_enough(page):
     page.locator("nav").get_by_text("Words").press("Enter")
     expect(page.locator("#word-list")).to_be_visible()
     page.keyboard.press("/")
-    page.keyboard.type("river\n")
+    page.keyboard.type("river")
+    page.keyboard.press("Enter")
     expect_open(page, "river", "senses/river")
-    page.get_by_label("Search for a word").fill("m")
+    page.get_by_label("Word or sense").fill("m")
     second = page.locator("#word-list b").nth(1).inner_text()
     for key in ("ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
     expect_open(page, second, f"senses/{second}")
-    page.keyboard.press("Tab")
-    expect(page.locator("#word :focus")).to_have_count(1)
-
-    visit(page, "shares?of=topics")
-    page.locator("#compare").get_by_role("link", name="Method").focus()
-    for key in ("Tab", "ArrowDown", "ArrowRight"):
-        page.keyboard.press(key)
-    expect(page.locator(".cell a").nth(4)).to_be_focused()
-    expect(page.locator("#tip")).to_contain_text(page.locator(".cell a").nth(4).inner_text())
+    visit(page, "themes/0?unit=decade")
+    page.locator("#over-time .target").first.focus()
+    page.keyboard.press("ArrowRight")
+    pattern = r"^The 1970s, \d+ documents: [\d.]+% \([\d.]+% to [\d.]+%\)$"
+    expect(page.locator("#tip")).to_have_text(re.compile(pattern))
 
 
-def test_every_view_fits_a_phone_and_the_heatmaps_names_stay_in_sight(page):
+def test_on_a_phone_everything_stays_in_its_card_and_can_be_tapped(page):
     page.set_viewport_size({"width": 340, "height": 700})
-    for address in (
-        "overview",
-        "themes/0",
-        "topics/0",
-        "senses/bank",
-        "training",
-        "shares?by=week",
-    ):
+    chosen = urlencode({"label": LABELS[:2]}, doseq=True)
+    for address in ("", f"themes/0?{chosen}", "topics/0?unit=decade", "senses/bank", "shares"):
         visit(page, address)
-        expect(page.locator(".chart svg").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, address
-    visit(page, "shares?of=topics")
-    name = page.locator(".heatmap tbody th").first
-    left = name.bounding_box()["x"]
-    assert page.locator(".wide").evaluate("box => { box.scrollLeft = 999; return box.scrollLeft }")
-    assert name.bounding_box()["x"] == left
+        faults = page.evaluate(
+            """() => {
+                const all = (selector) => [...document.querySelectorAll(selector)]
+                    .filter((one) => one.checkVisibility());
+                const box = (one) => one.getBoundingClientRect();
+                const card = (one) => box(one.closest(".finding, .card"));
+                const outside = (one) => box(one).right > card(one).right;
+                return [
+                    ...all(".bars td, .wide, button").filter(outside),
+                    ...all("button, select, summary, nav a").filter((one) => box(one).height < 44),
+                ].map((one) => one.outerHTML);
+            }"""
+        )
+        assert faults == [], address
+    visit(page, f"themes/1?{chosen}")
+    expect(page.locator(".answer")).to_be_in_viewport()
 
 
-def test_the_terms_of_the_papers_are_explained(page):
-    tab(page, "Method")
-    for term in ("HCT", "JTW", "μ", "ζ"):
-        expect(page.locator("dt", has_text=term)).to_have_count(1)
-    expect(page.locator("#likelihood .line")).to_have_count(1)
+def test_each_plot_draws_itself(page, model, tmp_path):
+    for figure, marks, size in [
+        (report.plot_topic_map(model), "circle", 6),
+        (report.plot_shares_by_label(model), ".cell", 18),
+        (report.plot_shares_over_time(model, 0, period="decade"), "circle", 4),
+        (report.plot_sense_weights(model, "bank"), ".whisker", len(model.senses("bank"))),
+    ]:
+        figure.write_html(tmp_path / "figure.html")
+        page.goto((tmp_path / "figure.html").as_uri())
+        expect(page.locator(marks)).to_have_count(size)
 
 
-def test_many_copies_of_texts_are_pointed_out(page, tmp_path):
-    expect(page.get_by_text("repeat an earlier one")).to_have_count(0)
-    (texts, rows), pipe = plain(120), make_nlp(jtw={"epochs": 0})[1]
-    with pytest.warns(UserWarning, match="120 of the 240"):
-        pipe.fit(texts * 2, metadata=rows * 2)
-    write_report(make_nlp()[1].from_bytes(pipe.to_bytes()), tmp_path / "copies.html")
-    page.goto((tmp_path / "copies.html").as_uri())
-    for address in ("overview", "shares"):
-        visit(page, address)
-        expect(page.get_by_text("120 of the 240 documents repeat")).to_be_visible()
+def rename(scope, name):
+    scope.get_by_role("button", name="Rename").first.click()
+    scope.get_by_label("New name").fill(name)
+    scope.get_by_label("New name").press("Enter")
 
 
-def test_a_format_1_model_has_a_report_with_shares_but_no_themes(page, pipe, tmp_path):
-    write_report(as_format_1(pipe), tmp_path / "old.html")
-    page.goto((tmp_path / "old.html").as_uri())
-    expect(page.locator("#summary th")).to_have_count(3)
-    expect(page.locator("nav a:visible")).not_to_contain_text(["Themes"])
-    tab(page, "Compare")
-    expect(page.locator("#compare")).to_contain_text("Fit it again for intervals")
-    shown = [float(text[:-1]) for text in page.locator(".cell a").all_text_contents()]
-    assert sorted(shown) == pytest.approx(np.sort(100 * pipe.summary.labels.means, None), abs=0.06)
+def download(page, path):
+    """Save the file that the button offers, which not every engine's driver can."""
+    text = page.evaluate(
+        """() => new Promise((done) => {
+            URL.createObjectURL = (blob) => (done(blob.text()), "#");
+            HTMLAnchorElement.prototype.click = () => {};
+            document.getElementById("download").click();
+        })"""
+    )
+    path.write_text(text, "utf-8")
+    return path
+
+
+def test_an_edit_keeps_the_focus_and_a_taken_or_cancelled_name_is_not_used(page, model):
+    name, other = (theme.name for theme in model.themes[:2])
+    visit(page, "themes/0")
+    for typed in ("  ", f" {other.upper()} "):
+        rename(page, typed)
+        expect(page.locator("input:invalid")).to_have_count(1)
+        page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#changes")).to_be_hidden()
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_label("New name")).to_have_value(name)
+    rename(page, f" Wi-Fi  {MARKUP}")
+    expect(page.locator("article h2")).to_have_text(f"Wi-Fi {MARKUP}")
+    expect(page.get_by_role("button", name="Rename")).to_be_focused()
+    page.get_by_role("button", name="Hide").press("Enter")
+    expect(page.get_by_role("button", name="Show", exact=True)).to_be_focused()
+    page.reload()
+    expect(page.locator("#changes summary b")).to_have_text("2 changes")
+
+
+def test_an_edit_that_was_applied_and_then_undone_leaves_the_model(page, copied, tmp_path):
     visit(page, "topics/0")
-    expect(page.locator("#over-time .dot")).to_have_count(12)
-    expect(page.locator("#over-time .range")).to_have_count(0)
+    rename(page, "Mine")
+    copied.apply_edits(download(page, tmp_path / "edits.json"))
+    copied.rename_topic(1, "A colleague’s")
+    assert copied.topic_names[0] == "Mine"
+    page.get_by_role("button", name="Undo").click()
+    page.reload()
+    expect(page.locator("#changes")).to_contain_text("Download and apply again")
+    copied.apply_edits(download(page, tmp_path / "edits.json"))
+    assert copied.edits == [{"rename_topic": 1, "name": "A colleague’s"}]
+    expect(page.locator("#changes")).to_be_hidden()
+
+
+# Presses one of the page's buttons for edits, as these random numbers choose, and fills its form.
+EDIT = """([button, option, name]) => {
+    const pick = (list, place) => list[Math.floor(place * list.length)];
+    const buttons = document.querySelectorAll("[aria-label^=Correct] button, #undo");
+    pick(buttons, button).click();
+    const field = document.querySelector(".edit :is(input, select)");
+    if (field) field.value = field.options ? pick(field.options, option).value : name;
+    field?.form.requestSubmit();
+}"""
+
+# Every name and figure, by a key that says where it stands.
+FIGURES = """() => {
+    const found = {};
+    const parts = ".list a, h2, h3, .note, .answer, .finding, tbody tr, .sense .chips";
+    for (const part of document.querySelectorAll(`main :is(${parts})`)) {
+        const name = part.querySelector("th, h3")?.textContent ?? "";
+        const key = [part.parentNode.closest("[id]")?.id, part.tagName, part.className, name];
+        const cells = [...part.querySelectorAll(".note, td, .list bdi, .list a > :last-child")];
+        (found[key] ??= []).push(...(cells.length ? cells : [part]).map((one) => one.textContent));
+    }
+    return found;
+}"""
+TEST = re.compile(r" ?((A|No) clear difference.*|It is tested once.*)")
+QUALITY = re.compile(r" · stability.*|\d+ of the \d+ \w+ differ clearly. ")
+
+
+def agrees(pending, applied):
+    """A pending edit may leave out what only the model can work out, and must match the rest."""
+    if pending in (applied, "", "–"):  # The last two are an interval and a q-value.
+        return True
+    if "about " in pending and "documents are" not in pending:  # The count of a largest topic.
+        return re.sub(r"about \d+", "", pending) == re.sub(r"\d+(?= of \d)", "", applied)
+    if "tested once" in pending:
+        return TEST.sub("", applied).startswith(TEST.sub("", pending)) or "No clear" in applied
+    plain = QUALITY.sub("", re.sub(r" \(q\xa0.*\)", "", applied))
+    return QUALITY.sub("", pending) == plain
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_page_after_edits_shows_what_the_model_does_once_they_are_applied(
+    page, copied, tmp_path, seed
+):
+    rng, made = random.Random(seed), set()
+    places = [*(f"topics/{n}" for n in range(6)), *(f"themes/{n}" for n in range(5))]
+
+    def figures():
+        found = {}
+        for address in [*places[::2], "senses/bank", "shares?of=themes", "shares?of=topics"]:
+            visit(page, f"{address}{'&' if '?' in address else '?'}unit=decade")
+            found |= {(address, key): texts for key, texts in page.evaluate(FIGURES).items()}
+        return found
+
+    for turn in range(2):
+        for step in range(9):
+            visit(page, rng.choice([*places, "senses/bank", "senses/bank"]))
+            page.evaluate(EDIT, [rng.random(), rng.random(), f"Name {turn}.{step}"])
+        pending, path = figures(), download(page, tmp_path / "edits.json")
+        made |= {next(iter(edit)) for edit in json.loads(path.read_bytes())["edits"]}
+        copied.apply_edits(path)
+        report.write_report(copied, tmp_path / f"{turn}.html")
+        page.goto((tmp_path / f"{turn}.html").as_uri())
+        applied = figures()
+        expect(page.locator("#changes")).to_be_hidden()
+        assert pending.keys() == applied.keys()
+        for key, texts in pending.items():
+            assert len(texts) == len(applied[key]), key
+            assert all(map(agrees, texts, applied[key])), (key, texts, applied[key])
+    assert {action.partition("_")[0] for action in made} >= {"rename", "merge", "hide"}
+
+
+def test_a_merged_theme_stays_among_the_findings_and_a_merged_sense_loses_its_test(
+    page, copied, tmp_path
+):
+    river = number_of(copied, "theme", "river otter fish")
+    copied.rename_sense("bank#1", "Inherited")
+    report.write_report(copied, tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    for address in (f"themes/{river}", "senses/bank"):
+        visit(page, address)
+        page.get_by_role("button", name="Merge…").first.click()
+        page.get_by_role("button", name="Merge", exact=True).click()
+    expect(page.locator(".sense h3").first).to_have_text("Inherited")
+    expect(page.get_by_text("clear difference")).to_have_count(0)
+    visit(page, "overview")
+    expect(page.locator(f".finding a[href='#themes/{river}']")).to_have_count(1)

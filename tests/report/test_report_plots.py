@@ -5,10 +5,10 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from report_texts import LABELS, MARKUP, SUBJECTS, TAG_BANK, TAG_WORD, corpus, make_nlp, topic_of
+import spacy
+from report_texts import LABELS, MARKUP, SUBJECTS
 
 from spacy_sensetopic import report
-from spacy_sensetopic.report.topics import map_positions
 
 
 class Parsed(HTMLParser):
@@ -26,132 +26,93 @@ class Parsed(HTMLParser):
         self.text += data
 
 
-def test_the_plots_follow_edits(nlp, pipe):
-    copy, music = make_nlp()[1].from_bytes(pipe.to_bytes()), topic_of(pipe, "music")
-    kept = [topic_of(pipe, subject) for subject in ("money", "river")]
-    copy.merge_topics(kept)
-    copy.rename_topic(kept[0], "Banks")
-    copy.hide_topic(music)
-    heatmap = report.plot_shares_by_label(copy)
-    assert heatmap.layout.yaxis.ticktext == (f"{kept[0]} · Banks",)
-    labels = pipe.summary.labels
-    expected = labels.means[[labels.names.index(name) for name in LABELS.values()]][:, kept]
-    assert heatmap.data[0].z[0] == pytest.approx(expected.sum(axis=1), abs=1e-4)
-    assert report.plot_topic_words(copy, kept[1]) == report.plot_topic_words(copy, kept[0])
-    assert report.plot_sense_topics(copy, "bank", model="hct").data[0].x[0] > 0.9
-    assert "Banks" in report.render_doc(copy, nlp("river water"), by="topic")
+@pytest.fixture(scope="module")
+def nlp(model):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sense_topics").from_bytes(model.to_bytes())
+    return nlp
+
+
+def test_the_plots_follow_edits(copied, results):
+    copied.merge_topics([2, 0])
+    copied.rename_topic(2, MARKUP)
+    copied.hide_topic(1)
+    rows = report.plot_shares_by_label(copied).data["rows"]
+    assert [row["name"] for row in rows] == [topic.name for topic in copied.topics()]
+    theta, labels = (np.array([row[name] for row in results]) for name in ("topics", "stars"))
+    expected = [theta[labels == label][:, [0, 2]].sum(axis=1).mean() for label in LABELS]
+    assert [cell["value"] for cell in rows[0]["cells"]] == pytest.approx(expected, abs=1e-4)
+    bars = report.plot_shares_by_label(copied, 0)
+    assert [row["value"] for row in bars.data["rows"]] == pytest.approx(expected, abs=1e-4)
+    assert all(row["low"] < row["value"] < row["high"] for row in bars.data["rows"])
+    assert Parsed(bars._repr_html_()).tags == {"iframe"}
+    assert "img" not in Parsed(bars.to_html()).tags
+    assert unescape(bars._repr_html_()).count(bars.to_html()) == 1
     with pytest.raises(ValueError, match="hidden"):
-        report.plot_shares_over_time(copy, music)
+        report.plot_shares_over_time(copied, 1)
 
 
-def test_the_time_plot_has_intervals_and_breaks_where_there_is_no_data(pipe):
-    days = np.unique(np.array([row.date for row in corpus()[1]], "datetime64[D]"))
-    line = report.plot_shares_over_time(pipe, 0, period="day").data[0]
-    assert [day for day in line.x if day] == list(map(str, days))
-    assert line.y.count(None) == np.count_nonzero(np.diff(days).astype(int) > 1)
-    # A third of the second quarter's 60 documents are on rivers.
-    line = report.plot_shares_over_time(pipe, topic_of(pipe, "river"), period="quarter").data[0]
-    width = line.error_y.array[1] + line.error_y.arrayminus[1]
-    assert width == pytest.approx(2 * 1.96 * (2 / 9 / 60) ** 0.5, abs=0.02)
+def test_plots_hold_the_models_numbers(model):
+    rows = report.plot_topic_words(model, 0).data["rows"]
+    expected = dict(model.hct.show_topic(0, 12))
+    assert {row["name"]: row["value"] for row in rows} == pytest.approx(expected, abs=1e-5)
+    (line,) = report.plot_training(model, "kl").data["series"]
+    assert line["values"] == pytest.approx([one["kl"] for one in model.jtw.history], abs=1e-4)
+    sizes = [len(group["points"]) for group in report.plot_theme_map(model).data["groups"]]
+    assert sizes == [round(400 * theme.share) for theme in model.themes]
+    portrait = model.inventory.portrait("bank")
+    groups = report.plot_senses(model, "bank").data["groups"]
+    assert [len(one["points"]) for one in groups] == np.bincount(portrait.point_senses).tolist()
+    for number, row in enumerate(report.plot_sense_weights(model, "bank").data["rows"]):
+        median = np.median(portrait.point_weights[portrait.point_senses == number])
+        assert row["value"] == pytest.approx(median, abs=1e-3)
+    (top, *_) = report.plot_sense_topics(model, "guitar", model="hct").data["rows"]
+    assert top["cells"][0]["value"] == pytest.approx(model.hct.global_vector("guitar").max())
 
 
-def test_the_theme_map_has_each_document_under_its_theme(pipe):
-    model = pipe.theme_model
-    none, *traces = report.plot_theme_map(pipe).data
-    assert [unescape(one.name)[:30] for one in traces] == [theme.name[:30] for theme in pipe.themes]
-    sizes = np.bincount(model.theme_of[model.map.subthemes] + 1)
-    assert [len(trace.x) for trace in (none, *traces)] == sizes.tolist()
-
-
-def test_plots_hold_the_models_numbers(pipe):
-    for topic in range(3):
-        figure = report.plot_topic_words(pipe, topic)
-        shown = dict(
-            zip(map(unescape, figure.layout.yaxis.ticktext), figure.data[0].x, strict=True)
-        )
-        assert shown == pytest.approx(dict(pipe.hct.show_topic(topic, 12)), abs=1e-5)
-    assert report.plot_topic_map(pipe).data[0].text == ("0", "1", "2")
-    assert report.plot_training(pipe, "kl").data[0].y == pytest.approx(
-        [record["kl"] for record in pipe.jtw.history], abs=1e-4
-    )
-    portrait = pipe.inventory.portrait("bank")
-    for number, box in enumerate(report.plot_sense_weights(pipe, "bank").data):
-        assert box.y == pytest.approx(
-            portrait.point_weights[portrait.point_senses == number], abs=1e-3
-        )
-
-
-def test_shares_peak_where_each_subject_was_planted(pipe):
-    heatmap = report.plot_shares_by_label(pipe)
-    rows = [int(name.split()[0]) for name in heatmap.layout.yaxis.ticktext]
-    for index, subject in enumerate(SUBJECTS):
-        topic = topic_of(pipe, subject)
-        column = np.argmax(heatmap.data[0].z[rows.index(topic)])
-        assert unescape(heatmap.layout.xaxis.ticktext[column]) == LABELS[subject]
-        line = report.plot_shares_over_time(pipe, topic).data[0]
-        high = [day for day, share in zip(line.x, line.y, strict=True) if share > 0.5]
-        assert high == [f"2024-{4 * index + month:02}-01" for month in range(1, 5)]
-
-
-def test_each_senses_longest_bar_is_its_subject(pipe):
-    figure = report.plot_sense_topics(pipe, "bank", model="hct")
-    topics = [int(name.split()[0]) for name in figure.layout.yaxis.ticktext]
-    for sense, bars in zip(pipe.senses("bank"), figure.data[1:], strict=True):
-        subject = "river" if set(sense.context_words) & set(SUBJECTS["river"].split()) else "money"
-        assert (bars.name, topics[np.argmax(bars.x)]) == (sense.label, topic_of(pipe, subject))
-    (bars,) = report.plot_sense_topics(pipe, "guitar", model="hct").data
-    assert bars.x[0] == pytest.approx(pipe.hct.global_vector("guitar").max(), abs=1e-3)
-
-
-@pytest.mark.parametrize("size", [4, 12])
-def test_the_map_puts_similar_topics_together(size):
-    class Twins:
-        def get_topics(self):
-            rng = np.random.default_rng(0)
-            return np.repeat(np.eye(size // 2), 2, axis=0) + rng.random((size, size // 2)) / 100
-
-    points = map_positions(Twins())
-    distances = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * size)
-    assert distances.argmin(axis=1).tolist() == [topic ^ 1 for topic in range(size)]
+def test_the_topics_that_vary_most_over_time_are_rivers_and_money(model):
+    lines = report.plot_shares_over_time(model, period="decade").data["series"][:2]
+    changes = {
+        line["name"].split(",")[0].split()[0]: np.diff(line["values"]).sum() for line in lines
+    }
+    for word, change in changes.items():
+        assert word in f"bank {SUBJECTS['money' if change > 0 else 'river']}".split()
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda pipe: report.plot_senses(pipe, "guitar"), "has one sense"),
-        (lambda pipe: report.plot_sense_topics(pipe, "zebra"), "not in the vocabulary"),
-        (lambda pipe: report.plot_topic_words(pipe, -1), "from 0 to 2"),
-        (lambda pipe: report.plot_training(pipe, "elbo"), "'kl'"),
+        (lambda model: report.plot_senses(model, "guitar"), "has one sense"),
+        (lambda model: report.plot_sense_topics(model, "zebra"), "not in the vocabulary"),
+        (lambda model: report.plot_topic_words(model, -1), "from 0 to 5"),
+        (lambda model: report.plot_training(model, "elbo"), "'kl'"),
+        (lambda model: report.plot_shares_over_time(model, period="day"), "tell the day"),
     ],
 )
-def test_mistakes_are_explained(pipe, call, message):
+def test_mistakes_are_explained(model, call, message):
     with pytest.raises(ValueError, match=message):
-        call(pipe)
+        call(model)
 
 
-def test_a_doc_is_coloured_by_sense(nlp, pipe):
-    river, money = (SUBJECTS[subject] for subject in ("river", "money"))
-    doc = nlp(f"{river} bank {river} {MARKUP} {{text}} {money} bank {TAG_BANK} {money}")
-    view = report.render_doc(pipe, doc)
-    page = Parsed(view._repr_html_())
+def test_a_doc_is_coloured_by_sense(nlp):
+    pipe, (river, money) = nlp.get_pipe("sense_topics"), (SUBJECTS["river"], SUBJECTS["money"])
+    doc = nlp(f"{river} bank {river} {MARKUP} {{text}} {money} bank {money}")
+    page = Parsed(report.render_doc(pipe, doc)._repr_html_())
     assert page.tags == {"div", "mark", "span"}
     assert f"{MARKUP} {{text}}" in page.text
-    labels = [token._.sense for token in doc if token.text in ("bank", TAG_BANK)]
-    assert [mark["title"].partition(": ")[0] for mark in page.marks] == labels
-    first = next(token._ for token in doc if token.text in ("bank", TAG_BANK))
-    assert (
-        f"{first.sense_name}, with confidence {first.sense_confidence:.0%}"
-        in page.marks[0]["title"]
-    )
+    uses = [token._ for token in doc if token.text == "bank"]
+    assert [mark["title"] for mark in page.marks] == [
+        f"{use.sense}: {use.sense_name}, with confidence {use.sense_confidence:.0%}" for use in uses
+    ]
     assert page.marks[0]["style"] != page.marks[1]["style"]
     span = Parsed(report.render_doc(pipe, doc[11:14]))
-    assert span.text == f"current bank{labels[0][-2:]} river"
+    assert span.text == f"current bank{uses[0].sense[-2:]} river"
 
 
-def test_a_doc_is_coloured_by_topic(nlp, pipe):
-    page = Parsed(report.render_doc(pipe, nlp(f"the guitar {TAG_WORD} drum"), by="topic"))
-    music = topic_of(pipe, "music")
+def test_a_doc_is_coloured_by_topic(nlp):
+    pipe, doc = nlp.get_pipe("sense_topics"), nlp("the guitar <b> drum")
+    page, music = Parsed(report.render_doc(pipe, doc, by="topic")), doc[1]._.topics.argmax()
     assert page.tags == {"div", "mark", "span"}
-    assert page.text.startswith(f"the guitar{music} {TAG_WORD}{music} drum{music}")
+    assert page.text.startswith(f"the guitar{music} <b> drum{music}")
     assert page.text.endswith(f"{pipe.topic_names[music]}{music}")
     assert Parsed(report.render_doc(pipe, nlp(""), by="topic")).text == ""

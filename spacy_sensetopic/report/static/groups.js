@@ -1,345 +1,169 @@
-// Themes and topics: their lists and their pages.
+// Themes, codes and topics: their lists and their pages.
+
+import { among, groupNames, readChoices } from "./choices.js";
+import { content, details, labels, link, units } from "./data.js";
+import { html } from "./dom.js";
+import { editor } from "./edits.js";
+import { capital, count, fold, joined, percent, spaced, sum, whole } from "./format.js";
+import { allOf, fittedOf, shown, topicShare, topicWords } from "./items.js";
+import { chips, heading, note, notFound, notice, part } from "./parts.js";
+import { picker } from "./picker.js";
+import { quoteList, quotesOf, wordPattern } from "./quotes.js";
+import { scatter } from "./scatter.js";
+import { sharesPart } from "./series.js";
+import { compareItem, counted, together } from "./shares.js";
+import { bars } from "./tables.js";
 
 const SHOWN_WORDS = 12;
 const SHOWN_EXAMPLES = 4;
-const SHOWN_LABELS = 12;
-const WORD = /([\p{L}\p{M}\p{N}]+)/u;
+const QUALITY = { themes: "stability", codes: "F1", topics: "coherence" };
+export const COUNTED = {
+  themes: "are in the theme",
+  codes: "have the code",
+  topics: "have it as their largest topic",
+};
+export const MEASURE = {
+  themes: "the share of documents in the theme",
+  codes: "the share of documents with the code",
+  topics: "the topic’s mean share of a document",
+};
 
-/** Bars of a series by label. Many labels go by share, unless their own order means something. */
-function labelBars(series, { chosen, brief = false, fill } = {}) {
-  const documents = series.documents ?? labelColumn.documents;
-  const rows = labelColumn.names.map((name, at) => ({
-    name,
-    value: series.shares[at],
-    low: series.low?.[at],
-    high: series.high?.[at],
-    colour: fill,
-    faint: documents[at] < FEW,
-    current: labelColumn.keys[at] === chosen,
-    cells: brief ? [] : [interval(series, at), whole(documents[at])],
-  }));
-  const many = rows.length > (labelColumn.ordered ? SHOWN_LABELS : 7);
-  if (many) rows.sort((a, b) => a.faint - b.faint || b.value - a.value);
-  if (brief) return bars(many ? rows.slice(0, 5) : rows);
-  const table = bars(rows, {
-    headers: [capital(labelColumn.name), "", "Share", "95% interval", "Documents"],
+/** The map of documents by theme, or of topics. With `chosen`, the others fade. */
+export function itemMap(kind, height, chosen, choices) {
+  const groups = shown(kind).map(({ id, name, share, colour, members, fitted }) => {
+    const lit = !chosen || id === chosen.id;
+    const href = choices?.address({}, id) ?? link(kind, id);
+    const group = { name: `${name}: ${percent(share)}`, href, caption: lit && name };
+    group.colour = lit ? colour : "#d3d9e2";
+    if (kind === "topics") return { ...group, points: [fitted[0].place], share };
+    return { ...group, points: members.flatMap((member) => details.map[member]) };
   });
-  return [table, shortened([...table.tBodies[0].rows], SHOWN_LABELS, "label")];
+  groups.sort((a, b) => !!a.caption - !!b.caption);
+  return scatter({ label: `Map of ${kind}`, height, groups });
 }
 
-const unitMenu = (unit, address) =>
-  units.length > 1 &&
-  menu(
-    "unit",
-    "By",
-    units.map((one) => [one, one]),
-    unit,
-    address,
-  );
-
-function valuesTable(column, series) {
-  const row = (tag, ...cells) =>
-    make(
-      "tr",
-      {},
-      cells.map((cell) => make(tag, {}, cell)),
-    );
-  const rows = column.titles.map((title, at) =>
-    row("td", title, percent(series.shares[at]), interval(series, at), whole(column.documents[at])),
-  );
-  const head = row("th", capital(column.unit), "Share", "95% interval", "Documents");
-  return make(
-    "details",
-    {},
-    make("summary", {}, "Show as a table"),
-    make("table", { class: "values" }, head, rows),
-  );
-}
-
-function quote({ text, expanded, source = [], share }, words) {
-  const marked = (whole) =>
-    whole
-      .split(WORD)
-      .map((piece) => (words.has(piece.toLowerCase()) ? make("mark", {}, piece) : piece));
-  const body = make("p", { dir: "auto" }, marked(text));
-  const toggle = ({ target }) => {
-    const open = target.ariaExpanded !== "true";
-    body.replaceChildren(...marked(open ? expanded : text));
-    Object.assign(target, { ariaExpanded: open, textContent: open ? "Read less" : "Read more" });
+/** The topics of a theme; or a topic's words, and the themes that have most of it. */
+function makeUp(kind, item) {
+  const mix = (of, share) => {
+    const rows = shown(of).map((one) => ({ ...one, href: link(of, one.id), value: share(one) }));
+    const main = rows.filter(({ value }) => value >= 0.03).sort((a, b) => b.value - a.value);
+    return main.length > 0 && bars({ rows: main.slice(0, 5), digits: 0 });
   };
-  const facts = [...source, share != null && `${percent(share, 0)} in this topic`].filter(Boolean);
-  const footer = make(
-    "footer",
-    {},
-    facts.map((fact, at) => [at > 0 && " · ", isolated(fact)]),
-    expanded ? button("Read more", toggle, { class: "plain", "aria-expanded": "false" }) : null,
-  );
-  return make("blockquote", {}, body, footer.childNodes.length > 0 && footer);
-}
-
-/** A topic's excerpts, best first. A theme has its own examples, then the excerpts that are in it. */
-function examplesOf(kind, item, words) {
-  const ids = item.members;
-  const found = details.excerpts.filter((one) =>
-    ids.includes(kind === "topics" ? one.topic : one.theme),
-  );
   if (kind === "themes") {
-    const telling = ({ text }) =>
-      [...new Set(text.toLowerCase().split(WORD))].filter((word) => words.has(word)).length;
-    const scores = new Map(found.map((one) => [one, telling(one)]));
-    found.sort((a, b) => scores.get(b) - scores.get(a));
+    const topics = mix("topics", (topic) => topicShare(topic, fittedOf(item)));
+    return part("Its topics", "What its documents are made of.", topics);
   }
-  const labelled = new Map(found.map((one) => [one.text, one]));
-  const own = item.parts
-    .flatMap((one) => one.examples ?? [])
-    .map((text) => labelled.get(text) ?? { text });
-  const distinct = new Map();
-  for (const one of [...own, ...found]) if (!distinct.has(one.text)) distinct.set(one.text, one);
-  return [...distinct.values()].map((one) => (kind === "topics" ? one : { ...one, share: null }));
+  const row = ([word, value]) => ({ name: spaced(word), href: link("senses", word), value });
+  const rows = topicWords(item).slice(0, SHOWN_WORDS).map(row);
+  const themes = mix("themes", (theme) => topicShare(item, fittedOf(theme)));
+  return [
+    part("Top words", "Each word’s share of the topic.", bars({ rows })),
+    themes && part("Its themes", "Its share of their documents.", themes),
+  ];
 }
 
-function examplesPart(kind, item, chosen, address) {
-  const words = new Set(item.words.slice(0, SHOWN_WORDS).flatMap((word) => word.split(/[_ ]/)));
-  const all = examplesOf(kind, item, words);
-  if (!all.length) return null;
-  const quotes = all
-    .filter((one) => chosen == null || one.label === chosen)
-    .map((one) => quote(one, words));
-  const options = (labelColumn?.keys ?? []).flatMap((key, at) => {
-    const size = all.filter((one) => one.label === key).length;
-    return size || key === chosen ? [[key, `${labelColumn.names[at]} (${size})`]] : [];
+/** How many of the chosen documents have the item; or of all, if none are chosen. */
+function answers(kind, item, choices) {
+  const sentences = ["label", choices.unit].map((by) => {
+    const { lead } = compareItem(kind, item, by) ?? {};
+    const places = choices.any ? choices.places(by) : [...(lead?.values.keys() ?? [])];
+    if (!lead?.counts || !places.length) return null;
+    const whose = by === "label" ? `with ${labels.name}` : `of the ${by}`;
+    const all = sum(lead.documents) === content.documents;
+    const which = choices.any ? `${whose} ${groupNames(by, places)}` : !all && "that are compared";
+    return html`<p class="answer">
+      <b>${counted(lead, places)}</b> documents ${which} ${COUNTED[kind]}.</p>`;
   });
-  const filter =
-    options.length > 0 &&
-    menu("label", capital(labelColumn.name), [["", "all"], ...options], chosen ?? "", (key) =>
-      address(key || null),
-    );
-  return make(
-    "section",
-    { id: "examples" },
-    heading("h3", "Typical documents", "", filter),
-    quotes.length
-      ? quotes
-      : note(`None with this ${labelColumn.name} is typical enough to have been kept.`),
-    shortened(quotes, SHOWN_EXAMPLES, "document"),
-  );
+  return choices.any ? sentences : sentences.find(Boolean);
 }
 
-/** A topic's mean share of `parts`, whose `field` has [number, share] pairs, weighted by `size`. */
-function topicShare(topic, parts, field, size) {
-  const own = (one) =>
-    sum(one[field].filter(([id]) => topic.members.includes(id)).map(([, share]) => share));
-  const weight = (one) => one[size] || 1e-9;
-  return sum(parts.map((one) => own(one) * weight(one))) / sum(parts.map(weight));
+function itemPage(kind, item, items, choices) {
+  const [noun, words] = [kind.slice(0, -1), item.words.slice(0, SHOWN_WORDS)];
+  const alike = (other) => other.words.filter((word) => item.words.includes(word)).length;
+  const alikeFirst = items.toSorted((a, b) => alike(b) - alike(a));
+  const { tools, slot } = kind !== "codes" && editor(noun, item, alikeFirst);
+  const facts = joined(
+    kind === "codes" ? "Code" : `${capital(noun)} ${item.members.join(" + ")}`,
+    item.share > 0 && `${percent(item.share)} of the ${kind === "topics" ? "words" : "documents"}`,
+    item.quality != null && `${QUALITY[kind]} ${item.quality.toFixed(2)}`,
+  );
+  const quotes = quoteList(quotesOf(fittedOf(item)), choices, SHOWN_EXAMPLES, wordPattern(words));
+  const shares = (by, menu) =>
+    sharesPart(compareItem(kind, item, by), by, choices, MEASURE[kind], menu);
+  const map = () =>
+    part("Map", "Similar ones lie close together.", itemMap(kind, 300, item, choices));
+  return html`
+    <article id=${noun} class="card" style=${`--sense: ${item.colour}`}>
+      ${heading(html`<h2 dir="auto">${item.name}</h2>`, facts, tools)}${slot}
+      ${notice(item.hidden && `This ${noun} is hidden, and left out of the charts and results.`)}
+      ${chips(words, "Telling words")}${choices.controls()}${answers(kind, item, choices)}
+      <div class="pair">${part("Typical documents", "", quotes)}${shares("label")}</div>
+      ${shares(choices.unit, choices.menu("unit", "By", units, choices.unit))}
+      ${kind !== "codes" && html`<div class="pair"><div>${makeUp(kind, item)}</div>${map()}</div>`}
+    </article>`;
 }
 
-function themeParts(theme, themes) {
-  const rows = shown("topics")
-    .map((topic) => ({
-      name: topic.name,
-      href: link("topics", topic.id),
-      value: topicShare(topic, theme.parts, "topics", "share"),
-    }))
-    .sort((a, b) => b.value - a.value)
-    .filter(({ value }, at) => at < 5 && value > 0);
-  return make(
-    "div",
-    { class: "pair" },
-    make(
-      "div",
-      {},
-      part("Telling words", "", chips(theme.words.slice(0, SHOWN_WORDS), "Telling words")),
-      part("Topics", "What its documents are made of.", bars(rows, { digits: 0 })),
-    ),
-    part(
-      "Map",
-      "Each dot is a document. Similar ones lie close together.",
-      documentMap(themes, 250, theme),
-    ),
-  );
-}
-
-function topicParts(topic, topics) {
-  const rows = topic.words
-    .slice(0, SHOWN_WORDS)
-    .map((word, at) => ({
-      name: spaced(word),
-      href: link("senses", word),
-      value: topic.weights[at],
-    }));
-  const themes = shown("themes")
-    .map((theme) => ({ theme, share: topicShare(topic, theme.parts, "topics", "share") }))
-    .filter(({ share }) => share >= 0.05)
-    .sort((a, b) => b.share - a.share)
-    .slice(0, 4)
-    .map(({ theme, share }) =>
-      make(
-        "a",
-        { href: link("themes", theme.id), style: `--sense: ${themeColour(theme.id)}` },
-        isolated(theme.name),
-        ` · ${percent(share, 0)}`,
-      ),
-    );
-  return make(
-    "div",
-    { class: "pair" },
-    make(
-      "div",
-      {},
-      part("Top words", "Each word’s share of the topic.", bars(rows)),
-      themes.length > 0 &&
-        part(
-          "Themes",
-          "Where it is common, with its share of their documents.",
-          make("p", { class: "chips" }, themes),
-        ),
-    ),
-    part("Map", "Similar topics lie close together. Area is size.", topicMap(topics, 350, topic)),
-  );
+/** Those whose name or words hold every word of the query; failing that, whose examples do. */
+function matching(items, query) {
+  const holds = (text) => query.split(/[\s,]+/).every((word) => fold(text).includes(word));
+  const found = items.filter((one) => `${one.id}` === query || holds(`${one.name} ${one.words}`));
+  const quoting = (one) => quotesOf(fittedOf(one)).some(({ text }) => holds(text));
+  return found.length ? found : items.filter(quoting);
 }
 
 /** The item that a link names, by its number, a number merged into it, or its name. */
 function findItem(items, key) {
   const named = (one) => fold(one.name) === fold(key);
-  if (/^\d+$/.test(key) && byMember(items).has(+key)) return byMember(items).get(+key);
-  return items.find(named) ?? items.find((item) => item.parts.some(named));
+  const numbered = /^\d+$/.test(key) && items.find((one) => one.members.includes(+key));
+  return numbered || items.find(named) || items.find((one) => one.parts.some(named));
 }
 
-function itemPage(kind, item, items, choices) {
+/** The view of "themes", "codes" or "topics". With labels chosen, its list counts those. */
+export function listView(kind) {
   const noun = kind.slice(0, -1);
-  const address = (more) => link(kind, item.id, { ...choices, ...more });
-  const alike = (other) => other.words.filter((word) => item.words.includes(word)).length;
-  const others = items.filter((one) => one !== item).sort((a, b) => alike(b) - alike(a));
-  const { tools, slot } = editor(noun, item, others, {
-    describe: (one) => `${one.name} (${noun} ${one.id})`,
-  });
-  const facts = [
-    `${capital(noun)} ${item.members.join(" + ")}`,
-    kind === "themes"
-      ? `${percent(item.share)} of the documents`
-      : `${percent(item.share)} of the words`,
-    item.coherence != null && `coherence ${item.coherence.toFixed(2)}`,
-  ];
-  const measure =
-    kind === "themes"
-      ? "The share of documents in this theme."
-      : "This topic’s mean share of a document.";
-  const unit = choices.unit ?? content.unit;
-  const [byLabel, byTime] = ["label", unit].map((column) => seriesOf(kind, item, column));
-  const time = content.columns[unit];
-  const fill = kind === "themes" && themeColour(item.id);
-  return make(
-    "article",
-    { id: noun, class: "card", style: fill && `--sense: ${fill}` },
-    make(
-      "div",
-      { class: "heading" },
-      make(
-        "div",
-        {},
-        make("h2", { dir: "auto" }, item.name),
-        note(facts.filter(Boolean).join(" · ")),
-      ),
-      tools,
-    ),
-    slot,
-    (kind === "themes" ? themeParts : topicParts)(item, items),
-    examplesPart(kind, item, choices.label, (label) => address({ label })),
-    byLabel &&
-      make(
-        "div",
-        { id: "by-label" },
-        part(
-          `By ${labelColumn.name}`,
-          `${measure} ${tested(labelColumn, byLabel)}`,
-          labelBars(byLabel, { chosen: choices.label, fill }),
-        ),
-      ),
-    byTime &&
-      make(
-        "section",
-        { id: "over-time" },
-        heading(
-          "h3",
-          "Over time",
-          `${measure} ${tested(time, byTime)}`,
-          unitMenu(unit, (value) => address({ unit: value })),
-        ),
-        timeChart(time, { ...byTime, colour: fill }),
-        byTime.low && note(TIME_KEY),
-        valuesTable(time, byTime),
-      ),
-  );
-}
-
-const ORDERS = {
-  size: (a, b) => b.share - a.share,
-  name: (a, b) => a.name.localeCompare(b.name),
-  number: (a, b) => a.id - b.id,
-  coherence: (a, b) => (b.coherence ?? -2) - (a.coherence ?? -2),
-};
-
-/** The view of "themes" or "topics". */
-function listView(kind) {
-  const noun = kind.slice(0, -1);
-  const orders = Object.keys(ORDERS).filter((name) => kind === "topics" || name !== "coherence");
-  const order = make(
-    "select",
-    { "aria-label": `Order of ${kind}` },
-    orders.map((value) => make("option", { value }, `By ${value}`)),
-  );
-  const rows = (query) => {
-    const items = shown(kind);
-    const found = items.filter(
-      (one) => `${one.id}` === query || fold([one.name, ...one.words].join("\n")).includes(query),
-    );
-    const row = ({ id, name, words, share }) =>
-      make(
-        "a",
-        { href: link(kind, id), title: name },
-        make(
-          "span",
-          {},
-          make("span", { class: "number" }, id),
-          isolated(name),
-          make("small", { dir: "auto" }, words.slice(0, 6).map(spaced).join(", ")),
-          make("i", {
-            class: "bar",
-            style: `--share: ${share / items[0].share}; ${kind === "themes" ? `background: ${themeColour(id)}` : ""}`,
-          }),
-        ),
-        make("span", {}, percent(share)),
-      );
-    const none = make("p", {}, `No ${noun} has that in its name or top words.`);
-    return [
-      count(found.length, noun),
-      ...(found.length ? found.sort(ORDERS[order.value]).map(row) : [none]),
-    ];
+  const show = picker(noun, `Filter ${kind}`);
+  const orders = {
+    size: (a, b) => b.size - a.size,
+    name: (a, b) => a.name.localeCompare(b.name),
+    number: (a, b) => a.id - b.id,
+    [QUALITY[kind]]: (a, b) => (b.quality ?? -2) - (a.quality ?? -2),
   };
-  const picker = new Picker(noun, `Filter ${kind}`, ["Size"], rows, order);
-  return (key, asked) => {
-    const items = shown(kind);
-    const item = key ? findItem(items, key) : items[0];
-    if (!item) {
-      const hidden = /^\d+$/.test(key) && +key < content.numbered[kind];
-      const page = hidden
-        ? make(
-            "article",
-            { class: "card" },
-            make("h2", {}, `${capital(noun)} ${key} is hidden`),
-            note("It is left out of the lists and charts. Undoing that edit brings it back."),
-          )
-        : notFound(
-            `${noun} “${key}”`,
-            `No ${noun} has that number or name. Choose one from the list.`,
-          );
-      return { page: picker.show(null, page) };
+  return (key, query) => {
+    const [unit, order] = [among(query, "unit", units), among(query, "order", Object.keys(orders))];
+    const choices = readChoices(kind, query, unit ?? content.unit, { unit, order });
+    const [items, places] = [allOf(kind), choices.places("label")];
+    let title = "Size";
+    for (const one of items) {
+      const lead = places.length > 0 && compareItem(kind, one, "label")?.lead;
+      [one.size, one.figure] = [one.share, percent(one.share)];
+      if (!lead?.counts) continue;
+      one.size = together(lead, places).count;
+      one.figure = `${lead.rough ? "about " : ""}${whole(one.size)}`;
+      title = `With ${labels.name} ${groupNames("label", places)}`;
     }
-    const choices = {
-      label: labelColumn?.keys.includes(asked.label) ? asked.label : null,
-      unit: units.includes(asked.unit) ? asked.unit : null,
+    items.sort((a, b) => a.hidden - b.hidden || orders[order ?? "size"](a, b));
+    const item = key ? findItem(items, key) : items[0];
+    choices.key = item?.id ?? key;
+    const most = Math.max(...items.map((one) => one.size));
+    const row = ({ id, name, words, hidden, size, figure, colour }) => html`
+      <a href=${choices.address({}, id)} title=${name} class=${hidden && "concealed"}>
+        <span><span class="number">${id}</span><bdi>${name}</bdi>
+          <small dir="auto">${words.slice(0, 6).map(spaced).join(", ")}</small>
+          <i class="bar" style=${`--share: ${size / most}; --sense: ${colour}`}></i></span>
+        <span>${hidden ? "hidden" : figure}</span>
+      </a>`;
+    const find = (typed) => {
+      const found = matching(items, typed);
+      return {
+        caption: count(found.filter((one) => !one.hidden).length, noun),
+        rows: found.map(row),
+      };
     };
-    const page = picker.show(link(kind, item.id), itemPage(kind, item, items, choices));
-    return { address: link(kind, item.id, choices), page };
+    const article = item
+      ? itemPage(kind, item, items, choices)
+      : notFound(`${noun} “${key}”`, note(`No ${noun} has that number or name.`));
+    const page = () => show({ find, choices, title, orders: Object.keys(orders), article });
+    const target = unit && !choices.any && "over-time";
+    return { address: item && choices.address(), title: item?.name, page, target };
   };
 }

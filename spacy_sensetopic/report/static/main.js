@@ -1,50 +1,73 @@
-// The address names all that is open, such as #topics/3?unit=week, so that Back, reloading and
-// links work. A view takes a key and the choices, and gives its page and that page's own address.
+// Opens the view that the address names, and keeps the reader's place and focus.
+//
+// A view takes a key and a query. It gives its `page`, its own `address` and `title`, and perhaps
+// the id of a `target` at which a link to it opens.
 
-const CURVES = {
-  likelihood: [
-    "HCT: log-likelihood",
-    "How well the topics fit the latest texts. It should rise and level off.",
-    "Sweep",
-  ],
-  loss: [
-    "JTW: loss",
-    "The cost of rebuilding a word and its context from its vector. Lower is better.",
-    "Step",
-  ],
-  kl: [
-    "JTW: KL divergence",
-    "How much a vector says about its word. Near zero, the model has collapsed.",
-    "Step",
-  ],
-};
+import { compareView } from "./compare.js";
+import { content, details, link, unpack } from "./data.js";
+import { byId, html } from "./dom.js";
+import { showChanges } from "./edits.js";
+import { count, joined } from "./format.js";
+import { listView } from "./groups.js";
+import { shown } from "./items.js";
+import { lines } from "./lines.js";
+import { overviewView } from "./overview.js";
+import { note, notFound } from "./parts.js";
+import { wordsView } from "./senses.js";
+
+const KINDS = ["themes", "codes", "topics"];
+const TAB_NAMES = { __proto__: null, words: "senses", method: "training", compare: "shares" };
 
 function methodView() {
-  const prose = make("div", { class: "stack halves" }, byId("method").content.cloneNode(true));
-  prose.querySelector("#coverage").textContent = content.coverage;
-  const curves = Object.entries(details.curves).map(([name, points]) => {
-    const [title, text, across] = CURVES[name];
-    return make(
-      "section",
-      { id: name, class: "card" },
-      heading("h2", title, text),
-      curveChart(points, across, title, name === "kl"),
-    );
-  });
+  const curve = (chart) =>
+    html`<section class="card"><h2>${chart.label}</h2>${note(chart.text)}${lines(chart)}</section>`;
+  const page = html`
+    <div class="stack">
+      <div class="stack halves">${byId("prose").content.cloneNode(true)}</div>
+      <div class="stack thirds">${details.curves.map(curve)}</div>
+    </div>`;
+  return { address: link("training"), page: () => page };
+}
+
+const views = { __proto__: null, overview: overviewView, senses: wordsView, training: methodView };
+for (const kind of KINDS) if (content[kind].length) views[kind] = listView(kind);
+if (Object.keys(content.columns).length) views.shares = compareView;
+
+const [main, tabs] = [document.querySelector("main"), [...document.querySelectorAll("nav a")]];
+const all = (selector) => [...main.querySelectorAll(selector)];
+const places = new Map(); // By entry of the history, where the reader left it.
+let open = {}; // The entry, view and key that are on the screen.
+let visits = 0;
+
+function currentPlace() {
+  const focused = document.activeElement;
   return {
-    address: link("training"),
-    page: make("div", { class: "stack" }, prose, make("div", { class: "stack thirds" }, curves)),
+    top: scrollY,
+    presses: all("button.more").map((button) => +button.value),
+    unfolded: all("details").map((one) => one.open),
+    focus: focused.id,
+    href: focused.getAttribute("href"),
+    within: focused.closest("[id]")?.id,
   };
 }
 
-const views = new Map([
-  ["overview", overviewView],
-  ["topics", listView("topics")],
-  ["senses", wordsView],
-  ["training", methodView],
-]);
-if (content.themes.length) views.set("themes", listView("themes"));
-if (Object.keys(content.columns).length) views.set("shares", compareView);
+/** Unfold what was unfolded, and go to the same place. */
+function restore({ top, presses, unfolded }) {
+  for (const [at, one] of all("details").entries()) one.open = unfolded[at];
+  for (const [at, button] of all("button.more").entries())
+    for (let press = 0; press < presses[at]; press++) button.click();
+  scrollTo(0, top);
+}
+
+/** Focus what had the focus, if the new page has it too, or else the page's heading. */
+function refocus({ focus, href, within }) {
+  const links = [...(byId(within) ?? main).querySelectorAll("a[href]")];
+  const same = byId(focus) ?? links.find((one) => one.getAttribute("href") === href);
+  const visible = same?.checkVisibility() && same;
+  (visible || Object.assign(main.querySelector("h2"), { tabIndex: -1 })).focus({
+    preventScroll: true,
+  });
+}
 
 function decoded(text) {
   try {
@@ -54,64 +77,67 @@ function decoded(text) {
   }
 }
 
-let visits = 0;
-let place; // The view and the key that are open.
-
 async function route() {
   const visit = ++visits;
-  const [, asked, key = "", query = ""] = location.hash.match(
-    /^#?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/,
-  );
-  const name = asked.toLowerCase() || "overview";
+  main.ariaBusy = true;
+  const [, asked, key = "", query] = location.hash.match(/^#?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/);
+  const typed = asked.toLowerCase() || "overview";
+  const name = TAB_NAMES[typed] ?? typed;
   const unknown = () => ({
-    page: notFound(`“${decoded(asked)}”`, "This report has no such page. Choose one above."),
+    page: () => notFound(`“${decoded(asked)}”`, note("Choose a tab above.")),
   });
-  const focused = () => document.activeElement.id;
-  let focus = focused();
-  details ??= await unpack(content.details);
-  const found = await (views.get(name) ?? unknown)(
-    decoded(key),
-    Object.fromEntries(new URLSearchParams(query)),
-  );
+  Object.assign(details, await unpack(content.details));
+  const found = await (views[name] ?? unknown)(decoded(key), new URLSearchParams(query));
   if (visit !== visits) return;
 
-  const [main, top] = [document.querySelector("main"), scrollY];
-  focus = focused() || focus;
-  const page = typeof found.page === "function" ? found.page() : found.page;
+  const [before, left] = [open, currentPlace()];
+  places.set(before.entry, left);
+  const page = found.page();
   if (page.parentNode !== main) main.replaceChildren(page);
-  if (found.address) history.replaceState(null, "", found.address);
-  for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
-    if (tab.ariaCurrent && found.address) tab.href = found.address; // A tab returns to what it showed.
-  }
-  byId("totals").textContent = [
-    count(content.documents, "document"),
-    content.themes.length && count(shown("themes").length, "theme"),
-    count(shown("topics").length, "topic"),
-    count(content.vocabulary, "distinct word"),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  const { entry = Math.random(), place = null } = history.state ?? {};
+  history.replaceState({ entry }, "", found.address ?? location.href);
+  open = { entry, name, key: location.hash.split("?")[0] };
+
+  const tab = tabs.find((one) => one.dataset.view === name);
+  for (const one of tabs) one.ariaCurrent = one === tab ? "page" : null;
+  if (found.address) tab.href = found.address; // A tab returns to what it showed.
+  document.title = joined(
+    found.title,
+    name !== "overview" && tab?.textContent,
+    byId("title").textContent,
+  );
+  const totals = KINDS.map(
+    (kind) => shown(kind).length && count(shown(kind).length, kind.slice(0, -1)),
+  );
+  const vocabulary = count(content.vocabulary, "distinct word");
+  byId("totals").textContent = joined(count(content.documents, "document"), ...totals, vocabulary);
   showChanges();
   byId("tip").hidden = true;
 
-  // A new choice keeps the reader's place; a link far down a page opens the next at its top.
-  const [before, article] = [place, page.querySelector(".split > article")];
-  place = location.hash.split("?")[0];
-  if (place === before) scrollTo(0, top);
-  else if (article && before?.split("/")[0] === `#${name}`)
-    article.getBoundingClientRect().top < 0 && article.scrollIntoView();
-  else if (before) scrollTo(0, 0);
-  if (focus) byId(focus)?.focus({ preventScroll: true });
+  // Back returns to the place, and a new choice keeps it. Anything else opens at what it names.
+  const returned = places.get(entry) ?? place;
+  if (returned || open.key === before.key) restore(returned ?? left);
+  else {
+    const article = key && main.querySelector(".split > article");
+    const target = (name !== before.name && byId(found.target)) || article;
+    if (name !== before.name || !target) scrollTo(0, 0);
+    const top = target ? target.getBoundingClientRect().top : 0;
+    if (top < 0 || top > innerHeight / 3) target.scrollIntoView();
+  }
+  if (before.entry && !tabs.includes(document.activeElement)) refocus(returned ?? left);
+  main.ariaBusy = false;
 }
 
-for (const tab of document.querySelectorAll("nav a")) tab.hidden = !views.has(tab.dataset.view);
-addEventListener("hashchange", route);
+for (const tab of tabs) tab.hidden = !views[tab.dataset.view];
+history.scrollRestoration = "manual";
+for (const type of ["hashchange", "edit"]) addEventListener(type, route);
+addEventListener("pagehide", () =>
+  history.replaceState({ ...history.state, place: currentPlace() }, ""),
+);
 addEventListener("keydown", (event) => {
-  const search = document.querySelector("main [type=search]");
   if (event.key === "Escape") byId("tip").hidden = true;
-  if (event.key !== "/" || !search || event.target.matches("input")) return;
+  if (event.key !== "/" || !byId("search") || event.target.matches("input")) return;
   event.preventDefault();
-  search.select();
+  byId("search").select();
 });
 route();
