@@ -24,6 +24,7 @@ lint: $(VENV)/.dev
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 # The stamps are written last, so that an interrupted step runs again.
 $(VENV)/.created:

@@ -148,6 +148,12 @@ class Fit:
         """What lists the topics, without Gensim."""
         return vars(self).get("hct") or HCTTopics.from_bundle(self._saved.part("hct"))
 
+    def curve(self, name: str) -> list[tuple[int, float]]:
+        """The steps and values of HCT's "likelihood", or of a term of JTW's, without the models."""
+        if name == "likelihood":
+            return self._saved.part("hct").value("trace", list)
+        return [(one["step"], one[name]) for one in self._saved.part("jtw").value("history", list)]
+
     @cached
     def jtw(self) -> JTWModel:
         from ..jtw import JTWModel

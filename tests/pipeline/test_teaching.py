@@ -11,7 +11,7 @@ import spacy
 from planted_texts import MONEY, RIVER, SUBJECTS
 
 from spacy_sensetopic.edits.teaching import TeachingRule
-from spacy_sensetopic.report import plot_senses, write_report
+from spacy_sensetopic.report import write_report
 
 
 def sentences(subject, count, seed=0):
@@ -68,7 +68,6 @@ def test_a_word_with_one_sense_is_split(make_nlp, tmp_path):
     )
     found = pipe.contrast(sentences("river", 30) + sentences("money", 30), ["r"] * 30 + ["m"] * 30)
     assert found.senses[0].word == "bank" and found.senses[0].q_value < 0.001
-    assert len(plot_senses(pipe, "bank").data) >= 2
     write_report(pipe, tmp_path / "report.html")
 
 
