@@ -1,9 +1,13 @@
 """How often a word and each of its senses occur in each group of documents."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from .contrast_groups import Groups
 
 TOTAL = "all"
 
@@ -21,30 +25,22 @@ class Frequency:
 
 
 def count_uses(
-    documents: np.ndarray,
-    senses: np.ndarray,
-    labels: list[str],
-    groups: list[Any],
-    codes: np.ndarray,
-    sizes: np.ndarray,
+    uses: Iterable[tuple[str, int]], labels: list[str], groups: Groups, sizes: np.ndarray
 ) -> list[Frequency]:
-    """A row for each group and each of `labels`, among which "all" stands for every use.
+    """A row for each label in each group that has words.
 
-    `documents` and `senses` describe the uses. Document d has `sizes[d]` words, and is in
-    `groups[codes[d]]`.
+    `uses` are (label, document) pairs, and document d has `sizes[d]` words.
     """
-    words = np.bincount(codes, sizes, len(groups)).astype(np.int64).tolist()
-    spreads = {label: [] for label in labels} | {TOTAL: documents.tolist()}
-    for document, label in zip(documents.tolist(), senses, strict=True):
-        spreads[label].append(document)
-    rows = {}
-    for label in labels:
-        own = np.array(spreads[label], np.int64)
-        rows[label] = [
-            np.bincount(codes[d], None, len(groups)).tolist() for d in (own, np.unique(own))
-        ]
+    names, codes = [*groups.names, None], (groups.codes % (len(groups.names) + 1)).tolist()
+    words = np.bincount(codes, sizes).astype(np.int64).tolist()
+    times = Counter(uses)
+    counts = Counter((label, codes[document]) for label, document in times.elements())
+    spread = Counter((label, codes[document]) for label, document in times)
     return [
-        Frequency(group, label, counts[n], 1e6 * counts[n] / max(words[n], 1), spread[n], words[n])
-        for label, (counts, spread) in rows.items()
-        for n, group in enumerate(groups)
+        Frequency(
+            names[n], label, counts[label, n], 1e6 * counts[label, n] / size, spread[label, n], size
+        )
+        for label in labels
+        for n, size in enumerate(words)
+        if size
     ]

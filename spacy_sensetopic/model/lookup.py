@@ -99,10 +99,8 @@ class Lookup:
         places, rows = np.unique(uses.first[known], return_inverse=True)
         numbers, sure = self._classify(places)
         labels, confidences = np.full(len(ids), "", object), np.zeros(len(ids), np.float32)
-        labels[known] = [
-            f"{words[i]}#{n}"
-            for i, n in zip(ids[known].tolist(), numbers[rows].tolist(), strict=True)
-        ]
+        pairs = zip(ids[known].tolist(), numbers[rows].tolist(), strict=True)
+        labels[known] = [f"{words[word]}#{number}" for word, number in pairs]
         confidences[known] = sure[rows]
         return labels, confidences
 
@@ -123,14 +121,11 @@ class Lookup:
         starts = np.flatnonzero(np.diff(sizes.cumsum() // most, prepend=-1))
         for batch in np.split(np.arange(len(documents)), starts)[1:]:
             bounds = np.append(0, sizes[batch].cumsum())
-            tokens = np.arange(bounds[-1]) + (offsets[documents[batch]] - bounds[:-1]).repeat(
-                sizes[batch]
-            )
+            shifts = offsets[documents[batch]] - bounds[:-1]
+            tokens = np.arange(bounds[-1]) + shifts.repeat(sizes[batch])
             own = slice(*places.searchsorted([tokens[0], tokens[-1] + 1]))
-            text, rows = (
-                EncodedCorpus(self._with_fillers(tokens), bounds),
-                tokens.searchsorted(places[own]),
-            )
+            text = EncodedCorpus(self._with_fillers(tokens), bounds)
+            rows = tokens.searchsorted(places[own])
             inputs = self._encoded(documents[batch]) if fit.encoder else None
             found = fit.senses.classify(text, inputs=inputs)
             numbers[own], confidences[own] = found[0][rows], found[1][rows]
@@ -138,10 +133,8 @@ class Lookup:
 
     def _with_fillers(self, tokens: np.ndarray) -> np.ndarray:
         ids, forms = self._ids[tokens], self.finder.tokens[tokens] >> 1
-        fillers, filler_id = (
-            np.full(len(self.finder.forms), -1, np.int32),
-            self._fit().jtw.token_ids.filler_ids,
-        )
+        fillers = np.full(len(self.finder.forms), -1, np.int32)
+        filler_id = self._fit().jtw.token_ids.filler_ids
         others = np.flatnonzero(np.bincount(forms[ids < 0])).tolist()
         fillers[others] = [filler_id(self.finder.forms[form]) for form in others]
         return np.where(ids < 0, fillers[forms], ids)

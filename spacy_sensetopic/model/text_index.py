@@ -167,12 +167,8 @@ class TextIndex:
         words = self._words if where is None else self._words.weighted(kept.astype(np.int64))
         found = words.collocates(uses.first, uses.last, None, *window)
         rows = np.flatnonzero(found.counts >= check_int("min_count", min_count, 1))[:topn]
-        return [
-            Collocation(
-                spelling(words.keys[found.ids[n]]), int(found.counts[n]), float(found.scores[n])
-            )
-            for n in rows
-        ]
+        best_rows = zip(*(column[rows].tolist() for column in found[1:4]), strict=True)
+        return [Collocation(spelling(words.keys[n]), times, score) for n, times, score in best_rows]
 
     def frequencies(
         self,
@@ -191,29 +187,22 @@ class TextIndex:
         total: add rows with the sense "all".
         """
         kept = self._kept(where)
-        found = make_groups(
-            [TOTAL] * len(self) if groups is None else groups, period=period, cuts=cuts
-        )
+        groups = [TOTAL] * len(self) if groups is None else groups
+        found = make_groups(groups, period=period, cuts=cuts)
         self._check_length("groups", found.codes)
-        names, codes = [*found.names, None], found.codes % (len(found.names) + 1)
         uses = self._lookup.uses(word, kept)
-        senses = self._lookup.senses(uses)[0]
+        senses, documents = self._lookup.senses(uses)[0], uses.documents.tolist()
+        pairs = [*zip(senses, documents, strict=True), *((TOTAL, n) for n in documents)]
         labels = [*self._lookup.labels(word, senses), *[TOTAL] * total]
-        sizes = np.diff(self._words.offsets) * kept
-        present = {names[code] for code in np.unique(codes[kept])}
-        rows = count_uses(uses.documents, senses, labels, names, codes, sizes)
-        return [row for row in rows if row.group in present]
+        return count_uses(pairs, labels, found, np.diff(self._words.offsets) * kept)
 
     def table(self, rows: Iterable[ConcordanceRow | Hit]) -> list[dict[str, Any]]:
         """Hits or concordance lines as dicts, each with its document's `columns`."""
-        return [
-            vars(row)
-            | {
-                f"input_{name}" if name in vars(row) else name: values[row.document]
-                for name, values in self.columns.items()
-            }
-            for row in rows
-        ]
+        table = [dict(vars(row)) for row in rows]
+        for name, values in self.columns.items():
+            for cells in table:
+                cells[f"input_{name}" if name in cells else name] = values[cells["document"]]
+        return table
 
     @property
     def _fit(self) -> Fit:
@@ -292,10 +281,7 @@ class TextIndex:
         return (1 + self._indexed.vectors.cosines(centre)) / 2 * inside[self._indexed.subthemes]
 
     def _sense_scores(self, sense: Any) -> np.ndarray:
-        uses, scores = (
-            self._lookup.uses(self._lookup.sense(sense), self._kept(None)),
-            np.zeros(len(self)),
-        )
-        confidences = self._lookup.senses(uses)[1].clip(np.finfo(np.float32).tiny)
-        np.maximum.at(scores, uses.documents, confidences)
+        uses = self._lookup.uses(self._lookup.sense(sense), self._kept(None))
+        scores = np.zeros(len(self))
+        np.maximum.at(scores, uses.documents, self._lookup.senses(uses)[1].clip(1e-9))
         return scores
