@@ -31,6 +31,8 @@ COMMANDS = [
     "senses",
     "search",
     "concordance",
+    "collocations",
+    "frequencies",
     "edit",
     "code",
     "contrast",

@@ -1,13 +1,13 @@
 """Options that several commands share.
 
-A command's parameter of the type `ReadOptions` or `ModelOptions` stands for a group of flags.
+A command's parameter whose type is a dataclass, such as `ReadOptions`, is a group of flags.
 """
 
 import functools
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -130,12 +130,15 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command` as Typer needs it, with one parameter a flag."""
     parameters, groups = [], {}
     for parameter in inspect.signature(command, eval_str=True).parameters.values():
-        if isinstance(parameter.annotation, type) and parameter.annotation in _GROUPS:
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
     for group in groups.values():
         own = inspect.signature(group, eval_str=True).parameters
+        if group not in _GROUPS:  # Its fields' annotations describe the flags.
+            parameters += own.values()
+            continue
         parameters += [
             own[name].replace(annotation=Annotated[own[name].annotation, option])
             for name, option in _GROUPS[group].items()
