@@ -1,38 +1,36 @@
 """The state of a training run, and its checkpoint."""
 
-import logging
 from dataclasses import asdict, dataclass, field
+from typing import Annotated
 
 import numpy as np
 
 from ..corpus.encoded import EncodedCorpus
 from ..storage.bundle import StrPath
 from ..storage.checkpoints import CheckpointFolder, fingerprint
+from ..storage.records import Array, Record
 from .rule import PRIOR_RANGE, Rule
 from .settings import Plan
-
-logger = logging.getLogger(__name__)
 
 _KIND = "hct-checkpoint"
 
 
 @dataclass(eq=False)
-class Chain:
+class Chain(Record):
     """Everything that the next sweep depends on, besides the corpus and the settings.
 
     Attributes:
         assignments, weights: as in `Shard`.
-        alpha: float64 (topics,).
-        summed: int64 (words, topics), the sum of `samples` sweeps' counts.
+        summed: the sum of `samples` sweeps' counts, once there is one.
         sweep, last_sweep: the sweeps done, and the total, which early stopping can lower.
         trace: (sweep, log-likelihood a token) pairs.
     """
 
-    assignments: np.ndarray
-    weights: np.ndarray
-    alpha: np.ndarray
-    summed: np.ndarray
+    assignments: Annotated[np.ndarray, Array(np.uint16, "N", below="K")]
+    weights: Annotated[np.ndarray, Array(np.float32, "W", low=0, below=2)]
+    alpha: Annotated[np.ndarray, Array(np.float64, "K", low=PRIOR_RANGE[0])]
     last_sweep: int
+    summed: Annotated[np.ndarray | None, Array(np.int64, "V", "K", low=0)] = None
     sweep: int = 0
     samples: int = 0
     trace: list[tuple[int, float]] = field(default_factory=list)
@@ -54,28 +52,5 @@ def open_checkpoint(
 
 def save_chain(chain: Chain, checkpoint: CheckpointFolder) -> None:
     """Replace the run's checkpoint."""
-    meta = {name: getattr(chain, name) for name in ("sweep", "last_sweep", "samples", "trace")}
-    arrays = {"assignments": chain.assignments, "weights": chain.weights, "alpha": chain.alpha}
-    if chain.samples:
-        arrays["summed"] = chain.summed
-    checkpoint.save(meta, arrays)
-
-
-def resume_chain(fresh: Chain, checkpoint: CheckpointFolder) -> Chain | None:
-    """Return the saved chain, shaped like `fresh`, or None if there is none."""
-    bundle = checkpoint.load()
-    if bundle is None:
-        return None
-    sweep, last_sweep, samples = (bundle.value(n, int) for n in ("sweep", "last_sweep", "samples"))
-    logger.info("Resuming from %s after sweep %d of %d", checkpoint.folder, sweep, last_sweep)
-    top = len(fresh.alpha) - 1
-    return Chain(
-        bundle.array("assignments", np.uint16, fresh.assignments.shape, 0, top),
-        bundle.array("weights", np.float32, fresh.weights.shape, 0, 1),
-        bundle.array("alpha", np.float64, fresh.alpha.shape, *PRIOR_RANGE),
-        bundle.array("summed", np.int64, fresh.summed.shape, 0) if samples else fresh.summed,
-        last_sweep,
-        sweep,
-        samples,
-        [(int(number), float(value)) for number, value in bundle.value("trace", list)],
-    )
+    bundle = chain.to_bundle()
+    checkpoint.save(bundle.meta, bundle.arrays)

@@ -13,7 +13,7 @@ from ..runtime.checks import resolve_workers
 from .agreement import weigh_by_agreement
 from .backends import select_backend
 from .backends.base import Sampler
-from .chain import Chain, open_checkpoint, resume_chain, save_chain
+from .chain import Chain, open_checkpoint, save_chain
 from .common_words import discount_common_words
 from .global_vectors import hybrid_vectors, weigh_words
 from .likelihood import TopicUsage, word_log_likelihood
@@ -81,13 +81,16 @@ def train(
         np.zeros(len(corpus.tokens), np.uint16),
         np.full(len(corpus.tokens) if rule.context == "paper" else 0, 0.5, np.float32),
         alpha,
-        np.zeros(fixed.shape, np.int64),
         plan.iterations,
     )
     checkpoint = None
     if resources.checkpoint is not None:
         checkpoint = open_checkpoint(resources.checkpoint, corpus, fixed, alpha, rule, plan)
-        chain = resume_chain(chain, checkpoint) or chain
+        if saved := checkpoint.load():
+            sizes = {"N": len(chain.assignments), "W": len(chain.weights), "V": len(fixed)}
+            chain = Chain.from_bundle(saved, K=len(alpha), **sizes)
+            place = resources.checkpoint, chain.sweep, chain.last_sweep
+            logger.info("Resuming from %s after sweep %d of %d", *place)
     shard = Shard(corpus, chain.assignments, chain.weights)
     lengths = np.unique(np.diff(corpus.offsets), return_counts=True)
 
@@ -96,9 +99,7 @@ def train(
         counts, own = np.empty(earlier.shape, np.float32), np.empty(earlier.shape, np.float32)
 
         def average(rows: slice) -> None:
-            own[rows] = (
-                summed[rows] - np.int64(samples) * fixed[rows] if has_earlier else summed[rows]
-            )
+            own[rows] = summed[rows] - (np.int64(samples) * fixed[rows] if has_earlier else 0)
             own[rows] /= samples
             np.add(own[rows], earlier[rows], out=counts[rows])
 
@@ -139,6 +140,7 @@ def train(
             bar.total = chain.last_sweep
             bar.update()
         sampler.sync()
+    assert chain.summed is not None  # The last sweep is always a sample.
     return summarize(chain.summed, chain.samples)
 
 
@@ -154,9 +156,9 @@ def _open_sampler(shard: Shard, counts: np.ndarray, rule: Rule, resources: Resou
 
 
 def _add_sample(chain: Chain, counts: np.ndarray, workers: int) -> None:
-    summed = chain.summed
+    summed = np.zeros(counts.shape, np.int64) if chain.summed is None else chain.summed
     map_rows(lambda rows: np.add(summed[rows], counts[rows], out=summed[rows]), summed, workers)
-    chain.samples += 1
+    chain.summed, chain.samples = summed, chain.samples + 1
 
 
 def _averaged_sweeps(iterations: int) -> int:

@@ -8,6 +8,7 @@ it such a vector.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
@@ -16,6 +17,7 @@ from ..corpus.encoded import EncodedCorpus
 from ..hct.fitted import FittedHCT
 from ..runtime.bars import progress
 from ..runtime.vectors import unit, whitening
+from ..storage.records import Array, Record
 
 BATCH_TOKENS = 1 << 18
 # These four were tuned on the news documents that are not scored.
@@ -23,27 +25,34 @@ COUNT_POWER = 0.3  # A word's repeats in a document add little.
 RARITY_POWER = 0.4  # A word weighs its number of documents to minus this.
 SENSE_WEIGHT = 0.15  # The length of the Bag of Senses beside the words'.
 WHITENING = 0.8  # Just short of 1, so that the widest axes still count a little more.
+LARGEST_VALUE = 10**9
+"""No trained value comes near this, and below it float32 sums of squares cannot overflow."""
+_BOUNDED = {"low": -LARGEST_VALUE, "below": LARGEST_VALUE}
 _BATCH_DOCUMENTS = 1 << 14
 _VARIANCE_FLOOR = 1e-4  # Of the largest, so that whitening does not blow up rounding errors.
 
 
 @dataclass(frozen=True, eq=False)
-class Pooling:
+class Pooling(Record):
     """All that document vectors depend on, beside HCT.
 
     Attributes:
-        word_weights: float32 (words,). A word weighs this times its count to `count_power`.
-        table: float32 (words + topics, size), a vector for each column of `features`.
+        word_weights: a word weighs this times its count to `count_power`.
+        table: a vector for each column of `features`, which are the words and then the topics.
         sense_weight: the Bag of Senses' length beside the words'; 0 before any refinement.
-        mean, whitening: float32 (size,) and (size, size), measured on the training documents.
+        mean, whitening: measured on the training documents.
     """
 
-    word_weights: np.ndarray
-    table: np.ndarray
+    word_weights: Annotated[np.ndarray, Array(np.float32, "V", low=1e-9, below=LARGEST_VALUE)]
+    table: Annotated[np.ndarray, Array(np.float32, "R", "D", **_BOUNDED)]
     count_power: float
     sense_weight: float
-    mean: np.ndarray
-    whitening: np.ndarray
+    mean: Annotated[np.ndarray, Array(np.float32, "D", **_BOUNDED)]
+    whitening: Annotated[np.ndarray, Array(np.float32, "D", "D", **_BOUNDED)]
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.count_power <= 1 and 0 <= self.sense_weight <= 100):
+            raise ValueError("its pooling weights are out of range")
 
     def features(self, batch: EncodedCorpus, hct: FittedHCT, workers: int) -> csr_matrix:
         """Return (documents, words + topics): the words' weights, then the Bag of Senses."""

@@ -17,13 +17,11 @@ from ..runtime.checks import require_memory, resolve_workers, seed_of
 from ..runtime.compiled import frozen
 from ..runtime.lazy import cached
 from ..storage.bundle import Bundle, StrPath
-from .documents import Pooling, batches, fit_pooling
+from .documents import LARGEST_VALUE, Pooling, batches, fit_pooling
 from .training import SkipGramSettings, train
 
 _KIND = "hct-skipgram"
 _DEFAULT_TOPICS = 100
-# No trained value comes near this, and below it float32 sums of squares cannot overflow.
-_LARGEST_VALUE = 1e9
 
 
 class HCTSkipGram(FixedSettings):
@@ -100,7 +98,7 @@ class HCTSkipGram(FixedSettings):
             self.hct.update(encoded, dictionary)
         words, topics_table, self.losses = train(encoded, self.hct, settings, threads)
         self._table = np.concatenate([words, topics_table])
-        if not np.abs(self._table).max() < _LARGEST_VALUE:
+        if not np.abs(self._table).max() < LARGEST_VALUE:
             raise ValueError(f"Training diverged at learning_rate={learning_rate}. Lower it.")
         self._pooling = fit_pooling(encoded, self.hct, self._table, settings.refinements, threads)
 
@@ -172,11 +170,9 @@ class HCTSkipGram(FixedSettings):
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on, HCT included."""
-        pooling = vars(self._pooling)
-        arrays = {name: value for name, value in pooling.items() if isinstance(value, np.ndarray)}
-        meta = {name: value for name, value in pooling.items() if name not in arrays}
-        meta |= {"settings": asdict(self.settings), "losses": self.losses}
-        bundle = Bundle(_KIND, meta, {**arrays, "vectors": self._table})
+        pooling = self._pooling.to_bundle()
+        meta = pooling.meta | {"settings": asdict(self.settings), "losses": self.losses}
+        bundle = Bundle(_KIND, meta, pooling.arrays | {"vectors": self._table})
         bundle.add("hct", self._trained_hct.to_bundle())
         return bundle
 
@@ -190,23 +186,12 @@ class HCTSkipGram(FixedSettings):
             model.settings, model.losses = SkipGramSettings(**settings), list(map(float, losses))
         except (TypeError, ValueError) as error:
             raise bundle.damaged(str(error).rstrip(".")) from error
-        power, weight = bundle.value("count_power", float), bundle.value("sense_weight", float)
-        if not (0 <= power <= 1 and 0 <= weight <= 100):
-            raise bundle.damaged("its pooling weights are out of range")
-
-        def array(name: str, *shape: int, low: float = -_LARGEST_VALUE) -> np.ndarray:
-            return bundle.array(name, np.float32, shape, low, _LARGEST_VALUE)
-
         rows, size = hct.num_terms + hct.num_topics, model.vector_size
-        model._table, model._workers = array("vectors", rows, size), None
-        model._pooling = Pooling(
-            array("word_weights", hct.num_terms, low=1e-9),
-            array("table", rows, size),
-            power,
-            weight,
-            array("mean", size),
-            array("whitening", size, size),
+        model._table = bundle.array(
+            "vectors", np.float32, (rows, size), -LARGEST_VALUE, LARGEST_VALUE
         )
+        model._pooling = Pooling.from_bundle(bundle, V=hct.num_terms, R=rows, D=size)
+        model._workers = None
         return model
 
     def save(self, fname: StrPath) -> None:

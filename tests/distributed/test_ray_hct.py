@@ -86,7 +86,7 @@ def test_an_update_with_more_actors_than_documents():
 
 
 def test_an_actor_killed_midway_without_a_checkpoint_folder(cluster, monkeypatch, caplog):
-    """The paper's context has μ to restore too. Small blocks make every array travel in parts."""
+    """The paper's context has μ to restore too."""
 
     def disturb(call, _):
         if call == 16 * 3 + 5:
@@ -100,7 +100,6 @@ def test_an_actor_killed_midway_without_a_checkpoint_folder(cluster, monkeypatch
     sweep, sweeps = sampler.RaySampler.sweep, count()
     monkeypatch.setattr(sampler.RaySampler, "sweep", snapshot_after_one)
     monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 1e9)
-    monkeypatch.setattr(team, "BLOCK_BYTES", 2000)
     before_rounds(monkeypatch, disturb)
     model = fit(context="paper", distributed=True, actors=2)
     assert "from the last checkpoint, 2 sweeps back" in caplog.text

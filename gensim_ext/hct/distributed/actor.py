@@ -1,10 +1,10 @@
 """What runs in each Ray actor: one shard, on the back end that its node offers."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from ...corpus.encoded import EncodedCorpus
 from ..backends import select_backend
 from ..rule import Rule
 from ..schedule import Shard
@@ -15,39 +15,20 @@ Sweep = tuple[np.uint64, np.ndarray]
 
 
 class ShardActor:
-    """Receives its arrays in blocks, opens a sampler on them, and then samples round by round."""
+    """Receives a shard, opens a sampler on it, and then samples round by round."""
 
-    def __init__(self) -> None:
-        self._arrays: dict[str, np.ndarray] = {}
+    def receive(self, shard: Shard, counts: np.ndarray) -> None:
+        """Copy the arrays, so that they leave Ray's store, where they are read-only."""
+        self._shard, self._counts = deepcopy((shard, counts))
 
-    def allocate(self, layout: dict[str, tuple[tuple[int, ...], np.dtype]]) -> None:
-        """Make room for arrays of these shapes and types."""
-        self._arrays = {name: np.empty(*form) for name, form in layout.items()}
-
-    def write(self, name: str, start: int, block: np.ndarray) -> None:
-        self._arrays[name][start : start + len(block)] = block
-
-    def read(self, name: str, start: int, stop: int) -> np.ndarray:
-        return self._arrays[name][start:stop]
-
-    def open(
-        self,
-        first: tuple[int, int],
-        ordered: bool,
-        rule: Rule,
-        rounds: int,
-        device: str,
-        workers: int,
-    ) -> tuple[str, str]:
-        """Start on the shard whose `first` is (document, token). Returns the back end and node."""
+    def open(self, rule: Rule, rounds: int, device: str, workers: int) -> tuple[str, str]:
+        """Start the sampler. Returns its back end and this node's address."""
         import ray
 
-        arrays, counts = self._arrays, self._arrays.pop("counts")
-        corpus = EncodedCorpus(arrays["tokens"], arrays["offsets"], ordered)
-        shard = Shard(corpus, arrays["assignments"], arrays["weights"], *first)
+        counts = vars(self).pop("_counts")
         self._num_topics, self._netter = counts.shape[1], ChangeNetter(*counts.shape)
         backend = select_backend(device, self._num_topics)
-        self._sampler = backend.sampler(shard, counts, rule, rounds, workers)
+        self._sampler = backend.sampler(self._shard, counts, rule, rounds, workers)
         return backend.name, ray.util.get_node_ip_address()
 
     def run_round(self, sweep: Sweep | None, number: int, slices: int, *earlier: Changes) -> Any:
@@ -70,6 +51,11 @@ class ShardActor:
         """Add a round's changes to the counts."""
         for changes in merged:
             self._sampler.apply(changes.rows(self._num_topics))
+
+    def state(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the shard's present assignments and weights."""
+        self._sampler.sync()
+        return self._shard.assignments, self._shard.weights
 
     def ask(self, method: str) -> Any:
         """Return the result of one of the `Sampler`'s methods."""

@@ -22,8 +22,6 @@ from .actor import ShardActor, Sweep
 
 logger = logging.getLogger(__name__)
 
-BLOCK_BYTES = 1 << 24
-"""Arrays travel in blocks, so that no shard has to fit in Ray's object store."""
 _WATCH_SECONDS = 5.0
 """How often a waiting driver checks that the actors' nodes are still there."""
 _ROUND_OBJECTS = 512
@@ -59,7 +57,7 @@ class ActorTeam:
         request: ClusterRequest,
         shrink: bool,
     ) -> None:
-        self._shard, self._rounds = shard, rounds
+        self._rounds = rounds
         self._merged: list[Any] = []
         with ExitStack() as stack:
             placement, self._group = stack.enter_context(request.reserve(shrink=shrink))
@@ -70,8 +68,7 @@ class ActorTeam:
                 strategy = PlacementGroupSchedulingStrategy(self._group, index)
                 self.actors.append(remote.options(scheduling_strategy=strategy).remote())
                 stack.callback(ray.kill, self.actors[-1])
-            self._send_parts(counts)
-            self._open(rule, request.device if placement.gpus else "cpu", placement.threads)
+            self._open(counts, rule, request.device if placement.gpus else "cpu", placement.threads)
             self._held = stack.pop_all()
 
     def close(self) -> None:
@@ -104,42 +101,15 @@ class ActorTeam:
 
     def sync(self) -> None:
         """Fetch the shard's assignments and weights. If an actor dies, the shard is unchanged."""
-        self.ask_all("sync")
-        fetched = []
+        fetched = [tuple(map(np.array, self._gather([a.state.remote()])[0])) for a in self.actors]
+        for part, (assignments, weights) in zip(self._parts, fetched, strict=True):
+            part.assignments[:], part.weights[:] = assignments, weights
+
+    def _open(self, counts: np.ndarray, rule: Rule, device: str, threads: int) -> None:
         for actor, part in zip(self.actors, self._parts, strict=True):
-            for name in ("assignments", "weights"):
-                target = getattr(part, name)
-                for rows in _blocks(target):
-                    (block,) = self._gather([actor.read.remote(name, rows.start, rows.stop)])
-                    fetched.append((target[rows], block.copy()))
-        for target, block in fetched:
-            target[:] = block
-
-    def _send_parts(self, counts: np.ndarray) -> None:
-        tables = [
-            {
-                "tokens": part.corpus.tokens,
-                "offsets": part.corpus.offsets,
-                "assignments": part.assignments,
-                "weights": part.weights,
-                "counts": counts,
-            }
-            for part in self._parts
-        ]
-        layouts = [{name: (a.shape, a.dtype) for name, a in arrays.items()} for arrays in tables]
-        self._gather([a.allocate.remote(x) for a, x in zip(self.actors, layouts, strict=True)])
-        for actor, arrays in zip(self.actors, tables, strict=True):
-            for name, array in arrays.items():
-                for rows in _blocks(array):
-                    self._gather([actor.write.remote(name, rows.start, np.asarray(array[rows]))])
-
-    def _open(self, rule: Rule, device: str, threads: int) -> None:
-        settings = (self._shard.corpus.ordered, rule, self._rounds, device, threads)
-        calls = [
-            actor.open.remote((part.first_document, part.first_token), *settings)
-            for actor, part in zip(self.actors, self._parts, strict=True)
-        ]
-        opened = self._gather(calls)
+            self._gather([actor.receive.remote(part, counts)])  # Ray's store holds one at a time.
+        settings = (rule, self._rounds, device, threads)
+        opened = self._gather([actor.open.remote(*settings) for actor in self.actors])
         for number, ((backend, node), part) in enumerate(zip(opened, self._parts, strict=True)):
             hardware = "a GPU" if backend == "cuda" else f"{threads} CPU threads"
             size = f"{len(part.assignments):,} tokens"
@@ -166,11 +136,6 @@ class ActorTeam:
                 raise error.cause from error
             except _DEATHS as error:
                 raise ActorLostError(str(error)) from error
-
-
-def _blocks(array: np.ndarray) -> list[slice]:
-    rows = max(1, BLOCK_BYTES // max(1, array[:1].nbytes))
-    return [slice(start, start + rows) for start in range(0, len(array), rows)]
 
 
 def count_slices(actors: int) -> int:
