@@ -19,7 +19,11 @@ _MODES: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
     "weightedmean": ("weightedmean_tokens", lambda x: np.average(x, 0, np.arange(len(x)) + 1)),
     "lasttoken": ("lasttoken", lambda rows: rows[-1]),
 }
-_ACTIVATIONS = {"Identity": lambda x: x, "Tanh": np.tanh, "ReLU": lambda x: x.clip(0)}
+_ACTIVATIONS: dict[str, Any] = {
+    "Identity": lambda x: x,
+    "Tanh": np.tanh,
+    "ReLU": lambda x: x.clip(0),
+}
 
 
 @dataclass

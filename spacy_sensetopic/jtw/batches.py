@@ -6,7 +6,7 @@ a token, not 2R times.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,11 +37,12 @@ class Minibatch(NamedTuple):
 
     def pieces(self, runs: int) -> list["Minibatch"]:
         """Cut into pieces of so many runs, whose losses and gradients add up to the whole's."""
-        return [
-            Minibatch(*(rows[at : at + runs] for rows in self[:6]), shown, *self[7:])
-            for at in range(0, len(self.words), runs)
-            for shown in [max(0, min(self.shown - at, runs))]
-        ]
+        pieces = []
+        for first in range(0, len(self.words), runs):
+            by_run: list[Any] = [rows[first : first + runs] for rows in self[:6]]
+            shown = max(0, min(self.shown - first, runs))
+            pieces.append(self._make([*by_run, shown, *self[7:]]))
+        return pieces
 
     @property
     def middle(self) -> slice:

@@ -96,7 +96,7 @@ def _attend(
 
 def pooling_scratch(width: int, reach: int, bag_size: int) -> Arrays:
     """Room for a window's words, their shares and their sum, and masks of the bag and of all."""
-    mask = np.float32(np.arange(width) < [[bag_size], [width]])
+    mask = (np.arange(width) < [[bag_size], [width]]).astype(np.float32)
     shares, sums = padded_zeros(2, 2 * reach + LANES), padded_zeros(1, width)
     return np.empty(2 * reach, np.uint32), shares, sums, mask
 

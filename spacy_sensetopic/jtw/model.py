@@ -279,7 +279,7 @@ class JTWModel(FittedJTW, FixedSettings):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         bundle = state["bundle"] if "bundle" in state else pickled_jtw(state)
-        vars(self).update(vars(self.from_bundle(bundle, device=gpu_optional(state["device"]))))
+        self.__dict__ = self.from_bundle(bundle, device=gpu_optional(state["device"])).__dict__
         self._workers, self._cluster = state.get("_workers"), state.get("_cluster")
 
     def to_bundle(self) -> Bundle:
