@@ -2,13 +2,16 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict
-from typing import Annotated
+from itertools import compress
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from ..readers import ReadOptions
 from ..text import MISSING
 from ..themes import Theme, ThemeGroup
+from .contrast import Where
 from .options import AsJson, Component, ModelDir, SentenceEncoderName, TopWords
 from .output import count, note, one_line, print_json, say
 from .pipelines import changing, open_model
@@ -26,6 +29,7 @@ def themes(
         list[str] | None,
         typer.Option(metavar="INPUT", help="Find the themes of this text afresh. Can be repeated."),
     ] = None,
+    where: Where = None,
     sentence_encoder: SentenceEncoderName = None,
     save: Annotated[bool, typer.Option("--save", help="Keep the new themes in DIR.")] = False,
     tree: Annotated[
@@ -45,23 +49,18 @@ def themes(
     Examples:
       sensetopic themes model --examples 2
       sensetopic themes model --themes 8 --save
-      sensetopic themes model --fit reviews.xlsx --save
+      sensetopic themes model --fit reviews.xlsx --where 'stars<=2' --save
     """
-    if sentence_encoder and not fit:
-        raise typer.BadParameter("--sentence-encoder needs the text again: add --fit INPUT.")
+    if (sentence_encoder or where) and not fit:
+        raise typer.BadParameter("--where and --sentence-encoder need the text: add --fit INPUT.")
     if save and not (fit or number):
         raise typer.BadParameter("There is nothing to --save without --themes or --fit.")
-    metadata = MetadataRows()
-    documents = Documents(fit, reading, metadata.add, leave_out=folder) if fit else None
-    with (
-        changing(folder, component) if save else nullcontext(open_model(folder, component)) as model
-    ):
-        if documents is not None:
-            metadata.column_names = documents.reader.column_names
-            given = {"num_themes": number, "sentence_encoder": sentence_encoder}
-            given |= {"metadata": metadata.has_values and metadata}
-            with documents.naming_the_place():
-                model.fit_themes(Texts(documents), **{k: v for k, v in given.items() if v})
+    given = _read(fit, where or [], reading, folder) if fit else None
+    opened = changing(folder, component) if save else nullcontext(open_model(folder, component))
+    with opened as model:
+        if given:
+            settings = {"num_themes": number, "sentence_encoder": sentence_encoder}
+            model.fit_themes(**given, **{name: one for name, one in settings.items() if one})
         elif number:
             model.set_num_themes(number)
     found = sorted(model.themes, key=lambda theme: -theme.share)
@@ -77,6 +76,25 @@ def themes(
     else:
         show_themes(found, words, examples)
         say(f"{-1:>5}  {max(1 - sum(theme.share for theme in found), 0):>5.1%}  (no theme)")
+
+
+def _read(
+    inputs: list[str], where: list[str], reading: ReadOptions, folder: Path
+) -> dict[str, Any]:
+    """The texts and metadata of the rows that meet the conditions."""
+    from ..analysis.contrast_groups import Conditions
+
+    conditions, metadata = Conditions(where), MetadataRows()
+    rows: Any = Documents(inputs, reading, keep=conditions.columns, leave_out=folder)
+    metadata.column_names = rows.reader.column_names
+    columns = {name: [row.columns[name] for row in rows] for name in conditions.columns}
+    if (kept := conditions.select(columns)) is not None:
+        if not kept.any():
+            raise ValueError(f"No row meets --where {' and '.join(where)}. Widen the condition.")
+        rows = list(compress(rows, kept))
+    for row in rows:
+        metadata.add(row)
+    return {"texts": Texts(rows), "metadata": metadata if metadata.has_values else None}
 
 
 def show_themes(found: list[Theme], words: int, examples: int) -> None:

@@ -1,8 +1,10 @@
-"""The four labelled sets of short texts, and the peers that group them."""
+"""The sets of short texts that themes are scored on, and a peer that groups them."""
 
 import csv
+import gzip
+import json
+import tarfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -29,6 +31,24 @@ def load_short(data_dir: Path, name: str) -> tuple[list[str], list[str]]:
     return [text.strip() for _, text in rows], [label for label, _ in rows]
 
 
+def load_paragraphs(data_dir: Path) -> list[str]:
+    """The lines of 15 words or more in the State of the Union addresses."""
+    with tarfile.open(data_dir / "state_union.tar.gz") as archive:
+        files = [archive.extractfile(name) for name in sorted(archive.getnames()) if ".txt" in name]
+        text = "\n".join(file.read().decode("latin-1") for file in files if file)
+    return [line.strip() for line in text.splitlines() if len(line.split()) >= 15]
+
+
+def load_arrivals(data_dir: Path, draw: int) -> tuple[list[str], list[str], list[str]]:
+    """CLINC150 less three intents: its training queries, 1,000 later ones, and those intents'."""
+    splits = json.loads(gzip.decompress((data_dir / "clinc150/data_full.json.gz").read_bytes()))
+    rng = np.random.default_rng(draw)
+    new = set(rng.permutation(sorted({intent for _, intent in splits["train"]}))[:3])
+    earlier, later = ([t for t, intent in splits[s] if intent not in new] for s in ("train", "val"))
+    others = [later[number] for number in rng.permutation(len(later))[:1_000]]
+    return earlier, others, [text for text, intent in splits["test"] if intent in new]
+
+
 def bertopic(texts: list[str], vectors: np.ndarray, count: int | None) -> np.ndarray:
     """Each text's topic, or -1. With a `count`, k-means replaces HDBSCAN, as its manual advises."""
     from bertopic import BERTopic
@@ -36,11 +56,3 @@ def bertopic(texts: list[str], vectors: np.ndarray, count: int | None) -> np.nda
 
     model = BERTopic(hdbscan_model=None if count is None else KMeans(count, random_state=0))
     return np.array(model.fit_transform(texts, vectors)[0])
-
-
-def keynmf(texts: list[str], vectors: np.ndarray, encoder: str, count: int) -> np.ndarray:
-    """Each text's largest topic in Turftopic's KeyNMF, which also encodes the vocabulary."""
-    from turftopic import KeyNMF
-
-    model: Any = KeyNMF(count, encoder=encoder, random_state=0)
-    return np.asarray(model.fit_transform(texts, embeddings=vectors)).argmax(axis=1)

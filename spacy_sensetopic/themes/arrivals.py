@@ -7,23 +7,25 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
+from .contents import Terms
 from .model import ThemeModel
-from .terms import Terms
 from .tree import pool
 
-# Tuned on banking77 and StackOverflow titles, with some labels left out of the first fit.
+# Tuned on banking77, StackOverflow and CLINC150, with other labels left out than are scored.
 # A term has risen if its rate has grown this many times, and this many texts have it.
 _GROWTH = 3
 _FEWEST_TEXTS = 4
 # A subject is new if the rise of its terms is this unlikely, as the log of a likelihood ratio.
 _SURPRISE = 7
-# The earlier texts that are supposed to have had a term which was too rare to count.
+# It needs this share of the texts, within these numbers. Fewer are often one writer's.
+_SMALLEST_SHARE, _SMALLEST = 0.01, (5, 10)
+# Added to the earlier texts that had a term, since a rare one was not counted.
 _UNCOUNTED = 0.5
 # A term marks a subject that has this share of its texts beyond chance, the earlier ones included.
-_MARKING = 0.1
+_MARKING = 0.03
 # A text belongs to a subject if the shares of its marking terms add up to this, times the root
 # of the number of its terms.
-_BELONGS = 0.15
+_BELONGS = 0.13
 _ROUNDS = 3
 _MOST_SUBJECTS = 40
 # How far a word that a subject alone uses moves, where a typical word has the length 1.
@@ -39,15 +41,20 @@ def find_subjects(
     """
     old, now, is_word = earlier.contents, holds.sum(axis=0), terms.lengths == 1
     places = np.array([old.terms.numbers.get(own, -1) for own in terms.stems], int)
-    before = np.append(old.term_totals, _UNCOUNTED)[places]
+    counts = pool(earlier.theme_of[:-1], old.counts)
     # Each theme's size in these texts beside its earlier size, by the uses of the earlier words.
     # A theme that has merely grown explains the rise of its terms.
     sizes = pool(themes, holds @ (is_word & (places >= 0)), len(earlier.names))
-    old_sizes = pool(earlier.theme_of[:-1], old.counts @ (old.terms.lengths == 1))
+    old_sizes = counts @ (old.terms.lengths == 1)
     overall = (sizes.sum() + 1) / (old_sizes.sum() + 1)
     growth = np.append(np.maximum(sizes / (old_sizes + 1), overall), overall)
-    scale = growth[themes] @ holds / now
+    before = np.append(old.term_totals, 0)[places] + _UNCOUNTED
+    expected = (
+        np.append(growth[:-1] @ counts, 0)[places] + _UNCOUNTED * growth[themes] @ holds / now
+    )
+    scale = expected / before
     subjects, marks = np.full(holds.shape[0], -1), []
+    smallest = np.clip(_SMALLEST_SHARE * len(subjects), *_SMALLEST)
     surprise, lengths = _surprise(now, before, scale), holds.sum(axis=1)
     for seed in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]:
         free = subjects < 0
@@ -60,7 +67,8 @@ def find_subjects(
             shares[shares < _MARKING] = 0
             members = start | (free & (holds @ shares > _BELONGS * np.sqrt(lengths)))
         own = _surprise(members @ holds, before, scale)
-        if max(own[seed], own @ (shares * is_word)) >= _SURPRISE and len(marks) < _MOST_SUBJECTS:
+        unlikely = max(own[seed], own @ (shares * is_word)) >= _SURPRISE
+        if unlikely and members.sum() >= smallest and len(marks) < _MOST_SUBJECTS:
             subjects[members] = len(marks)
             marks.append(shares * is_word)
     return subjects, np.reshape(marks, (len(marks), len(terms)))

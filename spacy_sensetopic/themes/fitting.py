@@ -1,7 +1,6 @@
 """Finds themes in a sample of the training text, whose size is bounded whatever the corpus's."""
 
 import warnings
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,22 +17,20 @@ from ..corpus.sampling import draw_documents
 from ..text.excerpts import passage
 from . import learning
 from .arrivals import find_subjects, mark_words
-from .contents import SubthemeContents
+from .contents import SubthemeContents, Terms
 from .grouping import divide, group_documents
 from .lexicon import blank_space
 from .model import NO_THEME, ThemeExamples, ThemeModel, by_size, locate
 from .sample import Sample
 from .space import SILENT, DocumentSpace, SentenceEncoder, nearest
-from .terms import Terms
 from .tree import pool
 from .wording import find_terms
 
 _SAMPLE_DOCUMENTS = 12_000
 _SAMPLE_TOKENS = 1_200_000
-# Tokens that show a long document's subject. Longer documents make for a smaller sample.
-_ENOUGH_LENGTH = 200
-# Known tokens, about: the share of a text that is not stop words, signs or numbers.
-_KNOWN_SHARE = 0.4
+# Known tokens that show a long document's subject, and those of a sample. Longer documents make
+# for a smaller one.
+_ENOUGH_LENGTH, _KNOWN_TOKENS = 80, 500_000
 _WIDER_DOCUMENTS = 100_000
 _WIDER_TOKENS = 5_000_000
 # A term or a subtheme from fewer distinct texts could give one of them away.
@@ -69,20 +66,16 @@ def find_themes(
     texts = np.count_nonzero(lengths) + (earlier.contents.total if earlier else 0)
     fewest = _FEWEST_TEXTS if texts >= _TOY_TEXTS else 1
     job = _ThemeFit(training, hct, lengths, fewest, lang, examples, random_state, workers)
-    if earlier and earlier.space.encoder:
-        front_end = earlier.space.encoder.front_end
-    with nullcontext() if front_end is None else front_end.remembering():
-        if earlier:
-            return job.update(earlier)
-        return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
+    if earlier:
+        return job.update(earlier)
+    return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
 
 
 def subthemes_of(themes: ThemeModel, training: TrainingCorpus, documents: np.ndarray) -> np.ndarray:
     """int32: the subtheme of each of these training documents, or -1."""
     distinct, places = np.unique(documents, return_inverse=True)
-    return themes.locate(*Sample.read(training, distinct, _WIDER_TOKENS).embed(themes.space))[
-        places
-    ]
+    sample = Sample.read(training, distinct, _WIDER_TOKENS)
+    return themes.locate(*sample.embed(themes.space))[places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,8 +169,8 @@ class _ThemeFit:
 
     @cached
     def _sample(self) -> Sample:
-        tokens = np.minimum(self.lengths / _KNOWN_SHARE, _ENOUGH_LENGTH)
-        size = min(int(_SAMPLE_TOKENS / tokens[tokens > 0].mean()), _SAMPLE_DOCUMENTS)
+        typical = np.minimum(self.lengths[self.lengths > 0], _ENOUGH_LENGTH).mean()
+        size = min(int(_KNOWN_TOKENS / typical), _SAMPLE_DOCUMENTS)
         return Sample.read(self.training, draw_documents(self.lengths, size, [])[0], _SAMPLE_TOKENS)
 
     @cached

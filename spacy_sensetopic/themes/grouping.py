@@ -3,8 +3,6 @@
 A run makes small clusters by k-means, and merges them by Ward's method.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
@@ -32,18 +30,15 @@ _TRIED_CUTS = 40
 _PLATEAU = 0.02
 
 
-class Groups(NamedTuple):
-    """For each subtheme: its unit centre, its theme, and that theme's stability."""
+def group_documents(
+    vectors: np.ndarray, num_themes: int | None, fewest: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each subtheme's unit centre, its theme, and that theme's stability.
 
-    centres: np.ndarray
-    themes: np.ndarray
-    stability: np.ndarray
-
-
-def group_documents(vectors: np.ndarray, num_themes: int | None, fewest: int, seed: int) -> Groups:
-    """Group unit vectors, at least `fewest` to a group. None chooses how many themes."""
+    A subtheme has at least `fewest` of the unit `vectors`. None chooses how many themes.
+    """
     if not len(vectors):  # No text says anything, so one theme stands empty.
-        return Groups(np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1))
+        return np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1)
     rng = np.random.default_rng(seed)
     size = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
     size = max(size, 3 * (num_themes or 0))
@@ -57,7 +52,7 @@ def group_documents(vectors: np.ndarray, num_themes: int | None, fewest: int, se
     themes = _settle(vectors, cut(_tree(finest, votes), count)[finest], _FINE_STEPS, fewest)
     stability = np.mean([best_overlaps(themes, own) for own in found], axis=0)
     centres, owners = divide(vectors, themes, fewest, seed, size / len(vectors))
-    return Groups(centres, owners, stability[owners])
+    return centres, owners, stability[owners]
 
 
 def divide(

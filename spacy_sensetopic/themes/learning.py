@@ -34,7 +34,6 @@ _NEIGHBOUR_SHARE = 0.01
 # Each round finds the neighbours anew.
 _ROUNDS = 2
 _STEPS = 12
-_TEMPERATURE = 0.3
 _LEARNING_RATE = 0.25
 # Adagrad's sum of squares at the start, which keeps a rare word's first steps short.
 _FIRST_SQUARES = 1 / 16
@@ -138,12 +137,13 @@ def contrastive_gradient(sums: np.ndarray, links: sparse.csr_array) -> np.ndarra
     """The gradient of each document's InfoNCE loss by its own row of `sums`.
 
     The loss is a soft maximum of its cosines with all documents, less its mean cosine with its
-    neighbours. To second order, that maximum is their mean plus variance / (2 * temperature).
+    neighbours. To second order, that maximum is their mean plus half their variance.
+    A harder maximum would spread out broad subjects, which a coarse cut needs whole.
     """
     vectors = unit(sums)
     mean = vectors.mean(axis=0)
     covariance = vectors.T @ vectors / len(vectors) - np.outer(mean, mean)
-    crowd = mean + vectors @ covariance / _TEMPERATURE
+    crowd = mean + vectors @ covariance
     gradient = links.sum(axis=1)[:, None] * crowd - links @ vectors
     gradient -= vectors * np.einsum("nd,nd->n", gradient, vectors)[:, None]
     return gradient / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), _SHORTEST)

@@ -13,8 +13,9 @@ from .space import SILENT, DocumentSpace
 _RARELY_NEGATED = 1
 # Texts in which a word must be negated, for that to have a vector of its own.
 _NEGATED_TEXTS = 3
+# spaCy cuts "won't" into "wo" and "n't".
 _MORE_NEGATIONS = {
-    "en": ("n't", "n’t", "nt", "nothing", "nor", "isnt", "wasnt"),
+    "en": ("n't", "n’t", "nt", "wo", "nothing", "nor", "isnt", "wasnt"),
     "de": ("keinen", "keinem", "keiner", "nichts"),
 }
 # What people write to leave a question unanswered: alone, and after a negation.

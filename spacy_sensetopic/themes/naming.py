@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..corpus.inflections import stem
-from .contents import SubthemeContents
-from .terms import Terms
+from .contents import SubthemeContents, Terms
 from .tree import pool
 
 if TYPE_CHECKING:

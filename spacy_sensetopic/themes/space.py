@@ -86,24 +86,15 @@ class DocumentSpace(Record):
     encoder: SentenceEncoder | None = None
 
     @classmethod
-    def of_words(cls, words: np.ndarray) -> "DocumentSpace":
-        """With one vector for each word, negated or not."""
-        return cls(words, np.arange(len(words), dtype=np.int32).repeat(2).reshape(-1, 2))
-
-    @classmethod
     def of_topics(cls, hct: "HCTModel") -> "DocumentSpace":
         """A rougher space for a model without themes: the words' centred global vectors."""
         roots, uses = np.sqrt(hct.global_vectors), hct.word_topic_counts.sum(axis=1) + 1
-        return cls.of_words((roots - uses @ roots / uses.sum()).astype(np.float32))
+        rows = np.arange(len(roots), dtype=np.int32).repeat(2).reshape(-1, 2)
+        return cls((roots - uses @ roots / uses.sum()).astype(np.float32), rows)
 
     @property
     def width(self) -> int:
         return self.vectors.shape[1] + (len(self.encoder.mean) if self.encoder else 0)
-
-    @cached
-    def words(self) -> np.ndarray:
-        """float32 (V, D): each word's vector where it is not negated."""
-        return self._table[self.rows[:, 0]]
 
     @cached
     def _table(self) -> np.ndarray:
@@ -143,7 +134,7 @@ class DocumentSpace(Record):
         self,
         corpus: EncodedCorpus,
         texts: Callable[[], Sequence[str]],
-        roles: np.ndarray | None = None,
+        roles: np.ndarray,
         query: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the documents' unit vectors, and how much of each document its vector explains.
@@ -152,7 +143,6 @@ class DocumentSpace(Record):
         token. `texts` is called only if there is a sentence encoder, which may read a `query`
         in another way than a document.
         """
-        roles = np.full(len(corpus.tokens), WORD) if roles is None else roles
         rows = self.read(corpus, roles).tokens
         sums = np.zeros((len(corpus), self.vectors.shape[1]), np.float32)
         _add_words(frozen(rows), frozen(corpus.offsets), frozen(self._table), sums)

@@ -7,8 +7,8 @@ from gensim_ext.corpus.words import CONTINUED
 
 from ..corpus.inflections import stem
 from ..corpus.phrases import NEGATIONS, carries
+from .contents import MAX_TERMS, Terms
 from .sample import Sample
-from .terms import MAX_TERMS, Terms
 
 _LONGEST = 4  # Tokens: "easy to set up".
 _PHRASE_DOCUMENTS = 3

@@ -33,6 +33,21 @@ def test_another_number_of_themes_is_kept_only_with_save(model_dir, tmp_path):
     assert refused.code == 1 and "Ask for fewer" in refused.err
 
 
+def test_where_finds_the_themes_of_some_rows_and_keeps_their_labels(
+    model_dir, corpus_file, tmp_path
+):
+    folder = shutil.copytree(model_dir, tmp_path / "model")
+    fit = ["themes", folder, "--fit", corpus_file, "--where"]
+    themes = run(*fit, "label!=music", "--save", "--json").json["themes"]
+    assert [theme["share"] for theme in themes] == pytest.approx([0.5, 0.5])
+    assert not {word for theme in themes for word in theme["words"]} & {"guitar", "drum"}
+    summary = spacy.load(folder).get_pipe("sense_topics").summary
+    assert {"river", "money"} <= set(summary.sample.labels.names)
+    refused = run(*fit, "date<2000")
+    assert refused.code == 1 and "No row meets" in refused.err
+    assert run("themes", folder, "--where", "label=river").code == 2
+
+
 def test_update_adds_a_file_and_prints_its_new_subject(model_dir, tmp_path):
     folder = shutil.copytree(model_dir, tmp_path / "model")
     heat = ["overheating", "scorching", "burning", "fumes", "melted"]

@@ -123,7 +123,7 @@ def test_negation_counts_and_signs_and_non_answers_do_not(make_nlp, config):
     works, broken = themes_of(nlp, [texts[0], texts[60]])
     assert {works, broken} == {0, 1} and "not work" in pipe.themes[broken].name
     assert set(themes_of(nlp, ["It works" + "! ❤" * 30, "No, I do, it does work"])) == {works}
-    assert set(themes_of(nlp, ["Won’t work", "It doesn't work", "never works"])) == {broken}
+    assert themes_of(nlp, ["Won’t work", "It doesn't work", "never works"]) == [broken] * 3
     assert themes_of(nlp, ["not", "works", "not happy"]) == [-1, works, -1]
     assert set(themes_of(nlp, empty)) == {-1}
 

@@ -53,7 +53,7 @@ def test_auto_finds_the_planted_number(count):
 
 def test_groups_of_noise_are_unstable_and_none_is_too_small():
     noise = unit(np.random.default_rng(0).normal(size=(300, 16))).astype(np.float32)
-    assert grouping.group_documents(noise, 6, 3, 0).stability.max() < 0.6
+    assert grouping.group_documents(noise, 6, 3, 0)[2].max() < 0.6
     clusters = grouping._small_clusters(noise, 200, 3, np.random.default_rng(0))
     assert np.bincount(clusters).min() >= 3 and clusters.max() > 20
 
@@ -67,7 +67,7 @@ def test_the_contrastive_gradient_equals_autograd_s():
     links = np.random.default_rng(0).random((40, 40), np.float32)
     sums = torch.tensor(2 * POINTS, requires_grad=True)
     cosines = torch.nn.functional.normalize(sums) @ torch.tensor(POINTS).T
-    crowd = cosines.mean(1) + cosines.var(1, correction=0) / (2 * learning._TEMPERATURE)
+    crowd = cosines.mean(1) + cosines.var(1, correction=0) / 2
     (torch.tensor(links) * (crowd[:, None] - cosines)).sum().backward()
     found = learning.contrastive_gradient(2 * POINTS, sparse.csr_array(links))
     np.testing.assert_allclose(found, sums.grad, atol=1e-4)
@@ -83,7 +83,8 @@ def test_the_layout_keeps_groups_together():
 def test_a_document_is_its_words_weighted_by_the_root_of_their_uses():
     tokens = np.array([3, -1, 3, 5, 3, 3, -1, -1], np.int32)
     corpus = EncodedCorpus(tokens, np.array([0, 6, 6, 8]))
-    vectors, explained = DocumentSpace.of_words(POINTS).embed(corpus, list)
+    space = DocumentSpace(POINTS, np.arange(40, dtype=np.int32).repeat(2).reshape(-1, 2))
+    vectors, explained = space.embed(corpus, list, np.zeros(8, int))
     np.testing.assert_allclose(vectors[0], unit(2 * POINTS[3] + POINTS[5]), atol=1e-6)
     energy = np.square(2 * POINTS[3] + POINTS[5]).sum()
     expected = np.sqrt(energy / (energy + 0.75))

@@ -1,171 +1,159 @@
-"""Themes and search on short texts, beside clustered sentence vectors, BERTopic and KeyNMF."""
+"""Themes and search: against labels and peers, between seeds, by their names, and in updates."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
-from importlib.metadata import version
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from spacy.lang.en import STOP_WORDS
 
 from gensim_ext.runtime.vectors import unit
 
-from ...encoders import front_end_config, resolve_front_end
+from ...corpus.inflections import stem
+from ...encoders import resolve_front_end
 from .. import short_texts
-from ..cache import source_digest
 from ..protocol import MODELS
 from ..results import Table
 from ..workspace import Workspace
+from .contrasts import load_reviews
 
 _QUERIES = 1_500
 _HITS = 10
-_TIMED_TEXTS = 300
-_TABLES = {
-    "nmi": ("Theme NMI, with as many themes as labels", "A text without a theme counts as -1."),
-    "precision": (
-        f"Precision at {_HITS}",
-        f"Up to {_QUERIES:,} texts as queries: the share of the best other hits with their label.",
-    ),
-    "auto": ("Theme NMI, with the number that each model chooses", ""),
-    "count": ("The number of themes that each model chooses", ""),
-    "none": ("The share of texts left without a theme, at that number", ""),
-    "seconds": (
-        "CPU seconds to find as many themes as labels",
-        "Ours leaves out the topics, senses and vectors of the same fit. No row includes encoding "
-        f"the texts, which has a row of its own, scaled from {_TIMED_TEXTS} of them.",
-    ),
+_TITLES = {
+    "nmi": "Theme NMI, with as many themes as labels. A text without a theme counts as -1",
+    "precision": f"Precision at {_HITS}, of up to {_QUERIES:,} texts as queries",
+    "auto": "Theme NMI, with the number that each model chooses",
+    "count": "The number of themes that each model chooses",
+    "none": "The share of texts left without a theme, at that number",
 }
-_CODE = ("gensim_ext", *(f"spacy_sensetopic.{p}" for p in ("corpus", "summary", "analysis")))
+Scores = dict[str, float]
 
 
 def themes(work: Workspace) -> list[Table]:
-    """Themes and search on four sets of short texts, beside BERTopic and KeyNMF."""
-    tuning = work.protocol.split == "tune"
-    names = short_texts.TUNING_SETS if tuning else short_texts.SHORT_SETS
-    sets = [_ShortSet(work, name, *short_texts.load_short(work.data_dir, name)) for name in names]
-    tables = {score: Table(*words) for score, words in _TABLES.items()}
-    scorers: dict[str, Callable[[_ShortSet, int], dict[str, float]]] = {
-        "themes": partial(_ShortSet.ours, joined=False),
-        "themes-encoder": partial(_ShortSet.ours, joined=True),
-        "tf-idf": _ShortSet.tf_idf,
-        "sentence-encoder": _ShortSet.sentence_vectors,
-        "bertopic": _ShortSet.bertopic,
-        "keynmf": _ShortSet.keynmf,
-    }
-    for model, score in scorers.items():
+    """Themes and search on four sets of short texts, beside k-means and BERTopic."""
+    names = short_texts.TUNING_SETS if work.protocol.split == "tune" else short_texts.SHORT_SETS
+    sets = [short_texts.load_short(work.data_dir, name) for name in names]
+    tables = {score: Table(title) for score, title in _TITLES.items()}
+    for model in ("themes", "themes-encoder", "tf-idf", "sentence-encoder", "bertopic"):
         for seed in work.seeds(model, headline=model == "themes"):
-            found = [one.cached(model, seed, score) for one in sets]
+            score = partial(_ours if model.startswith("themes") else _peer, work, model, seed)
+            key = seed, work.protocol.sentence_encoder
+            found = [work.cache.value(model, [*one, *key], partial(score, *one)) for one in sets]
             for name in found[0]:
-                values = [scores[name] for scores in found]
-                row = dict(zip(names, values, strict=True)) | {"Mean": float(np.mean(values))}
-                if name == "encoding":
-                    tables["seconds"].add("Encoding the texts", row)
-                else:
-                    tables[name].add(MODELS[model], row)
+                row = {own: scores[name] for own, scores in zip(names, found, strict=True)}
+                tables[name].add(MODELS[model], row | {"Mean": float(np.mean([*row.values()]))})
     return list(tables.values())
 
 
-@dataclass
-class _ShortSet:
-    work: Workspace
-    name: str
-    texts: list[str]
-    labels: list[str]
-
-    def cached(self, model: str, seed: int, score: Callable[..., dict[str, float]]) -> Any:
-        protocol = self.work.protocol
-        if model in ("bertopic", "keynmf"):
-            code = version({"keynmf": "turftopic"}.get(model, model))
-        else:
-            code = source_digest(*_CODE) if model.startswith("themes") else ""
-        code += source_digest(__name__, short_texts.__name__)
-        key = [self.texts, self.labels, seed, protocol.sentence_encoder, code]
-        return self.work.cache.value(model, key, lambda: score(self, seed))
-
-    def ours(self, seed: int, joined: bool) -> dict[str, float]:
-        corpus = self.work.tokenized(self.name, self.texts)
-        nlp = self.work.pipeline(corpus, 0, attributes=["theme"])
+def theme_stability(work: Workspace) -> list[Table]:
+    """How far three seeds agree on the themes, and how much of its group a name describes."""
+    seeds = Table("Agreement between three seeds, on the distinct texts")
+    names = Table("The share of a group's texts with a word of its name, and its least-used term")
+    corpora = {"Addresses": short_texts.load_paragraphs, "Alexa reviews": load_reviews}
+    for corpus, load in corpora.items() if work.seeds("themes") else ():
+        texts = list(dict.fromkeys(load(work.data_dir)))
+        nlp, found = work.pipeline(texts, 0, attributes=["theme", "topics"]), []
         pipe: Any = nlp.get_pipe("sense_topics")
-        encoder = self.work.protocol.sentence_encoder if joined else None
-        if joined:
-            _ = self._vectors  # The encoder's cache then holds them, as it does for the peers.
+        for seed in range(3):
+            found.append(_themes_of(nlp, texts, random_state=seed))
+            names.add(f"{corpus}, themes", _name_scores(pipe.theme_model.names, found[-1], texts))
+        topics = np.array([doc._.topics.argmax() for doc in nlp.pipe(texts)])
+        names.add(f"{corpus}, topics", _name_scores(pipe.topic_names, topics, texts))
+        agreement = float(np.mean([adjusted_rand_score(*pair) for pair in combinations(found, 2)]))
+        counts = [one.max() + 1 for one in found]
+        seeds.add(corpus, {"ARI": agreement, "Fewest themes": min(counts), "Most": max(counts)})
+    return [seeds, names]
 
-        def group(count: int | None) -> np.ndarray:
-            settings = {"num_themes": count or "auto", "sentence_encoder": encoder}
-            pipe.fit_themes(corpus.store, random_state=seed, **settings)
-            return np.array([doc._.theme for doc in nlp.pipe(self.texts)])
 
-        scores = self._automatic(group) | self._grouped(group)
-        index = pipe.index(corpus.store)
-        hits = (
-            [hit.document for hit in index.search(self.texts[n], _HITS + 1)] for n in self._queries
-        )
-        return scores | self._precision(hits)
+def new_subjects(work: Workspace) -> list[Table]:
+    """Which texts of an update get a new theme, where three of CLINC150's intents are new."""
+    table = Table("The share of the batch's texts that are in a new theme")
+    for draw in work.seeds("themes", headline=True):
+        earlier, others, new = short_texts.load_arrivals(work.data_dir, draw)
+        nlp = work.pipeline(earlier, 0, attributes=["theme"])
+        pipe: Any = nlp.get_pipe("sense_topics")
+        known = len(pipe.themes)
+        with warnings.catch_warnings(action="ignore"):
+            pipe.partial_fit(others + new)
+        for name, texts in {"New subjects": new, "Others": others}.items():
+            share = np.mean([doc._.theme >= known for doc in nlp.pipe(texts)])
+            table.add(MODELS["themes"], {name: float(share)})
+    return [table]
 
-    def tf_idf(self, seed: int) -> dict[str, float]:
-        vectorizer = TfidfVectorizer(stop_words="english", sublinear_tf=True)
-        return self._clustered(vectorizer.fit_transform(self.texts), seed)
 
-    def sentence_vectors(self, seed: int) -> dict[str, float]:
-        some = self.texts[:: 1 + len(self.texts) // _TIMED_TEXTS]
-        uncached: Any = resolve_front_end(self._encoder_config | {"cache_gb": 0})
-        uncached.encode_texts(some[:1])  # Loading is not encoding.
-        began = time.process_time()
-        uncached.encode_texts(some)
-        seconds = (time.process_time() - began) * len(self.texts) / len(some)
-        return self._clustered(self._vectors, seed) | {"encoding": seconds}
+def _themes_of(nlp: Any, texts: list[str], **settings: Any) -> np.ndarray:
+    nlp.get_pipe("sense_topics").fit_themes(texts, **settings)
+    return np.array([doc._.theme for doc in nlp.pipe(texts)])
 
-    def bertopic(self, seed: int) -> dict[str, float]:
-        group = partial(short_texts.bertopic, self.texts, self._vectors)
-        return self._automatic(group) | self._grouped(group)
 
-    def keynmf(self, seed: int) -> dict[str, float]:
-        encoder = self.work.protocol.sentence_encoder
-        return self._grouped(partial(short_texts.keynmf, self.texts, self._vectors, encoder))
+def _ours(work: Workspace, model: str, seed: int, texts: list[str], labels: list[str]) -> Scores:
+    nlp: Any = work.pipeline(texts, 0, attributes=["theme"])
+    encoder = work.protocol.sentence_encoder if model == "themes-encoder" else None
+    group = partial(_themes_of, nlp, texts, random_state=seed, sentence_encoder=encoder)
+    scores = _grouped(lambda count: group(num_themes=count or "auto"), labels, True)
+    index = nlp.get_pipe("sense_topics").index(texts)
+    return scores | _precision(
+        lambda query: [hit.document for hit in index.search(texts[query], _HITS + 1)], labels
+    )
 
-    @property
-    def _encoder_config(self) -> dict[str, Any]:
-        return front_end_config(self.work.protocol.sentence_encoder)
 
-    @cached_property
-    def _vectors(self) -> np.ndarray:
-        encoder: Any = resolve_front_end(self._encoder_config)
-        return unit(encoder.encode_texts(self.texts))
+def _peer(work: Workspace, model: str, seed: int, texts: list[str], labels: list[str]) -> Scores:
+    if model == "tf-idf":
+        vectors = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(texts)
+    else:
+        encoder: Any = resolve_front_end(work.encoder_config(work.protocol.sentence_encoder))
+        vectors = unit(encoder.encode_texts(texts))
+    if model == "bertopic":
+        return _grouped(partial(short_texts.bertopic, texts, vectors), labels, True)
 
-    @cached_property
-    def _queries(self) -> list[int]:
-        return np.random.default_rng(0).permutation(len(self.texts))[:_QUERIES].tolist()
+    def hits(query: int) -> Iterable[int]:
+        cosines = vectors @ vectors[query].T
+        cosines = cosines.toarray()[:, 0] if model == "tf-idf" else cosines
+        return np.argsort(-cosines, kind="stable")[: _HITS + 1]
 
-    def _clustered(self, vectors: Any, seed: int) -> dict[str, float]:
-        cosines = vectors[self._queries] @ vectors.T
-        cosines = cosines if isinstance(cosines, np.ndarray) else cosines.toarray()
-        hits = np.argsort(-cosines, axis=1, kind="stable")[:, : _HITS + 1].tolist()
-        scores = self._grouped(lambda count: KMeans(count, random_state=seed).fit_predict(vectors))
-        return scores | self._precision(hits)
+    scores = _grouped(lambda count: KMeans(count, random_state=seed).fit_predict(vectors), labels)
+    return scores | _precision(hits, labels)
 
-    def _grouped(self, group: Callable[[int], np.ndarray]) -> dict[str, float]:
-        began = time.process_time()
-        found = group(len(set(self.labels)))
-        seconds = time.process_time() - began
-        return {"nmi": normalized_mutual_info_score(self.labels, found), "seconds": seconds}
 
-    def _automatic(self, group: Callable[[None], np.ndarray]) -> dict[str, float]:
+def _grouped(
+    group: Callable[[Any], np.ndarray], labels: list[str], chooses: bool = False
+) -> Scores:
+    """`group` takes a number of groups, or None if the model `chooses` it."""
+    scores = {}
+    if chooses:
         found = group(None)
-        return {
-            "auto": normalized_mutual_info_score(self.labels, found),
-            "count": len(set(found.tolist()) - {-1}),
-            "none": float(np.mean(found < 0)),
-        }
+        scores["auto"] = normalized_mutual_info_score(labels, found)
+        scores |= {"count": len(set(found) - {-1}), "none": np.mean(found < 0)}
+    return scores | {"nmi": normalized_mutual_info_score(labels, group(len(set(labels))))}
 
-    def _precision(self, hits: Any) -> dict[str, float]:
-        """A query with fewer hits than asked for loses the rest."""
-        right = sum(
-            self.labels[other] == self.labels[query]
-            for query, found in zip(self._queries, hits, strict=True)
-            for other in [number for number in found if number != query][:_HITS]
-        )
-        return {"precision": right / (_HITS * len(self._queries))}
+
+def _precision(hits: Callable[[int], Iterable[int]], labels: list[str]) -> Scores:
+    """A query with fewer hits than asked for loses the rest."""
+    queries = np.random.default_rng(0).permutation(len(labels))[:_QUERIES].tolist()
+    right = sum(
+        labels[other] == labels[query]
+        for query in queries
+        for other in [number for number in hits(query) if number != query][:_HITS]
+    )
+    return {"precision": right / (_HITS * len(queries))}
+
+
+def _name_scores(names: Sequence[str], groups: np.ndarray, texts: list[str]) -> Scores:
+    """Means over the groups. A text has a term if it has all its words, in any inflection."""
+
+    def stems(text: str) -> set[str]:
+        return set(stem([w for w in re.findall(r"\w+", text.lower()) if w not in STOP_WORDS], "en"))
+
+    scores = []
+    for group in set(groups) - {-1}:
+        own = [stems(texts[number]) for number in np.flatnonzero(groups == group)]
+        terms = [stems(term) for term in names[group].split(", ")]
+        least = min(np.mean([term <= text for text in own]) for term in terms)
+        scores.append([np.mean([any(term & text for term in terms) for text in own]), least])
+    return dict(zip(("Any word", "Least-used term"), np.mean(scores, axis=0), strict=True))
