@@ -1,9 +1,7 @@
 """Everything that the report shows. Its statistics are worked out here, and only added up there."""
 
 import zlib
-from html import escape
 from pathlib import Path
-from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +23,6 @@ from .words import main_shares, word_content, word_index
 
 _BUDGET = 14_500_000  # Bytes. With the page's own code, the file stays under 15 MB.
 _WORDS = 30  # For a topic. Those that lead a merge are among its members'.
-_NAME_LENGTH = 100  # Characters of a label.
 _CURVE_POINTS = 200
 CURVES = {
     "likelihood": ("HCT: log-likelihood", "How well the topics fit. It should rise and level off."),
@@ -54,11 +51,8 @@ def write_report(
     content = _content(model, quotes)
     if not quotes.words:
         content["unquoted"] = MISSING if examples else "This report quotes none of the text."
-    body = Template(static("report.html")).substitute(
-        title=escape(title), coverage=_coverage(model)
-    )
     with atomic_file(Path(path)) as file:
-        file.write(page("main", title, body, content))
+        file.write(page("main", title, static("report.html"), content))
     return Quoted(quotes.documents, quotes.words)
 
 
@@ -75,11 +69,10 @@ def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
         "map": theme_points(fit) if fit.themes else {},
         "curves": [chart for name in CURVES if (chart := curve(fit, name))],
     }
-    log = [{key: one[key] for key in one if key != "sentences"} for one in model.edits]
     content = {
         "model": fit.id,
         # The browser keeps a reader's changes under this key, until the model itself has them.
-        "key": f"{fit.id}-{zlib.crc32(to_json(log).encode(errors='replace')):x}",
+        "key": f"{fit.id}-{zlib.crc32(to_json(model.edits).encode(errors='replace')):x}",
         "colours": COLOURS,
         "documents": fit.summary.documents,
         "vocabulary": len(index),
@@ -134,18 +127,19 @@ def _themes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
     items = _items(fit.overlays.themes, themes.names, fitted)
     for item in items:
         theme = themes.describe(item["members"])
-        item |= {"words": theme.words, "quality": theme.stability}
+        item |= {"words": theme.words, "quality": theme.stability, "base": themes.contents.total}
     return items
 
 
 def _codes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
-    codes, shares = fit.codebook.codes if fit.codebook else [], fit.summary.code_shares
-    sizes = [0] * len(codes) if shares is None else numbers(shares)
+    codes, sample = fit.codebook.codes if fit.codebook else [], fit.summary.sample
+    known, base = fit.summary.code_shares is not None, fit.summary.documents
+    sizes = numbers(sample.weights @ sample.codes / base) if known else [0] * len(codes)
     fitted = [{"size": size, "quotes": quotes.of("code", at)} for at, size in enumerate(sizes)]
     items = _items(Overlay("code", range(len(codes))), [code.name for code in codes], fitted)
-    return [
-        one | {"words": codes[one["id"]].keywords, "quality": codes[one["id"]].f1} for one in items
-    ]
+    for item, code in zip(items, codes, strict=True):
+        item |= {"words": code.keywords, "quality": code.f1, "base": base * known}
+    return items
 
 
 def topic_places(fit: Fit) -> list[list[float]]:
@@ -167,22 +161,20 @@ def curve(fit: Fit, name: str) -> dict[str, Any] | None:
     if not points:
         return None
     steps, values = zip(*points[:: -(-len(points) // _CURVE_POINTS)], strict=True)
-    axis = {
-        "names": [f"{one:,}" for one in steps],
-        "titles": [f"{across} {one:,}" for one in steps],
-    }
+    names = [f"{step:,}" for step in steps]
+    axis = {"names": names, "titles": [f"{across} {one}" for one in names]}
     label, text = CURVES[name]
     return {"label": label, "text": text, "axis": axis, "series": [{"values": numbers(values, 4)}]}
 
 
 def column(found: GroupComparison, by: str) -> dict[str, Any]:
-    names = {
-        field: [text[:_NAME_LENGTH] for text in getattr(found, field)]
-        for field in ("names", "titles")
-    }
+    """The groups of a column. Consecutive periods have consecutive `numbers`."""
     places = None if by == LABEL else list(map(period_number, found.keys))
-    facts = {"name": found.name, "ordered": found.ordered, "note": found.note}
-    return names | facts | {"keys": found.keys, "numbers": places}
+    fields = ("name", "keys", "names", "titles", "ordered", "note")
+    return {field: getattr(found, field) for field in fields} | {
+        "numbers": places,
+        "blank": found.blank.tolist(),
+    }
 
 
 def series(shares: Shares) -> dict[str, Any]:
@@ -200,18 +192,6 @@ def series(shares: Shares) -> dict[str, Any]:
 def _shares(found: GroupComparison, index: list[dict[str, Any]]) -> dict[str, Any]:
     kinds = {kind: getattr(found, kind) for kind in ("topics", "themes", "codes")}
     shares = {kind: series(own) for kind, own in kinds.items() if own is not None}
-    words = {
-        at: series(own) for at, row in enumerate(index) if (own := found.words.get(row["text"]))
-    }
+    compared = [(at, row["text"]) for at, row in enumerate(index) if row["text"] in found.words]
+    words = {at: series(found.words[word]) for at, word in compared}
     return shares | ({"senses": words} if words else {})
-
-
-def _coverage(model: SenseTopicModel) -> str:
-    summary = model.summary
-    text = (
-        f"The documents hold {summary.tokens:,} words and punctuation marks, of which "
-        f"{summary.known_tokens:,} are counted towards topics."
-    )
-    if summary.scored_tokens < summary.known_tokens:
-        text += f" Coherence comes from a sample of {summary.scored_tokens:,} of those."
-    return text

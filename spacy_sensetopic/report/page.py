@@ -22,12 +22,13 @@ _EXPORT = re.compile(r"^export ((?:async )?(?:const|function) (\w+))", re.MULTIL
 
 
 def page(module: str, title: str, body: str, content: Any) -> bytes:
-    """The page in which a JavaScript module draws `content`. `body` is markup, and `title` text."""
+    """The page in which a JavaScript module draws `content`. `body` is markup, with a $title."""
     script = "".join(_bundled(module, {}).values())
     # The browser runs this script and no other, whatever the text holds.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     parts = {"title": escape(title), "style": static("page.css"), "content": to_json(content)}
-    text = Template(static("page.html")).substitute(parts, body=body, script=script, hash=digest)
+    frame = Template(static("page.html").replace("$body", body))
+    text = frame.substitute(parts, script=script, hash=digest)
     return text.encode(errors="backslashreplace")
 
 

@@ -46,7 +46,7 @@ class Figure:
 
     def to_html(self) -> str:
         """A whole page, which works offline."""
-        body = f'<main class="card figure"><h2>{escape(self.title)}</h2></main>'
+        body = '<main class="card figure"><h2>$title</h2></main>'
         return page("figure", self.title, body, {"chart": self.chart, "data": self.data}).decode()
 
     def write_html(self, path: StrPath) -> None:
@@ -75,10 +75,8 @@ def plot_topic_map(pipe: Any) -> Figure:
     """Topics with similar words lie close together. A circle's area is the topic's size."""
     model = model_of(pipe)
     places = topic_places(model.current)
-    groups = [
-        {"name": one.name, "points": [places[one.id]], "share": one.share} for one in model.topics()
-    ]
-    return _map("Map of topics", [one | {"colour": "#7fb0e0"} for one in groups])
+    bubbles = [{"name": t.name, "points": [places[t.id]], "share": t.share} for t in model.topics()]
+    return _map("Map of topics", bubbles)
 
 
 def plot_theme_map(pipe: Any) -> Figure:
@@ -123,14 +121,11 @@ def plot_shares_over_time(
     period = comparisons(model_of(pipe))[1] if period is None else period
     check_choice("period", period, UNITS)
     found, own = _compared(pipe, period, topic)
-    sizes = found.topics.documents
-    own.sort(
-        key=lambda one: -sizes @ np.nan_to_num(np.array(one["values"], float) - one["overall"]) ** 2
-    )
+    own.sort(key=lambda one: -one["variance"])
     bounds = {"low": None, "high": None} if topic is None else {}
     lines = [one | bounds | {"colour": colour(at)} for at, one in enumerate(own[:_TRENDS])]
     title = f"{'Topics' if topic is None else own[0]['name']}, by {period}"
-    data = {"label": title, "axis": column(found, period), "documents": sizes.tolist()}
+    data = {"label": title, "axis": column(found, period), "documents": found.documents.tolist()}
     return Figure(title, "lines", data | {"series": lines})
 
 
@@ -183,13 +178,12 @@ def plot_sense_topics(pipe: Any, word: str, *, model: str = "jtw") -> Figure:
         for at in np.argsort(-table.max(axis=0), kind="stable")[:_SENSE_TOPICS]
     ]
     columns = [{"name": "All uses"}, *map(_named, senses)][: len(table)]
-    return Figure(
-        f"Topics of “{word}”", "heatmap", {"corner": "Topic", "columns": columns, "rows": rows}
-    )
+    data = {"corner": "Topic", "columns": columns, "rows": rows}
+    return Figure(f"Topics of “{word}”", "heatmap", data)
 
 
 def _map(title: str, groups: list[dict[str, Any]]) -> Figure:
-    captioned = [group | {"caption": group["name"]} for group in groups]
+    captioned = [{"caption": group["name"], "colour": "#5b9bdc"} | group for group in groups]
     return Figure(title, "scatter", {"label": title, "height": _MAP_HEIGHT, "groups": captioned})
 
 
@@ -207,23 +201,18 @@ def _topics(pipe: Any, topic: int | None) -> list[Any]:
     raise ValueError(f"Topic {topic} is hidden. Show it again, or choose another topic.")
 
 
-def _compared(
-    pipe: Any, by: str, topic: int | None
-) -> tuple[GroupComparison, list[dict[str, Any]]]:
+def _compared(pipe: Any, by: str, topic: int | None) -> tuple[GroupComparison, list[Any]]:
     found, kind = compare(model_of(pipe), by), "label" if by == LABEL else "date"
     if found.topics is None:
         raise ValueError(
             f"The training texts had no {kind}s that tell the {by}. Fit with metadata=[(id, label, "
             f"date), ...], or with `sensetopic train --{kind}-column NAME`."
         )
-    items, overall = (
-        series(found.topics)["items"],
-        dict(zip(found.topics.ids, numbers(found.topics.overall), strict=True)),
-    )
-    return found, [
-        items[one.id] | {"name": one.name, "overall": overall[one.id]}
-        for one in _topics(pipe, topic)
-    ]
+    shares, items = found.topics, series(found.topics)["items"]
+    variances = shares.documents @ np.nan_to_num(shares.means - shares.overall) ** 2
+    for number, overall, variance in zip(shares.ids, shares.overall, variances, strict=True):
+        items[number] |= {"overall": numbers(overall), "variance": variance}
+    return found, [items[one.id] | {"name": one.name} for one in _topics(pipe, topic)]
 
 
 def _senses(pipe: Any, word: str) -> list[Sense]:

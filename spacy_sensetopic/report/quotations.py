@@ -41,14 +41,13 @@ class Quotations:
         if not wanted:
             return
         senses = unedited(fit)
-        split = [word for word, _ in senses.ambiguous_words()]
+        split = dict(senses.ambiguous_words())
         lists = [*_of_documents(fit), *(("sense", _of_word(senses, word)) for word in split)]
         turns = [(at / _TURNS[kind], one) for kind, own in lists for at, one in enumerate(own)]
         wishes = [wish for _, wish in sorted(turns, key=lambda pair: pair[0])]
-        whole = (
-            word for word, size in zip(senses.words, senses.num_senses, strict=True) if size < 2
+        others = (
+            one for word in senses.words if word not in split for one in _of_word(senses, word)
         )
-        others = (wish for word in whole for wish in _of_word(senses, word)[:3])
         room = _SHARE * min(max(fit.summary.words, _SMALL), _LARGE)
         for at, wish in enumerate(chain(wishes, others)):
             size = len(_WORD.findall(wish.text))
@@ -119,9 +118,8 @@ def _of_documents(fit: Fit) -> Iterator[tuple[str, list[Wish]]]:
     if fit.codebook and excerpts:
         margins = fit.codebook.margins([one.text for one in excerpts])
         for code, column in enumerate(margins.T):
-            yield wishes(
-                "code", code, [excerpts[at] for at in (-column).argsort() if column[at] > 0]
-            )
+            surest = [excerpts[at] for at in (-column).argsort() if column[at] > 0]
+            yield wishes("code", code, surest)
 
 
 def _of_word(senses: Any, word: str) -> list[Wish]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..corpus.metadata import UNITS, DocumentMetadata, period
+from ..corpus.sentences import ends_sentence
 
 if TYPE_CHECKING:
     from ..corpus import TrainingCorpus
@@ -22,7 +23,6 @@ _PASSAGE = 20  # Known tokens in which the subject's words are counted.
 _SEARCHED = 20_000  # Known tokens of a long document in which a passage is looked for.
 _CHARACTERS = 400  # A short paragraph.
 _LEAD = 24  # Tokens that a passage may go back, to start with its sentence.
-_SENTENCE_ENDS = set(".!?。！？")
 
 
 @dataclass(frozen=True)
@@ -123,29 +123,22 @@ def choose_excerpts(
         mean = theta[inside].mean(axis=0)
         scores = inside * (np.sqrt(rated) @ np.sqrt(mean)) ** 2
         found += choose(scores, -1, top_words[mean.argmax()], _places(len(present)))
-    return best_excerpts(found)
+    return found
 
 
 def best_excerpts(excerpts: Iterable[Quotation]) -> list[Quotation]:
-    """As many as each topic and subtheme has places for, less any that repeats a better one."""
-    groups: dict[tuple[bool, int], list[Quotation]] = defaultdict(list)
+    """After an update, as many distinct ones as each topic and subtheme has places for."""
+    groups: dict[tuple[int, int], dict[str, Quotation]] = defaultdict(dict)
     for one in sorted(excerpts, key=lambda one: -one.score):
-        groups[one.topic < 0, one.subtheme if one.topic < 0 else one.topic].append(one)
+        groups[one.topic, one.subtheme if one.topic < 0 else -1].setdefault(one.text, one)
     kept = []
-    for (kind, _), own in groups.items():
-        distinct: list[tuple[Quotation, set[str]]] = []
-        for one in own:
-            pieces = {one.text[at : at + 20] for at in range(max(len(one.text) - 19, 1))}
-            if all(2 * len(pieces & other) < len(pieces) for _, other in distinct):
-                distinct.append((one, pieces))
-        places = _places(sum(other == kind for other, _ in groups))
-        kept += [distinct[at][0] for at in spread([one.source for one, _ in distinct], places)]
+    for (topic, _), distinct in groups.items():
+        own, alike = list(distinct.values()), sum((k < 0) == (topic < 0) for k, _ in groups)
+        kept += [own[at] for at in spread([one.source for one in own], _places(alike))]
     return kept
 
 
-def passage(
-    training: "TrainingCorpus", document: int, words: np.ndarray, size: int = _CHARACTERS
-) -> str:
+def passage(training: "TrainingCorpus", document: int, words: np.ndarray) -> str:
     """The document's opening; or, if that has few of these word ids, the part that has most."""
     hits = np.isin(training.corpus[document][:_SEARCHED], words)
     density = np.convolve(hits, np.ones(min(_PASSAGE, len(hits))), "valid") if hits.any() else [0]
@@ -156,15 +149,15 @@ def passage(
     shard, local = training.store.locate(document)
     start, end = shard.offsets[local : local + 2].tolist()
     before, _ = shard.words(start + max(first - _LEAD, 0), start + first)
-    breaks = [at for at, word in enumerate(reversed(before)) if word in _SENTENCE_ENDS]
+    breaks = [at for at, word in enumerate(reversed(before)) if ends_sentence(word)]
     first -= breaks[0] if breaks else len(before) if first <= _LEAD else _LEAD // 4
-    stop = min(end, start + first + size // 2)
+    stop = min(end, start + first + _CHARACTERS // 2)
     tokens, spaces = shard.words(start + first, stop)
     text = "".join(token + " " * space for token, space in zip(tokens, spaces, strict=True))
     text = " ".join(text.split())
-    if len(text) > size or stop < end:
-        cut = text.rfind(" ", size - 40, size)
-        text = text[: cut if cut > 0 else size] + "\xa0…"
+    if len(text) > _CHARACTERS or stop < end:
+        cut = text.rfind(" ", _CHARACTERS - 40, _CHARACTERS)
+        text = text[: cut if cut > 0 else _CHARACTERS] + "\xa0…"
     return "… " * (first > 0) + text
 
 

@@ -5,7 +5,6 @@ import random
 import re
 from urllib.parse import quote, urlencode
 
-import pytest
 from playwright.sync_api import expect
 from report_texts import CODES, LABELS, MARKUP, corpus, visit
 
@@ -37,7 +36,8 @@ def test_each_theme_topic_and_code_counts_its_documents_as_the_results_do(page, 
         "codes/debts": lambda row: "Debts" in row["code_names"],
     }.items():
         visit(page, f"{address}?unit=decade")
-        expect(page.locator(".answer b")).to_have_text(share_of(results, has))
+        total = [] if "topics" in address else [share_of(results, has)]
+        expect(page.locator(".answer b")).to_have_text(total)
         for part, groups in {
             "#by-stars": [[row for row in results if row["stars"] == one] for one in LABELS],
             "#over-time": [[row for row in results if row["date"][2] == one] for one in "6789"],
@@ -309,11 +309,10 @@ def agrees(pending, applied):
     return QUALITY.sub("", pending) == plain
 
 
-@pytest.mark.parametrize("seed", range(2))
 def test_the_page_after_edits_shows_what_the_model_does_once_they_are_applied(
-    page, copied, tmp_path, seed
+    page, copied, tmp_path, request
 ):
-    rng, made = random.Random(seed), set()
+    rng, made = random.Random(request.node.name), set()  # Each engine makes other edits.
     places = [*(f"topics/{n}" for n in range(6)), *(f"themes/{n}" for n in range(5))]
 
     def figures():

@@ -64,17 +64,18 @@ function makeUp(kind, item) {
 
 /** How many of the chosen documents have the item; or of all, if none are chosen. */
 function answers(kind, item, choices) {
-  const sentences = ["label", choices.unit].map((by) => {
-    const { lead } = compareItem(kind, item, by) ?? {};
-    const places = choices.any ? choices.places(by) : [...(lead?.values.keys() ?? [])];
+  const sentence = (figure, which, rest) =>
+    html`<p class="answer"><b>${figure}</b> documents ${which} ${COUNTED[kind]}.</p>${rest}`;
+  const all = `${whole(item.share * item.base)} of ${whole(item.base)}`;
+  if (!choices.any) return item.base > 0 && sentence(all);
+  return ["label", choices.unit].map((by) => {
+    const [{ lead } = {}, places] = [compareItem(kind, item, by), choices.places(by)];
     if (!lead?.counts || !places.length) return null;
     const whose = by === "label" ? `with ${labels.name}` : `of the ${by}`;
-    const all = sum(lead.documents) === content.documents;
-    const which = choices.any ? `${whose} ${groupNames(by, places)}` : !all && "that are compared";
-    return html`<p class="answer">
-      <b>${counted(lead, places)}</b> documents ${which} ${COUNTED[kind]}.</p>`;
+    const blank = sum(places.map((at) => content.columns[by].blank[at]));
+    const rest = blank > 0 && note(`That leaves out ${whole(blank)} with no known word.`);
+    return sentence(counted(lead, places), `${whose} ${groupNames(by, places)}`, rest);
   });
-  return choices.any ? sentences : sentences.find(Boolean);
 }
 
 function itemPage(kind, item, items, choices) {

@@ -124,7 +124,8 @@ async function route() {
     const top = target ? target.getBoundingClientRect().top : 0;
     if (top < 0 || top > innerHeight / 3) target.scrollIntoView();
   }
-  if (before.entry && !tabs.includes(document.activeElement)) refocus(returned ?? left);
+  if (before.entry && !tabs.includes(document.activeElement))
+    refocus(returned ?? (name === before.name ? left : {}));
   main.ariaBusy = false;
 }
 

@@ -38,8 +38,11 @@ const opening = (text, size) =>
 
 /** A quotation, with its `span` or else the matches of a pattern marked. It starts out short. */
 export function quote({ text, span, source }, pattern) {
+  const first = pattern ? text.search(pattern) : 0;
   const cut = (whole) => {
-    if (!span) return (whole ? text : opening(text, OPENING)).split(pattern);
+    const lead =
+      first > OPENING - REACH ? ending(text.slice(0, first), REACH) + text.slice(first) : text;
+    if (!span) return (whole ? text : opening(lead, OPENING)).split(pattern);
     const [before, after] = [text.slice(0, span[0]), text.slice(span[1])];
     const reach = whole ? Infinity : REACH;
     return [ending(before, reach), text.slice(...span), opening(after, reach)];

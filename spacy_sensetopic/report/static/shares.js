@@ -28,10 +28,10 @@ function pooled({ documents, items }, numbers, changed) {
   };
 }
 
-/** An item's one series by a column, with `values` and `counts` for its groups; or null. */
+/** An item's one series by a column, with `values` and `counts` for its groups, if any. */
 export function compareItem(kind, item, by) {
   const found = details.shares[by]?.[kind];
-  if (!found) return null;
+  if (!found) return;
   const ids = item.parts.map(({ id }) => id);
   const lead = pooled(found, ids, ids.length > 1 || item.parts[0].hidden !== item.hidden);
   lead.colour = item.colour;
@@ -99,7 +99,7 @@ function outstanding({ values, documents }, by) {
   return best;
 }
 
-export const qValue = ({ q }) => (q == null ? "–" : q < 0.001 ? "< 0.001" : q.toFixed(3));
+export const qValue = ({ q }) => (q == null ? "–" : q < 0.001 ? "<\u00a00.001" : q.toFixed(3));
 
 /** The label or the run of periods that stands out, in a sentence. */
 export function finding({ series, lead }, by) {
