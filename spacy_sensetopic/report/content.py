@@ -133,12 +133,13 @@ def _themes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
 
 def _codes(fit: Fit, quotes: Quotations) -> list[dict[str, Any]]:
     codes, sample = fit.codebook.codes if fit.codebook else [], fit.summary.sample
-    known, base = fit.summary.code_shares is not None, fit.summary.documents
-    sizes = numbers(sample.weights @ sample.codes / base) if known else [0] * len(codes)
+    coded = sample.codes.shape[1] == len(codes)
+    weights = sample.weights * (sample.codes >= 0).all(axis=1) * coded
+    sizes = numbers(weights @ sample.codes / weights.sum()) if weights.any() else [0] * len(codes)
     fitted = [{"size": size, "quotes": quotes.of("code", at)} for at, size in enumerate(sizes)]
     items = _items(Overlay("code", range(len(codes))), [code.name for code in codes], fitted)
     for item, code in zip(items, codes, strict=True):
-        item |= {"words": code.keywords, "quality": code.f1, "base": base * known}
+        item |= {"words": code.keywords, "quality": code.f1, "base": float(weights.sum())}
     return items
 
 
