@@ -29,10 +29,8 @@ from gensim_ext.hct.backends.base import Backend, Sampler
 from gensim_ext.hct.backends.cuda.device import GPU, current_device
 from gensim_ext.hct.backends.cuda.opening import make_backend
 from gensim_ext.hct.backends.cuda.selfcheck import find_fault
-from gensim_ext.hct.equations import global_vector
-from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import word_log_likelihood
-from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
+from gensim_ext.hct.rule import CONTEXTS, Rule
 from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
 from gensim_ext.hct.start import first_counts
 
@@ -51,8 +49,8 @@ FILLERS = 200
 TIMED_SWEEPS = 3
 TOLERANCE = 0.03
 """The share by which two chains' log-likelihoods, or two trainings' losses, may differ."""
-LEAST_TOKENS = 1250
-"""On fewer, two seeds of one sampler differ by more than that."""
+LEAST_TOKENS = 3500
+"""On so many, two seeds' likelihoods differ by 1% (one SD), and on fewer by more."""
 
 
 def generate(tokens: int, words: int, spread: float) -> EncodedCorpus:
@@ -141,8 +139,8 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
         backend = make_backend(gpu)
         for window in (1, 40):
             fault = find_fault(backend, topics, (*EDGE_LENGTHS, min(small, 3000)), window)
-            yield f"{gpu.name}, K = {topics}, window {window}: one step and inference", fault
-    topics, words, small = options.topics[0], min(options.words, 5000), max(small, LEAST_TOKENS)
+            yield f"{gpu.name}, K = {topics}, window {window}: one step", fault
+    topics, words = options.topics[0], min(options.words, 5000)
     corpus, gpu = generate(small, words, options.spread), GPU(current_device(), topics)
     for context in CONTEXTS:
         chain = Chain(corpus, (words, topics), context)
@@ -153,10 +151,10 @@ def kernels(options: argparse.Namespace) -> Iterator[Check]:
                 chain.run(make_backend(gpu, memory), options.sweeps) != counts
             )
             yield f"{context}: {name} is identical", f"{changed} counts differ" if changed else None
-        scores = [
-            word_log_likelihood(table, chain.rule.eta) / small
-            for table in (counts, chain.run(CPU, options.sweeps))
-        ]
+        large = generate(max(small, LEAST_TOKENS), words, options.spread)
+        chain = Chain(large, (words, topics), context)
+        tables = (chain.run(backend, options.sweeps) for backend in (make_backend(gpu), CPU))
+        scores = [word_log_likelihood(table, chain.rule.eta) for table in tables]
         yield f"{context}: the log-likelihood is the CPU's", differ(*scores)
 
 
@@ -173,21 +171,6 @@ def hct(options: argparse.Namespace) -> Iterator[Check]:
         yield f"K = {topics}: every token is counted once", None if intact else "the sums are wrong"
         speeds = [chain.speed(each, options.sweeps) for each in (backend, CPU)]
         compare(f"HCT sampling, K = {topics}", *speeds)
-
-        sample = next(corpus.batches(max(1, options.tokens // max(topics, 16))))
-        counts = counts.astype(np.float32)
-        vectors, weights = global_vector(counts, chain.rule.eta), np.ones(len(counts), np.float32)
-        tables, runs = Tables(chain.rule, counts, chain.alpha, vectors, weights), []
-        for each in (backend, CPU):
-            work = partial(analyze, sample, tables, each, resolve_workers(None), True)
-            work()
-            runs.append(timed(work))
-        yield (
-            f"K = {topics}: inference is the CPU's",
-            mismatch(*(found.results for _, found in runs)),
-        )
-        speeds = [len(sample.tokens) / seconds for seconds, _ in runs]
-        compare(f"HCT sense vectors with their transfer, K = {topics}", *speeds)
 
 
 def mismatch(found: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> str | None:
@@ -226,7 +209,7 @@ def jtw(options: argparse.Namespace) -> Iterator[Check]:
     for device in (options.torch_device, "cpu"):
         make(next(text.batches(1 << 14)), device=device, max_steps=2)  # Compiles, and starts torch.
         runs.append(timed(partial(make, text, device=device)))
-    trained, name = runs[0][1], f"JTW with torch on {options.torch_device}"
+    trained, name = runs[0][1], f"JTW on {options.torch_device}"
     yield f"{name}: the loss is the CPU's", differ(*(m.history[-1]["loss"] for _, m in runs))
     compare(f"{name}, whole fit", *(size / seconds for seconds, _ in runs))
 

@@ -127,7 +127,6 @@ class AssignableSettings(FittedHCT):
             name, value = "_plan", replace(self._plan, **{name: value})
         elif name in _RESOURCES:
             name, value = "_resources", replace(self._resources, **{name: value})
-            vars(self).pop("_backend", None)
         elif name == "id2word" and not isinstance(value, Dictionary):
             value = make_dictionary(words_of(value))
         elif name == "seed_words" and self._fitted is None:

@@ -11,11 +11,7 @@ from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
-from ..runtime.devices import gpu_optional, usable_device
-from ..runtime.lazy import cached
-from . import inference
-from .backends import select_backend
-from .backends.base import Analysis, Backend
+from .analysis import Analysis, analyze
 from .settings import Resources
 from .topics import HCTTopics
 
@@ -28,18 +24,6 @@ class FittedHCT(HCTTopics):
 
     id2word: Dictionary
     _resources: Resources
-
-    @cached
-    def _backend(self) -> Backend:
-        device = self._resources.device
-        if self._resources.distributed:
-            device = gpu_optional(device)  # The actors have GPUs, but this process may have none.
-        return select_backend(device, self.num_topics)
-
-    @property
-    def on_gpu(self) -> bool:
-        """Whether inference runs on a GPU in this process."""
-        return usable_device(self._backend.name) != "cpu"
 
     @property
     def words(self) -> list[str]:
@@ -62,9 +46,7 @@ class FittedHCT(HCTTopics):
 
     def analyze(self, corpus: Any, *, workers: int | None = 1, per_token: bool = True) -> Analysis:
         """Return every result of inference at once. No document's depends on another."""
-        return inference.analyze(
-            self.encode(corpus), self._tables, self._backend, resolve_workers(workers), per_token
-        )
+        return analyze(self.encode(corpus), self._tables, resolve_workers(workers), per_token)
 
     def global_vector(self, word: str | int) -> np.ndarray:
         """Return one word's distribution over topics, (topics,) (Definition 3)."""
@@ -114,5 +96,5 @@ class FittedHCT(HCTTopics):
         encoded, workers = self.encode(corpus), resolve_workers(self._resources.workers)
         with progress(total=len(encoded), description="Inference", unit="doc") as bar:
             for batch in encoded.batches(_BATCH_TOKENS) if len(encoded) else [encoded]:
-                yield inference.analyze(batch, self._tables, self._backend, workers, False, senses)
+                yield analyze(batch, self._tables, workers, False, senses)
                 bar.update(len(batch))

@@ -13,8 +13,8 @@ from gensim.models.basemodel import BaseTopicModel
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.shapes import is_document, is_table, refuse_texts
 from . import ldavis
+from .analysis import Analysis
 from .arguments import AssignableSettings
-from .backends.base import Analysis
 from .comparison import diff_topics
 from .heldout import completion_likelihood
 from .ranking import rank_by_coherence

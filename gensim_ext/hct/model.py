@@ -16,6 +16,7 @@ from ..runtime.devices import device_kind
 from ..runtime.sharing import refuse_if_shared
 from ..storage.bundle import Bundle, StrPath
 from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, sweeps_of
+from .backends import select_backend
 from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods
@@ -57,7 +58,7 @@ class HCTModel(LdaMethods):
         random_state: one seed gives one model on a device, whatever the workers or actors.
             None or a NumPy generator draws the seed.
         workers: threads in a process; None is every core.
-        device: "auto", "cpu", "cuda", or a numbered GPU such as "cuda:1".
+        device: where it trains: "auto", "cpu", "cuda", or a numbered GPU such as "cuda:1".
         distributed, actors: sample on this many Ray processes.
         checkpoint: a folder. The same call resumes from it after an interruption.
         callbacks: Gensim metrics, computed every ten sweeps into `metrics`.
@@ -128,7 +129,7 @@ class HCTModel(LdaMethods):
         if distributed:
             self._resources.cluster.plan()  # Too small a cluster is reported at once.
         elif device_kind(device) == "cuda":
-            _ = self._backend  # A missing GPU is reported before the corpus is read.
+            select_backend(device, self.num_topics)  # So is a missing GPU.
         self.callbacks = list(callbacks or [])
         self.id2word = Dictionary() if id2word is None else make_dictionary(words_of(id2word))
         self.trace: list[tuple[int, float]] = []
@@ -148,14 +149,9 @@ class HCTModel(LdaMethods):
         size = f"num_terms={len(self.id2word)}, num_topics={self.num_topics}"
         return f"HCTModel<{size}, context={self.context}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another process chooses its own back end."""
-        return {name: value for name, value in vars(self).items() if name != "_backend"}
-
     def configure(self, **resources: Any) -> Self:
         """Set `workers`, `device`, `distributed`, `actors` or `checkpoint`, which are not saved."""
         self._resources = replace(self._resources, **resources)
-        self.__dict__.pop("_backend", None)
         return self
 
     def update(

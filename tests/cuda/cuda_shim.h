@@ -197,12 +197,7 @@ static inline int min(int a, int b) { return a < b ? a : b; }
 static inline int max(int a, int b) { return a > b ? a : b; }
 static inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 static inline int __ffs(int bits) { return __builtin_ffs(bits); }
-static inline float __fdividef(float a, float b) { return a / b; }
 
 // One lane runs at a time, so plain updates are atomic.
 template <typename T>
 static T atomicAdd(T* cell, T amount) { return std::exchange(*cell, *cell + amount); }
-static int atomicMin(int* cell, int value) { return std::exchange(*cell, min(*cell, value)); }
-static int atomicCAS(int* cell, int expected, int value) {
-    return std::exchange(*cell, *cell == expected ? value : *cell);
-}

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import hct_reference as reference
 import numpy as np
 import pytest
 from cuda_cases import (
     SELF_COUNTED,
-    WORDS,
     backend_for,
     copy_of,
     count,
@@ -17,13 +15,10 @@ from cuda_cases import (
 )
 from cuda_standin import CUDARuntimeError
 
-from gensim_ext import EncodedCorpus
-from gensim_ext.hct.backends import CPU
 from gensim_ext.hct.backends.cuda.device import GPU
 from gensim_ext.hct.backends.cuda.selfcheck import find_fault
 from gensim_ext.hct.equations import conditional
-from gensim_ext.hct.inference import analyze
-from gensim_ext.hct.rule import CONTEXTS, Tables
+from gensim_ext.hct.rule import CONTEXTS
 from gensim_ext.hct.schedule import sweep_key
 from gensim_ext.runtime.primitives import uniform
 
@@ -136,58 +131,3 @@ def test_a_table_may_have_more_cells_than_32_bits_can_index(cupy):
         rule = vars(make_rule("hybrid"))
         gpu.launch(kernel, 1, rows=2, key=1, num_topics=1024, ordered=True, **rule, **arrays)
     assert counts.values[word, [3, 1000]].tolist() == [0, 10**6 + 1]
-
-
-def make_tables(rule, num_topics):
-    random = np.random.default_rng(2)
-    counts = random.gamma(0.3, 30, (WORDS, num_topics)).astype(np.float32)
-    vectors = random.dirichlet(np.ones(num_topics), WORDS).astype(np.float32)
-    weights = random.uniform(0.1, 2, WORDS).astype(np.float32)
-    return Tables(rule, counts, random.uniform(0.05, 1, num_topics), vectors, weights)
-
-
-def encode(lists, ordered=True):
-    tokens = np.array([word for words in lists for word in words], np.int32)
-    return EncodedCorpus(tokens, np.cumsum([0, *map(len, lists)]), ordered)
-
-
-TEXTS = [[], [4], [-1, -1], [-1, 2, -1], np.random.default_rng(0).integers(-1, WORDS, 70).tolist()]
-
-
-@pytest.mark.parametrize("ordered", [True, False])
-@pytest.mark.parametrize("context", CONTEXTS)
-@pytest.mark.parametrize("num_topics", [1, 7, 100, 1000])
-def test_inference_follows_the_definitions(cupy, num_topics, context, ordered):
-    tables = make_tables(make_rule(context), num_topics)
-    batch = analyze(encode(TEXTS, ordered), tables, backend_for(num_topics), 1, True)
-    for number, ids in enumerate(TEXTS):
-        rows = slice(*batch.offsets[number : number + 2])
-        found = [a[rows] for a in batch.results[:3]] + [a[number] for a in batch.results[4:]]
-        for ours, theirs in zip(found, reference.analyze(tables, ids, ordered), strict=True):
-            np.testing.assert_allclose(ours.ravel(), theirs.ravel(), rtol=1e-4, atol=1e-8)
-
-
-def test_inference_does_not_depend_on_the_batch_or_the_device_size(cupy):
-    tables, backend = make_tables(make_rule("hybrid"), 7), backend_for(7)
-    whole = analyze(encode(TEXTS * 4), tables, backend, 1, True).results
-    cupy.seed, cupy.memory, cupy.launches = 1, cupy.used + 14_000, []
-    pieces = analyze(encode(TEXTS * 4), tables, backend, 1, True).results
-    assert len(cupy.launches) > 3
-    alone = analyze(encode(TEXTS[-1:]), tables, backend, 1, True).results
-    for ours, piece, single in zip(whole, pieces, alone, strict=True):
-        assert (ours == piece).all()
-        assert (ours[-len(single) :] == single).all()
-    summaries = analyze(encode(TEXTS * 4), tables, backend, 1, False)
-    assert (np.array(summaries.results[4:]) == np.array(whole[4:])).all()
-    theta = analyze(encode(TEXTS * 4), tables, backend, 1, False, senses=False)
-    assert (theta.document_topics == whole[4]).all() and not len(theta.document_vectors)
-    assert analyze(encode([]), tables, backend, 1, True).document_topics.shape == (0, 7)
-
-
-@pytest.mark.parametrize(("context", "eta"), [("hybrid", 1e-6), ("paper", 1e3)])
-def test_window_sums_do_not_drift_over_a_long_document(cupy, context, eta):
-    tables = make_tables(make_rule(context, eta=eta), 7)
-    corpus = encode([np.random.default_rng(0).integers(-1, WORDS, 6000)])
-    found, wanted = (analyze(corpus, tables, b, 1, True).results for b in (backend_for(7), CPU))
-    for ours, theirs in zip(found, wanted, strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-6)

@@ -1,12 +1,10 @@
 """`HCTModel` on the CUDA back end, and the choice of a back end."""
 
 import logging
-import os
 import pickle
 import sys
 
 import hct_reference as reference
-import numpy as np
 import pytest
 from cuda_cases import SELF_COUNTED, plant
 
@@ -35,24 +33,12 @@ def test_a_whole_run_is_as_good_as_the_cpus(cupy, context):
 def test_a_model_from_the_gpu_loads_without_cupy(cupy, monkeypatch, tmp_path):
     model = fit("cuda", 3)
     vectors = model.document_vectors(TEXTS)
-    assert cupy.launches[-1][0] == "analyze_documents"
     model.save(tmp_path / "model")
     pickled = pickle.dumps(model.configure(device="auto"))
     monkeypatch.setitem(sys.modules, "cupy", None)
     for loaded in (HCTModel.load(tmp_path / "model"), pickle.loads(pickled)):
         assert (loaded.get_topics() == model.get_topics()).all()
-        np.testing.assert_allclose(loaded.document_vectors(TEXTS), vectors, rtol=1e-4)
-
-
-def test_tables_are_uploaded_once_and_freed_with_their_model(cupy, tmp_path):
-    fit("cpu", 3).save(tmp_path)
-    model = HCTModel.load(tmp_path, mmap="r", device="cuda")
-    model.sense_vectors(["bank"])
-    cupy.copies.clear()
-    model.sense_vectors(["bank"])
-    assert max(cupy.copies) < model.word_topic_counts.nbytes < cupy.used
-    del model
-    assert cupy.used == 0
+        assert (loaded.document_vectors(TEXTS) == vectors).all()
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_path):
@@ -70,36 +56,24 @@ def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_pat
     assert (resumed.global_vectors == whole.global_vectors).all()
 
 
-def test_a_model_keeps_to_the_device_that_was_current(cupy):
+def test_a_model_trains_on_the_device_that_is_current(cupy):
     cupy.devices, cupy.current = 2, 1
-    model = fit("cuda", 1)
-    cupy.current = 0  # As in another thread.
-    model.sense_vectors(["bank"])
+    fit("cuda", 1)
     assert {device for _, device in cupy.launches} == {1}
-    assert cupy.current == 0
 
 
 def test_a_numbered_gpu_is_used_whichever_is_current(cupy):
     cupy.devices = 2
-    fit("cuda:1", 1).sense_vectors(["bank"])
+    fit("cuda:1", 1)
+    assert cupy.current == 0
     assert {device for _, device in cupy.launches} == {1}
-
-
-def test_a_forked_child_infers_on_the_cpu(cupy, monkeypatch):
-    model = fit("cuda", 1)
-    vectors = model.sense_vectors(TEXTS[0])
-    assert model.on_gpu
-    cupy.launches.clear()
-    monkeypatch.setattr(os, "getpid", lambda parent=os.getpid(): parent + 1)  # noqa: B008
-    np.testing.assert_allclose(model.sense_vectors(TEXTS[0]), vectors, rtol=1e-4)
-    assert not cupy.launches and not model.on_gpu
 
 
 def test_auto_checks_the_gpu_once_and_logs_its_choice(cupy, caplog):
     with caplog.at_level(logging.INFO):
         assert select_backend("auto", 7).name == "cuda"
     assert "HCT runs on the GPU (host shim)" in caplog.text
-    assert {"sample_hybrid", "sample_paper", "analyze_documents"} <= dict(cupy.launches).keys()
+    assert {"sample_hybrid", "sample_paper"} <= dict(cupy.launches).keys()
     cupy.launches.clear()
     assert select_backend("cuda", 7).name == "cuda"
     assert select_backend("cpu", 7) is CPU
@@ -141,7 +115,6 @@ def refuse_to_compile(_):
         (plant(*SELF_COUNTED), "fail their self-check.*drew topic"),
         (plant("in_local / (in_global + in_local)", "in_global"), "'paper'.*has the weight"),
         (plant("moves[3 * i + 1], -1)", "moves[3 * i + 1], 0)"), "counts do not match"),
-        (plant("repeats[first[seen++]]", "(++seen, 1)"), "inference gives other bag_weights"),
         (refuse_to_compile, "Failed to find CUDA headers.*ctk"),
     ],
 )

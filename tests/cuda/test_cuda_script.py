@@ -49,9 +49,9 @@ def test_it_runs_from_a_checkout_with_few_packages(cupy, tmp_path):
     assert "skip  fit: it needs gensim." in without_gensim
     assert "skip  jtw: it needs gensim and sklearn." in without_gensim
     assert "HCT sampling, K = 7: GPU" in without_gensim
-    assert without_gensim.endswith("All 13 checks passed.\n")
+    assert without_gensim.endswith("All 12 checks passed.\n")
     assert "HCTModel, whole fit: GPU" in with_gensim
-    assert "JTW with torch on cpu, encoding: GPU" in with_gensim
+    assert "JTW on cpu, encoding: GPU" in with_gensim
     assert with_gensim.endswith("All 3 checks passed.\n")
 
 

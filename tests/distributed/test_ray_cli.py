@@ -19,7 +19,7 @@ from spacy_sensetopic.cli import main, results
 from spacy_sensetopic.themes.space import SentenceEncoder
 
 pytest.importorskip("ray")
-from spacy_sensetopic.cli import ray_data, ray_encoders
+from spacy_sensetopic.cli import ray_annotation, ray_encoders
 
 QUICK = ["--workers", "1", "--set", "vector_size=8", "--set", "jtw.max_steps=4"]
 QUICK += ["--set", "jtw.batch_size=128", "--set", "hct.iterations=2"]
@@ -76,7 +76,7 @@ def test_training_gives_the_local_topics_and_a_pipeline_that_needs_no_ray(projec
 
 def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monkeypatch):
     folder, variables = project
-    write_rows, killed = ray_data.write_rows, []
+    write_rows, killed = ray_annotation.write_rows, []
 
     def kill_after_the_first(batches):
         for batch in batches:
@@ -90,9 +90,11 @@ def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monke
 
     monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 3)
     monkeypatch.setattr(
-        ray_data, "write_rows", lambda rows, *rest: write_rows(kill_after_the_first(rows), *rest)
+        ray_annotation,
+        "write_rows",
+        lambda rows, *rest: write_rows(kill_after_the_first(rows), *rest),
     )
-    with ray_data.ClusterRequest(actors=3, workers=1).reserve():  # One CPU of four is enough.
+    with ray_annotation.ClusterRequest(actors=3, workers=1).reserve():  # One CPU of four is enough.
         run_project(folder, "annotate", **variables, annotations=str(folder / "ray.jsonl"))
     local = variables | {"ray": "", "annotations": str(folder / "local.jsonl")}
     run_project(folder, "annotate", **local)

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from gensim_ext import EncodedCorpus
+from gensim_ext.hct.analysis import analyze
 from gensim_ext.hct.backends import CPU
 from gensim_ext.hct.backends.cpu import sampler as cpu_sampler
 from gensim_ext.hct.equations import conditional
-from gensim_ext.hct.inference import analyze
 from gensim_ext.hct.likelihood import TopicUsage, word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule, Tables
 from gensim_ext.hct.schedule import Shard, sweep_key
@@ -150,13 +150,13 @@ def test_inference_follows_the_definitions_in_any_batch(lists, context, window, 
     vectors = reference.unit(random.gamma(0.3, 1, (8, 19)) + 1e-4).astype(np.float32)
     alpha = random.uniform(0.05, 1, 19)
     tables = Tables(make_rule(context, window), counts, alpha, vectors, weights)
-    batch = analyze(encode(lists, ordered), tables, CPU, 1, True)
-    theta = analyze(encode(lists, ordered), tables, CPU, 1, False, senses=False).document_topics
+    batch = analyze(encode(lists, ordered), tables, 1, True)
+    theta = analyze(encode(lists, ordered), tables, 1, False, senses=False).document_topics
     assert (theta == batch.document_topics).all()
     for number, ids in enumerate(lists):
         rows = slice(*batch.offsets[number : number + 2])
         found = [a[rows] for a in batch.results[:3]] + [a[number] for a in batch.results[4:]]
-        alone = analyze(encode([ids], ordered), tables, CPU, 1, True).results
+        alone = analyze(encode([ids], ordered), tables, 1, True).results
         wanted = reference.analyze(tables, ids, ordered)
         for ours, single, theirs in zip(found, alone[:3] + alone[4:], wanted, strict=True):
             assert (ours.ravel() == single.ravel()).all()

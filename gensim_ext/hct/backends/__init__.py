@@ -5,12 +5,11 @@ from importlib.util import find_spec
 
 from ...runtime.devices import NoGPU, choose_gpu
 from .base import Backend
-from .cpu.analyzer import analyze
 from .cpu.sampler import CPUSampler
 
-CPU = Backend("cpu", CPUSampler, analyze)
+CPU = Backend("cpu", CPUSampler)
 MAX_CUDA_TOPICS = 1024
-"""A lane keeps 32 topics in registers, and inference then takes 40 of a block's 48 KiB."""
+"""A lane keeps 32 topics in registers."""
 
 
 def select_backend(device: str, num_topics: int) -> Backend:

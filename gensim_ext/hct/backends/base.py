@@ -2,43 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...corpus.encoded import EncodedCorpus
-from ..rule import Rule, Tables
+from ..rule import Rule
 from ..schedule import Shard
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """The results of inference, as float32 arrays with a row for every input token or document.
-
-    Attributes:
-        offsets: int64 (documents + 1,). Document d has the token rows `offsets[d]:offsets[d + 1]`.
-        sense_vectors: (tokens, topics), Definition 5. An unknown token has its local vector.
-        sense_weights: (tokens,), μ as its expectation over the token's topics; 1 if unknown.
-        token_topics: (tokens, topics), the token's posterior, or if unknown its window's mean.
-        bag_weights: (tokens,), the token's weight in a Bag of Senses; 0 if unknown.
-        document_topics: (documents, topics), θ.
-        document_vectors: (documents, topics), the Bag of Senses.
-    """
-
-    offsets: np.ndarray
-    sense_vectors: np.ndarray
-    sense_weights: np.ndarray
-    token_topics: np.ndarray
-    bag_weights: np.ndarray
-    document_topics: np.ndarray
-    document_vectors: np.ndarray
-
-    @property
-    def results(self) -> tuple[np.ndarray, ...]:
-        """The arrays that a back end fills, in the order above."""
-        per_token = (self.sense_vectors, self.sense_weights, self.token_topics, self.bag_weights)
-        return (*per_token, self.document_topics, self.document_vectors)
 
 
 class Sampler(ABC):
@@ -96,8 +65,7 @@ class Sampler(ABC):
 
 
 class Backend(NamedTuple):
-    """A device's two jobs. `analyze` skips the results that have no rows."""
+    """A device's way to sample."""
 
     name: str
     sampler: Callable[[Shard, np.ndarray, Rule, int, int], Sampler]
-    analyze: Callable[[EncodedCorpus, Tables, Analysis, int], None]

@@ -73,9 +73,9 @@ class GPU:
             array.set(host)
         return array
 
-    def download(self, array: DeviceArray, out: np.ndarray | None = None) -> np.ndarray:
-        """Wait for the queued work, and return `array` on the host, in `out` if given."""
-        host = np.empty(array.shape, array.dtype) if out is None else out
+    def download(self, array: DeviceArray) -> np.ndarray:
+        """Wait for the queued work, and return `array` on the host."""
+        host = np.empty(array.shape, array.dtype)
         if host.size:
             array.get(out=host)
         return host

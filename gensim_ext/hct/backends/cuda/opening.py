@@ -4,7 +4,6 @@ from functools import cache, partial
 
 from ....runtime.devices import GPUFailure, NoGPU
 from ..base import Backend
-from .analyzer import CUDAAnalyzer
 from .device import GPU, current_device
 from .sampler import CUDASampler
 from .selfcheck import find_fault
@@ -12,7 +11,7 @@ from .selfcheck import find_fault
 
 def make_backend(gpu: GPU, memory: int | None = None) -> Backend:
     """Return an unchecked back end, whose samplers keep at most `memory` bytes of corpus."""
-    return Backend("cuda", partial(CUDASampler, gpu=gpu, memory=memory), CUDAAnalyzer(gpu))
+    return Backend("cuda", partial(CUDASampler, gpu=gpu, memory=memory))
 
 
 def open_backend(num_topics: int, number: int | None) -> tuple[Backend, str]:

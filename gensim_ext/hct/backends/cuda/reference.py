@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ....runtime.primitives import uniform
 from ...equations import conditional
 from ...rule import Rule
 from ...schedule import Shard
@@ -9,14 +10,6 @@ from .source import LANES
 
 _ROUNDING = 1e-5
 """How far float32 may move a cumulative probability."""
-
-
-def uniform(key: np.uint64, tokens: np.ndarray) -> np.ndarray:
-    """Return the kernels' random numbers for the tokens at these positions in the corpus."""
-    bits = key + tokens.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(40)) / 2.0**24
 
 
 def is_drawn(probabilities: np.ndarray, number: float, topic: int) -> bool:
@@ -37,7 +30,6 @@ def first_error(
     rounding cannot spoil the rest of its document.
     """
     corpus = before.corpus
-    numbers = uniform(key, before.first_token + np.arange(len(corpus.tokens)))
     for document, words in enumerate(corpus):
         start = int(corpus.offsets[document])
         topics = before.assignments[start : start + len(words)].astype(np.int64)
@@ -47,7 +39,7 @@ def first_error(
                 rule, alpha, counts, (words, topics), i, mu, corpus.ordered
             )
             topics[i] = drawn = int(after.assignments[token])
-            if not is_drawn(probabilities, numbers[token], drawn):
+            if not is_drawn(probabilities, uniform(key, before.first_token + token), drawn):
                 return f"token {token} drew topic {drawn}, which its random number does not select"
             if rule.context == "paper" and not abs(after.weights[token] - mus[drawn]) < 1e-4:
                 return f"token {token} has the weight {after.weights[token]}, not {mus[drawn]}"

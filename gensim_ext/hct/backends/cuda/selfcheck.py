@@ -8,11 +8,9 @@ from itertools import product
 import numpy as np
 
 from ....corpus.encoded import EncodedCorpus
-from ...inference import analyze
-from ...rule import CONTEXTS, Rule, Tables
+from ...rule import CONTEXTS, Rule
 from ...schedule import Shard, sweep_key
 from ..base import Backend
-from ..cpu.analyzer import analyze as analyze_on_cpu
 from .reference import first_error
 
 _LENGTHS = (70, 0, 1, 9)
@@ -31,9 +29,6 @@ def find_fault(
     shape = (_WORDS, num_topics)
     counts = random.poisson(random.gamma(0.2, 20 / np.sqrt(num_topics), shape)).astype(np.int32)
     alpha = random.uniform(1, 10, num_topics) / num_topics
-    vectors = random.dirichlet(np.ones(num_topics), _WORDS).astype(np.float32)
-    word_weights = random.uniform(0.1, 2, _WORDS).astype(np.float32)
-    with_unknown = np.where(random.random(len(tokens)) < 0.2, np.int32(-1), tokens)
     for context, ordered in product(CONTEXTS, (True, False)):
         strength = 2.5 if context == "hybrid" else 0.0
         rule = Rule(
@@ -43,11 +38,7 @@ def find_fault(
         weights = random.random(len(tokens) if context == "paper" else 0, np.float32)
         # The shard starts past 2**32 tokens, where 32-bit positions would go wrong.
         shard = Shard(EncodedCorpus(tokens, offsets, ordered), topics, weights, 0, 5 << 31)
-        tables = Tables(rule, counts.astype(np.float32), alpha, vectors, word_weights)
-        fault = _step_fault(backend, shard, counts, alpha, rule) or _inference_fault(
-            backend, EncodedCorpus(with_unknown, offsets, ordered), tables
-        )
-        if fault:
+        if fault := _step_fault(backend, shard, counts, alpha, rule):
             return f"with context={context!r} on {'texts' if ordered else 'bags'}, {fault}"
     return None
 
@@ -78,13 +69,4 @@ def _step_fault(
     parts = np.split(after.assignments, after.corpus.offsets[1:-1])
     if usage != Counter(pair for part in parts for pair in Counter(part.tolist()).items()):
         return "the documents' topic counts are wrong"
-    return None
-
-
-def _inference_fault(backend: Backend, corpus: EncodedCorpus, tables: Tables) -> str | None:
-    found = analyze(corpus, tables, backend, 1, True)
-    wanted = analyze(corpus, tables, backend._replace(analyze=analyze_on_cpu), 1, True)
-    for name, values in vars(found).items():
-        if not np.allclose(values, getattr(wanted, name), rtol=1e-3, atol=1e-6):
-            return f"inference gives other {name} than on the CPU"
     return None

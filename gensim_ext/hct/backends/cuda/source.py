@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 LANES = 32
-_FILES = ("warp.cu", "sampling.cu", "counts.cu", "inference.cu")
+_FILES = ("warp.cu", "sampling.cu", "counts.cu")
 _TYPES = {
     "u16": np.uint16,
     "int": np.int32,
