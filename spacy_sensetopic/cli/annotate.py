@@ -80,7 +80,7 @@ def annotate(
     use_device("cpu" if on_ray else device)
     nlp, pipe = load_model(folder, component, "cpu" if on_ray else device, text=False)
     if on_ray:
-        from .ray_data import Task, write_on_ray
+        from .ray_annotation import Task, write_on_ray
 
         task = Task(component=pipe.name, kind=kind, text=text, vectors=vectors, device=device)
         write_on_ray(nlp, records, task, actors, output)

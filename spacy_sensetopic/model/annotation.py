@@ -46,7 +46,7 @@ def _token_bytes(model: Fit) -> int:
 
 def batch_tokens(model: Fit) -> int:
     """The tokens at which a batch ends, on the device that `model` runs on."""
-    if model.hct.on_gpu or usable_device(model.jtw.device) != "cpu":
+    if usable_device(model.jtw.device) != "cpu":
         return _GPU_BATCH_BYTES // _token_bytes(model)
     return min(BATCH_TOKENS, _CPU_BATCH_BYTES // _token_bytes(model))
 

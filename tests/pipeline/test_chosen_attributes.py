@@ -130,7 +130,8 @@ def test_only_a_gpu_gets_large_batches(nlp, pipe, monkeypatch, on_gpu):
         return analyze(model, corpus, **options)
 
     monkeypatch.setattr(type(pipe.hct), "analyze", recorded)
-    monkeypatch.setattr(type(pipe.hct), "on_gpu", on_gpu)
+    device = "cuda:0" if on_gpu else "cpu"
+    monkeypatch.setattr("spacy_sensetopic.model.annotation.usable_device", lambda _: device)
     monkeypatch.setattr("spacy_sensetopic.model.annotation.BATCH_TOKENS", 4096)
     tokens = sum(map(len, nlp.pipe([RIVER * 20] * 60)))
     assert tokens > 16_000
