@@ -1,7 +1,7 @@
 """Which topics, themes, codes and word senses differ between groups of documents."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..corpus.metadata import Groups, as_number
 from ..senses import Sense
 from .contrast_groups import divide, read_columns, read_groups
 from .contrast_records import Contrast, NumberedDifference, SenseShares, WordDifference
-from .contrast_statistics import Rows, Shares, combined, compare_shares, find_reach, q_values
+from .contrast_statistics import Rows, Shares, combined, compare_shares, q_values, with_likeness
 from .sample import BLANK, BRIEF, UNKNOWN
 
 MAX_GROUPS = 500  # More is almost surely a column of ids or of measurements.
@@ -28,7 +28,7 @@ class DocumentProfiles:
 
     Attributes:
         names: of the "topics", "themes" and "codes", by number. `hidden` ones are not tested.
-        topics: (n, any), with a column for each of their names.
+        topics: (n, any), with a column for each of their names. `theta` is without the edits.
         main_topics, themes: (n,), each document's number, -1 for none, or UNKNOWN.
         codes: (n, any), 1 where a code applies, 0 where it does not, or UNKNOWN.
         uses: (n, senses), how often a document uses each of `senses`. A word's are adjacent.
@@ -38,6 +38,7 @@ class DocumentProfiles:
     names: Mapping[str, Mapping[int, str]]
     hidden: Mapping[str, Sequence[int]] = field(default_factory=dict)
     topics: np.ndarray
+    theta: np.ndarray
     main_topics: np.ndarray
     themes: np.ndarray
     codes: np.ndarray
@@ -54,12 +55,12 @@ class DocumentProfiles:
     def of_kind(self, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(n, m) shares and whether each counts as a document with the item; and the known rows."""
         if kind == "codes":
-            return self.codes > 0, self.codes > 0, (self.codes >= 0).all(axis=1) & ~self.blank
+            return self.codes > 0, self.codes > 0, (self.codes >= 0).all(axis=1)
         numbers = self.main_topics if kind == "topics" else self.themes
         counted = numbers[:, None] == list(self.names[kind])
         if kind == "topics":  # With no known word, a document's topics are only the prior.
             return self.topics, counted, (numbers != UNKNOWN) & (self.sizes != BLANK)
-        return counted, counted, (numbers != UNKNOWN) & ~self.blank
+        return counted, counted, numbers != UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,22 +160,21 @@ class Comparison:
         self.items: dict[str, Shares] = {}
         self.words: dict[str, Shares] = {}
         self.reach = 0
-        if groups.names:
+        if (~profiles.blank & (groups.codes >= 0)).any():
             with threadpool_limits(1, "blas"):
                 self._compare(profiles, *_distinct_rows(profiles, design))
             self._correct()
 
     def _compare(self, profiles: DocumentProfiles, rows: Rows, pooling: sparse.csr_array) -> None:
+        rows = with_likeness(rows, pooling @ profiles.theta)
+        self.reach = rows.reach
         for kind, names in profiles.names.items():
             values, counted, known = (pooling @ one for one in profiles.of_kind(kind))
             if not names or not (own := np.flatnonzero(known > 0.999)).size:
                 continue
-            shown = ~np.isin(list(names), profiles.hidden.get(kind, ()))
-            self.reach = max(self.reach, find_reach(values[own][:, shown], rows.take(own)))
-            rows = replace(rows, reach=self.reach)
             found = compare_shares(values[own], counted[own], rows.take(own), list(names))
             for array in (found.low, found.high, found.distances, found.p_values):
-                array[..., ~shown] = np.nan
+                array[..., np.isin(found.ids, profiles.hidden.get(kind, ()))] = np.nan
             self.items[kind] = found
         uses, start = (pooling @ profiles.uses).tocsc(), 0
         for word, senses in groupby(profiles.senses, lambda sense: sense.word):
@@ -205,7 +205,7 @@ def _distinct_rows(profiles: DocumentProfiles, design: Design) -> tuple[Rows, sp
     the longer texts are.
     """
     strata, numbers = design.adjustment()
-    kept = np.flatnonzero(design.groups.codes >= 0)
+    kept = np.flatnonzero((design.groups.codes >= 0) & ~profiles.blank)
     texts = np.where(profiles.copies[kept] < 0, -1 - kept, profiles.copies[kept])
     cells = combined(design.units[kept], design.groups.codes[kept], strata[kept], texts)
     long, order = profiles.sizes[kept] > BRIEF, np.argsort(cells, kind="stable")

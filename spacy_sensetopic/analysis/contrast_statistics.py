@@ -3,7 +3,7 @@
 The test's statistic is a weighted sum of what the rows have above what their strata expect. Its
 variance and skewness are those that shuffling the rows within strata would give, times a design
 effect for rows that belong together (Clifford, Richardson and Hémon 1989; for units this is
-Moulton's factor). The constants were set by the simulation in `evaluation/experiments`.
+Moulton's factor). The constants were set by the simulation in the tests.
 """
 
 from dataclasses import dataclass, replace
@@ -30,6 +30,8 @@ _PRIOR_DOCUMENTS = 10
 _SPREAD_DOCUMENTS = 30
 _TINY = 1e-12
 
+Pairs = list[tuple[np.ndarray, np.ndarray]]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rows:
@@ -42,6 +44,7 @@ class Rows:
         weights, copies: (N,). A row stands for their product in documents, of which the copies
             are no further evidence.
         scores: (G, 2), a line and a curve through ordered groups; otherwise (G, 0).
+        likeness: the usual correlation within each kind of `pairs`.
     """
 
     groups: np.ndarray
@@ -53,6 +56,7 @@ class Rows:
     copies: np.ndarray
     scores: np.ndarray
     reach: int = 0
+    likeness: tuple[float, ...] = (0, 0)
 
     def take(self, rows: np.ndarray) -> Self:
         names = ("groups", "units", "numbers", "places", "weights", "copies")
@@ -69,14 +73,16 @@ class Rows:
         both = both - _means(both, self.strata, weights)[self.strata]
         return _residuals(both[:, : values.shape[1]], both[:, values.shape[1] :], weights)
 
-    def pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def pairs(self) -> Pairs:
         """Kinds of pairs of rows that belong together: row i with those from starts[i] to ends[i].
 
         They are a unit's rows in one group and in two, and neighbours at doubling distances.
         """
         apart = self.places.max() + (self.units + 1) * (self.reach + 1)
         line = np.where(self.units < 0, self.places, apart)
-        keys = [line * len(self.scores) + self.groups, line] * int(self.units.max() >= 0)
+        if not self.reach and self.units.max() < 0:
+            return []
+        keys = line * len(self.scores) + self.groups, line
         ends = [np.arange(1, len(line) + 1), *(key.searchsorted(key, "right") for key in keys)]
         for band in range((2 * self.reach - 1).bit_length() if self.reach else 0):
             ends.append(line.searchsorted(line + min(2**band, self.reach), "right"))
@@ -123,11 +129,10 @@ def compare_shares(
     mixed = (np.count_nonzero(_totals(members, rows.strata), axis=1) > 1)[rows.strata]
     if mixed.any() and not mixed.all():
         values, rows, weights = values[mixed], rows.take(mixed), weights[mixed]
-    mix, errors = _standardised(values, rows, weights)
-    means, overall = (mix.T @ values).clip(0, 1), np.average(values, 0, weights)
-    evidence = _Evidence(values, errors, rows)
+    evidence = _Evidence(values, rows, weights)
+    mix, means, overall = evidence.mix, evidence.means, np.average(values, 0, weights)
     p_values, trends = evidence.test()
-    low, high = evidence.intervals(mix, means)
+    low, high = evidence.intervals()
 
     sizes = (weights @ rows.members)[:, None]
     rest, own = sizes.sum() - sizes, np.minimum(sizes, 1 / _squares(mix) * rows.weights.max())
@@ -172,8 +177,10 @@ def _standardised(values: np.ndarray, rows: Rows, weights: np.ndarray) -> tuple[
 class _Evidence:
     """How (N, M) values vary by chance: by `residuals` if no group differs, or else by `errors`."""
 
-    def __init__(self, values: np.ndarray, errors: np.ndarray, rows: Rows) -> None:
-        self.rows, self.errors, self.pairs = rows, errors, rows.pairs()
+    def __init__(self, values: np.ndarray, rows: Rows, weights: np.ndarray) -> None:
+        self.rows, self.pairs = rows, rows.pairs()
+        self.mix, self.errors = _standardised(values, rows, weights)
+        self.means = (self.mix.T @ values).clip(0, 1)
         stretches = -1 - rows.places // (rows.reach + 1)
         self.clusters = combined(np.where(rows.units < 0, stretches, rows.units))
         cells = combined(self.clusters, rows.groups)
@@ -181,31 +188,38 @@ class _Evidence:
         usual = _means(rows.weights[:, None], rows.groups, np.ones(len(values)))[rows.groups, 0]
         self.votes = rows.weights / usual / (1 + _UNIT_CORRELATION * others)
         self.residuals = rows.adjusted(values, self.votes)
-        # The variance of all-or-nothing outcomes with the same means, and the part that these have.
-        fitted = (values - errors).clip(0, 1)
-        self.binomial = fitted * (1 - fitted)
-        self.dispersion = ((errors**2).sum(axis=0) + _TINY) / (self.binomial.sum(axis=0) + _TINY)
+        # Each group's variance, as a part of that of all-or-nothing outcomes with the same mean.
+        self.binomial, sizes = self.means * (1 - self.means), rows.members.sum(axis=0)
+        spread = (self.binomial - self.mix.T @ (values * (1 - values))).clip(0, self.binomial)
+        self.dispersion = (sizes @ spread + _TINY) / (sizes @ self.binomial + _TINY)
+        self.own = (spread + _TINY * self.dispersion) / (self.binomial + _TINY)
+        self.free = self.within = self._freedom(rows.strata)
+        if self.pairs:
+            self.within += self._freedom(rows.groups) - self._freedom(0 * rows.groups)
 
     def test(self) -> tuple[np.ndarray, np.ndarray]:
         """(M,) p-values, from each group against the rest and from the trend; and `trends`."""
         rows, votes, count = self.rows, self.votes[:, None], len(self.rows.scores)
         contrasts = np.hstack([rows.members, rows.scores[rows.groups]])
         weights, sizes = rows.adjusted(contrasts, self.votes) * votes, np.bincount(rows.strata)
-        variance, third = (
-            (_totals(weights**power, rows.strata).T * factor)
-            @ _means(self.residuals**power, rows.strata, self.votes)
-            for power, factor in (
-                (2, sizes / (sizes - 1).clip(1)),
-                (3, sizes**2 / ((sizes - 1) * (sizes - 2)).clip(1)),
-            )
-        )
-        effect = self._design_effects(weights, self.residuals, self._freedom(rows.strata))
+        squares, total = weights**2, _squares(weights)
+        variance = _totals(squares, rows.strata).T * sizes / (sizes - 1).clip(1)
+        variance = variance @ _means(self.residuals**2, rows.strata, self.votes)
+        third = _totals(squares * weights, rows.strata).T * sizes**2
+        third /= ((sizes - 1) * (sizes - 2)).clip(1)
+        third = third @ _means(self.residuals**2 * self.residuals, rows.strata, self.votes)
+        effect = self._design_effects(weights, self.residuals, self.free)
         # Shuffling understates the variance if a small group's shares are more spread out.
-        spread = (weights**2).T @ self.errors**2 / ((weights**2).T @ self.binomial).clip(_TINY)
-        extra = (np.minimum(spread, 1) / self.dispersion - 1).clip(0)
+        extra = (squares.T @ self.own[rows.groups] / total / self.dispersion - 1).clip(0)
         excess, scale = weights.T @ self.residuals, np.sqrt(variance.clip(_TINY))
-        step = self.dispersion * effect * np.abs(weights**3).sum(0)[:, None] / _squares(weights)
-        z = (np.abs(excess) - _CONTINUITY * step).clip(0) / scale / np.sqrt(effect + extra)
+        step = self.dispersion * effect * (squares * np.abs(weights)).sum(0)[:, None] / total
+        size = (np.abs(excess) - _CONTINUITY * step).clip(0) / scale
+        z = size / np.sqrt(effect + extra)
+        if self.pairs:  # A large difference swells `effect`, but not its estimate within groups.
+            t = size / np.sqrt(self._design_effects(weights, self.errors, self.within) + extra)
+            sums = _totals(weights, self.clusters) ** 2
+            free = np.minimum(sums.sum(axis=0)[:, None] ** 2 / _squares(sums) - 1, self.within)
+            z = np.maximum(z, -special.ndtri(special.stdtr((free / 2).clip(0.1), -t).clip(1e-300)))
         # Pearson's type III tail. On its short side it would end abruptly, so there it is normal.
         shape = 4 / (np.sign(excess) * third / scale**3 * np.sqrt(effect)).clip(0.01) ** 2
         tails = (2 * special.gammaincc(shape, shape + z * np.sqrt(shape))).clip(1e-300, 1)
@@ -216,28 +230,26 @@ class _Evidence:
         trends = np.sign(excess[count]).astype(int) * (tails[count] < 0.05)
         return simes(np.array([simes(tails[:count]), smooth])), trends
 
-    def intervals(self, mix: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
         """Wilson's, at the number of all-or-nothing documents that would be as precise."""
-        rows, documents, binomial = self.rows, 1 / _squares(mix), means * (1 - means)
-        freedom = len(mix) - len(np.unique(rows.groups))
-        usual = (freedom * self.dispersion + 1) / (freedom + 1)  # A lone document shows no spread.
-        own = (mix**2).T @ self.errors**2 * documents / binomial.clip(_TINY)
-        own = np.where(binomial > _TINY, own, usual)
-        pooled = (documents * own + _SPREAD_DOCUMENTS * usual) / (documents + _SPREAD_DOCUMENTS)
-        square = special.ndtri(0.975) ** 2
+        documents, free = 1 / _squares(self.mix), len(self.mix) - len(np.unique(self.rows.groups))
+        usual = (free * self.dispersion + 1) / (free + 1)  # A lone document shows no spread.
+        pooled = (documents * self.own + _SPREAD_DOCUMENTS * usual) / (
+            documents + _SPREAD_DOCUMENTS
+        )
+        width = special.ndtri(0.975) ** 2
         if self.pairs:  # True differences swell the first, and too few clusters the second.
-            free = self._freedom(rows.strata)
-            within = max(free + self._freedom(rows.groups) - self._freedom(0 * rows.groups), _TINY)
-            square = np.minimum(
-                *(
-                    self._design_effects(mix, one, left) * special.stdtrit(max(left, 1), 0.975) ** 2
-                    for one, left in ((self.residuals, free), (self.errors, within))
-                )
-            )
-        width = square * np.maximum(own, pooled) / documents
-        half = np.sqrt(width * binomial + width**2 / 4)
-        low, high = ((means + width / 2 + sign * half) / (1 + width) for sign in (-1, 1))
-        return low.clip(0, means), high.clip(means, 1)
+            # A rare outcome may show none of its clustering, so it gets the usual amount at least.
+            widths = [
+                self._design_effects(self.mix, values, left, self.rows.likeness)
+                * special.stdtrit(max(left, 1), 0.975) ** 2
+                for values, left in ((self.residuals, self.free), (self.errors, self.within))
+            ]
+            width = np.minimum(*widths)
+        width = width * np.maximum(self.own, pooled) / documents
+        half = np.sqrt(width * self.binomial + width**2 / 4)
+        low, high = ((self.means + width / 2 + sign * half) / (1 + width) for sign in (-1, 1))
+        return low.clip(0, self.means), high.clip(self.means, 1)
 
     def _freedom(self, codes: np.ndarray) -> float:
         """The clusters that are left once the numbers and a mean for each code are fitted."""
@@ -245,32 +257,36 @@ class _Evidence:
         lost = np.bincount(both)[both] / np.bincount(clusters)[clusters] / np.bincount(codes)[codes]
         return max(clusters.max() + 1 - lost.sum() - self.rows.numbers.shape[1], _TINY)
 
-    def _design_effects(self, weights: np.ndarray, values: np.ndarray, free: float) -> np.ndarray:
+    def _design_effects(
+        self, weights: np.ndarray, values: np.ndarray, free: float, least: tuple[float, ...] = (0,)
+    ) -> np.ndarray:
         """(C, M): how far related rows raise the variance of each of C weighted sums of values."""
         if not self.pairs:
             return np.ones((weights.shape[1], values.shape[1]))
-        votes = self.votes[:, None]
-        products = _pair_sums(values * votes, self.pairs) / _pair_sums(votes, self.pairs).clip(
-            _TINY
-        )
-        correlations = products.clip(0) / np.average(values**2, 0, self.votes).clip(_TINY)
+        correlations = _correlations(values, self.votes, self.pairs).clip(np.c_[list(least)])
         effects = 1 + 2 * _pair_sums(weights, self.pairs).T @ correlations / _squares(weights)
         # Fitted means take more from the variance between clusters than from that between rows.
         kept = 1 - (self.rows.strata.max() + 1) / len(values)
-        return np.maximum(effects * kept * (self.clusters.max() + 1) / free, 1)
+        return np.maximum(effects * kept * (self.clusters.max() + 1) / max(free, _TINY), 1)
 
 
-def find_reach(values: np.ndarray, rows: Rows) -> int:
-    """Over how many rows with no unit the (N, M) values resemble each other within their groups."""
-    loose = rows.units < 0
-    if not (longest := int(loose.sum() * _LONGEST_REACH)):
-        return 0
-    rows, ones = rows.take(loose), np.ones(loose.sum())
-    columns = np.column_stack([rows.members, rows.places / rows.places.max()])
-    errors = _residuals(rows.adjusted(values[loose], ones), rows.adjusted(columns, ones), ones)
+def with_likeness(rows: Rows, subjects: np.ndarray) -> Rows:
+    """Find how far and how much the rows' (N, any) `subjects` resemble each other within groups."""
+    ones, drift = np.ones(len(subjects)), rows.places / len(subjects) * (rows.units < 0)
+    columns = rows.adjusted(np.column_stack([rows.members, drift]), ones)
+    errors = _residuals(rows.adjusted(subjects, ones), columns, ones)
     errors /= errors.std(axis=0).clip(1e-3)
-    pairs = replace(rows, reach=longest).pairs()
-    sums, counts = _pair_sums(errors, pairs).sum(axis=1), _pair_sums(ones[:, None], pairs)[:, 0]
+    rows = replace(rows, reach=_reach(errors[rows.units < 0], rows))
+    if not (pairs := rows.pairs()):
+        return rows
+    return replace(rows, likeness=tuple(_correlations(errors, ones, pairs).mean(axis=1).clip(0)))
+
+
+def _reach(errors: np.ndarray, rows: Rows) -> int:
+    if not (longest := int(len(errors) * _LONGEST_REACH)):
+        return 0
+    pairs, ones = replace(rows.take(rows.units < 0), reach=longest).pairs()[2:], errors[:, :1] ** 0
+    sums, counts = _pair_sums(errors, pairs).sum(axis=1), _pair_sums(ones, pairs)[:, 0]
     noise = counts * ((errors.T @ errors / len(errors)) ** 2).sum() + _TINY
     z = sums.cumsum() / np.sqrt(noise.cumsum())
     if z.max() < _RESEMBLANCE_Z:
@@ -340,10 +356,17 @@ def _residuals(values: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> 
     return values - columns @ (_inverse(weighted @ columns) @ (weighted @ values))
 
 
-def _pair_sums(values: np.ndarray, pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+def _pair_sums(values: np.ndarray, pairs: Pairs) -> np.ndarray:
     """(kinds of pair, columns): the sum of the products of each pair's two values."""
     running = np.vstack([0 * values[:1], values.cumsum(axis=0)])
-    return np.array([(values * (running[ends] - running[starts])).sum(0) for starts, ends in pairs])
+    partners = (running[ends] - running[starts] for starts, ends in pairs)
+    return np.array([np.einsum("ij,ij->j", values, one) for one in partners])
+
+
+def _correlations(values: np.ndarray, votes: np.ndarray, pairs: Pairs) -> np.ndarray:
+    products = _pair_sums(values * votes[:, None], pairs)
+    variances = np.average(values**2, 0, votes)
+    return products / (_pair_sums(votes[:, None], pairs) * variances).clip(_TINY)
 
 
 def _divergences(one: np.ndarray, other: np.ndarray) -> np.ndarray:

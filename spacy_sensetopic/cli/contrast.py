@@ -94,7 +94,7 @@ def contrast(
     if output is not None:
         check_output(output, "q_value", documents.reader.paths)
     documents.require_text()
-    kept, model = conditions.select(columns), open_model(folder, component, text=False)
+    kept, model = conditions.select(columns), open_model(folder, component)
     found = model.contrast(
         Texts(documents),
         {name: columns[name] for name in by},

@@ -58,15 +58,18 @@ def sample_profiles(fit: Fit, with_senses: bool) -> DocumentProfiles:
     if sample.private and len(ids["topics"]) < len(topics.numbers):  # A merged one may now lead.
         main = np.where(main < 0, main, np.array(ids["topics"])[theta.argmax(axis=1)])
     unedited = fit.themes.theme_of.tolist() if fit.themes else []
+    shown = [theme_of.get(one, -1) for one in unedited]
+    # A row that counts for the themes alone has no θ, so its theme's stands in for its subject.
+    outside, typical = (main == UNKNOWN)[:, None], np.zeros((len(shown) + 2, len(topics.numbers)))
+    typical[:-2] = fit.themes.topic_shares[unedited] if fit.themes else 0
     uses, senses = _uses(fit, sample.text.uses[: None if with_senses else 0])
     return DocumentProfiles(
         names={kind: dict.fromkeys(own, "") for kind, own in ids.items()},
         hidden={"topics": topics.hidden, "themes": themes.hidden},
         topics=theta,
         main_topics=main,
-        themes=np.array([*(theme_of.get(one, -1) for one in unedited), UNKNOWN, -1])[
-            sample.subthemes
-        ],
+        theta=np.where(outside, typical[sample.subthemes], sample.text.topics),
+        themes=np.array([*shown, UNKNOWN, -1])[sample.subthemes],
         uses=uses,
         senses=senses,
         **{name: getattr(sample, name) for name in ("codes", "sizes", "copies", "weights")},

@@ -83,10 +83,9 @@ def compare(
         pools = {key: pool for pool, keys in together.items() for key in keys}
         groups = groups.renamed(lambda key: pools.get(key, key))
     found = Comparison(sample_profiles(model.current, senses), Design(by, groups, sample.units))
-    if sample.averaged:
-        for kind, own in found.items.items():
-            own.low[:] = own.high[:] = own.distances[:] = own.q_values[:] = np.nan
-            found.items[kind] = replace(own, counts=None, trends=0 * own.trends)
+    if sample.averaged and (own := found.items.get("topics")):
+        own.low[:] = own.high[:] = own.distances[:] = own.q_values[:] = np.nan
+        found.items["topics"] = replace(own, counts=None, trends=0 * own.trends)
     if by == LABEL:
         names = [key or "(all others)" for key in groups.names]
         titles = [one if as_number(one) is None else f"{name} {one}" for one in names]
@@ -130,7 +129,7 @@ def _arranged(sample: DocumentSample) -> tuple[Groups, bool]:
     labels, dates = sample.labels, sample.dates
     both = (labels.codes >= 0) & (dates.codes >= 0)
     codes, sizes = labels.codes[both], np.bincount(labels.codes[both], minlength=len(labels.names))
-    if labels.ordered or not sizes.all():
+    if labels.ordered or not sizes.size or not sizes.all():
         return labels, labels.ordered
     days = np.array([first_day(key).toordinal() for key in dates.names])[dates.codes[both]]
     means = np.bincount(codes, days) / sizes
