@@ -216,10 +216,7 @@ def _distinct_rows(profiles: DocumentProfiles, design: Design) -> tuple[Rows, sp
     groups, units = design.groups.codes[firsts], design.units[firsts]
     order = np.lexsort((firsts, groups * (units >= 0), units))
     cells, firsts, weights = np.argsort(order)[cells], firsts[order], profiles.weights[kept]
-    totals, count = np.bincount(cells, weights), len(design.groups.names)
-    line = np.linspace(-1, 1, count)
-    line -= line[groups].mean()
-    curve = line**2 - line * (line[groups] ** 3).sum() / max((line[groups] ** 2).sum(), 1e-12)
+    totals = np.bincount(cells, weights)
     rows = Rows(
         groups=groups[order],
         strata=combined(strata[firsts]),
@@ -228,7 +225,8 @@ def _distinct_rows(profiles: DocumentProfiles, design: Design) -> tuple[Rows, sp
         places=np.argsort(np.argsort(firsts)),
         weights=totals / np.bincount(cells),
         copies=np.bincount(cells),
-        scores=np.column_stack([line, curve])[:, : 2 * (design.groups.ordered and count > 2)],
+        count=len(design.groups.names),
+        ordered=design.groups.ordered,
     )
     shape = len(firsts), len(strata)
     return rows, sparse.csr_array((weights / totals[cells], (cells, kept)), shape)

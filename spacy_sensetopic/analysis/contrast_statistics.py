@@ -43,7 +43,7 @@ class Rows:
         places: (N,), positions in the input. With no unit, rows within `reach` belong together.
         weights, copies: (N,). A row stands for their product in documents, of which the copies
             are no further evidence.
-        scores: (G, 2), a line and a curve through ordered groups; otherwise (G, 0).
+        count, ordered: G, and whether the groups' order means something.
         likeness: the usual correlation within each kind of `pairs`.
     """
 
@@ -54,7 +54,8 @@ class Rows:
     places: np.ndarray
     weights: np.ndarray
     copies: np.ndarray
-    scores: np.ndarray
+    count: int
+    ordered: bool
     reach: int = 0
     likeness: tuple[float, ...] = (0, 0)
 
@@ -65,7 +66,7 @@ class Rows:
 
     @property
     def members(self) -> np.ndarray:
-        return np.eye(len(self.scores))[self.groups]
+        return np.eye(self.count)[self.groups]
 
     def adjusted(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """(N, any): what the strata and the numbers leave unexplained."""
@@ -82,7 +83,7 @@ class Rows:
         line = np.where(self.units < 0, self.places, apart)
         if not self.reach and self.units.max() < 0:
             return []
-        keys = line * len(self.scores) + self.groups, line
+        keys = line * self.count + self.groups, line
         ends = [np.arange(1, len(line) + 1), *(key.searchsorted(key, "right") for key in keys)]
         for band in range((2 * self.reach - 1).bit_length() if self.reach else 0):
             ends.append(line.searchsorted(line + min(2**band, self.reach), "right"))
@@ -193,22 +194,26 @@ class _Evidence:
         spread = (self.binomial - self.mix.T @ (values * (1 - values))).clip(0, self.binomial)
         self.dispersion = (sizes @ spread + _TINY) / (sizes @ self.binomial + _TINY)
         self.own = (spread + _TINY * self.dispersion) / (self.binomial + _TINY)
-        self.free = self.within = self._freedom(rows.strata)
         if self.pairs:
-            self.within += self._freedom(rows.groups) - self._freedom(0 * rows.groups)
+            self.free = self._freedom(rows.strata)
+            self.within = self.free + self._freedom(rows.groups) - self._freedom(0 * rows.groups)
+            both = self.residuals, self.errors
+            self.correlations = np.array([_correlations(v, self.votes, self.pairs) for v in both])
 
     def test(self) -> tuple[np.ndarray, np.ndarray]:
         """(M,) p-values, from each group against the rest and from the trend; and `trends`."""
-        rows, votes, count = self.rows, self.votes[:, None], len(self.rows.scores)
-        contrasts = np.hstack([rows.members, rows.scores[rows.groups]])
-        weights, sizes = rows.adjusted(contrasts, self.votes) * votes, np.bincount(rows.strata)
+        rows, count, sizes = self.rows, self.rows.count, np.bincount(self.rows.strata)
+        line = rows.groups[:, None] / count
+        contrasts = np.hstack([rows.members, line, line**2])
+        weights = rows.adjusted(contrasts, self.votes) * self.votes[:, None]
+        weights[:, -1:] = _residuals(weights[:, -1:], weights[:, -2:-1], np.ones(len(line)))
         squares, total = weights**2, _squares(weights)
         variance = _totals(squares, rows.strata).T * sizes / (sizes - 1).clip(1)
         variance = variance @ _means(self.residuals**2, rows.strata, self.votes)
         third = _totals(squares * weights, rows.strata).T * sizes**2
         third /= ((sizes - 1) * (sizes - 2)).clip(1)
         third = third @ _means(self.residuals**2 * self.residuals, rows.strata, self.votes)
-        effect = self._design_effects(weights, self.residuals, self.free)
+        effect, within = self._design_effects(weights)
         # Shuffling understates the variance if a small group's shares are more spread out.
         extra = (squares.T @ self.own[rows.groups] / total / self.dispersion - 1).clip(0)
         excess, scale = weights.T @ self.residuals, np.sqrt(variance.clip(_TINY))
@@ -216,7 +221,7 @@ class _Evidence:
         size = (np.abs(excess) - _CONTINUITY * step).clip(0) / scale
         z = size / np.sqrt(effect + extra)
         if self.pairs:  # A large difference swells `effect`, but not its estimate within groups.
-            t = size / np.sqrt(self._design_effects(weights, self.errors, self.within) + extra)
+            t = size / np.sqrt(within + extra)
             sums = _totals(weights, self.clusters) ** 2
             free = np.minimum(sums.sum(axis=0)[:, None] ** 2 / _squares(sums) - 1, self.within)
             z = np.maximum(z, -special.ndtri(special.stdtr((free / 2).clip(0.1), -t).clip(1e-300)))
@@ -224,8 +229,9 @@ class _Evidence:
         shape = 4 / (np.sign(excess) * third / scale**3 * np.sqrt(effect)).clip(0.01) ** 2
         tails = (2 * special.gammaincc(shape, shape + z * np.sqrt(shape))).clip(1e-300, 1)
         tails[variance < _TINY] = np.nan
-        if not rows.scores.size:
+        if not rows.ordered or count < 3:
             return simes(tails), np.zeros(tails.shape[1], int)
+        # A line and a curve through the groups, which are independent of each other.
         smooth = special.chdtrc(2, (special.ndtri(tails[count:] / 2) ** 2).sum(axis=0))
         trends = np.sign(excess[count]).astype(int) * (tails[count] < 0.05)
         return simes(np.array([simes(tails[:count]), smooth])), trends
@@ -240,12 +246,9 @@ class _Evidence:
         width = special.ndtri(0.975) ** 2
         if self.pairs:  # True differences swell the first, and too few clusters the second.
             # A rare outcome may show none of its clustering, so it gets the usual amount at least.
-            widths = [
-                self._design_effects(self.mix, values, left, self.rows.likeness)
-                * special.stdtrit(max(left, 1), 0.975) ** 2
-                for values, left in ((self.residuals, self.free), (self.errors, self.within))
-            ]
-            width = np.minimum(*widths)
+            effects = self._design_effects(self.mix, self.rows.likeness)
+            quantiles = special.stdtrit(np.maximum([self.free, self.within], 1), 0.975)
+            width = (effects * quantiles[:, None, None] ** 2).min(axis=0)
         width = width * np.maximum(self.own, pooled) / documents
         half = np.sqrt(width * self.binomial + width**2 / 4)
         low, high = ((self.means + width / 2 + sign * half) / (1 + width) for sign in (-1, 1))
@@ -255,19 +258,20 @@ class _Evidence:
         """The clusters that are left once the numbers and a mean for each code are fitted."""
         both, clusters = combined(self.clusters, codes), self.clusters
         lost = np.bincount(both)[both] / np.bincount(clusters)[clusters] / np.bincount(codes)[codes]
-        return max(clusters.max() + 1 - lost.sum() - self.rows.numbers.shape[1], _TINY)
+        return clusters.max() + 1 - lost.sum() - self.rows.numbers.shape[1]
 
-    def _design_effects(
-        self, weights: np.ndarray, values: np.ndarray, free: float, least: tuple[float, ...] = (0,)
-    ) -> np.ndarray:
-        """(C, M): how far related rows raise the variance of each of C weighted sums of values."""
+    def _design_effects(self, weights: np.ndarray, least: tuple[float, ...] = (0,)) -> np.ndarray:
+        """(2, C, M): how far related rows raise the variance of each of C weighted sums.
+
+        The first estimate is from the residuals, and the second from the errors.
+        """
         if not self.pairs:
-            return np.ones((weights.shape[1], values.shape[1]))
-        correlations = _correlations(values, self.votes, self.pairs).clip(np.c_[list(least)])
+            return np.ones((2, weights.shape[1], self.errors.shape[1]))
+        correlations = self.correlations.clip(np.array(least)[:, None])
         effects = 1 + 2 * _pair_sums(weights, self.pairs).T @ correlations / _squares(weights)
         # Fitted means take more from the variance between clusters than from that between rows.
-        kept = 1 - (self.rows.strata.max() + 1) / len(values)
-        return np.maximum(effects * kept * (self.clusters.max() + 1) / max(free, _TINY), 1)
+        kept = (1 - (self.rows.strata.max() + 1) / len(weights)) * (self.clusters.max() + 1)
+        return (effects * kept / np.maximum([self.free, self.within], _TINY)[:, None, None]).clip(1)
 
 
 def with_likeness(rows: Rows, subjects: np.ndarray) -> Rows:

@@ -80,7 +80,15 @@ def test_a_slow_fall_is_found_by_week_as_a_trend():
     by_week = theme(contrast(rows, np.datetime64("2024-01-01") + 7 * weeks, period="week"))
     assert by_week.q_value < 0.01 and by_week.trend == -1
     unordered = theme(contrast(rows, [f"shop {week}" for week in weeks]))
-    assert unordered.q_value > 0.05 and unordered.trend == 0
+    assert unordered.q_value > 100 * by_week.q_value and unordered.trend == 0
+
+
+def test_a_word_in_two_of_many_periods_is_not_tested_twice_as_a_trend():
+    uses = np.repeat([[1, 0], [0, 1], [1, 0], [0, 1], [0, 0]], [30, 10, 15, 25, 3], axis=0)
+    rows = profiles(uses=uses)
+    (many,) = contrast(rows, [1] * 40 + [2] * 40 + [3, 4, 5]).senses
+    (two,) = contrast(rows, [1] * 40 + [2] * 43).senses
+    assert many.p_value == pytest.approx(two.p_value)
 
 
 def test_blank_answers_are_counted_apart_and_codes_compared():

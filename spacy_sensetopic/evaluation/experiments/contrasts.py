@@ -17,6 +17,7 @@ RUNS = 100
 _SMALL_SIDE = 0.05  # Of the documents, in a lopsided division. Approximate tests fail there first.
 _TURNING_YEAR = 1976  # The middle of the addresses' span.
 _PASSAGE_WORDS = 70
+_PARAGRAPH_WORDS = 15
 _LISTED_WORDS = 15
 
 
@@ -45,42 +46,46 @@ def change_scores(pipe: Any, data_dir: Path) -> dict[str, float]:
 
 def random_halves(work: Workspace) -> list[Table]:
     """Contrast's false findings between random parts of the Alexa reviews and of the addresses."""
-    table = Table(f"Findings at q < 0.05 in {RUNS} random divisions", "Every one is false.")
-    corpora = {
-        "Alexa reviews": load_reviews(work.data_dir),
-        "State of the Union passages": [text for _, text in load_addresses(work.data_dir)],
-    }
-    for name, texts in corpora.items():
+    note = "Every finding is false. An address goes whole to one side, but is not named as a unit."
+    table = Table(f"Findings at q < 0.05 in {RUNS} random divisions", note)
+    reviews, addresses = load_reviews(work.data_dir), load_addresses(work.data_dir, joined=False)
+    corpora = {"Alexa reviews": list(zip(reviews, reviews, strict=True)), "Addresses": addresses}
+    for name, rows in corpora.items():
+        wholes, texts = map(list, zip(*rows, strict=True))
         for seed in work.seeds("jtw"):
             pipe = work.pipeline(work.tokenized(name, texts), seed).get_pipe("sense_topics")
             for title, share in (("halves", 0.5), (f"{_SMALL_SIDE:.0%} and the rest", _SMALL_SIDE)):
-                table.add(f"{name}, {title}", false_findings(pipe, texts, share, RUNS))
+                table.add(f"{name}, {title}", false_findings(pipe, texts, wholes, share))
     return [table]
 
 
-def false_findings(pipe: Any, texts: list[str], share: float, runs: int) -> dict[str, float]:
-    rng = np.random.default_rng(0)
-    divisions = {run: rng.permutation(len(texts)) < share * len(texts) for run in range(runs)}
-    contrasts = pipe.contrast(texts, divisions).values()
+def false_findings(pipe: Any, texts: list[str], wholes: list[str], share: float) -> dict[str, Any]:
+    """The texts of one whole, such as a speech or the copies of a review, stay together."""
+    rng, codes = np.random.default_rng(0), np.unique(wholes, return_inverse=True)[1]
+    sides = {run: rng.permutation(codes.max() + 1) < share * codes.max() for run in range(RUNS)}
+    contrasts = pipe.contrast(texts, {run: side[codes] for run, side in sides.items()}).values()
     found = np.array([len(one.findings()) for one in contrasts])
-    tested = np.mean([len(one.topics + one.themes + one.senses) for one in contrasts])
-    return {"Runs with at most one": np.mean(found <= 1), "Mean": found.mean(), "Compared": tested}
+    tested = np.mean([len(one.findings(np.inf)) for one in contrasts])
+    return {"Runs with any": np.mean(found > 0), "Mean": found.mean(), "Compared": tested}
 
 
 def state_of_the_union(work: Workspace) -> list[Table]:
-    """The words whose senses changed most in the State of the Union addresses."""
-    addresses, texts = zip(*load_addresses(work.data_dir), strict=True)
-    note = "The sense that moved most, and its share of the word's uses. An address counts once."
+    """The words whose senses changed most in the addresses, and what differs by decade."""
+    addresses, texts = zip(*load_addresses(work.data_dir, joined=False), strict=True)
+    note = "The sense that moved most, and its share of the word's uses. An address is a unit."
     table = Table(f"Senses before and from {_TURNING_YEAR}", note)
+    decades, years = Table("Topics that differ by decade"), [int(one[:4]) for one in addresses]
     for seed in work.seeds("jtw"):
-        corpus = work.tokenized("State of the Union passages", list(texts))
+        corpus = work.tokenized("Addresses", list(texts))
         pipe: Any = work.pipeline(corpus, seed).get_pipe("sense_topics")
-        years = [int(address[:4]) for address in addresses]
         found = pipe.contrast(texts, years, cuts=[_TURNING_YEAR], unit=addresses)
         for word in [word for word in found.senses if word.q_value < 0.05][:_LISTED_WORDS]:
             scores = {**word.shares, "Effect": word.effect, "q": word.q_value}
             table.add(f"{word.label}: {word.name}", scores)
-    return [table]
+        for name, unit in (("Addresses as units", addresses), ("No unit named", None)):
+            topics = pipe.contrast(texts, years, period="decade", unit=unit).topics
+            decades.add(name, {"Differ": sum(t.q_value < 0.05 for t in topics), "Of": len(topics)})
+    return [table, decades]
 
 
 def load_reviews(data_dir: Path) -> list[str]:
@@ -89,8 +94,8 @@ def load_reviews(data_dir: Path) -> list[str]:
         return [row["verified_reviews"] for row in csv.DictReader(file, delimiter="\t")]
 
 
-def load_addresses(data_dir: Path) -> list[tuple[str, str]]:
-    """(address, passage), cut at line ends. An address's name starts with its year."""
+def load_addresses(data_dir: Path, joined: bool = True) -> list[tuple[str, str]]:
+    """(address, passage): lines `joined` into passages, or each long one. A year starts a name."""
     passages = []
     with tarfile.open(data_dir / "state_union.tar.gz") as archive:
         for member in sorted(archive, key=lambda member: member.name):
@@ -98,9 +103,9 @@ def load_addresses(data_dir: Path) -> list[tuple[str, str]]:
             if name and (file := archive.extractfile(member)):
                 words: list[str] = []
                 for line in file.read().decode("latin-1").splitlines():
-                    words += line.split()
-                    if len(words) >= _PASSAGE_WORDS:
+                    words = words * joined + line.split()
+                    if len(words) >= (_PASSAGE_WORDS if joined else _PARAGRAPH_WORDS):
                         passages.append((name[1], " ".join(words)))
                         words = []
-                passages += [(name[1], " ".join(words))] * bool(words)
+                passages += [(name[1], " ".join(words))] * bool(words and joined)
     return passages
