@@ -72,10 +72,9 @@ class ResultReader:
         names = self.model.codebook.names if self.model.codebook else []
         docs, same = tee(docs)
         for doc, block in zip(same, self._blocks(docs, ["codes"]), strict=True):
-            shares, main = self._shown_topics(block)
             uses = self._uses(block)
-            topics.append(shares)
-            mains.append(main)
+            topics.append(block["document_topics"])
+            mains.append(self._shown_topics(block)[1])
             themes.append(-1 if block["theme"] is None else block["theme"])
             keys.append(_key(block["ids"][uses], block["senses"][uses]))
             codes.append([name in block["codes"] for name in names])
@@ -96,7 +95,8 @@ class ResultReader:
                 "themes": {theme.id: theme.name for theme in shown_themes},
                 "codes": dict(enumerate(names)),
             },
-            topics=np.array(topics),
+            topics=self.model.overlays.topics.pool(np.array(topics, np.float64)),
+            theta=np.array(topics),
             main_topics=np.array(mains),
             themes=np.array(themes),
             codes=np.array(codes, np.int8),

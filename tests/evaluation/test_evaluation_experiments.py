@@ -172,7 +172,7 @@ def test_planted_senses_can_be_taught(results, name):
 
 def test_planted_change_is_found_and_random_halves_have_none(results):
     assert cell(results["change"], 0, "pipe.contrast", "Spearman") == pytest.approx(1)
-    assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with at most one") > 0.9
+    assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with any") <= 0.07
     (changed,) = results["state-of-the-union"]["tables"][0]["rows"]
     assert changed.startswith("bank#")
 
