@@ -154,16 +154,16 @@ def faults(network: Network, data_dir: Path, sentence_encoder: Path | None) -> N
     if sentence_encoder:
         flags += ["--sentence-encoder", shutil.copytree(sentence_encoder, folder / "encoder")]
     with at_reviews(lambda sweep: network.cut(0) if sweep == TYPICAL_SWEEP else None):
-        run("train", texts, "--output", folder / "ray", *flags, *on_ray)
+        run("train", texts, "--output", folder / "remote", *flags, *on_ray)
     run("train", texts, "--output", folder / "local", *flags)
-    saved = [(folder / name / "sense_topics/model.json").read_bytes() for name in ("ray", "local")]
+    saved = [(folder / name / "sense_topics/model.json").read_bytes() for name in ("remote", "local")]
     assert len(network.nodes) == 2 and saved[0] == saved[1]
     print("`train` lost a node, and gave one machine's model.", flush=True)
 
     texts.write_text("\n".join(posts[::2]))
     with network.cut_after_an_answer(1):
-        run("annotate", folder / "ray", texts, "--output", folder / "ray.jsonl", *on_ray)
-    run("annotate", folder / "ray", texts, "--output", folder / "local.jsonl")
+        run("annotate", folder / "remote", texts, "--output", folder / "ray.jsonl", *on_ray)
+    run("annotate", folder / "remote", texts, "--output", folder / "local.jsonl")
     assert len(network.nodes) == 1
     assert (folder / "ray.jsonl").read_bytes() == (folder / "local.jsonl").read_bytes()
     print("`annotate` lost a node, and wrote one machine's file.")

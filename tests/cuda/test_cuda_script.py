@@ -68,7 +68,7 @@ def test_it_stops_at_its_time_limit(main, monkeypatch, capsys):
 
 
 def test_it_fails_on_a_bug_that_the_self_check_is_too_small_for(cupy, main, capsys):
-    cupy.edit = plant("mine > window ? topics", "mine > window && mine < 96 ? topics")
+    cupy.edit = plant("mine > window ? topics", "mine > window && mine < 72 ? topics")
     assert main([*SMALL, "--only", "kernels"]) == 1
     assert "FAIL  host shim, K = 7, window 40: one step" in capsys.readouterr().out
 
