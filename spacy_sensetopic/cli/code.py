@@ -74,7 +74,7 @@ def code(
         model = open_model(folder, component)
     chosen: list[Record] = []
     if doubts:
-        records = list(documents or map(Record, getattr(model.summary, "texts", [])))
+        records = list(documents or map(Record, model.summary.texts))
         if not records:
             raise ValueError(f"Name the INPUT in which to look for doubts. {MISSING}")
         chosen = [records[row] for row in model.doubts([r.text for r in records], doubts)]

@@ -1,22 +1,23 @@
 """A codebook, and how it codes a text: by adding up the weights of the text's words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from itertools import chain
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, repeat
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from gensim_ext import Bundle
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Array, Length, Record
 
 from ..themes.space import SentenceEncoder
-from .words import Keywords, Language, clauses, pieces
+from .words import REMEMBERED_WORDS, Keywords, Language, clauses, pieces
 
 # From a margin to a confidence, which then rises about as fast as the share of right codings.
 _STEEPNESS = 4.0
-_BATCH = 1024
+_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -77,15 +78,27 @@ class Weights(Record):
     def _numbers(self) -> dict[str, int]:
         return {term: number for number, term in enumerate(self.terms)}
 
+    @cached
+    def _of_pieces(self) -> Callable[[str], np.ndarray]:
+        @lru_cache(REMEMBERED_WORDS)
+        def of_pieces(word: str) -> np.ndarray:
+            own = pieces(word)
+            rows = [self._numbers[piece] for piece in own if piece in self._numbers]
+            return self.of_terms[rows].sum(axis=0) / len(own) ** 0.5
+
+        return of_pieces
+
     def of_words(self, texts: Sequence[list[str]]) -> np.ndarray:
         """float32 (texts, codes), from each text's words."""
-        words, numbers = list(set(chain(*texts))), self._numbers
-        rows = np.array([numbers.get(word, -1) for word in words], int)
-        parts = [[word] if word in numbers else marked_pieces(word) for word in words]
-        weights = incidence(parts, numbers) @ self.of_terms
-        weights /= np.sqrt(np.array(list(map(len, parts)), np.float32))[:, None]
-        counts = incidence(texts, {word: number for number, word in enumerate(words)})
-        return weighted(counts, self.rarity[rows]) @ weights
+        words, sizes = list(chain(*texts)), np.array(list(map(len, texts)), int)
+        rows = np.fromiter(map(self._numbers.get, words, repeat(-1)), int, len(words))
+        weights = self.of_terms[rows]
+        for at in np.flatnonzero(rows < 0).tolist():
+            weights[at] = self._of_pieces(words[at])
+        weights *= amounts(self.rarity[rows], sizes)[:, None]
+        sums = np.zeros((len(texts), weights.shape[1]), np.float32)
+        sums[sizes > 0] = np.add.reduceat(weights, (sizes.cumsum() - sizes)[sizes > 0])
+        return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +111,9 @@ class Codebook(Record):
     encoder: SentenceEncoder | None = None
     private: CodedTexts | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {"private": None}
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As it is saved: without the coded texts, or the words that it has met since."""
+        return _unpickle, (self.to_bundle().to_bytes(),)
 
     @property
     def names(self) -> list[str]:
@@ -119,7 +133,7 @@ class Codebook(Record):
 
     def _of_wording(self, texts: Sequence[str]) -> np.ndarray:
         stems = self.language.stems(texts)
-        found = self._keywords.find(stems)
+        found = self._keywords.find(texts, stems)
         margins = self.weights.of_words(list(map(self.language.words, stems)))
         margins += found * self.weights.of_keywords + self.weights.start
         worded = np.array([any(map(str.isalnum, text)) for text in texts], bool)
@@ -134,9 +148,10 @@ class Codebook(Record):
         ):  # Unlike BLAS, einsum rounds alike in any batch.
             sentences = self.encoder(texts) if sentences is None else sentences
             margins += np.einsum("nd,dc->nc", sentences, self.weights.of_sentence)
-        for row, text in enumerate(texts if self._coded else ()):
-            if (signs := self._coded.get(text.strip())) is not None:  # The user has the last word.
-                margins[row] = np.where(signs * np.sign(margins[row]) < 0, signs, margins[row])
+        # The user has the last word on a text that they have coded.
+        if rows := [row for row, text in enumerate(texts) if text.strip() in self._coded]:
+            signs = np.array([self._coded[texts[row].strip()] for row in rows])
+            margins[rows] = np.where(signs * np.sign(margins[rows]) < 0, signs, margins[rows])
         return margins
 
     def applies(self, texts: Sequence[str]) -> np.ndarray:
@@ -151,8 +166,10 @@ class Codebook(Record):
         rows, codes = np.nonzero(margins > 0)
         sure = 1 / (1 + np.exp(-_STEEPNESS * margins[rows, codes].astype(float)))
         found: list[dict[str, float]] = [{} for _ in texts]
-        for at in np.argsort(-sure, kind="stable").tolist():
-            found[rows[at]][names[codes[at]]] = round(float(sure[at]), 3)
+        order = np.argsort(-sure, kind="stable")
+        columns = (one[order].tolist() for one in (rows, codes, sure.round(3)))
+        for row, code, confidence in zip(*columns, strict=True):
+            found[row][names[code]] = confidence
         return found
 
     def read(
@@ -167,7 +184,7 @@ class Codebook(Record):
         for own, codes in zip(spans, found, strict=True):
             best = [0] * len(columns)
             if own[1:]:
-                best, margins = margins[: len(own)].argmax(axis=0), margins[len(own) :]
+                best, margins = margins[: len(own)].argmax(axis=0).tolist(), margins[len(own) :]
             mentions.append([Mention(n, sure, *own[best[columns[n]]]) for n, sure in codes.items()])
         return mentions
 
@@ -184,20 +201,14 @@ class Codebook(Record):
         return chosen
 
 
-def marked_pieces(word: str) -> list[str]:
-    return [f"#{piece}" for piece in pieces(word)]
+def amounts(rarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For the words of texts of these sizes, TF-IDF over the root of the text's length in it.
+
+    Over the whole length, a long text could mention no more than a short one.
+    """
+    texts = np.arange(len(sizes)).repeat(sizes)
+    return (rarity / np.bincount(texts, rarity**2)[texts] ** 0.25).astype(np.float32)
 
 
-def incidence(rows: Sequence[list[str]], numbers: dict[str, int]) -> sparse.csr_array:
-    """float32 (rows, numbers): 1 for each item that has a number, in the row's own order."""
-    columns = [[numbers[item] for item in row if item in numbers] for row in rows]
-    ends = np.cumsum([0, *map(len, columns)])
-    parts = np.ones(ends[-1], np.float32), np.fromiter(chain(*columns), np.int32, ends[-1]), ends
-    return sparse.csr_array(parts, (len(rows), len(numbers)))
-
-
-def weighted(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
-    """TF-IDF over the root of its length, since a long text can mention more than a short one."""
-    lengths = np.repeat(counts @ rarity**2, np.diff(counts.indptr))
-    values = rarity[counts.indices] / np.sqrt(np.sqrt(lengths))
-    return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+def _unpickle(data: bytes) -> Codebook:
+    return Codebook.from_bundle(Bundle.from_bytes(data, Codebook.__name__))

@@ -6,7 +6,7 @@
 The constants were tuned on ANES 3 and the restaurant sentences of SemEval-2016.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 
 from ..themes.space import SentenceEncoder
-from .book import Code, Codebook, CodedTexts, Weights, incidence, marked_pieces, weighted
-from .words import Keywords, Language
+from .book import Code, Codebook, CodedTexts, Weights, amounts
+from .words import Keywords, Language, pieces
 
 # A word or piece that fewer distinct texts have gets no weight of its own: it could give one away.
 _FEWEST_TEXTS = 3
@@ -28,6 +28,7 @@ _CODED_WEIGHT, _GUESSED_WEIGHT = 3.0, 0.1  # In the second model, whose penalty 
 _LOWEST_CUT, _HIGHEST_CUT = 0.1, 0.5
 # A text without a keyword gets the code if it scores this much above others without one.
 _WIDENING = 0.22
+_KEYWORD_EXAMPLES = 5  # A code's keywords count as much as so many examples, in setting its cut.
 _SURE = 2.0  # The weight of a keyword that no coded text has put to the test.
 _FOLDS, _STEPS = 5, 20
 
@@ -43,7 +44,7 @@ def learn(
     """`keywords` has every code. `corpus` holds uncoded texts, and `vectors` the words' own."""
     texts, size = coded.texts + _sample(corpus, coded.texts), len(coded.texts)
     stems = language.stems(texts)
-    found = Keywords(list(keywords.values()), language).find(stems)
+    found = Keywords(list(keywords.values()), language).find(texts, stems)
     features = _Features(list(map(language.words, stems)), vectors)
     sentences = encoder(texts) if encoder and texts else np.zeros((len(texts), 0), np.float32)
     others = np.hstack([_SENTENCE * sentences, np.full((len(texts), 1), _CONSTANT, np.float32)])
@@ -58,6 +59,8 @@ def learn(
         first = _first_model(table[:size], hits[:size], has, known & ~out[:, None])
         held_out[out] = _scores(table[:size], hits[:size], first)[out]
     cuts = _cuts(np.where(known, held_out, -1), has.sum(axis=0)).clip(_LOWEST_CUT, _HIGHEST_CUT)
+    prior = found.any(axis=0) * _KEYWORD_EXAMPLES
+    cuts += (_HIGHEST_CUT - cuts) * prior / np.maximum(prior + has.sum(axis=0), 1)
     codes = [
         _scored(name, own, has[:, n], known[:, n] & (held_out[:, n] > cuts[n]))
         for n, (name, own) in enumerate(keywords.items())
@@ -118,32 +121,32 @@ class _Features:
     def __init__(self, texts: list[list[str]], vectors: Mapping[str, np.ndarray]) -> None:
         words = sorted({*chain(*texts), *vectors})
         self._words = {word: number for number, word in enumerate(words)}
-        counts = incidence(texts, self._words)
-        distinct = incidence(list(map(list, set(map(frozenset, texts)))), self._words)
+        counts = _incidence(texts, self._words)
+        distinct = _incidence(list(set(map(frozenset, texts))), self._words)
         uses = distinct.sum(axis=0)
         own = uses >= _FEWEST_TEXTS
         self._saved = own | np.array([word in vectors for word in words], bool)
         self._rarity = np.log((2 + len(texts)) / (1 + np.append(uses * own, 0).clip(1))) + 1
-        amounts = weighted(counts, self._rarity[:-1].astype(np.float32))
+        counts.data = amounts(self._rarity[counts.indices], np.diff(counts.indptr))
 
-        parts = list(map(marked_pieces, words))
+        parts = list(map(pieces, words))
         names = sorted(set(chain(*parts)))
-        spelled = incidence(parts, {piece: number for number, piece in enumerate(names)})
+        spelled = _incidence(parts, {piece: number for number, piece in enumerate(names)})
         common = np.flatnonzero((distinct @ spelled).sign().sum(axis=0) >= _FEWEST_TEXTS)
         self._pieces = [names[number] for number in common]
         spelled = sparse.diags_array(spelled.sum(axis=1) ** -0.5) @ spelled[:, common]
 
         none = 0 * next(iter(vectors.values()))
         dense = np.array([vectors.get(word, none) for word in words])
-        dense *= _VECTORS / _typical(np.linalg.norm(amounts @ dense, axis=1))
-        self._scale = 1 / _typical(np.sqrt(amounts.power(2).sum(axis=1)))
+        dense *= _VECTORS / _typical(np.linalg.norm(counts @ dense, axis=1))
+        self._scale = 1 / _typical(np.sqrt(counts.power(2).sum(axis=1)))
         blocks = [
             self._scale * _PIECES * spelled,
             self._scale * _WORDS * sparse.eye_array(len(words), format="csr")[:, own],
             sparse.csr_array(dense),
         ]
         self._of_words = sparse.hstack(blocks, "csr", np.float32)
-        self.of_texts = amounts @ self._of_words
+        self.of_texts = counts @ self._of_words
 
     def saved(self, model: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The terms of `Weights` with their rarity and weights, from those of the features."""
@@ -154,6 +157,14 @@ class _Features:
         of_pieces = self._scale * _PIECES * model[: len(self._pieces)]
         weights = np.vstack([(self._of_words @ model)[self._saved], of_pieces])
         return words + self._pieces, rarity.astype(np.float32), weights.astype(np.float32)
+
+
+def _incidence(rows: Sequence[Collection[str]], numbers: dict[str, int]) -> sparse.csr_array:
+    ends = np.cumsum([0, *map(len, rows)])
+    columns = np.array([numbers[item] for item in chain(*rows)], int)
+    return sparse.csr_array(
+        (np.ones(ends[-1], np.float32), columns, ends), (len(rows), len(numbers))
+    )
 
 
 def _typical(lengths: np.ndarray) -> float:

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, product
 
 import numpy as np
 
@@ -19,8 +20,14 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Each of these letters i
 _TOKEN = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[\u0900-\u0963\u0980-\u0dff])++(?:'t\b)?|\S")
 _ENGLISH_NOT = re.compile(r"\w+n't|cannot|(ca|wo|do|does|did|is|was|are|[wc]ould|has|have)nt")
 # "Stopped working" is no praise either, and "no longer works" says "not works".
-_REVERSALS, _FILLERS = {NOT, "stop", "quit"}, {"-", "longer"}
-_CLAUSE = re.compile(r"(?is)\w.*?(?:[.!?]+(?=\s)|[。！？]|(?=[,;]\s|[，；]|\sbut\s|//|\n\s*\n|\Z))")
+_REVERSALS, _FILLERS = {NOT, "stop", "quit"}, {"longer"}
+# Snowball also cuts these endings, but the keyword "friendly" is not to find "friends".
+_DERIVED = re.compile("[a-z]+(ly|ive|er|al|ous)")
+_HYPHENATED = re.compile(r"\w+(?:-\w+)+")
+REMEMBERED_WORDS = 50_000
+_CLAUSE = re.compile(
+    r"(?is)\w.*?(?:[.!?]+(?=\s|(?-i:[A-Z][a-z ]))|[。！？]|(?=[,;]\s|[，；]|\sbut\s|//|\n\s*\n|\Z))"
+)
 
 Phrase = tuple[str, ...]
 
@@ -37,21 +44,33 @@ class Language(Record):
     def fillers(self) -> set[str]:
         return {*chain(*self.stems(self.stop_words)), *_FILLERS} - {NOT, "'", "but"}
 
+    @cached
+    def _stems_of(self) -> Callable[[str], list[str]]:
+        @lru_cache(REMEMBERED_WORDS)
+        def stems_of(run: str) -> list[str]:
+            run = unicodedata.normalize("NFKC", run).lower().replace("’", "'")
+            joined = _HYPHENATED.search(run)
+            forms = _TOKEN.findall(run.replace("-", " ") if joined else run)
+            stems = [
+                NOT
+                if form in self.negations or (self.lang == "en" and _ENGLISH_NOT.fullmatch(form))
+                else own
+                for form, own in zip(forms, stem(forms, self.lang), strict=True)
+            ]
+            whole = stem([joined[0].replace("-", "")], self.lang) if joined else []
+            return stems + [f"-{one}" for one in whole]
+
+        return stems_of
+
     def stems(self, texts: Sequence[str]) -> list[list[str]]:
-        plain = (unicodedata.normalize("NFKC", text).lower().replace("’", "'") for text in texts)
-        tokens = list(map(_TOKEN.findall, plain))
-        forms = list(set(chain(*tokens)))
-        stems = dict(zip(forms, stem(forms, self.lang), strict=True))
-        stems |= dict.fromkeys(self.negations, NOT)
-        if self.lang == "en":
-            stems |= dict.fromkeys(filter(_ENGLISH_NOT.fullmatch, forms), NOT)
-        return [list(map(stems.__getitem__, own)) for own in tokens]
+        """Signs are tokens too. After "wi" and "fi" from "Wi-Fi" comes "-wifi"."""
+        return [list(chain.from_iterable(map(self._stems_of, text.split()))) for text in texts]
 
     def words(self, stems: list[str]) -> list[str]:
         """Each once, where a negated word is another word: "not very loud" has "¬loud"."""
         if NOT in stems:
             stems = stems.copy()
-            for at in [at for at, word in enumerate(stems) if word == NOT]:
+            for at in _places(stems, NOT):
                 last = max(self.following(stems, at), default=at)
                 if stems[last].isalpha():
                     stems[last] = NOT + stems[last]
@@ -61,7 +80,7 @@ class Language(Record):
         """The places at which a phrase may go on after `at`."""
         for place in range(at + 1, min(at + 2 + _GAP, len(stems))):
             yield place
-            if stems[place] not in self.fillers:
+            if stems[place] not in self.fillers and not stems[place].startswith("-"):
                 return
 
 
@@ -70,47 +89,53 @@ class Keywords:
 
     def __init__(self, keywords: Sequence[Sequence[str]], language: Language) -> None:
         self._language, self._size = language, len(keywords)
-        self._phrases: dict[str, set[tuple[int, Phrase]]] = {}  # By their first stem.
+        # By its first stem: each phrase's code, its stems, and letters that the text must have.
+        self._phrases: dict[str, set[tuple[int, Phrase, str]]] = {}
         for code, own in enumerate(keywords):
-            for phrase in chain(*map(self._spellings, own)):
-                self._phrases.setdefault(phrase[0], set()).add((code, phrase))
-        self._starts = [first for first in self._phrases if first.endswith("*")]
+            for keyword in own:
+                derived = language.lang == "en" and _DERIVED.fullmatch(keyword.lower())
+                letters = keyword.lower().rstrip("ey") if derived else ""
+                for phrase in filter(None, self._spellings(keyword)):
+                    self._phrases.setdefault(phrase[0], set()).add((code, phrase, letters))
+        self._starts = [first for first in self._phrases if first[1:].endswith("*")]
 
     def _spellings(self, keyword: str) -> Iterator[Phrase]:
         """So that "Wi-Fi", "wi fi" and "wifi" find each other."""
         keyword = re.sub(r"(?<=\w)[.!?]+$", "", keyword)
         stems, joined = self._language.stems([keyword, re.sub(r"\b[- ]\b", "", keyword)])
-        words = re.sub(r"(?<=\w) \*", "*", " ".join(s for s in stems if s != "-")).split()
+        words = re.sub(r"(?<=\w) \*", "*", " ".join(s for s in stems if s[0] != "-")).split()
         if NOT in words and self._language.fillers.issuperset(words[: words.index(NOT)]):
             words = words[words.index(NOT) :]  # "Does not work" is to find "won't work".
         yield tuple(words or stems)
         if len(joined) == 1:
-            yield tuple(joined)
+            yield from [(joined[0],), (f"-{joined[0]}",)]
         if keyword.isalpha():
-            cuts = [f"{keyword[:at]}-{keyword[at:]}" for at in range(1, len(keyword) - 1)]
-            yield from map(tuple, self._language.stems(cuts))
             # Snowball cuts some forms shorter than their own verb: "overheating" to "overh".
             verb = re.sub("(s|ed|ing)$", "", keyword)
             forms = self._language.stems([verb, f"{verb}ing"])
             if stems in forms and "".join(forms[0]).startswith("".join(forms[1])):
-                yield from map(tuple, filter(None, forms))
+                yield from map(tuple, forms)
 
-    def find(self, texts: Sequence[list[str]]) -> np.ndarray:
-        """bool (texts, codes), from each text's stems.
+    def find(self, texts: Sequence[str], stemmed: Sequence[list[str]]) -> np.ndarray:
+        """bool (texts, codes), from the texts and their stems.
 
         A negated word is still a mention, unless another code has that negation as its keyword.
         """
-        found, phrases = np.zeros((len(texts), self._size), bool), self._phrases.copy()
-        for start in self._starts:
-            for word in {word for word in chain(*texts) if word.startswith(start[:-1])}:
+        found = np.zeros((len(texts), self._size), bool)
+        phrases = self._phrases.copy() if self._starts else self._phrases
+        for start, word in product(self._starts, set(chain(*stemmed)) if self._starts else ()):
+            if word.startswith(start[:-1]):
                 phrases[word] = phrases.get(word, set()) | self._phrases[start]
-        for row, stems in enumerate(texts):
+        for row, stems in enumerate(stemmed):
+            firsts = phrases.keys() & stems
+            placed = not _REVERSALS.isdisjoint(firsts)  # Otherwise a word's place does not matter.
             matches = [
                 (code, at, end, phrase[0] in _REVERSALS)
-                for at, word in enumerate(stems)
-                if word in phrases
-                for code, phrase in phrases[word]
-                if (end := self._end(phrase, stems, at)) >= 0
+                for word in firsts
+                for code, phrase, letters in phrases[word]
+                if not letters or letters in texts[row].lower()
+                for at in (_places(stems, word) if placed or phrase[1:] else [0])
+                if (end := self._end(phrase, stems, at) if phrase[1:] else at) >= 0
             ]
             negated = {at for _, a, b, negative in matches if negative for at in range(a, b + 1)}
             for code, at, end, negative in matches:
@@ -129,11 +154,16 @@ class Keywords:
         return at
 
 
+def _places(stems: list[str], word: str) -> list[int]:
+    at = -1
+    return [at := stems.index(word, at + 1) for _ in range(stems.count(word))]
+
+
 def pieces(word: str) -> list[str]:
     """Runs of three to five letters, by which a misspelled or rare word resembles others."""
     word = f" {word[:30]} "
     runs = (word[at : at + size] for size in (3, 4, 5) for at in range(len(word) - size + 1))
-    return list(dict.fromkeys(runs))
+    return [f"#{run}" for run in dict.fromkeys(runs)]
 
 
 def clauses(text: str) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ BOOK = {
     "Setup": ["set up", "install*"],
     "Works": ["works"],
     "Broken": ["does not work", "stopped working"],
-    "Other": ["C++", "电池", "👎", "Café.", "overheats", "news"],
+    "Other": ["C++", "电池", "👎", "Café.", "overheats", "news", "friendly"],
 }
 
 
@@ -39,16 +39,18 @@ BOOK = {
         ("a cafe\u0301", "Other"),
         ("It overheated", "Other"),
         ("It is new", ""),
+        ("My friends", ""),
+        ("Friendly staff", "Other"),
         ("", ""),
     ],
 )
 def test_keywords(text, expected):
-    (found,) = Keywords(list(BOOK.values()), ENGLISH).find(ENGLISH.stems([text]))
+    (found,) = Keywords(list(BOOK.values()), ENGLISH).find([text], ENGLISH.stems([text]))
     assert [name for name, has in zip(BOOK, found, strict=True) if has] == expected.split()
 
 
 def test_clauses_end_at_punctuation_but_not_within_a_number():
-    text = "Loud, at $1,200.50 but so slow!! Why?"
+    text = "Loud, at $1,200.50 but so slow!!Why?"
     assert [text[a:b] for a, b in clauses(text)] == [
         "Loud",
         "at $1,200.50",
