@@ -87,7 +87,7 @@ def learn(
         of_sentence=_SENTENCE * of_sentence,
         start=(_CONSTANT * model[-2] - cuts).astype(np.float32),
     )
-    return Codebook(codes, language, weights, encoder if texts else None, coded)
+    return Codebook(codes, language, weights, encoder if texts else None)
 
 
 def with_keywords(book: Codebook, keywords: Mapping[str, list[str]]) -> Codebook:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -85,15 +86,15 @@ class Coder:
         negations = space.negations or list(NEGATIONS.get(self.lang, ()))
         language = Language(self.lang, negations, sorted(vocabulary.stop_words or ()))
         vectors: dict[str, np.ndarray] = {}
-        for stems, rows in zip(language.stems(vocabulary.words), space.rows, strict=True):
-            for mark, row in zip(("", NOT), rows, strict=True) if len(stems) == 1 else ():
-                vectors.setdefault(mark + stems[0], space.vectors[row].astype(np.float32))
+        words = zip(language.stems(vocabulary.words), space.rows, strict=True)
+        for stems, rows in sorted(words, key=lambda word: len(word[0])):  # Whole words first.
+            for stem, (mark, row) in product(stems, zip(("", NOT), rows, strict=True)):
+                vectors.setdefault(mark + stem, space.vectors[row].astype(np.float32))
         with space.encoder.front_end.remembering() if space.encoder else nullcontext():
             coded = coded.under(list(keywords))
             book = learn(keywords, coded, fit.summary.texts, language, vectors, space.encoder)
-            return with_codebook(
-                fit, book if self.examples and coded.texts else replace(book, private=None)
-            )
+            kept = coded if self.examples and coded.texts else None
+            return with_codebook(fit, replace(book, private=kept))
 
 
 def with_codebook(fit: Fit, book: Codebook | None) -> Fit:
