@@ -36,12 +36,3 @@ class Cache:
         """Return what `compute` gives, now or earlier."""
         path = self.folder(name, key, lambda draft: joblib.dump(compute(), draft / "value"))
         return joblib.load(path / "value")
-
-    arrays = value
-
-
-def digest(*parts: Any) -> str:
-    return joblib.hash(parts)
-
-
-source_digest = digest

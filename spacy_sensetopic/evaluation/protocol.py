@@ -32,7 +32,6 @@ MODELS = {
     "themes-encoder": "Themes and index, sentence encoder joined",
     "sentence-encoder": "Sentence encoder alone",
     "bertopic": "BERTopic",
-    "keynmf": "KeyNMF",
 }
 _OPTIONS = ("hct", "jtw", "senses", "skipgram")
 # The experiments vary these themselves.

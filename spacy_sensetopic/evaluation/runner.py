@@ -24,6 +24,8 @@ EXPERIMENTS = {
     "separation": ("separation", *_NEWS),
     "topic-counts": ("documents", *_NEWS),
     "themes": ("themes", "banking77", "short-texts"),
+    "theme-stability": ("themes", "state_union", "alexa-reviews"),
+    "new-subjects": ("themes", "clinc150"),
     "codes": ("codes", "anes", "absa"),
     "word-similarity": ("words", *_WIDE, "word-sim", "scws"),
     "substitution": ("words", *_WIDE, "lexsub"),

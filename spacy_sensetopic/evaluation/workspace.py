@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import spacy
 from spacy.language import Language
@@ -20,7 +21,7 @@ from ..corpus.lemmas import add_lookup_lemmatizer
 from ..encoders import front_end_config, resolve_front_end
 from ..jtw import JTWModel, JTWSettings
 from . import baselines
-from .cache import Cache, digest
+from .cache import Cache
 from .corpora import load_mixed, load_news, standard_tokens
 from .datasets import load_tweets
 from .protocol import MODELS, Protocol
@@ -36,7 +37,7 @@ JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw-paper": {"recipe": "paper"},
 }
 # The models that need a package from an extra.
-_PACKAGES = {"tomotopy": "tomotopy", "bertopic": "bertopic", "keynmf": "turftopic"}
+_PACKAGES = {"tomotopy": "tomotopy", "bertopic": "bertopic"}
 _PACKAGES |= {model: "transformers" for model in MODELS if "encoder" in model or "teacher" in model}
 
 
@@ -55,7 +56,7 @@ class Corpus:
     @cached
     def key(self) -> str:
         text = self.encoded if self.training is None else self.training.text
-        return digest(text.tokens, text.offsets, self.words)
+        return joblib.hash([text.tokens, text.offsets, self.words])
 
     @property
     def store(self) -> TokenStore | None:
@@ -93,7 +94,7 @@ class Workspace:
         if model not in self.protocol.models:
             return range(0)
         if model in _PACKAGES and find_spec(_PACKAGES[model]) is None:
-            extra = "theme-peers" if model in ("bertopic", "keynmf") else "evaluation"
+            extra = "theme-peers" if model == "bertopic" else "evaluation"
             remedy = f"Install the package's `{extra}` extra."
             self.note(f"{MODELS[model]} is left out: {_PACKAGES[model]} is missing. {remedy}")
             return range(0)

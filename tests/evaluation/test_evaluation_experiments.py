@@ -112,6 +112,12 @@ def test_planted_subjects_are_the_themes_and_the_hits(results):
     assert cell(results["themes"], 3, "Themes and index", "banking77") == 4
 
 
+def test_planted_themes_are_stable_and_planted_arrivals_are_new(results):
+    assert cell(results["theme-stability"], 0, "Alexa reviews", "ARI") > 0.7  # Chance is 0.
+    assert cell(results["new-subjects"], 0, "Themes and index", "New subjects") > 0.8
+    assert cell(results["new-subjects"], 0, "Themes and index", "Others") < 0.1
+
+
 def test_the_sweeps_share_their_models_with_the_main_table(results):
     main = cell(results["news"], 1, "HCT", "NPMI")
     assert cell(results["windows"], 0, "window=5", "NPMI") == main

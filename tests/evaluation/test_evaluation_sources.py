@@ -40,7 +40,6 @@ def served(benchmarks, tmp_path, monkeypatch):
     pack(site / "state_union.tar.gz", {"state_union/1945-Truman.txt": b"Peace."})
     with zipfile.ZipFile(site / "state_union.zip", "w") as zipped:
         zipped.writestr("state_union/1945-Truman.txt", b"Peace.")
-    (site / "clinc150").mkdir(exist_ok=True)
     (site / "clinc150/data_full.json").write_bytes(b"{}")
     (site / "clinc150/data_full.json.gz").write_bytes(gzip.compress(b"{}"))
 

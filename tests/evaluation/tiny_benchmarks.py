@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import json
 import random
 import tarfile
 from contextlib import redirect_stderr, redirect_stdout
@@ -132,6 +133,10 @@ def write_benchmarks(folder):
     write("banking77/test.csv", ["text,category"])
     for file in ("T", "agnewsdataraw-8000", "stackoverflow_true_text"):
         write(f"short-texts/{file}", [f"{y}\t{text}" for y, text in short])
+    intents = [[" ".join(rng.choices(WORDS[n % 6 * 8 :][:8], k=6)), str(n % 6)] for n in range(216)]
+    splits = {"train": intents[:96], "val": intents[96:144], "test": intents[144:]}
+    (folder / "clinc150").mkdir()
+    (folder / "clinc150/data_full.json.gz").write_bytes(gzip.compress(json.dumps(splits).encode()))
     reviews = [f"5\t{' '.join(words(names[n % 4], 8))}" for n in range(80)]
     write("alexa-reviews/amazon_alexa.tsv", ["\ufeffrating\tverified_reviews", *reviews])
 
