@@ -1,14 +1,14 @@
 """Two-word phrases, kept as a plain table of word ids.
 
-Gensim's `Phrases` finds pairs of words, such as "new york". A word also makes a phrase with a
+Two words with a high NPMI make a phrase, such as "new york". A word also makes one with a
 negation before it or a particle after it ("not working", "top up"), though those are stop words.
 """
 
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
@@ -36,9 +36,6 @@ _IN_AND_ON = re.compile(r"(log|sign|check|plug|opt|drop)(s|g?ed|g?ing|ped|ping)?
 _MIN_SHARE = 0.2
 # The share must also be this many times what chance gives, which matters in a tiny corpus.
 _MIN_LIFT = 2
-# Phrases counts in Python, so a larger corpus is sampled in even runs of tokens.
-_MAX_TOKENS = 20_000_000
-_RUN = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,87 +66,41 @@ def find_phrases(
     options: dict[str, Any],
 ) -> list[tuple[str, str]]:
     """Pairs that stand side by side far more than by chance. `ids` numbers keys as `words`."""
-    from gensim.models.phrases import Phrases
-
     settings = PhraseSettings.of(**options)
-    model = Phrases(
-        _stretches(store, len(words), ids),
-        min_count=settings.min_count,
-        threshold=settings.threshold,
-        scoring="npmi",
-        max_vocab_size=5_000_000,
-        progress_per=10**12,
-    )
-    scores = model.export_phrases()
-    best = (phrase.split("_") for phrase in sorted(scores, key=lambda p: (-scores[p], p)))
-    pairs = [(words[int(left)], words[int(right)]) for left, right in best if left != right]
-    carrying = _carrying_pairs(store, words, ids, lang, settings.min_count)
-    return list(dict.fromkeys(carrying + pairs))[: settings.max_phrases]
-
-
-def _runs(
-    store: TokenStore, ids: Callable[[Sequence[str]], np.ndarray]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The ids of runs of tokens, and the number of each token's document."""
-    step = _RUN * -(-store.num_tokens // _MAX_TOKENS)
+    partners = [*NEGATIONS.get(lang, ()), *PARTICLES.get(lang, ())]
+    # Those that are stop words take the numbers after the words'.
+    names = [*words, *(name for name, n in zip(partners, ids(partners), strict=True) if n < 0)]
+    extra = {name: number for number, name in enumerate(names) if number >= len(words)}
+    counts, together = np.zeros(len(names), np.int64), Counter[tuple[int, int]]()
     for shard in store.shards:
-        forms = ids(shard.keys.tolist())[shard.form_keys]
-        for start in range(0, len(shard.tokens), step):
-            run = forms[shard.tokens[start : start + _RUN] >> 1]
-            yield run, np.searchsorted(shard.offsets, start + np.arange(len(run)), side="right")
-
-
-def _stretches(
-    store: TokenStore, size: int, ids: Callable[[Sequence[str]], np.ndarray]
-) -> Iterator[list[str]]:
-    """Unbroken stretches of known words, as their ids in decimal."""
-    names = np.array([str(number) for number in range(size)], object)
-    for run, documents in _runs(store, ids):
-        known = np.flatnonzero(run >= 0)
-        breaks = np.flatnonzero((np.diff(known) > 1) | (np.diff(documents[known]) > 0)) + 1
-        words = names[run[known]].tolist()
-        for first, end in pairwise([0, *breaks.tolist(), len(words)]):
-            yield words[first:end]
-
-
-def _carrying_pairs(
-    store: TokenStore,
-    words: Sequence[str],
-    ids: Callable[[Sequence[str]], np.ndarray],
-    lang: str,
-    min_count: int,
-) -> list[tuple[str, str]]:
-    """Words with their negation or particle, the most frequent first."""
-    negations, particles = NEGATIONS.get(lang, ()), PARTICLES.get(lang, ())
-    # The partners take the numbers after the words', whether or not they are words too.
-    names = [*words, *negations, *particles]
-    partners = {name: len(words) + n for n, name in enumerate(names[len(words) :])}
-    first_particle = len(words) + len(negations)
-
-    def number_keys(keys: Sequence[str]) -> np.ndarray:
-        own = np.array([partners.get(key, -1) for key in keys], np.int32)
-        return np.where(own >= 0, own, ids(keys))
-
-    counts, total = np.zeros(len(names), np.int64), 0
-    together: Counter[tuple[int, int]] = Counter()
-    for run, documents in _runs(store, number_keys):
+        keys = shard.keys.tolist()
+        numbers = np.maximum(ids(keys), [extra.get(key, -1) for key in keys]).astype(np.int32)
+        run = numbers[shard.form_keys][shard.tokens >> 1]
         counts += np.bincount(run[run >= 0], minlength=len(names))
-        total += len(run)
-        left, right, is_word = run[:-1], run[1:], (run >= 0) & (run < len(words))
-        negated = (left >= len(words)) & (left < first_particle) & is_word[1:]
-        wanted = (negated | (is_word[:-1] & (right >= first_particle))) & (np.diff(documents) == 0)
-        together.update(zip(left[wanted].tolist(), right[wanted].tolist(), strict=True))
-    shares = {
-        pair: share
-        for pair, count in together.most_common()
-        if count >= min_count
-        and (share := count / counts[min(pair)]) >= _MIN_SHARE
-        and share >= _MIN_LIFT * counts[max(pair)] / total
-        and carries(lang, names[pair[0]], names[pair[1]])
-    }
+        starts = np.flatnonzero((run[:-1] >= 0) & (run[1:] >= 0))
+        starts = starts[~np.isin(starts + 1, shard.offsets)]
+        codes, uses = np.unique(_pair_codes(run[starts], run[starts + 1]), return_counts=True)
+        often = uses * len(store.shards) >= settings.min_count
+        for code, count in zip(codes[often].tolist(), uses[often].tolist(), strict=True):
+            together[divmod(code, 1 << 32)] += count
+
+    npmi, shares, total = {}, {}, counts[: len(words)].sum()
+    for (left, right), count in together.most_common():
+        if count < settings.min_count:
+            break
+        pair = names[left], names[right]
+        if max(left, right) < len(words) and left != right:
+            pmi = math.log(count * total / (counts[left] * counts[right]))
+            npmi[pair] = pmi / math.log(total / count)
+        word, partner = (right, left) if pair[0] in NEGATIONS.get(lang, ()) else (left, right)
+        least = max(_MIN_SHARE, _MIN_LIFT * counts[partner] / store.num_tokens)
+        if names[word] not in partners and carries(lang, *pair) and count / counts[word] >= least:
+            shares[pair] = count / counts[word]
     # The leftmost phrase wins, so "not top" would take the verb from "top up".
-    phrasal = {left for (left, _), share in shares.items() if left < len(words) and share > 0.5}
-    return [(names[left], names[right]) for left, right in shares if right not in phrasal]
+    phrasal = {left for (left, _), share in shares.items() if left not in partners and share > 0.5}
+    carrying = [pair for pair in shares if pair[1] not in phrasal]
+    best = [p for p in sorted(npmi, key=lambda p: -npmi[p]) if npmi[p] > settings.threshold]
+    return list(dict.fromkeys(carrying + best))[: settings.max_phrases]
 
 
 class PhraseTable:
@@ -157,8 +108,6 @@ class PhraseTable:
 
     A word's code is its id. The stop words in phrases, `partners`, have the codes -2, -3 and so on.
     """
-
-    partners: Sequence[str] = ()
 
     def __init__(self, rows: np.ndarray, partners: Sequence[str] = ()) -> None:
         codes = _pair_codes(rows[:, 0], rows[:, 1])

@@ -29,12 +29,6 @@ _MAX_CANDIDATES = 3_000_000
 _TOY_TEXTS = 20
 
 
-def _check_words(name: str, words: Any) -> Collection[str]:
-    if isinstance(words, str) or not isinstance(words, Collection):
-        raise ValueError(f"{name} is {words!r}. Set it to a list of words.")
-    return words
-
-
 @dataclass(frozen=True, kw_only=True)
 class VocabularySettings(CheckedSettings):
     """stop_words: lower-case words to leave out.
@@ -47,7 +41,7 @@ class VocabularySettings(CheckedSettings):
     lang: the language whose negations and particles phrases may carry.
     """
 
-    stop_words: Annotated[Collection[str], _check_words] = ()
+    stop_words: Any = ()
     min_count: Annotated[int | None, whole(1)] = None
     max_doc_share: Annotated[float, number(0, 1, exclusive=True)] = 1.0
     max_vocab: Annotated[int, whole(2)] = 30_000
@@ -70,12 +64,11 @@ class Vocabulary:
         self,
         words: Iterable[str],
         attr: str = "LOWER",
-        phrases: np.ndarray | PhraseTable | None = None,
+        phrases: PhraseTable | None = None,
         stop_words: Iterable[str] | None = None,
         rules: WordRules | None = None,
     ) -> None:
-        phrases = np.zeros((0, 3), np.int32) if phrases is None else phrases
-        self.phrases = phrases if isinstance(phrases, PhraseTable) else PhraseTable(phrases)
+        self.phrases = phrases or PhraseTable(np.zeros((0, 3), np.int32))
         self.stop_words = None if stop_words is None else frozenset(stop_words)
         self.words = list(words)
         self.attr = attr

@@ -11,7 +11,6 @@ from spacy.attrs import IS_ALPHA, IS_STOP
 from spacy.tokens import Doc, Token
 
 from gensim_ext import EncodedCorpus, require_memory
-from gensim_ext.runtime.devices import usable_device
 
 from ..corpus.advice import MARKUP_WARNING
 from .blocks import COLUMNS, FORMAT, Block
@@ -20,9 +19,7 @@ from .outputs import DOCUMENT_FIELDS, TOKEN_FIELDS, ModelOutputs
 
 # With a fifth as many, annotation took a tenth longer. Wide rows end a batch sooner.
 BATCH_TOKENS = 20_000
-_CPU_BATCH_BYTES = 60_000_000
-# A GPU needs thousands of documents at once. With the default sizes this is 190,000 tokens.
-_GPU_BATCH_BYTES = 1 << 29
+_BATCH_BYTES = 60_000_000
 _MIN_KNOWN_SHARE = 0.1
 _MIN_WORDS_TO_WARN = 5
 _DEFAULT_SUBSTITUTES = 10
@@ -44,14 +41,9 @@ def _token_bytes(model: Fit) -> int:
     return 8 * (2 * model.jtw.vector_size + 3 * model.hct.num_topics)
 
 
-def batch_tokens(model: Fit) -> int:
-    """The tokens at which a batch ends, on the device that `model` runs on."""
-    if usable_device(model.jtw.device) != "cpu":
-        return _GPU_BATCH_BYTES // _token_bytes(model)
-    return min(BATCH_TOKENS, _CPU_BATCH_BYTES // _token_bytes(model))
-
-
-def batches(docs: Iterable[Doc], max_docs: int, max_tokens: int) -> Iterator[list[Doc]]:
+def batches(model: Fit, docs: Iterable[Doc], max_docs: int) -> Iterator[list[Doc]]:
+    """Batches that are quick to annotate and fit in memory. No result depends on them."""
+    max_tokens = min(BATCH_TOKENS, _BATCH_BYTES // _token_bytes(model))
     batch: list[Doc] = []
     size = 0
     for doc in docs:

@@ -12,12 +12,12 @@ from ..analysis.contrast import DocumentProfiles
 from ..analysis.sample import number_alike, size_of
 from ..edits.topics import shown_topics
 from ..senses import Sense
-from .annotation import batch_tokens, batches, make_blocks
+from .annotation import batches, make_blocks
 from .attributes import fields_for
 from .blocks import Block
 from .fit import Fit
 
-_BATCH_DOCUMENTS = 4096  # As many as fill a GPU.
+_BATCH_DOCUMENTS = 1024
 _TOPIC_WORDS = 5
 _DIGITS = 6
 _CONFIDENCE_DIGITS = 3
@@ -109,7 +109,7 @@ class ResultReader:
 
     def _blocks(self, docs: Iterable[Doc], attributes: list[str], *more: str) -> Iterator[Block]:
         fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
-        for batch in batches(docs, _BATCH_DOCUMENTS, batch_tokens(self.model)):
+        for batch in batches(self.model, docs, _BATCH_DOCUMENTS):
             yield from make_blocks(self.model, batch, fields | set(more))
 
     def _shown_topics(self, block: Block) -> tuple[np.ndarray, int]:

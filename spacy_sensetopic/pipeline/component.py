@@ -12,7 +12,7 @@ from spacy.training import Example
 
 from gensim_ext.storage.bundle import StrPath
 
-from ..model.annotation import BATCH_TOKENS, batch_tokens, batches, make_blocks
+from ..model.annotation import batches, make_blocks
 from ..model.model import SenseTopicModel
 from ..model.reading import TextReader, Texts
 from ..model.settings import ModelSettings
@@ -80,8 +80,7 @@ class SenseTopics(Pipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Annotate in batches, which do not affect the results, and in constant memory."""
         release_parents_pipes()
-        limit = batch_tokens(self.model.current) if self.model.is_fitted else BATCH_TOKENS
-        for docs in batches(stream, batch_size, limit):
+        for docs in batches(self.model.current, stream, batch_size):
             try:
                 self._annotate(docs)
             except Exception as error:

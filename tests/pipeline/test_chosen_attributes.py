@@ -119,20 +119,3 @@ def test_spacys_own_vectors_are_served_on_request(nlp, configured):
             assert np.array_equal(item.vector, item._.context_vector)
             assert item.vector_norm == pytest.approx(np.linalg.norm(item.vector))
             assert item.similarity(bank(money)) == item._.similarity(bank(money)) < 1
-
-
-@pytest.mark.parametrize("on_gpu", [False, True])
-def test_only_a_gpu_gets_large_batches(nlp, pipe, monkeypatch, on_gpu):
-    sizes, analyze = [], type(pipe.hct).analyze
-
-    def recorded(model, corpus, **options):
-        sizes.append(len(corpus.tokens))
-        return analyze(model, corpus, **options)
-
-    monkeypatch.setattr(type(pipe.hct), "analyze", recorded)
-    device = "cuda:0" if on_gpu else "cpu"
-    monkeypatch.setattr("spacy_sensetopic.model.annotation.usable_device", lambda _: device)
-    monkeypatch.setattr("spacy_sensetopic.model.annotation.BATCH_TOKENS", 4096)
-    tokens = sum(map(len, nlp.pipe([RIVER * 20] * 60)))
-    assert tokens > 16_000
-    assert max(sizes) == tokens if on_gpu else max(sizes) < 5000
