@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..edits.teaching import Lesson
-from ..senses.describing import NEAR
-from ..senses.table import LISTED_WORDS
+from ..corpus.collocations import WINDOW
+from ..senses.tables import LISTED_WORDS
+from ..senses.teaching import Lesson, LessonText
 from .annotation import read_ids
 from .fit import Fit
 from .outputs import ModelOutputs
@@ -28,7 +29,10 @@ def read_lesson(model: Fit, word: str, docs: Sequence[Doc]) -> Lesson:
         first = last = int(np.argmax(ids == word_id))
         while start + last + 1 in tails:
             last += 1
-        near = [*ids[:first][ids[:first] >= 0][-NEAR:], *ids[first:][ids[first:] >= 0][: NEAR + 1]]
+        near = [
+            *ids[:first][ids[:first] >= 0][-WINDOW:],
+            *ids[first:][ids[first:] >= 0][: WINDOW + 1],
+        ]
         if not (others := [words[one] for one in dict.fromkeys(near) if one != word_id]):
             raise ValueError(
                 f"The model knows no other word of {doc.text!r:.80}, so it shows no sense of "
@@ -38,10 +42,6 @@ def read_lesson(model: Fit, word: str, docs: Sequence[Doc]) -> Lesson:
         rows.append(start + first)
         spans.append((doc[first].idx, doc[last].idx + len(doc[last])))
     outputs = ModelOutputs(model, docs, corpus, frozenset(), tokens[:, -1])
-    place = outputs.text, np.array(rows), outputs.inputs
-    return Lesson(
-        model.inventory.read_uses(*place),
-        spans,
-        [other for other, _ in neighbours.most_common(LISTED_WORDS)],
-        model.inventory.substitutes_in(word_id, *place),
-    )
+    lesson = model.inventory.read_lesson(word_id, outputs.text, np.array(rows), outputs.inputs)
+    nearest = [other for other, _ in neighbours.most_common(LISTED_WORDS)]
+    return replace(lesson, private=LessonText(spans, nearest))

@@ -1,158 +1,216 @@
-"""The default method: split a word's uses finely, then merge the closest until senses remain.
+"""Which of a word's uses form senses: cut Ward's tree finely, then merge what is not apart.
 
-Points are unit vectors, so sums and sizes give every cosine needed, without comparing pairs of
-points. That, and one compiled call a word, make this far faster than scikit-learn's k-means.
+Points are unit vectors, so sums and sizes give every mean cosine without comparing pairs of points.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import squareform
 
-from gensim_ext import kernel
+from gensim_ext.runtime.vectors import unit
 
-from .sampling import mix
-from .vectors import best_row, dot, group_sums, normalize
+from .settings import SenseSettings
+from .vectors import group_means
 
-SMALLEST = 6  # Uses in a sense.
 SEVERAL_DOCUMENTS = 3  # What one or two documents say may be their own habit, or their secret.
 _WIDESPREAD = 20  # Documents. A word found in fewer may well have a sense in only one of them.
 _FIRST_CLUSTERS = 10
-_USES_A_CLUSTER = 8
-_FIRST_ROUNDS, _LATER_ROUNDS = 8, 2  # Of k-means, at the start and after each merge.
-
-
-# These were tuned on TWSI, SemCor and CoarseWSD-20's train split.
-_BALANCE = 0.2  # The power by which a pair of clusters with few of the uses seems closer.
-_NOISE = 10.0  # With so few uses in all, distances count half: chance alone makes such gaps.
+_SUBSTITUTES = 40  # Of each first cluster, by which clusters are compared.
+_BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
+_HALVINGS = 16
+_AMPLE_SAMPLE, _CAUTION = 400, 0.45  # Of `Rule.held`, for each factor of e that a sample is short.
 _CANCELLED = 0.55  # See `_cancel_out`.
-_DISTINCT = 0.4  # It is asked from this distance on, since two last clusters cannot show it.
+_UNRELATED = 0.15  # The cosine with every earlier sense under which an update's uses are new.
+_AMPLE_USES = 40  # At which the smaller of two senses is half believed, in the ranking.
 
 
-@kernel
-def coherence(total: np.ndarray, size: int) -> float:
-    """Return the mean cosine over pairs of different points, given the points' sum."""
-    return max((float(dot(total, total)) - size) / max(size * (size - 1), 1), 1e-3)
+class Rule(NamedTuple):
+    """When clusters are senses. Tuned on TWSI, CoarseWSD-20's train split and WordNet's a to l.
 
-
-@kernel
-def similarity(left: np.ndarray, left_size: int, right: np.ndarray, right_size: int) -> float:
-    """Return the cosine between two clusters' centres, corrected for sampling noise, given sums."""
-    scale = np.sqrt(coherence(left, left_size) * coherence(right, right_size))
-    return dot(left, right) / (left_size * right_size * scale)
-
-
-@kernel
-def distance(
-    left: np.ndarray, left_size: int, right: np.ndarray, right_size: int, size: int
-) -> float:
-    """Return how far apart two clusters are, discounted if they hold few of the `size` uses."""
-    pairs = left_size * right_size / (left_size + right_size)
-    weight = (4 * pairs / size) ** _BALANCE / (1 + _NOISE / size)
-    return (1 - max(similarity(left, left_size, right, right_size), -1.0)) * weight
-
-
-def squared_gap(sums: np.ndarray, sizes: np.ndarray) -> float:
-    """Return the squared distance between two clusters' means, corrected for sampling noise."""
-    across = float(sums[0] @ sums[1]) / int(sizes[0] * sizes[1])
-    return max(coherence(sums[0], sizes[0]) + coherence(sums[1], sizes[1]) - 2 * across, 0.0)
-
-
-@kernel
-def _closest_pair(sums: np.ndarray, sizes: np.ndarray) -> tuple[int, int, float]:
-    kept, dropped, least, size = 0, 1, np.inf, sizes.sum()
-    for right in range(len(sizes)):
-        for left in range(right):
-            gap = distance(sums[left], sizes[left], sums[right], sizes[right], size)
-            if gap < least:
-                kept, dropped, least = left, right, gap
-    return kept, dropped, least
-
-
-@kernel
-def count_documents(documents: np.ndarray, labels: np.ndarray, label: int) -> int:
-    """Count the documents that a cluster (-1: the whole sample) is from, up to `_WIDESPREAD`."""
-    found, size = np.zeros(_WIDESPREAD, np.int64), 0
-    for index in range(len(labels)):
-        fresh = size < _WIDESPREAD and (label < 0 or labels[index] == label)
-        for earlier in range(size * fresh):
-            fresh &= found[earlier] != documents[index]
-        if fresh:
-            found[size] = documents[index]
-            size += 1
-    return size
-
-
-@kernel
-def _least_supported(
-    sizes: np.ndarray, labels: np.ndarray, documents: np.ndarray, share: float
-) -> int:
-    """Return the smallest cluster with too few contexts or documents to be a sense, or -1."""
-    worst, needed = -1, 1
-    for cluster in range(-1, len(sizes)):
-        spread = count_documents(documents, labels, cluster)
-        if cluster < 0:
-            needed = SEVERAL_DOCUMENTS if spread == _WIDESPREAD else 1
-            continue
-        size = sizes[cluster]
-        thin = size < SMALLEST or size < share * len(labels) or spread < needed
-        if thin and (worst < 0 or size < sizes[worst]):
-            worst = cluster
-    return worst
-
-
-@kernel
-def _cancel_out(sums: np.ndarray, sizes: np.ndarray) -> bool:
-    """Whether this is a word like "thing", whose many clusters only mirror the corpus's subjects.
-
-    The corpus's average use is zero, while k unrelated senses keep 1/k of their coherence.
+    Attributes:
+        spread: the least `spread_of` a word's uses. One that is used more uniformly has one sense.
+        held: the least `_held_up` of 400 uses. It rises by `_CAUTION` for fewer.
+        apart: the least distance between two senses.
+        smallest: the fewest uses of a sense.
     """
-    within, size = 0.0, sizes.sum()
-    for cluster in range(len(sizes)):
-        within += coherence(sums[cluster], sizes[cluster]) * sizes[cluster] / size
-    whole = coherence(group_sums(sums, np.zeros(len(sizes), np.int32), 1)[0][0], size)
-    return len(sizes) > 2 and whole < _CANCELLED * within / len(sizes)
+
+    spread: float
+    held: float
+    apart: float
+    smallest: int
+
+    def at(self, granularity: float, usual_spread: float = 1.0) -> "Rule":
+        """Words differ far less in their spread than clusters do in their distance."""
+        scale, spread = granularity**-0.25, self.spread * usual_spread * granularity**-0.1
+        return Rule(spread, self.held * scale, self.apart * scale, self.smallest)
 
 
-@kernel
+# A pretrained model's spread is counted in that of its usual word.
+BY_SUBSTITUTES = Rule(spread=0.95, held=0, apart=0.29, smallest=4)
+BY_ENCODER = Rule(spread=0.95, held=0, apart=0.2, smallest=4)
+BY_JTW = Rule(spread=0, held=0.35, apart=0.3, smallest=6)
+
+
+def spread_of(points: np.ndarray) -> float:
+    """Return 1 minus the mean cosine between two different points."""
+    return 1 - float(_cosines(points.mean(axis=0)[None], np.array([len(points)]))[0, 0])
+
+
 def find_clusters(
     points: np.ndarray,
     documents: np.ndarray,
-    max_senses: int,
-    apart: float,
-    share: float,
-    seed: int,
-) -> np.ndarray:
-    """Return a cluster number for each of a word's uses; all 0 if they form one cluster.
+    rule: Rule,
+    settings: SenseSettings,
+    substitutes: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> tuple[np.ndarray, float]:
+    """Return a cluster number for each of a word's uses, and their clarity from 0 to 1.
 
-    Args:
-        points: (n, width), unit vectors.
-        documents: (n,), the document that each came from.
-        apart: the least `distance` between two clusters.
-        share: the least share of the uses in a cluster.
+    Clusters are compared by their centres. Given `substitutes(labels)`, which gives each one's
+    logits for the other words, they are compared by what could replace them. That has the same
+    scale under any model, and is alike for a verb's tenses.
     """
-    size = len(points)
-    labels = np.zeros(size, np.int32)
-    clusters = min(max(_FIRST_CLUSTERS, max_senses), size // _USES_A_CLUSTER)
-    if clusters < 2 or max_senses < 2:
-        return labels
-    for index in range(size):
-        labels[index] = mix(seed, index) % clusters
-    sums, sizes = group_sums(points, labels, clusters)
-    biases, rounds = np.zeros(clusters, np.float32), _FIRST_ROUNDS
-    while clusters > 1:
-        for _ in range(rounds):  # Spherical k-means.
-            centres = normalize(sums[:clusters])
-            for index in range(size):
-                labels[index] = best_row(points[index], centres, biases)
-            sums, sizes = group_sums(points, labels, clusters)
-        kept, dropped = -1, _least_supported(sizes, labels, documents, share)
-        if dropped < 0:
-            kept, dropped, least = _closest_pair(sums, sizes)
-            if least >= min(apart, _DISTINCT) and _cancel_out(sums, sizes):
-                break
-            if least >= apart and clusters <= max_senses:
-                return labels
-        clusters, rounds = clusters - 1, _LATER_ROUNDS
-        for column in range(sums.shape[1]):
-            if kept >= 0:
-                sums[kept, column] += sums[dropped, column]
-            sums[dropped, column] = sums[clusters, column]
-    return np.zeros(size, np.int32)
+    size, labels = len(points), np.zeros(len(points), np.int64)
+    clusters = min(max(_FIRST_CLUSTERS, settings.max_senses), size // rule.smallest)
+    if clusters < 2 or spread_of(points) < rule.spread:
+        return labels, 0.0
+    products, caution = points @ points.T, 1 + _CAUTION * max(np.log(_AMPLE_SAMPLE / size), 0)
+    if rule.held and _held_up(products) < rule.held * caution:
+        return labels, 0.0
+    labels = _ward(products, clusters)
+    if substitutes is None:
+        means, distances = group_means(points, labels, clusters), _gaps
+    else:
+        logits = substitutes(labels)
+        best = np.unique(np.argsort(-logits, axis=1, kind="stable")[:, :_SUBSTITUTES])
+        means, distances = logits[:, best], _unlike
+    fewest, documents = max(rule.smallest, settings.share * size), np.asarray(documents)
+    needed = SEVERAL_DOCUMENTS if len(set(documents.tolist())) >= _WIDESPREAD else 1
+    corrections = 2 * (substitutes is None)
+    while len(sizes := np.bincount(labels)) > 1:
+        found = distances(means, sizes) + np.diag(np.full(len(sizes), np.inf))
+        dropped = found.min(axis=1).argmin()
+        if found.min() >= rule.apart:
+            spread = [len(set(documents[labels == one].tolist())) for one in range(len(sizes))]
+            thin = np.flatnonzero((sizes < fewest) | (np.array(spread) < needed))
+            if len(thin):
+                dropped = thin[sizes[thin].argmin()]
+            elif corrections:  # Ward's tree never moves a use, so each goes to its nearest centre.
+                labels = np.unique((points @ unit(means).T).argmax(axis=1), return_inverse=True)[1]
+                means, corrections = group_means(points, labels, labels.max() + 1), corrections - 1
+                continue
+            elif _cancel_out(points, labels):
+                return np.zeros_like(labels), 0.0
+            elif len(sizes) <= settings.max_senses:
+                return labels, _clarity(found, sizes)
+        kept = found[dropped].argmin()
+        means[kept] = np.average(means[[kept, dropped]], axis=0, weights=sizes[[kept, dropped]])
+        means, labels[labels == dropped] = np.delete(means, dropped, axis=0), kept
+        labels -= labels > dropped
+    return labels, 0.0
+
+
+def new_clusters(
+    points: np.ndarray, labels: np.ndarray, centres: np.ndarray, support: np.ndarray
+) -> list[int]:
+    """Return the clusters, largest first, that are none of the earlier senses with these centres.
+
+    Each earlier sense claims a cluster, unless that is unrelated to them all.
+    """
+    sizes = np.bincount(labels)
+    means = np.vstack([group_means(points, labels, len(sizes)), centres])
+    cosines = _cosines(means, np.append(sizes, support))
+    own = np.sqrt(cosines.diagonal().clip(1e-3))
+    related = (cosines / np.outer(own, own))[: len(sizes), len(sizes) :]
+    # Few or scattered uses have no direction, and seem unrelated to everything by chance.
+    sure = (np.append(sizes, support) >= BY_JTW.smallest) & (cosines.diagonal() >= _UNRELATED)
+    novel = sure[: len(sizes)] & sure[len(sizes) :].all() & (related.max(axis=1) < _UNRELATED)
+    novel[np.setdiff1d(range(len(sizes)), linear_sum_assignment(related, maximize=True)[0])] = True
+    return sorted(np.flatnonzero(novel).tolist(), key=lambda cluster: -sizes[cluster])
+
+
+def clarity_of(points: np.ndarray, labels: np.ndarray) -> float:
+    """Return the clarity of clusters that were found in another way."""
+    sizes = np.bincount(labels)
+    return _clarity(_gaps(group_means(unit(points), labels, len(sizes)), sizes), sizes)
+
+
+def _held_up(products: np.ndarray) -> float:
+    """Split random halves of the uses in two, and return the mean gap in their other halves.
+
+    `products` are the cosines between the uses. Each halving is a row of the arrays.
+    """
+    rng, size = np.random.default_rng(0), len(products)
+    half = rng.permuted(np.tile(np.arange(size) % 2 == 0, (_HALVINGS, 1)), axis=1)
+    axis = rng.standard_normal(half.shape, np.float32)
+    for _ in range(7):  # Power iteration towards each half's first principal axis.
+        axis = unit((axis - axis.mean(axis=1, keepdims=True, where=half)) * half) @ products
+    side = axis > axis.mean(axis=1, keepdims=True, where=half)
+    for _ in range(3):  # Spherical k-means, which also gives the other half's uses their sides.
+        members = np.array([half & side, half & ~side], np.float32)
+        sums = members @ products
+        sums /= np.sqrt((sums * members).sum(axis=2, keepdims=True).clip(1e-9))
+        side = sums[0] > sums[1]
+    members = np.array([~half & side, ~half & ~side], np.float32)
+    sums, sizes = members @ products, members.sum(axis=2)
+    within = ((sums * members).sum(axis=2) - sizes) / (sizes * (sizes - 1)).clip(1)
+    across = (sums[0] * members[1]).sum(axis=1) / sizes.prod(axis=0).clip(1)
+    gaps = (1 - across / np.sqrt(within.clip(1e-3).prod(axis=0))).clip(max=1.2)
+    balance = 4 * sizes.prod(axis=0) / sizes.sum(axis=0) ** 2
+    return float(np.mean(gaps * balance**_BALANCE * (sizes.min(axis=0) > 1)))
+
+
+def _cancel_out(points: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether this is a word like "thing", whose many clusters only mirror the corpus's subjects.
+
+    The corpus's average use is zero, while k unrelated senses keep 1/k of their likeness.
+    """
+    sizes = np.bincount(labels)
+    within = (
+        _cosines(group_means(points, labels, len(sizes)), sizes).diagonal() @ sizes / len(labels)
+    )
+    return len(sizes) > 2 and 1 - spread_of(points) < _CANCELLED * within / len(sizes)
+
+
+def _ward(products: np.ndarray, clusters: int) -> np.ndarray:
+    """SciPy's own distances and cut take ten times as long as the tree."""
+    size = len(products)
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    merges = linkage(np.sqrt(squareform(squares, checks=False).clip(0)), "ward")
+    roots = list(range(2 * size - 1))
+    for node, (left, right) in reversed(
+        list(enumerate(merges[: size - clusters, :2].tolist(), size))
+    ):
+        roots[int(left)] = roots[int(right)] = roots[node]
+    return np.unique(roots[:size], return_inverse=True)[1]
+
+
+def _cosines(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the mean cosine between different points, for each two clusters and within each."""
+    cosines = means @ means.T
+    np.fill_diagonal(cosines, (sizes * cosines.diagonal() - 1) / (sizes - 1).clip(1))
+    return cosines
+
+
+def _gaps(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return 1 minus the cosines of the centres, less sampling noise, and less for small pairs."""
+    cosines = _cosines(means, sizes)
+    own = np.sqrt(cosines.diagonal().clip(1e-3))
+    balance = 4 * np.outer(sizes, sizes) / np.add.outer(sizes, sizes) / sizes.sum()
+    return (1 - (cosines / np.outer(own, own)).clip(-1, 1)) * balance**_BALANCE
+
+
+def _unlike(logits: np.ndarray, _: np.ndarray) -> np.ndarray:
+    """Return the squared Hellinger distances between the clusters' distributions of substitutes."""
+    roots = unit(np.exp((logits - logits.max(axis=1, keepdims=True)) / 2))
+    return 1 - roots @ roots.T
+
+
+def _clarity(distances: np.ndarray, sizes: np.ndarray) -> float:
+    """The clearest pair of senses decides: by its distance, and the uses of the smaller one."""
+    fewest = np.minimum.outer(sizes, sizes)
+    scores = distances * (fewest / (fewest + _AMPLE_USES)) ** 0.25
+    return float(np.clip(scores[np.triu_indices(len(sizes), 1)].max(initial=0), 0, 1))

@@ -1,10 +1,13 @@
 """What an inventory tells about a word."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..corpus.collocations import Collocation
 from ..corpus.sentences import Example as Example
+from ..text.excerpts import Source
 
 
 @dataclass(frozen=True)
@@ -14,12 +17,14 @@ class Sense:
     Attributes:
         label: such as "apollo#1", the value of `token._.sense`.
         count: the tokens of the training text that were assigned to it.
-        context_words: the neighbours that tell it apart, the most telling first.
-        examples: sentences from the training text.
+        context_words: the words that stand near it, the most telling first.
+        examples: sentences from the training text, if the model has that.
         spans: for each example, the (start, end) of the word in characters.
         word, number: the two parts of the label.
         substitutes: words that could stand in its place, best first.
         name: such as "lead (zinc, iron)", the value of `token._.sense_name`.
+        collocations: the context words, with their counts and scores.
+        sources: each example's document, or None where that is not known.
     """
 
     label: str
@@ -31,10 +36,8 @@ class Sense:
     number: int = field(repr=False)
     substitutes: list[str] = field(default_factory=list)
     name: str = ""
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """Format 1's pickles lack the last two fields."""
-        vars(self).update({"substitutes": [], "name": state["label"]} | state)
+    collocations: Sequence[Collocation] = field(default=(), repr=False)
+    sources: Sequence[Source | None] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +51,8 @@ class Portrait:
         topics: (S, K), each sense's mean distribution over HCT's topics.
         context_topics: (S, K), the same for JTW's ζ.
         shares: (S,), each sense's share of the word's tokens.
-        point_confidences: (P,), each occurrence's `sense_confidence`. None for a word with a
-            taught sense, or from format 1.
+        point_confidences: (P,), each occurrence's `sense_confidence`. None if it is not known,
+            as for a word with a taught sense.
     """
 
     points: np.ndarray

@@ -7,9 +7,12 @@ import numpy as np
 
 from gensim_ext import EncodedCorpus, frozen, kernel
 
+from .view import documents_of
+
 PASSAGE = 128  # Known tokens. A passage gives one occurrence of a word, however often it says it.
 _PHRASE = 3  # Topic words on one side that mark a repeated passage.
 _SPARE = 2  # Drawn for each one wanted, since repeats are dropped afterwards.
+_BUDGET = 4_000_000  # Uses in all.
 _FEWEST = 100  # Uses of a word, however tight the budget.
 _BLOCK = 1 << 22
 
@@ -22,24 +25,37 @@ class OccurrenceSample:
     starts: np.ndarray
     positions: np.ndarray
 
-    def blocks(
-        self, size: int, most_words: int | None = None
-    ) -> Iterator[tuple[slice, "OccurrenceSample"]]:
-        """Yield runs of whole words with about `size` occurrences, and the slice that each is."""
+    @property
+    def owners(self) -> np.ndarray:
+        """Each occurrence's word."""
+        return np.repeat(self.words, np.diff(self.starts))
+
+    def spans(self) -> Iterator[tuple[int, slice]]:
+        """Yield each word, and the slice of its occurrences."""
+        bounds = self.starts.tolist()
+        return zip(self.words.tolist(), map(slice, bounds, bounds[1:]), strict=True)
+
+    def where(self, chosen: np.ndarray) -> "OccurrenceSample":
+        """Return the occurrences that are marked."""
+        words, sizes = np.unique(self.owners[chosen], return_counts=True)
+        return OccurrenceSample(words, np.append(0, sizes.cumsum()), self.positions[chosen])
+
+    def blocks(self, size: int) -> Iterator["OccurrenceSample"]:
+        """Yield runs of whole words with about `size` occurrences."""
         first = 0
         while first < len(self.words):
             end = int(np.searchsorted(self.starts, self.starts[first] + size, "right")) - 1
-            end = max(min(end, first + (most_words or end)), first + 1)
+            end = max(end, first + 1)
             span = slice(int(self.starts[first]), int(self.starts[end]))
             starts = self.starts[first : end + 1] - span.start
-            yield span, OccurrenceSample(self.words[first:end], starts, self.positions[span])
+            yield OccurrenceSample(self.words[first:end], starts, self.positions[span])
             first = end
 
 
 def draw_sample(
-    corpus: EncodedCorpus, counts: np.ndarray, limit: int, budget: int, seed: int
+    corpus: EncodedCorpus, counts: np.ndarray, limit: int, seed: int
 ) -> OccurrenceSample:
-    """Sample up to `limit` occurrences of each word, fewer if the total would exceed `budget`.
+    """Sample up to `limit` occurrences of each word, or fewer if they would be too many in all.
 
     A quotation, a signature or a text that harps on a word would otherwise pass for a sense, so
     no two occurrences share a passage, or the three words before them, or the three after.
@@ -48,7 +64,7 @@ def draw_sample(
         corpus: without unknown tokens.
         counts: (V,), each word's occurrences in it; 0 leaves the word out.
     """
-    while limit > _FEWEST and np.minimum(counts, limit).sum() > budget:
+    while limit > _FEWEST and np.minimum(counts, limit).sum() > _BUDGET:
         limit = max(_FEWEST, limit * 9 // 10)
     room = np.minimum(counts, _SPARE * limit)
     starts = np.concatenate([[0], np.cumsum(room)])
@@ -63,8 +79,11 @@ def draw_sample(
     return OccurrenceSample(words, starts, drawn[: starts[-1]].copy())
 
 
-def documents_of(corpus: EncodedCorpus, positions: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.asarray(corpus.offsets), positions, "right") - 1
+def ranks(groups: np.ndarray) -> np.ndarray:
+    """Return for each item how many of its group come before it."""
+    order, found = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    found[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return found
 
 
 @kernel

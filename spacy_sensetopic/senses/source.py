@@ -1,123 +1,45 @@
 """The text and the two models, read at chosen places and never all at once."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from gensim_ext import EncodedCorpus, frozen, kernel, progress, words_of
+from gensim_ext import EncodedCorpus, progress, resolve_workers, thread_runner, words_of
+from gensim_ext.runtime.lazy import cached
 
-from .evidence import KeptText
+from ..corpus import TrainingCorpus
+from ..text.excerpts import Source
+from .findings import Findings
+from .kept import KeptText
 from .records import Example
+from .vectors import quantized
+from .view import ModelView, check_corpus, documents_of
 
 Inputs: TypeAlias = Callable[[int, int], np.ndarray]
-Examples: TypeAlias = Callable[[int], Example]
+RowReader: TypeAlias = Callable[[ModelView, np.ndarray], np.ndarray]
 
 _BATCH_VALUES = 1 << 23  # Tokens times topics, which sets the size of a batch's outputs.
 _LARGEST_HALF = 6e4  # That float16 holds.
-_REACH = 8  # Tokens on each side that count towards a use's amount of context.
-_HALF_AMOUNT = 2.0  # With this many topic words among those, a use has half the amount.
-_FILLER_WEIGHT = 0.25  # What a stop word or a mark counts for, where a topic word counts 1.
-
-
-@dataclass(eq=False)
-class ModelView:
-    """A batch of text and what the models make of it. What is not given is computed when needed.
-
-    Attributes:
-        text: ids below `num_words` are topic words, and higher ones are JTW's fillers.
-    """
-
-    text: EncodedCorpus
-    num_words: int
-    hct: Any
-    jtw: Any
-    analysis: Any = None
-    encoding: Any = None
-    inputs: Any = None
-    _latest: tuple[Any, Any] = (None, None)  # Several readers ask for the same rows in turn.
-
-    @cached_property
-    def places(self) -> np.ndarray:
-        """The rows of the topic words."""
-        return np.flatnonzero((self.text.tokens >= 0) & (self.text.tokens < self.num_words))
-
-    @cached_property
-    def known(self) -> EncodedCorpus:
-        """The topic words alone."""
-        offsets = np.searchsorted(self.places, self.text.offsets)
-        return EncodedCorpus(np.asarray(self.text.tokens[self.places]), offsets)
-
-    def sense_vectors(self, rows: np.ndarray) -> np.ndarray:
-        """Return HCT's sense vectors of these topic words."""
-        given = getattr(self.analysis, "sense_vectors", None)
-        if given is None and self.hct is not None:
-            return self._known_vectors[np.searchsorted(self.places, rows)]
-        return self._checked(given, "analysis=hct.analyze(batch)")[rows]
-
-    @cached_property
-    def _known_vectors(self) -> np.ndarray:
-        return self.hct.analyze(self.known).sense_vectors
-
-    def encoded(self, rows: np.ndarray, field: str) -> np.ndarray:
-        """Return a field of JTW's `Encoding` at these rows."""
-        if self.encoding is None and self.jtw is not None and self.jtw.input_width is None:
-            if self._latest[0] is not rows:
-                self._latest = rows, self.jtw.encode_at(self.text, rows)
-            return getattr(self._latest[1], field)
-        given = self.inputs if field == "inputs" else None
-        if given is None and self.encoding is None and self.inputs is not None:
-            self.encoding = self.jtw.encode(self.text, np.asarray(self.inputs, np.float32))
-        given = getattr(self.encoding, field, None) if given is None else given
-        found = self._checked(given, "encoding=jtw.encode(batch, inputs)")[rows]
-        return np.asarray(found, np.float32)
-
-    def amounts(self, rows: np.ndarray) -> np.ndarray:
-        """Return how much context each row has: 0 for none, and nearly 1 in a full sentence."""
-        arrays = self.text.tokens, self.text.offsets, rows
-        return _amounts(*map(frozen, arrays), self.num_words)
-
-    def _checked(self, outputs: Any, call: str) -> np.ndarray:
-        if outputs is None or len(outputs) != len(self.text.tokens):
-            raise ValueError(
-                f"These senses need a vector for each of the batch's {len(self.text.tokens):,} "
-                f"tokens, and got {0 if outputs is None else len(outputs):,}. Pass {call}."
-            )
-        return outputs
-
-
-@kernel
-def _amounts(
-    tokens: np.ndarray, offsets: np.ndarray, rows: np.ndarray, num_words: int
-) -> np.ndarray:
-    amounts = np.empty(len(rows), np.float32)
-    for index, row in enumerate(rows):
-        end, total = np.searchsorted(offsets, row, "right"), 0.0
-        for other in range(
-            max(offsets[end - 1], row - _REACH), min(offsets[end], row + _REACH + 1)
-        ):
-            if tokens[other] != tokens[row]:
-                total += 1.0 if 0 <= tokens[other] < num_words else _FILLER_WEIGHT
-        amounts[index] = total / (total + _HALF_AMOUNT)
-    return amounts
+_KEPT_PASSAGE = 1024  # Tokens. Longer documents are cut, so that no one of them takes all the room.
+_BYTES_A_TOKEN = 32  # Over an encoder, the room for vectors that each of `kept_tokens` buys.
 
 
 class SenseCorpus:
     """Everything that senses are induced from: any kept text, and then the new text.
 
-    Positions count topic words only.
+    A *position* counts topic words, and a *row* counts all tokens. The arguments are those of
+    `SenseInventory.induce`, and `source_of(document)` says where a new document is from.
 
     Attributes:
         text, known: every token, and the topic words alone.
-        rows: over an encoder, its vector for each token of `text`.
+        states: over an encoder, its vector for each topic word.
         counts, new_counts: (V,), each word's uses in all of it and in the new text.
-        earlier: the sense number of each kept topic word. The new ones follow them.
-        first_new: the first document of the new text.
-        origins: (documents,), equal for the kept passages of one document.
+        first_new, first_position: the new text's first document, and its first topic word.
+        origins, copies: for each passage, a number for its document, and how often that counts.
         cuts: the documents at which batches begin, and the number of documents.
     """
 
@@ -126,16 +48,26 @@ class SenseCorpus:
         corpus: EncodedCorpus,
         hct: Any,
         jtw: Any,
-        example: Examples | None = None,
+        *,
+        example: Callable[[int], Example] | None = None,
         inputs: Inputs | None = None,
         text: EncodedCorpus | None = None,
-        kept: KeptText | None = None,
+        workers: int | None = None,
+        earlier: Findings | None = None,
+        training: TrainingCorpus | None = None,
+        source_of: Callable[[int], Source | None] = lambda _: None,
     ) -> None:
         self.words = check_models(hct, jtw)
         check_corpus(corpus)
+        kept = None
+        if earlier is not None:
+            earlier.check_models(jtw, grown=True)
+            kept = earlier.private.kept if earlier.private else None
         corpus.check_ids(len(self.words))
-        self.hct, self.jtw, self.over_encoder = hct, jtw, jtw.input_width is not None
-        if self.over_encoder and inputs is None:
+        self.hct, self.jtw, self.workers = hct, jtw, resolve_workers(workers)
+        self.kept, self.training, self._source_of = kept, training, source_of
+        over_encoder = jtw.input_width is not None
+        if over_encoder and inputs is None:
             raise ValueError(
                 "This JTW model is over an encoder, so senses need the encoder's vectors too. "
                 "Pass inputs=, the function that JTWModel was given."
@@ -145,44 +77,50 @@ class SenseCorpus:
         self.new_counts = self.known.word_counts(len(self.words))
         self.has_examples, self._example = example is not None, example
         self._places = None if self.known is corpus else np.flatnonzero(corpus.tokens >= 0)
-        self.text = self.known if self.over_encoder else corpus if text is None else text
+        self.text = self.known if over_encoder else corpus if text is None else text
         if len(self.text) != len(corpus):
             raise _other_text()
-        self.earlier, self.origins = np.empty(0, np.int16), np.arange(len(corpus))
+        self.origins = np.arange(len(corpus))
+        self.copies = np.ones(len(corpus), np.int64) if training is None else training.copies
         if kept is not None:
-            view = ModelView(kept.text_for(len(self.words)), len(self.words), hct, jtw)
+            view = ModelView(kept.text(len(self.words)), len(self.words), hct, jtw)
             self.text, self.known = _joined(view.text, self.text), _joined(view.known, self.known)
-            self.earlier = kept.senses[view.places]
             self.origins = np.concatenate([len(corpus) + kept.origins, self.origins])
+            self.copies = np.concatenate([kept.copies, self.copies])
         self.first_new = len(self.text) - len(corpus)
+        self.first_position = int(self.known.offsets[self.first_new])
         self.counts = self.known.word_counts(len(self.words))
         batch_tokens = _BATCH_VALUES // max(hct.num_topics, jtw.input_width or 0, 128)
         self.cuts = [0, *(end for _, end in self.known.batch_bounds(batch_tokens))]
-        self.rows = None
-        if self.over_encoder and inputs is not None:
-            self.rows = self._spool(corpus, inputs, kept, batch_tokens)
+        self.states = self._spool(corpus, inputs, batch_tokens) if over_encoder and inputs else None
 
-    def _spool(
-        self, corpus: EncodedCorpus, inputs: Inputs, kept: KeptText | None, batch_tokens: int
-    ) -> np.ndarray:
-        """Run the encoder once, into a temporary file, since its vectors are read several times."""
-        size, start = len(self.known.tokens), len(self.earlier)
-        with tempfile.TemporaryFile() as file:
-            rows = np.memmap(file, np.float16, "w+", shape=(size + 1, self.jtw.input_width))[:size]
-        if kept is not None:
-            rows[:start] = kept.codes * kept.scales[:, None]
+    def _spool(self, corpus: EncodedCorpus, inputs: Inputs, batch_tokens: int) -> np.ndarray:
+        """Run the encoder once, since its vectors are read several times."""
+        size, start = len(self.known.tokens), self.first_position
+        states = room_for_states(size, self.jtw.input_width)
+        if self.kept is not None:
+            states[:start] = self.kept.codes * self.kept.scales[:, None]
         with progress(total=size - start, description="Encoding for senses", unit="word") as bar:
             for first, end in corpus.batch_bounds(batch_tokens):
                 found = inputs(first, end)[corpus.slice(first, end).tokens >= 0]
-                rows[start : start + len(found)] = found.clip(-_LARGEST_HALF, _LARGEST_HALF)
+                states[start : start + len(found)] = found.clip(-_LARGEST_HALF, _LARGEST_HALF)
                 start += len(found)
                 bar.update(len(found))
-        return rows
+        return states
+
+    @cached
+    def rows(self) -> np.ndarray:
+        """Each position's row."""
+        return ModelView(self.text, len(self.words), None, None).places
+
+    def documents(self, positions: np.ndarray) -> np.ndarray:
+        """Return numbers that are equal for the uses of one document."""
+        return self.origins[documents_of(self.known, positions)]
 
     def example(self, position: int) -> Example:
         """Return the sentence around a word of the new text."""
         assert self._example is not None
-        text, start, end = self._example(int(self.place(position - len(self.earlier))))
+        text, start, end = self._example(int(self.place(position - self.first_position)))
         if not 0 <= start <= end <= len(text):
             raise ValueError(
                 f"example() put the word at characters {start} to {end} of a sentence of "
@@ -190,37 +128,116 @@ class SenseCorpus:
             )
         return Example(text, int(start), int(end))
 
+    def sources(self, positions: np.ndarray) -> list[Source | None]:
+        """Return where these words of the new text are from."""
+        documents = documents_of(self.known, positions) - self.first_new
+        return list(map(self._source_of, documents.tolist()))
+
     def place(self, positions: Any) -> Any:
         """Return where the new text's topic words stand in the corpus that was given."""
         return positions if self._places is None else self._places[positions]
 
+    def written(self, document: int, low: int, high: int) -> list[str]:
+        """Return these rows of a document as they were written, each with any space after it."""
+        if document >= self.first_new and self.training is not None:
+            shard, local = self.training.store.locate(document - self.first_new)
+            shift = int(shard.offsets[local] - self.text.offsets[document])
+            words, spaces = shard.words(low + shift, high + shift)
+            return [word + " " * space for word, space in zip(words, spaces, strict=True)]
+        if self.kept is not None and high <= len(self.kept.written):
+            return [self.kept.forms[form] for form in self.kept.written[low:high].tolist()]
+        return [self._spellings[token] for token in self.text.tokens[low:high].tolist()]
+
+    @cached
+    def _spellings(self) -> list[str]:
+        return [*(f"{word} " for word in [*self.words, *self.jtw.fillers]), " "]
+
     def view(self, first: int, end: int) -> ModelView:
         """Return these documents."""
         text, known = self.text.slice(first, end), self.known.slice(first, end)
-        inputs = None if self.rows is None else self.rows[slice(*self.text.offsets[[first, end]])]
+        span = slice(*self.text.offsets[[first, end]])
+        inputs = None if self.states is None else self.states[span]
         view = ModelView(text, len(self.words), self.hct, self.jtw, inputs=inputs)
         if not np.array_equal(view.known.tokens, known.tokens):
             raise _other_text()
         return view
 
-    def batches(self, positions: np.ndarray) -> Iterator[tuple[int, int, slice]]:
-        """Yield the first and end document of each batch, and its part of rising positions."""
-        bounds = np.searchsorted(positions, self.known.offsets[self.cuts]).tolist()
-        for (first, end), (low, high) in zip(pairwise(self.cuts), pairwise(bounds), strict=True):
-            if low < high:
-                yield first, end, slice(low, high)
+    def read(self, positions: np.ndarray, *readers: RowReader) -> list[np.ndarray]:
+        """Return each reader's rows for these topic words, of which there is at least one."""
+        order, outputs = np.argsort(positions), list[np.ndarray]()
+        rising = positions[order]
+        bounds = np.searchsorted(rising, self.known.offsets[self.cuts]).tolist()
+
+        def read(first: int, end: int, low: int, high: int) -> tuple[np.ndarray, list[np.ndarray]]:
+            view = self.view(first, end)
+            rows = view.places[rising[low:high] - self.known.offsets[first]]
+            return order[low:high], [reader(view, rows).astype(np.float16) for reader in readers]
+
+        batches = zip(pairwise(self.cuts), pairwise(bounds), strict=True)
+        calls = [(*documents, low, high) for documents, (low, high) in batches if low < high]
+        for indices, found in self.run(read, calls, "Reading uses"):
+            outputs = outputs or [np.empty((len(order), *f.shape[1:]), np.float16) for f in found]
+            for output, rows in zip(outputs, found, strict=True):
+                output[indices] = rows
+        return outputs
+
+    def run(
+        self, function: Any, calls: Sequence[Any], description: str, threads: bool = True
+    ) -> Iterator[Any]:
+        """Yield the calls' results in order. Short waves keep the bar moving and Ctrl-C quick."""
+        workers = self.workers if threads else 1
+        bar = progress(total=len(calls), description=description, unit="block")
+        # BLAS's own threads would spin on the cores that ours need.
+        with bar, thread_runner(workers) as run, threadpool_limits(1, "blas"):
+            for first in range(0, len(calls), 4 * workers):
+                results = run(function, calls[first : first + 4 * workers])
+                bar.update(len(results))
+                yield from results
+
+    def keep(self, limit: int, seed: int, as_written: bool) -> KeptText:
+        """Return the new text and then the earlier, up to `limit` tokens."""
+        text, width = self.text, self.jtw.input_width or 0
+        limit = limit * _BYTES_A_TOKEN // max(width, _BYTES_A_TOKEN)
+        bounds = cut(text.offsets, _KEPT_PASSAGE)
+        documents, sizes = documents_of(text, bounds[:-1]), np.diff(bounds)
+        earlier = int(np.searchsorted(documents, self.first_new))
+        fresh = earlier + np.random.default_rng(seed).permutation(len(documents) - earlier)
+        order = np.concatenate([fresh, np.arange(earlier)])
+        chosen = order[np.cumsum(sizes[order]) <= limit]
+        offsets = np.append(0, np.cumsum(sizes[chosen]))
+        rows = np.arange(offsets[-1]) + np.repeat(bounds[chosen] - offsets[:-1], sizes[chosen])
+        vectors = np.empty((len(rows), 0)) if self.states is None else self.states[rows]
+        forms: dict[str, int] = {}
+        written = [
+            forms.setdefault(word, len(forms))
+            for passage in (chosen.tolist() if as_written else ())
+            for word in self.written(int(documents[passage]), *bounds[passage : passage + 2])
+        ]
+        return KeptText(
+            len(self.words),
+            np.asarray(text.tokens[rows]),
+            np.unique(self.origins[documents[chosen]], return_inverse=True)[1],
+            self.copies[documents[chosen]],
+            offsets,
+            *quantized(np.asarray(vectors, np.float32)),
+            list(forms),
+            np.array(written, np.int32),
+        )
 
 
-def _joined(first: EncodedCorpus, second: EncodedCorpus) -> EncodedCorpus:
-    offsets = np.concatenate([first.offsets, second.offsets[1:] + len(first.tokens)])
-    return EncodedCorpus(np.concatenate([first.tokens, second.tokens]), offsets)
+def cut(bounds: np.ndarray, longest: int) -> np.ndarray:
+    """Return these rising bounds, with every longer stretch between two cut into equal parts."""
+    sizes = np.diff(bounds)
+    parts = -(-sizes // longest)
+    own = np.repeat(np.arange(len(sizes)), parts)
+    numbers = np.arange(len(own)) - (np.cumsum(parts) - parts)[own]
+    return np.append(bounds[own] + numbers * sizes[own] // parts[own], bounds[-1])
 
 
-def _other_text() -> ValueError:
-    return ValueError(
-        "text and corpus differ in their documents or topic words. Pass text=jtw.read(texts) for "
-        "the very texts that the corpus was made from."
-    )
+def room_for_states(size: int, width: int) -> np.ndarray:
+    """Return float16 (size, width) in a file with no name, so that not even a kill leaves it."""
+    with tempfile.TemporaryFile() as file:
+        return np.memmap(file, np.float16, "w+", shape=(size + 1, width))[:size]
 
 
 def check_models(hct: Any, jtw: Any) -> list[str]:
@@ -234,11 +251,13 @@ def check_models(hct: Any, jtw: Any) -> list[str]:
     return words
 
 
-def check_corpus(corpus: EncodedCorpus) -> None:
-    if not isinstance(corpus, EncodedCorpus):
-        raise TypeError(
-            f"Senses take an EncodedCorpus, not a {type(corpus).__name__}. Convert texts with "
-            "jtw.read(token_lists)."
-        )
-    if not corpus.ordered:
-        raise ValueError("Senses need word order, which bags of words lack. Pass token lists.")
+def _joined(first: EncodedCorpus, second: EncodedCorpus) -> EncodedCorpus:
+    offsets = np.concatenate([first.offsets, second.offsets[1:] + len(first.tokens)])
+    return EncodedCorpus(np.concatenate([first.tokens, second.tokens]), offsets)
+
+
+def _other_text() -> ValueError:
+    return ValueError(
+        "text and corpus differ in their documents or topic words. Pass text=jtw.read(texts) for "
+        "the very texts that the corpus was made from."
+    )

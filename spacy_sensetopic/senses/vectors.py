@@ -1,11 +1,10 @@
-"""Kernels on rows of float32 features."""
+"""Operations on rows of float32 points. A row's result never depends on the other rows."""
 
 import numpy as np
 
 from gensim_ext import kernel
 from gensim_ext.runtime.lanes import padded, padded_empty
-
-from ..jtw.kernels import dense
+from gensim_ext.runtime.vectors import unit
 
 
 @kernel(fastmath=True)
@@ -26,85 +25,38 @@ def normalize(rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-@kernel(fastmath=True)
-def best_row(point: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> int:
-    """Return the first row with the greatest `weights[row] · point + biases[row]`."""
-    best, best_score = 0, np.float32(-1e30)
-    for row in range(len(weights)):
-        score = np.float32(0)
-        for column in range(len(point)):
-            score += point[column] * weights[row, column]
-        if score + biases[row] > best_score:
-            best, best_score = row, score + biases[row]
-    return best
-
-
-@kernel(fastmath=True)
-def classify(
-    points: np.ndarray,
-    words: np.ndarray,
-    starts: np.ndarray,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    sharpness: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each point's best among its word's rows, `starts[word]` onwards, counted from 0.
-
-    With it comes its lead in probability over the second best, in a softmax of the scores times
-    the point's `sharpness`.
-    """
-    numbers, leads = np.empty(len(points), np.int16), np.empty(len(points), np.float32)
-    scores = np.empty(len(weights), np.float32)
-    for index, word in enumerate(words):
-        low, high = starts[word], starts[word + 1]
-        best = low
-        for row in range(low, high):
-            scores[row] = dot(points[index], weights[row]) + biases[row]
-            if scores[row] > scores[best]:
-                best = row
-        total, second = 1.0, 0.0
-        for row in range(low, high):
-            if row != best:
-                odds = np.exp(sharpness[index] * (scores[row] - scores[best]))
-                total, second = total + odds, max(second, odds)
-        numbers[index], leads[index] = best - low, (1 - second) / total
-    return numbers, leads
-
-
-@kernel
-def group_sums(
-    points: np.ndarray, labels: np.ndarray, groups: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each group's summed points, (groups, width), and its size, (groups,)."""
-    sums = np.zeros((groups, points.shape[1]), np.float32)
-    sizes = np.zeros(groups, np.int64)
-    for index in range(len(points)):
-        total, point = sums[labels[index]], points[index]
-        for column in range(len(point)):
-            total[column] += point[column]
-        sizes[labels[index]] += 1
-    return sums, sizes
-
-
 def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """Return `rows @ matrix.T + shift`. BLAS would round a row differently in another batch."""
+    from ..jtw.kernels import dense
+
     result, layer = padded_empty(len(rows), len(matrix)), padded(np.vstack([matrix.T, shift]))
     dense(layer, rows, False, -np.inf, np.inf, result)
     return np.ascontiguousarray(result[:, : len(matrix)])
 
 
-@kernel(fastmath=True)
-def summed_rows(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    """Return the unit-length sum of the table's rows for each row of `ids`, in which -1 is none."""
-    sums = np.zeros((len(ids), table.shape[1]), np.float32)
-    for index in range(len(ids)):
-        for row in ids[index]:
-            for column in range(table.shape[1] * (row >= 0)):
-                sums[index, column] += table[row, column]
-    return normalize(sums)
+def group_means(points: np.ndarray, labels: np.ndarray, groups: int) -> np.ndarray:
+    """Return each group's mean point, float32 (groups, width); zeros for an empty one."""
+    members = (labels == np.arange(groups)[:, None]).astype(np.float32)
+    return members / members.sum(axis=1, keepdims=True).clip(1) @ points.astype(np.float32)
 
 
 def quantized(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return int8 codes and a float32 scale for each row, whose product is about `rows`."""
     scales = (np.abs(rows).max(axis=1, initial=0) / 127).astype(np.float32)
     return np.rint(rows / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales
+
+
+def flatten(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Project onto the senses' two main axes. Two senses have one; the points give the other."""
+    points = points - points.mean(axis=0)
+    present, labels = np.unique(labels, return_inverse=True)
+    centres = group_means(points, labels, len(present))
+    between = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2]
+    axes = list(between[: min(len(present) - 1, 2)])
+    while len(axes) < 2:
+        rest = points - sum(np.outer(points @ axis, axis) for axis in axes)
+        axis = rest[0]
+        for _ in range(5):  # Power iteration.
+            axis = unit(rest.T @ (rest @ axis))
+        axes.append(axis)
+    return points @ np.transpose(axes)

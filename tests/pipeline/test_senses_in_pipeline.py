@@ -1,5 +1,7 @@
 """Names and confidences on tokens, senses by lemma, and a masked language model's substitutes."""
 
+from itertools import permutations
+
 import planted_texts
 import pytest
 import spacy
@@ -54,7 +56,7 @@ def test_a_masked_language_model_gives_its_own_substitutes_in_any_script(tmp_pat
 
     nlp, encoder = spacy.blank("ru"), front_end_config(tmp_path) | {"cache_gb": 0}
     pipe = nlp.add_pipe("sense_topics", config=planted_texts.CONFIG | {"encoder": encoder})
-    pipe.fit([" ".join(words[n:] + words[:n]) for n in range(6)] * 2)
+    pipe.fit([" ".join(order) for order in list(permutations(words))[::60]])
     (sense,) = pipe.senses("ключ")
     assert sense.substitutes[:2] == ["дворец", "крепость"]
     assert nlp("ключ дверь")[0]._.sense_name == "ключ (дворец, крепость)"

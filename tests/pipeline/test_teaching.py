@@ -10,8 +10,8 @@ import pytest
 import spacy
 from planted_texts import MONEY, RIVER, SUBJECTS
 
-from spacy_sensetopic.edits.teaching import TeachingRule
-from spacy_sensetopic.report import write_report
+from spacy_sensetopic.senses import SenseInventory
+from spacy_sensetopic.senses.teaching import lesson_row
 
 
 def sentences(subject, count, seed=0):
@@ -50,7 +50,7 @@ def test_a_new_sense_leaves_the_others_alone_and_can_be_undone(make_nlp, config)
     assert pipe.to_bytes() == saved
 
 
-def test_a_word_with_one_sense_is_split(make_nlp, tmp_path):
+def test_a_word_with_one_sense_is_split(make_nlp):
     nlp, pipe = make_nlp(senses={"max_senses": 1})
     pipe.fit(planted_texts.texts())
     (whole,) = pipe.senses("bank")
@@ -68,7 +68,7 @@ def test_a_word_with_one_sense_is_split(make_nlp, tmp_path):
     )
     found = pipe.contrast(sentences("river", 30) + sentences("money", 30), ["r"] * 30 + ["m"] * 30)
     assert found.senses[0].word == "bank" and found.senses[0].q_value < 0.001
-    write_report(pipe, tmp_path / "report.html")
+    assert pipe.inventory.portrait("bank").shares == pytest.approx(np.array(counts) / whole.count)
 
 
 def test_a_lesson_outlasts_saving_an_update_and_a_file(copied, tmp_path):
@@ -77,12 +77,39 @@ def test_a_lesson_outlasts_saving_an_update_and_a_file(copied, tmp_path):
     before, senses = labels(nlp, "music"), pipe.senses("bank")
     pipe.export_edits(tmp_path / "edits.json")
     assert pipe.apply_edits(tmp_path / "edits.json") == 0
-    assert pickle.loads(pickle.dumps(pipe)).senses("bank") == senses
+    unpickled = pickle.loads(pickle.dumps(pipe)).senses("bank")
+    assert [(s.name, s.count) for s in unpickled] == [(s.name, s.count) for s in senses]
     assert labels(nlp, "music") == before
     pipe.clear_edits()
     assert pipe.apply_edits(tmp_path / "edits.json") == 1 and labels(nlp, "music") == before
     pipe.partial_fit(planted_texts.texts(60, seed=3))
     assert labels(nlp, "music").count(label) >= 15 and label not in labels(nlp, "money")
+
+
+def test_a_lesson_works_and_outlasts_an_update_without_the_text(copied, make_nlp):
+    nlp, pipe = copied
+    label = pipe.teach_sense("bank", "keyboards", sentences("music", 3))
+    other, shared = make_nlp()
+    shared.from_bytes(pipe.to_bytes())
+    assert labels(other, "music") == labels(nlp, "music")
+    assert shared.senses("bank")[2].examples == shared.senses("bank")[2].context_words == []
+    shared.partial_fit([f"{text} {planted_texts.GARDEN}" for text in planted_texts.texts(60, 3)])
+    assert labels(other, "music").count(label) >= 15 and label not in labels(other, "money")
+
+
+def test_a_saved_or_pickled_inventory_keeps_its_edits(copied, tmp_path):
+    nlp, pipe = copied
+    pipe.teach_sense("bank", "keyboards", sentences("music", 3))
+    pipe.merge_senses(["bank#1", "bank#0"])
+    pipe.rename_sense("bank#1", "place")
+    pipe.inventory.save(tmp_path)
+    texts = [RIVER, MONEY, *sentences("music", 3)]
+    batch = pipe.jtw.read([[token.lower_ for token in nlp.make_doc(text)] for text in texts])
+    for loaded in (SenseInventory.load(tmp_path), pickle.loads(pickle.dumps(pipe.inventory))):
+        found = [(sense.label, sense.name, sense.examples) for sense in loaded.senses("bank")]
+        assert found == [("bank#1", "place", []), ("bank#2", "keyboards", [])]
+        uses = batch.tokens == loaded.words.index("bank")
+        assert loaded.assign(batch)[uses].tolist() == [1, 1, 2, 2, 2]
 
 
 def test_more_sentences_renaming_and_merging(copied):
@@ -144,8 +171,6 @@ def test_a_format_1_model_can_be_taught(tmp_path):
 def test_three_noisy_examples_find_a_rare_sense_and_take_few_of_the_other_uses():
     rng = np.random.default_rng(0)
     common, rare = (0.5 * axis + rng.normal(0, 0.087, (1000, 100)) for axis in np.eye(2, 100))
-    rule = TeachingRule(common.mean(axis=0)[None], np.array([1000]), {1: rare[:3]})
-    taken = [
-        rule.apply(uses, np.zeros(1000, int), np.ones(1000))[0].mean() for uses in (rare, common)
-    ]
+    row = lesson_row(rare[:3].mean(axis=0), 1.0, common.mean(axis=0)[None], np.array([1000]))
+    taken = [np.mean(uses @ row[:-1] + row[-1] > 0) for uses in (rare, common)]
     assert taken[0] > 0.95 and taken[1] < 0.03

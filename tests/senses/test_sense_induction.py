@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from gensim_ext import EncodedCorpus, HCTModel
 from spacy_sensetopic.jtw import JTWModel
-from spacy_sensetopic.senses import Example, SenseInventory, induction, source
+from spacy_sensetopic.senses import Example, SenseInventory, describing, findings, source
 
 
 @pytest.mark.parametrize(("word", "size"), [("bank", 2), ("seal", 3), ("skewed", 2)])
@@ -47,7 +47,7 @@ def test_context_words_and_examples_come_from_the_senses_subject(planted):
         for text, (start, end) in zip(sense.examples, sense.spans, strict=True):
             assert text[start:end] == "bank" and subject in text
     (rare,) = planted.inventory.senses("rare")
-    assert rare.label == "rare#0" and rare.context_words and "rare" in rare.examples[0]
+    assert rare.label == "rare#0" and "rare" in rare.examples[0]
     assert planted.inventory.senses("unheard") == [] and "unheard" not in planted.inventory
 
 
@@ -88,7 +88,8 @@ def test_a_corpus_that_is_one_long_document_still_has_senses(planted):
 
 
 def test_workers_do_not_change_the_result(planted, monkeypatch):
-    monkeypatch.setattr(induction, "ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr(findings, "ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr(describing, "_WORDS_AT_ONCE", 50)
     monkeypatch.setattr(source, "_BATCH_VALUES", 128 * 2000)
     models = planted.corpus, planted.hct, planted.jtw
     one, three = (SenseInventory.induce(*models, workers=workers) for workers in (1, 3))
@@ -176,7 +177,7 @@ def test_tiny_corpora_get_one_sense_a_word(texts, method):
         ({"method": "kmeans"}, "'auto', 'silhouette'"),
         ({"max_senses": 0}, "max_senses is 0"),
         ({"min_count": 2.5}, "min_count is 2.5"),
-        ({"similarity": float("nan")}, "similarity is nan"),
+        ({"granularity": float("nan")}, "granularity is nan"),
         ({"mincount": 5}, "'mincount'.*min_count"),
     ],
 )

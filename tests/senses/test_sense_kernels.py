@@ -2,16 +2,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
 
 from gensim_ext import EncodedCorpus
-from spacy_sensetopic.senses.candidates import top_places
-from spacy_sensetopic.senses.clustering import coherence, find_clusters, similarity
+from spacy_sensetopic.senses import clustering, sampling
+from spacy_sensetopic.senses.clustering import find_clusters, spread_of
+from spacy_sensetopic.senses.describing import best_substitutes
+from spacy_sensetopic.senses.points import Window
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
+from spacy_sensetopic.senses.settings import SenseSettings
 from spacy_sensetopic.senses.silhouette import best_k_means
-from spacy_sensetopic.senses.source import ModelView
-from spacy_sensetopic.senses.window import WindowSpace
+from spacy_sensetopic.senses.student import Student, train
+from spacy_sensetopic.senses.view import ModelView
 
 documents = st.lists(st.lists(st.integers(0, 5), max_size=12), min_size=1, max_size=8)
 quick = settings(max_examples=40, deadline=None, derandomize=True)
@@ -45,9 +51,12 @@ def test_window_sums_match_a_plain_loop(docs):
                     weight = weights[abs(here - there) - 1] * np.exp(1.5 * cosines[word, other])
                     total += weight * scales[other] * codes[other]
             expected.append(total / max(np.linalg.norm(total), 1e-9))
-    found = WindowSpace(codes, scales, weights, 1.5).points(
-        ModelView(corpus_of(docs), 6, None, None), np.arange(len(expected))
-    )
+    view = ModelView(corpus_of(docs), 6, None, None)
+    found, *sides = Window(codes, scales, weights, 1.5, 2).parts(view, np.arange(len(expected)))
+    leading = np.vstack([0.7 * normalize(codes[:, :2]), [0, 0]])
+    before = [word for doc in docs for word in [-1, *doc][:-1]]
+    after = [word for doc in docs for word in [*doc, -1][1:]]
+    np.testing.assert_allclose(sides, [leading[before], leading[after]], atol=1e-6)
     np.testing.assert_allclose(found, np.reshape(expected, (-1, 5)), atol=1e-5)
 
 
@@ -55,7 +64,7 @@ def test_window_sums_match_a_plain_loop(docs):
 @given(documents)
 def test_a_sample_has_every_word_and_no_passage_twice(docs):
     corpus = corpus_of(docs)
-    sample = draw_sample(corpus, corpus.word_counts(6), 3, 10**6, 0)
+    sample = draw_sample(corpus, corpus.word_counts(6), 3, 0)
     assert sample.words.tolist() == sorted(set(corpus.tokens.tolist()))
     for index, word in enumerate(sample.words):
         positions = sample.positions[sample.starts[index] : sample.starts[index + 1]]
@@ -63,29 +72,29 @@ def test_a_sample_has_every_word_and_no_passage_twice(docs):
         assert len(set(np.searchsorted(corpus.offsets, positions, "right"))) == len(positions)
 
 
-def test_a_sample_is_even_and_within_its_budget():
+def test_a_sample_is_even_and_within_its_budget(monkeypatch):
+    monkeypatch.setattr(sampling, "_BUDGET", 20_000)
     tokens = np.random.default_rng(0).integers(100, size=PASSAGE * 2000, dtype=np.int32)
     corpus = EncodedCorpus(tokens, np.array([0, len(tokens)]))
-    sample = draw_sample(corpus, corpus.word_counts(100), 600, 20_000, 0)
+    sample = draw_sample(corpus, corpus.word_counts(100), 600, 0)
     assert 15_000 < len(sample.positions) <= 20_000
     tenths = np.bincount(sample.positions * 10 // len(tokens)) / len(sample.positions)
     np.testing.assert_allclose(tenths, 0.1, atol=0.01)
 
 
-def test_statistics_from_sums_match_all_pairs():
-    points, labels = clouds([30, 20], 1.0)
-    left, right = points[labels == 0], points[labels == 1]
-    within = [(part @ part.T)[np.triu_indices(len(part), 1)].mean() for part in (left, right)]
-    assert coherence(left.sum(0), 30) == pytest.approx(within[0], abs=1e-5)
-    found = similarity(left.sum(0), 30, right.sum(0), 20)
-    assert found == pytest.approx((left @ right.T).mean() / np.sqrt(np.prod(within)), abs=1e-4)
+def test_the_spread_and_ward_s_clusters_match_their_definitions():
+    points, _ = clouds([30, 20], 1.0)
+    cosines = (points @ points.T)[np.triu_indices(50, 1)]
+    assert spread_of(points) == pytest.approx(1 - cosines.mean(), abs=1e-5)
+    expected = AgglomerativeClustering(7).fit_predict(points)
+    assert adjusted_rand_score(expected, clustering._ward(points @ points.T, 7)) == 1
 
 
 @pytest.mark.parametrize("sizes", [[25], [600], [20, 20], [540, 60], [200, 150, 100, 80, 70]])
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        found = find_clusters(points, np.arange(len(points)), 10, 0.4, 0.05, seed)
+        found = find_clusters(points, np.arange(len(points)), clustering.BY_JTW, SenseSettings())[0]
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 
@@ -95,12 +104,48 @@ def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
     assert not best_k_means(points[[0, 0, 0]], 10, 0).any()
 
 
-@pytest.mark.parametrize("size", [0, 5, 7, 14, 15, 1000])
-@pytest.mark.parametrize("levels", [1, 4, 10**6])
-def test_top_places_agrees_with_sorting(size, levels):
-    values = np.random.default_rng(size).integers(levels, size=size) / levels
-    values = (2 * values - 1).astype(np.float32)
-    for row in (values, np.sort(values), np.exp(10 * values - 10)):
-        places = top_places(row, 7)
-        assert len(set(places.tolist())) == min(size, 7)
-        np.testing.assert_array_equal(np.sort(row[places]), np.sort(row)[-7:])
+def test_clusters_that_the_same_words_replace_are_one_sense():
+    """Two clouds are a verb's tenses, and the third is another meaning."""
+    points, clouds_of = clouds([30, 30, 30], 0.5)
+    logits = np.array([[5, 5, 0, 0], [5, 4, 0, 0], [0, 0, 5, 5]], np.float32)
+
+    def substitutes(labels):
+        return np.array([logits[clouds_of[labels == one]].mean(0) for one in np.unique(labels)])
+
+    given = points, np.arange(90), clustering.BY_SUBSTITUTES.at(1, 0.5), SenseSettings()
+    assert adjusted_rand_score(clouds_of, find_clusters(*given)[0]) == 1
+    assert adjusted_rand_score(clouds_of == 2, find_clusters(*given, substitutes)[0]) == 1
+
+
+def test_substitutes_tell_a_sense_from_its_sibling_and_repeat_no_stem():
+    words = np.array(["lead", "leads", "metal", "zinc", "guide", "guides", "thing", "barred"])
+    scores = np.array([[9, 9, 5, 4, 0.5, 0, 5.5, 9], [9, 9, 0, 0, 5, 4.9, 5.5, 9]])
+    best = best_substitutes(0, scores, words != "barred", np.array([0, 0, 1, 2, 3, 3, 4, 5]))
+    assert [words[row[row >= 0]].tolist() for row in best] == [
+        ["metal", "thing", "zinc", "guide"],
+        ["guide", "thing", "zinc", "metal"],
+    ]
+
+
+@pytest.mark.parametrize("sizes", [[20, 5, 9], [150, 30]])
+def test_the_student_is_a_ridge_regression_in_which_every_sense_counts_the_same(sizes):
+    points, labels = clouds(sizes, 1.0)
+    weights = len(labels) / len(sizes) / np.array(sizes)[labels]
+    expected = Ridge(0.5).fit(points, np.eye(len(sizes))[labels], weights).predict(points)
+    rows = train(points, labels)
+    found = points @ rows[:, :-1].T + rows[:, -1]
+    np.testing.assert_allclose(found, 0.45 * (expected - 1 / len(sizes)), atol=1e-4)
+
+
+def test_centres_as_rows_give_the_nearest_and_a_later_round_takes_only_what_it_scores():
+    points, _ = clouds([40, 40, 40], 1.0)
+    centres, words = normalize(np.random.default_rng(1).normal(size=(3, 100))), np.full(120, 7)
+    student = Student.of_word(7, np.arange(3), np.pad(centres, ((0, 0), (0, 1))))
+    nearest = cosine_similarity(points, centres).argmax(axis=1)
+    odds = np.sort(np.exp(12 * points @ centres.T), axis=1)
+    numbers, confidences = student.classify(points, words)
+    np.testing.assert_array_equal(numbers, nearest)
+    np.testing.assert_allclose(confidences, (odds[:, 2] - odds[:, 1]) / odds.sum(1), atol=1e-5)
+    grown = student.grown(7, np.array([3]), np.eye(1, 101))
+    expected = np.where(points[:, 0] > 0, 3, nearest)
+    np.testing.assert_array_equal(grown.classify(points, words)[0], expected)

@@ -1,5 +1,4 @@
 import copy
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -98,39 +97,29 @@ def test_a_failed_update_changes_nothing(planted, later):
         inventory.update(later.corpus, later.hct, later.jtw, example=broken)
     assert inventory.to_bundle().to_bytes() == planted.inventory.to_bundle().to_bytes()
     with pytest.raises(ValueError, match=r"update\(\)"):
-        inventory.refresh(later.hct, later.jtw)
+        inventory.keyed_vectors(later.jtw)
 
 
-class Altered:
-    """A JTW model whose space has been changed by a known affine map, as training might."""
-
-    def __init__(self, jtw, matrix, shift):
-        self.jtw, self.matrix, self.shift = jtw, matrix.astype(np.float32), np.float32(shift)
-        self.word_means = jtw.word_means @ self.matrix + self.shift
-
-    def __getattr__(self, name):
-        return getattr(self.jtw, name)
-
-    def encode(self, batch, inputs=None):
-        return self._altered(self.jtw.encode(batch, inputs))
-
-    def encode_at(self, batch, positions):
-        return self._altered(self.jtw.encode_at(batch, positions))
-
-    def _altered(self, encoding):
-        return replace(encoding, mean=encoding.mean @ self.matrix + self.shift)
+def test_an_update_without_examples_keeps_none_of_the_earlier_text(planted, later):
+    inventory = copy.copy(planted.inventory)
+    assert inventory.has_text and inventory.senses("seal")[0].examples
+    inventory.update(later.corpus, later.hct, later.jtw, workers=1)
+    assert not inventory.has_text and not inventory.to_bundle().split()[1].arrays
+    assert not any(sense.examples for word in inventory.words for sense in inventory.senses(word))
 
 
-def test_refresh_carries_the_sense_vectors_into_the_new_space(planted):
-    inventory, before = copy.copy(planted.inventory), planted.inventory.keyed_vectors().vectors
-    inventory.refresh(planted.hct, Altered(planted.jtw, np.eye(64), 1))
-    np.testing.assert_allclose(inventory.keyed_vectors().vectors, before + 1, atol=1e-5)
-    inventory.refresh(planted.hct, Altered(planted.jtw, -np.eye(64), 0), corpus=planted.corpus)
-    np.testing.assert_allclose(inventory.keyed_vectors().vectors, -before, atol=0.01)
-    assert inventory.senses("seal") == planted.inventory.senses("seal")
+def test_without_the_earlier_text_an_update_keeps_the_labels_and_adds_senses(planted, later):
+    inventory = SenseInventory.from_bundle(planted.inventory.to_bundle().split()[0])
+    inventory.update(later.corpus, later.hct, later.jtw, workers=1)
+    for word, expected in {"bank": {0: 1, 8: 2}, "control": {7: 0, 9: 1}, "seal": {2: 0}}.items():
+        numbers = inventory.assign(later.corpus)
+        subjects, found = senses_by_subject(word, later.texts, later.labels, numbers)
+        assert np.mean(found == [expected[subject] for subject in subjects]) > 0.97
+    before, after = (one.senses("bank")[0] for one in (planted.inventory, inventory))
+    assert (after.name, after.substitutes) == (before.name, before.substitutes)
 
 
-def test_senses_over_an_encoder_use_it_and_outlast_a_change_of_jtw(planted):
+def test_senses_over_an_encoder_use_it(planted):
     # Only the encoder can tell these apart: the words of the two halves are alike.
     labels = np.where(
         (planted.labels == 7) & (np.arange(len(planted.labels)) % 2 == 0), 8, planted.labels
@@ -148,9 +137,6 @@ def test_senses_over_an_encoder_use_it_and_outlast_a_change_of_jtw(planted):
 
     subjects, before = assign(jtw)
     assert adjusted_rand_score(subjects, before) > 0.95
-    turned = Altered(jtw, -np.eye(16), 0.3)
-    inventory.refresh(planted.hct, turned)
-    np.testing.assert_array_equal(assign(turned)[1], before)
     inventory.update(corpus, planted.hct, jtw, inputs=inputs)
     np.testing.assert_array_equal(assign(jtw)[1], before)
     assert [sense.count for sense in inventory.senses("control")] == list(2 * np.bincount(before))
