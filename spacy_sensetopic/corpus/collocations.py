@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 if TYPE_CHECKING:
+    from gensim_ext import EncodedCorpus
+
     from .store import TokenStore
 
 WINDOW = 5  # Words on each side, as in Sketch Engine and AntConc.
@@ -57,11 +59,22 @@ class RunningWords:
             ]
             parts.append(np.array(own, np.int32)[shard.form_keys].repeat(2)[shard.tokens])
             lengths.append(np.diff(shard.offsets))
-        tokens = np.concatenate(parts)
-        self.keys, self.places = list(numbers), np.flatnonzero(tokens >= 0)
-        self.ids = tokens[self.places]
-        self._token_offsets = np.concatenate(lengths).cumsum()
-        self.offsets = self.places.searchsorted(self._token_offsets)
+        self._index(list(numbers), np.concatenate(parts), np.concatenate(lengths).cumsum(), copies)
+
+    @classmethod
+    def of_ids(cls, keys: list[str], text: "EncodedCorpus", copies: np.ndarray) -> Self:
+        """The same from tokens that are places in `keys`. Any other token is a word too."""
+        own = [number if has_letter(key) else -1 for number, key in enumerate(keys)]
+        words, tokens = cls.__new__(cls), np.array([*own, len(keys)], np.int32)[text.tokens]
+        words._index([*keys, ""], tokens, np.asarray(text.offsets), copies)
+        return words
+
+    def _index(
+        self, keys: list[str], tokens: np.ndarray, offsets: np.ndarray, copies: np.ndarray | None
+    ) -> None:
+        self.keys, self.places = keys, np.flatnonzero(tokens >= 0)
+        self.ids, self._token_offsets = tokens[self.places], offsets
+        self.offsets = self.places.searchsorted(offsets)
         self._weigh(copies)
 
     def weighted(self, copies: np.ndarray) -> Self:

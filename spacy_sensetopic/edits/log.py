@@ -14,7 +14,7 @@ from typing import Any
 
 from gensim_ext import Bundle
 
-from .teaching import Lesson
+from ..senses.teaching import Lesson
 
 # Each action is a verb and what it acts on.
 ACTIONS = (
@@ -158,7 +158,7 @@ class EditLog:
                 if _mark(saved) in private.meta:
                     text = private.part(_mark(saved))
                     saved, sentences = saved.joined(text), tuple(text.value("sentences", list))
-                lesson = Lesson.from_bundle(saved, len(sentences) or None)
+                lesson = Lesson.from_bundle(saved)
                 edits[position] = replace(edit, lesson=lesson, sentences=sentences)
         earlier_ids = tuple(bundle.value("earlier_ids", list))
         return cls(tuple(edits), bundle.value("reserved", dict), earlier_ids)

@@ -19,7 +19,7 @@ from ..codes import Codebook
 from ..corpus import Vocabulary
 from ..edits.log import Edit, EditLog
 from ..edits.overlay import Overlays, replay
-from ..edits.senses import EditedSenses
+from ..edits.senses import edited_senses
 from ..encoders import EncoderMismatchError
 from ..encoders.identity import EncoderIdentity
 from ..senses import SenseInventory
@@ -163,7 +163,8 @@ class Fit:
     @cached
     def inventory(self) -> SenseInventory:
         """The senses without the edits."""
-        return SenseInventory.from_bundle(self._saved.part("inventory"), (self.hct, self.jtw))
+        saved = self._saved.part("inventory")
+        return SenseInventory.from_bundle(saved, lambda: (self.hct, self.jtw))
 
     @cached
     def summary(self) -> Summary:
@@ -251,10 +252,9 @@ class Fit:
         return [(number, names[number]) for number in shown]
 
     @cached
-    def senses(self) -> Any:
+    def senses(self) -> SenseInventory:
         """The inventory as the edits show it. Every output takes its senses from here."""
-        edited = self.overlays.senses
-        return EditedSenses(self.inventory, edited) if edited else self.inventory
+        return edited_senses(self.inventory, self.overlays.senses)
 
     @cached
     def words(self) -> np.ndarray:

@@ -127,8 +127,7 @@ class Lookup:
             text = EncodedCorpus(self._with_fillers(tokens), bounds)
             rows = tokens.searchsorted(places[own])
             inputs = self._encoded(documents[batch]) if fit.encoder else None
-            found = fit.senses.classify(text, inputs=inputs)
-            numbers[own], confidences[own] = found[0][rows], found[1][rows]
+            numbers[own], confidences[own] = fit.senses.classify(text, inputs=inputs, rows=rows)
         return numbers, confidences
 
     def _with_fillers(self, tokens: np.ndarray) -> np.ndarray:

@@ -24,10 +24,12 @@ from ..corpus.duplicates import distinct_texts
 from ..corpus.metadata import read_metadata
 from ..encoders import Encoder, as_encoder, front_end_config, resolve_front_end
 from ..encoders.devices import resolve_device
+from ..encoders.teacher import Teacher, load_teacher
 from ..jtw import JTWModel, JTWSettings
 from ..jtw.fitting import check_size
 from ..jtw.settings import MAX_TOPICS
 from ..senses import SenseInventory
+from ..senses.learning import find_senses
 from ..themes import ThemeModel
 from ..themes.fitting import find_themes, subthemes_of
 from .devices import Devices
@@ -74,6 +76,7 @@ class Stages:
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
         if earlier:
             check_encoder(earlier, encoder, self.reader.nlp, self.reader.components)
+        teacher = self._teacher(encoder, device)
 
         training, kept = self.words(texts)
         metadata = read_metadata(self.metadata, kept if settings.distinct else None)
@@ -93,16 +96,21 @@ class Stages:
 
         compared = self.metadata is not None and settings.examples
         assigned = np.empty(len(training.corpus.tokens), np.int16) if compared else None
-        example = training.example if settings.examples else None
-        uses: dict[str, Any] = {"example": example, "inputs": inputs, "text": text}
-        if earlier:
-            saved = earlier.inventory.to_bundle(with_models=False)
-            inventory = SenseInventory.from_bundle(saved, (earlier.hct, earlier.jtw))
-            uses["workers"] = settings.workers
-            inventory.update(training.corpus, hct, jtw, assigned=assigned, **uses)
-        else:
-            uses |= settings.sense_options()
-            inventory = SenseInventory.induce(training.corpus, hct, jtw, assigned=assigned, **uses)
+        inventory = find_senses(
+            training,
+            hct,
+            jtw,
+            earlier=earlier and earlier.inventory,
+            teacher=teacher,
+            inputs=inputs,
+            examples=settings.examples,
+            metadata=metadata,
+            skipped=earlier.summary.documents if earlier else 0,
+            lang=self.reader.lang,
+            assigned=assigned,
+            checkpoint=teacher and self._folder("teacher"),
+            **settings.sense_options(),
+        )
 
         if earlier:
             themes = earlier.themes and self.themes(training, hct, earlier.themes)
@@ -189,6 +197,18 @@ class Stages:
             )
         _ = self.devices.place(front_end).identity
         return front_end
+
+    def _teacher(self, encoder: Encoder | None, device: str) -> Teacher | None:
+        """The setting's teacher, or in an update the earlier one, if that can still be loaded."""
+        name = self.settings.teacher or (self.earlier.inventory.teacher if self.earlier else None)
+        if name is None:
+            return None
+        if encoder is not None:
+            raise ValueError(
+                "teacher and encoder are both set, but an encoder teaches the senses itself. Keep "
+                "teacher for a model that annotates at full speed, or else encoder."
+            )
+        return load_teacher(name, self.reader.lang, device, required=self.earlier is None)
 
     def _hct(self, training: TrainingCorpus, options: dict[str, Any]) -> HCTModel:
         corpus, folder, count = training.corpus, self._folder("hct"), self.settings.num_topics
