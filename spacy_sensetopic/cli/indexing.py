@@ -61,7 +61,7 @@ class IndexOptions:
                 raise ValueError(f"{path} would put text in the model. Choose a place outside it.")
         if save is not None:
             check_target(save, "index")
-        saved = any(Path(source).glob("*lexical.weights-*.npy"))
+        saved = any(Path(source).glob("topic_scores-*.npy"))
         documents = (
             None if saved else Documents([source], reading, kept.add, keep=True, leave_out=save)
         )

@@ -1,13 +1,15 @@
 """`TextIndex`: texts that a model has read, to search, and to list and count a word's uses in."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
-from gensim_ext import Bundle, check_choice, check_int
+from gensim_ext import Bundle, EncodedCorpus, check_choice, check_int
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.bundle import StrPath
@@ -15,8 +17,8 @@ from gensim_ext.storage.bundle import StrPath
 from ..analysis.concordance import ConcordanceRow, by_context, by_typicality, show_uses
 from ..analysis.contrast_groups import make_groups
 from ..analysis.frequencies import TOTAL, Frequency, count_uses
-from ..analysis.indexed import KIND, IndexedTexts, encoded_batches
-from ..analysis.search import Hit, best, join_scores
+from ..analysis.indexed import KIND, IndexedTexts
+from ..analysis.search import Hit, LexicalIndex, best, cosines, join_scores
 from ..corpus import TokenStore
 from ..corpus.collocations import WINDOW, Collocation, RunningWords
 from ..corpus.duplicates import number_texts
@@ -45,17 +47,17 @@ class TextIndex:
         self._model, self._latest, self._indexed = model, fit, indexed
         self._reader: TextReader = model.reader
         self._store: TokenStore = indexed.store
-        self.columns = indexed.columns
+        self._cosines = partial(cosines, indexed.values, indexed.scales)
+        self.columns = indexed.columns or {}
 
     @classmethod
     def build(cls, model: Any, texts: Texts) -> Self:
-        fit, reader = model.current, model.reader
+        fit = model.current
         vocabulary, workers = fit.vocabulary, model.settings.workers
         if isinstance(texts, TokenStore) and texts.attr != vocabulary.attr:
             texts = map(texts.text, range(len(texts)))
-        store = reader.tokens(texts, vocabulary.attr, vocabulary, workers=workers)
-        parts = vocabulary, fit.hct, fit.space, fit.themes, reader.lang
-        return cls(model, fit, IndexedTexts.build(store, *parts))
+        store = model.reader.tokens(texts, vocabulary.attr, vocabulary, workers=workers)
+        return cls(model, fit, IndexedTexts.build(store, fit))
 
     @classmethod
     def load(cls, model: Any, path: StrPath) -> Self:
@@ -75,7 +77,7 @@ class TextIndex:
 
     def save(self, path: StrPath) -> None:
         """Write a folder, atomically. It holds the texts, so only its owner can read it."""
-        bundle = self._indexed.to_bundle()
+        bundle = replace(self._indexed, columns=self.columns).to_bundle()
         bundle.meta["model"] = self._fit.index_id
         bundle.save(path, mode=0o600)
 
@@ -110,10 +112,11 @@ class TextIndex:
             scores = self._document_scores(query if document is None else document)
         else:
             scores = self._text_scores(query)
-        firsts, copies = self._distinct if where is None else self._distinct_among(where)
-        ranks = best(scores[firsts], topn)
-        found = zip(firsts[ranks].tolist(), copies[ranks].tolist(), strict=True)
-        return [Hit(n, float(scores[n]), self.text(n), times) for n, times in found]
+        kept = np.flatnonzero(self._kept(where))
+        copies, firsts = np.bincount(self._texts[kept]), np.full(len(self), len(self))
+        np.minimum.at(firsts, self._texts[kept], kept)
+        found = best(scores * (firsts[self._texts] == np.arange(len(self))), topn).tolist()
+        return [Hit(n, float(scores[n]), self.text(n), int(copies[self._texts[n]])) for n in found]
 
     def concordance(
         self,
@@ -223,14 +226,8 @@ class TextIndex:
         return number_texts(self._store)
 
     @cached
-    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._distinct_among(None)
-
-    def _distinct_among(self, where: Where) -> tuple[np.ndarray, np.ndarray]:
-        """The first document of each text, and how many have that text."""
-        kept = np.flatnonzero(self._kept(where))
-        _, firsts, copies = np.unique(self._texts[kept], return_index=True, return_counts=True)
-        return kept[firsts], copies
+    def _lexical(self) -> LexicalIndex:
+        return LexicalIndex(RunningWords(self._store), self._reader.lang)
 
     def _kept(self, where: Where) -> np.ndarray:
         kept = np.ones(len(self), bool) if where is None else np.asarray(where)
@@ -249,24 +246,24 @@ class TextIndex:
         if not isinstance(query, str | Doc | Span):
             raise TypeError(f"The query is {query!r:.60}. Pass one text, as a string or a Doc.")
         store = self._lookup.read(query.as_doc() if isinstance(query, Span) else query)
-        ((_, corpus),) = encoded_batches(store, self._fit.vocabulary)
+        corpus = EncodedCorpus(self._fit.vocabulary.encode(*store.shards), store.shards[0].offsets)
         vectors, _ = self._fit.space.embed_stored(corpus, store, 0, query=True)
         return self._joined(vectors[0], store, 0)
 
     def _document_scores(self, document: Any) -> np.ndarray:
-        document, vectors = check_int("document", document, 0, len(self) - 1), self._indexed.vectors
-        vector = vectors.values[document] * vectors.scales[document]
+        document = check_int("document", document, 0, len(self) - 1)
+        vector = self._indexed.values[document] * self._indexed.scales[document]
         return self._joined(vector, self._store, document) * (self._texts != self._texts[document])
 
     def _joined(self, vector: np.ndarray, store: TokenStore, document: int) -> np.ndarray:
         """Stop words add to a match, but make none by themselves."""
-        keys, lexical = keys_of(store, document), self._indexed.lexical
+        keys, lexical = keys_of(store, document), self._lexical
         stop_words = self._fit.vocabulary.stop_words or self._reader.source.Defaults.stop_words
         stems = stem(keys, self._reader.lang)
         pairs = zip(keys, stems, strict=True)
-        telling = any(key not in stop_words and text in lexical.numbers for key, text in pairs)
-        matches = lexical.scores(stems if telling or vector.any() else [], len(self))
-        return join_scores(self._indexed.vectors.cosines(vector), matches)
+        telling = any(key not in stop_words and text in lexical.stems for key, text in pairs)
+        matches = lexical.scores(stems if telling or vector.any() else [])
+        return join_scores(self._cosines(vector), matches)
 
     def _topic_scores(self, topic: int) -> np.ndarray:
         members = self._fit.overlays.topics.members(check_int("topic", topic, 0))
@@ -278,7 +275,7 @@ class TextIndex:
         members = self._fit.overlays.themes.members(check_int("theme", theme, 0))
         inside = np.isin(themes.theme_of, members)
         centre = unit((inside[:-1] * (themes.contents.documents + 1)) @ themes.centres)
-        return (1 + self._indexed.vectors.cosines(centre)) / 2 * inside[self._indexed.subthemes]
+        return (1 + self._cosines(centre)) / 2 * inside[self._indexed.subthemes]
 
     def _sense_scores(self, sense: Any) -> np.ndarray:
         uses = self._lookup.uses(self._lookup.sense(sense), self._kept(None))

@@ -6,7 +6,7 @@ import planted_texts
 import pytest
 from planted_texts import MONEY, RIVER
 
-from spacy_sensetopic.analysis.search import LexicalIndex, PackedVectors, best
+from spacy_sensetopic.analysis.search import LexicalIndex, best, cosines, pack
 from spacy_sensetopic.corpus import tokenize
 from spacy_sensetopic.corpus.collocations import RunningWords
 
@@ -114,16 +114,14 @@ def test_lexical_scores_follow_the_bm25_formula(nlp):
         return idf * uses / (uses + 1.2 * (0.25 + 0.75 * length / (5 / 3)))
 
     expected = np.array([bm25(2, 3, 1) + bm25(1, 3, 2), bm25(1, 1, 2), 0])
-    found = LexicalIndex.build(RunningWords(store), "en").scores(["cat", "dog", "fish"], 3)
+    found = LexicalIndex(RunningWords(store), "en").scores(["cat", "dog", "fish"])
     np.testing.assert_allclose(found, expected / (bm25(2, 3, 1) + bm25(1, 1, 2)), rtol=1e-5)
 
 
 def test_packed_vectors_keep_their_cosines_and_ties_go_to_the_first():
     vectors = np.random.default_rng(0).normal(size=(50, 96)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    packed = PackedVectors.blank(50, 96)
-    packed.put(slice(None), vectors)
-    np.testing.assert_allclose(packed.cosines(vectors[0]), vectors @ vectors[0], atol=3e-3)
+    np.testing.assert_allclose(cosines(*pack(vectors), vectors[0]), vectors @ vectors[0], atol=3e-3)
     assert best(np.array([0.5, 0, 0.9, 0.5, 0.5]), 3).tolist() == [2, 0, 3]
     assert best(np.array([0, 0.2, 0]), 2).tolist() == [1]
 
