@@ -13,11 +13,18 @@ from ..corpus.metadata import Groups, as_number
 from ..senses import Sense
 from .contrast_groups import divide, read_columns, read_groups
 from .contrast_records import Contrast, NumberedDifference, SenseShares, WordDifference
-from .contrast_statistics import Rows, Shares, combined, compare_shares, q_values, with_likeness
+from .contrast_statistics import (
+    CLEAR,
+    Rows,
+    Shares,
+    combined,
+    compare_shares,
+    q_values,
+    with_likeness,
+)
 from .sample import BLANK, BRIEF, UNKNOWN
 
 MAX_GROUPS = 500  # More is almost surely a column of ids or of measurements.
-CLEAR = 0.05  # The q-value below which a rise or a fall is named.
 _FEWEST_USES = 10  # Documents. A word in fewer is not tested, as it would only dilute the rest.
 _STRATUM_ROWS = 20  # A column of numbers with this many rows for each is adjusted for exactly.
 

@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse, special
 
+CLEAR = 0.05  # The q-value below which a difference, a rise or a fall is a finding.
 # The test weighs a unit's rows as if they had this correlation, so a large unit cannot decide it.
 _UNIT_CORRELATION = 0.2
 _CONTINUITY = 0.35  # Of one document, taken off the statistic, since counts come in steps.
@@ -233,7 +234,7 @@ class _Evidence:
             return simes(tails), np.zeros(tails.shape[1], int)
         # A line and a curve through the groups, which are independent of each other.
         smooth = special.chdtrc(2, (special.ndtri(tails[count:] / 2) ** 2).sum(axis=0))
-        trends = np.sign(excess[count]).astype(int) * (tails[count] < 0.05)
+        trends = np.sign(excess[count]).astype(int) * (tails[count] < CLEAR)
         return simes(np.array([simes(tails[:count]), smooth])), trends
 
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
@@ -312,13 +313,16 @@ def q_values(families: list[np.ndarray]) -> list[np.ndarray]:
     """Benjamini and Hochberg's false discovery rates over all these p-values. A NaN is no test.
 
     Each family has the same weight (Genovese, Roeder and Wasserman 2006), so that hundreds of words
-    do not hide what a few themes show.
+    do not hide what a few themes show. A first pass estimates the weight of those that do not
+    differ, which alone can be false findings (Benjamini, Krieger and Yekutieli 2006).
     """
     sizes = [np.isfinite(one).sum() for one in families]
     scaled = np.concatenate([one * size for one, size in zip(families, sizes, strict=True)])
     order = np.argsort(scaled)[: sum(sizes)]
     rates = scaled[order] * np.count_nonzero(sizes) / np.arange(1, len(order) + 1)
-    scaled[order] = np.minimum.accumulate(rates[::-1])[::-1]
+    scaled[order] = np.minimum.accumulate(rates[::-1])[::-1] * (1 + CLEAR)
+    shares = np.repeat([1 / max(size, 1) for size in sizes], [*map(len, families)])
+    scaled *= 1 - shares @ (scaled < CLEAR) / max(np.count_nonzero(sizes), 1)
     return np.split(scaled.clip(np.concatenate(families), 1), np.cumsum([*map(len, families)])[:-1])
 
 

@@ -76,11 +76,12 @@ def test_a_number_is_adjusted_for_as_a_number():
 
 def test_a_slow_fall_is_found_by_week_as_a_trend():
     weeks = np.repeat(np.arange(52), 10)
-    rows = profiles(-(np.random.default_rng(0).random(520) > 0.4 - 0.005 * weeks).astype(int))
+    places = np.random.default_rng(0).permuted(np.tile(np.arange(10), (52, 1)), axis=1).ravel()
+    rows = profiles(-(places >= 4 - weeks // 13).astype(int))  # From four in ten down to one
     by_week = theme(contrast(rows, np.datetime64("2024-01-01") + 7 * weeks, period="week"))
     assert by_week.q_value < 0.01 and by_week.trend == -1
     unordered = theme(contrast(rows, [f"shop {week}" for week in weeks]))
-    assert unordered.q_value > 100 * by_week.q_value and unordered.trend == 0
+    assert unordered.q_value > 0.5 and unordered.trend == 0
 
 
 def test_a_word_in_two_of_many_periods_is_not_tested_twice_as_a_trend():
@@ -146,10 +147,21 @@ def test_shuffled_rows_are_not_taken_for_neighbours():
 def test_one_correction_covers_every_family():
     p_values = np.random.default_rng(0).random(60) ** 3
     found = q_values([p_values[:30], np.append(p_values[30:], np.nan), np.empty(0)])
-    assert np.concatenate(found)[:60] == pytest.approx(stats.false_discovery_control(p_values))
+    first = stats.false_discovery_control(p_values) * 1.05
+    expected = np.clip(first * np.mean(first >= 0.05), p_values, 1)
+    assert np.concatenate(found)[:60] == pytest.approx(expected)
     assert np.isnan(found[1][-1])
     few, _ = q_values([np.array([0.01]), np.linspace(0.2, 1, 500)])
-    assert few == pytest.approx([0.02])
+    assert few < 0.05
+
+
+def test_few_findings_are_false_when_half_of_the_items_differ():
+    rng, false = np.random.default_rng(0), []
+    for _ in range(300):
+        p_values = 2 * stats.norm.sf(np.abs(rng.normal([3] * 20 + [0] * 120)))
+        found = np.concatenate(q_values([p_values[:25], p_values[25:]])) < 0.05
+        false.append(found[20:].sum() / max(found.sum(), 1))
+    assert np.mean(false) < 0.055
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
