@@ -1,6 +1,5 @@
 """The words that stand near a set of uses, scored by logDice."""
 
-from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -75,15 +74,6 @@ class RunningWords:
         self.keys, self.places = keys, np.flatnonzero(tokens >= 0)
         self.ids, self._token_offsets = tokens[self.places], offsets
         self.offsets = self.places.searchsorted(offsets)
-        self._weigh(copies)
-
-    def weighted(self, copies: np.ndarray) -> Self:
-        """The same words with other `copies`, which are 0 for a document that is left out."""
-        other = copy(self)
-        other._weigh(copies)
-        return other
-
-    def _weigh(self, copies: np.ndarray | None) -> None:
         self.copies = np.ones(len(self.offsets) - 1, np.int64) if copies is None else copies
         weights = None if copies is None else copies.repeat(np.diff(self.offsets))
         self.totals = np.bincount(self.ids, weights, len(self.keys))

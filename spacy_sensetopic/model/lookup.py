@@ -63,13 +63,6 @@ class Lookup:
             raise ValueError(f"{word!r} has no sense {typed!r}. {known}.")
         return f"{word}#{number}"
 
-    def labels(self, word: Any, found: np.ndarray) -> list[str]:
-        """The senses to count for `word`: those that it names, and any others that were `found`."""
-        if self.names_a_sense(word):
-            return [self.sense(word)]
-        own = [one.label for one in self._fit().senses.senses(self._vocabulary.spelling(word))]
-        return own + sorted(set(found) - set(own)) or [""]
-
     def uses(self, word: Any, kept: np.ndarray) -> Uses:
         """Every use in the `kept` documents, in the order of the texts."""
         if self.names_a_sense(word):
@@ -117,25 +110,25 @@ class Lookup:
         fit, offsets = self._fit(), self.finder.offsets
         numbers, confidences = np.zeros(len(places), np.int64), np.zeros(len(places), np.float32)
         documents = np.unique(offsets.searchsorted(places, "right") - 1)
-        sizes, most = np.diff(offsets)[documents], _ENCODED_TOKENS if fit.encoder else _BATCH_TOKENS
-        starts = np.flatnonzero(np.diff(sizes.cumsum() // most, prepend=-1))
-        for batch in np.split(np.arange(len(documents)), starts)[1:]:
-            bounds = np.append(0, sizes[batch].cumsum())
-            shifts = offsets[documents[batch]] - bounds[:-1]
-            tokens = np.arange(bounds[-1]) + shifts.repeat(sizes[batch])
-            own = slice(*places.searchsorted([tokens[0], tokens[-1] + 1]))
-            text = EncodedCorpus(self._with_fillers(tokens), bounds)
-            rows = tokens.searchsorted(places[own])
-            inputs = self._encoded(documents[batch]) if fit.encoder else None
-            numbers[own], confidences[own] = fit.senses.classify(text, inputs=inputs, rows=rows)
+        sizes = np.diff(offsets)[documents]
+        bounds = np.append(0, sizes.cumsum())
+        tokens = np.arange(bounds[-1]) + (offsets[documents] - bounds[:-1]).repeat(sizes)
+        text, rows = EncodedCorpus(self._with_fillers(tokens), bounds), tokens.searchsorted(places)
+        for start, stop in text.batch_bounds(_ENCODED_TOKENS if fit.encoder else _BATCH_TOKENS):
+            own, batch = slice(*rows.searchsorted(bounds[[start, stop]])), text.slice(start, stop)
+            inputs = self._encoded(documents[start:stop]) if fit.encoder else None
+            found = fit.senses.classify(batch, inputs=inputs, rows=rows[own] - bounds[start])
+            numbers[own], confidences[own] = found
         return numbers, confidences
 
     def _with_fillers(self, tokens: np.ndarray) -> np.ndarray:
-        ids, forms = self._ids[tokens], self.finder.tokens[tokens] >> 1
-        fillers = np.full(len(self.finder.forms), -1, np.int32)
-        filler_id = self._fit().jtw.token_ids.filler_ids
+        """These tokens' ids, where JTW has one for a stop word or a mark too."""
+        ids, forms, texts = self._ids[tokens], self.finder.tokens[tokens] >> 1, self.finder.forms
         others = np.flatnonzero(np.bincount(forms[ids < 0])).tolist()
-        fillers[others] = [filler_id(self.finder.forms[form]) for form in others]
+        fillers = np.full(len(texts), -1, np.int32)
+        fillers[others] = list(
+            map(self._fit().jtw.token_ids.filler_ids, (texts[n] for n in others))
+        )
         return np.where(ids < 0, fillers[forms], ids)
 
     def _encoded(self, documents: np.ndarray) -> np.ndarray:

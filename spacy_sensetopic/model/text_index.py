@@ -167,7 +167,7 @@ class TextIndex:
         check_int("left + right", left + right, 1)
         kept, spelling = self._kept(where), self._fit.vocabulary.spelling
         uses = self._lookup.uses(word, kept)
-        words = self._words if where is None else self._words.weighted(kept.astype(np.int64))
+        words = self._words if where is None else RunningWords(self._store, kept.astype(np.int64))
         found = words.collocates(uses.first, uses.last, None, *window)
         rows = np.flatnonzero(found.counts >= check_int("min_count", min_count, 1))[:topn]
         best_rows = zip(*(column[rows].tolist() for column in found[1:4]), strict=True)
@@ -183,7 +183,7 @@ class TextIndex:
         total: bool = False,
         where: Where = None,
     ) -> list[Frequency]:
-        """How often each sense of `word` occurs in each group, even if never.
+        """How often each sense of `word` occurs in each group.
 
         groups: a value for each document, divided by `period` or `cuts` as in `contrast`.
             Documents without one make the group None.
@@ -196,7 +196,7 @@ class TextIndex:
         uses = self._lookup.uses(word, kept)
         senses, documents = self._lookup.senses(uses)[0], uses.documents.tolist()
         pairs = [*zip(senses, documents, strict=True), *((TOTAL, n) for n in documents)]
-        labels = [*self._lookup.labels(word, senses), *[TOTAL] * total]
+        labels = (sorted(set(senses)) or [""]) + [TOTAL] * total
         return count_uses(pairs, labels, found, np.diff(self._words.offsets) * kept)
 
     def table(self, rows: Iterable[ConcordanceRow | Hit]) -> list[dict[str, Any]]:
