@@ -231,7 +231,7 @@ class _Evidence:
         tails = (2 * special.gammaincc(shape, shape + z * np.sqrt(shape))).clip(1e-300, 1)
         tails[variance < _TINY] = np.nan
         if not rows.ordered or count < 3:
-            return simes(tails), np.zeros(tails.shape[1], int)
+            return simes(tails[:count]), np.zeros(tails.shape[1], int)
         # A line and a curve through the groups, which are independent of each other.
         smooth = special.chdtrc(2, (special.ndtri(tails[count:] / 2) ** 2).sum(axis=0))
         trends = np.sign(excess[count]).astype(int) * (tails[count] < CLEAR)
