@@ -81,7 +81,7 @@ class Edit:
             raise ValueError(f"{action} was given {target!r:.80}. Give a list of at least two.")
         if noun != "sense":
             return cls(action, tuple(_number(noun, one) for one in targets), name=name)
-        words, numbers = zip(*map(split_label, targets), strict=True)
+        words, numbers = zip(*map(_split_label, targets), strict=True)
         if len({word.lower() for word in words}) > 1:
             raise ValueError(
                 f"{' and '.join(targets)} belong to different words. Merge the senses of one word; "
@@ -166,12 +166,11 @@ class EditLog:
 
 def _mark(lesson: Bundle) -> str:
     """A lesson's text is filed by its content, since edits may be undone after that is saved."""
-    return (
-        f"{zlib.crc32(b''.join(lesson.arrays[name].tobytes() for name in sorted(lesson.arrays))):x}"
-    )
+    arrays = [lesson.arrays[name].tobytes() for name in sorted(lesson.arrays)]
+    return f"{zlib.crc32(b''.join(arrays)):x}"
 
 
-def split_label(label: Any) -> tuple[str, int]:
+def _split_label(label: Any) -> tuple[str, int]:
     match = _LABEL.fullmatch(label.strip()) if isinstance(label, str) else None
     if match is None:
         raise ValueError(
@@ -191,7 +190,7 @@ def _teaching(target: Any, name: str, sentences: Any, number: Any) -> Edit:
         )
     distinct = tuple(dict.fromkeys(sentences or ()))
     if _LABEL.fullmatch(target.strip()):
-        word, number = split_label(target)
+        word, number = _split_label(target)
         return Edit("teach_sense", (number,), word, name, distinct)
     numbers = () if number is None else (_number("sense", number),)
     return Edit("teach_sense", numbers, target, name, distinct, creates=True)

@@ -92,9 +92,7 @@ class Overlay:
             self.numbers.append(first)
             self._members[first] = [first]
         if len(set(map(self._check, edit.numbers))) < len(edit.numbers):
-            raise ValueError(
-                f"The merge lists a number twice: {list(edit.numbers)}. List each once."
-            )
+            raise ValueError(f"The merge {list(edit.numbers)} has a number twice. List each once.")
         if others and (hidden := set(edit.numbers).intersection(self.hidden)):
             raise ValueError(f"{self._label(min(hidden))} is hidden. Show it before merging it.")
         if edit.verb == "hide" and self.ids == [first]:
@@ -139,10 +137,6 @@ class Overlays:
     topics: Overlay
     themes: Overlay
     senses: dict[str, Overlay]
-
-    def state(self) -> tuple[object, ...]:
-        senses = {word: overlay.state() for word, overlay in self.senses.items()}
-        return self.topics.state(), self.themes.state(), senses
 
 
 def replay(log: EditLog, topics: int, themes: int, induced: Callable[[str], Sized]) -> Overlays:

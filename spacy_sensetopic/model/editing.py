@@ -10,12 +10,12 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gensim_ext import check_int
+from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.bundle import StrPath
 
 from ..edits.files import read_edits
 from ..edits.log import MAX_NAME, Edit, EditLog
 from ..edits.overlay import Overlay, Overlays
-from ..text import MISSING
 from .fit import Fit
 
 if TYPE_CHECKING:
@@ -30,8 +30,11 @@ class Draft:
 
     def __init__(self, fit: Fit, docs: Tokenize) -> None:
         self._fit, self._docs, self._edits = fit, docs, list(fit.log.edits)
-        self._made = {replace(edit, sentences=()) for edit in self._edits}
         self._overlays: dict[Subject, Overlay] = {}  # Copies of those that have been touched.
+
+    @cached
+    def _made(self) -> set[Edit]:
+        return {replace(edit, sentences=()) for edit in self._fit.log.edits}
 
     def add(self, entry: Any, source: str = "", repeat_ok: bool = False) -> Edit:
         """Make an edit, unless it changes nothing, and return it with its word and number."""
@@ -46,15 +49,14 @@ class Draft:
             edit = replace(edit, numbers=(number,), creates=not same)
         before = overlay.state()
         try:
-            overlay.apply(edit := self._with_lesson(edit))
+            overlay.apply(edit := _with_lesson(self._fit, edit, self._docs))
         except ValueError:
             # Such as a merge, which cannot happen twice.
-            if repeat_ok and replace(edit, sentences=()) in self._made:
+            if repeat_ok and (replace(edit, sentences=()) in self._made or edit in self._edits):
                 return edit
             raise
         if overlay.state() != before:
             self._edits.append(edit)
-            self._made.add(replace(edit, sentences=()))
         elif edit.lesson is not None:
             overlay.taught.pop()
         return edit
@@ -82,16 +84,6 @@ class Draft:
             fit.overlays.senses | {word: one for (_, word), one in touched.items() if word},
         )
         return fit.replace(log=replace(fit.log, edits=tuple(self._edits)), overlays=overlays)
-
-    def _with_lesson(self, edit: Edit) -> Edit:
-        if edit.verb != "teach":
-            return edit
-        if not edit.sentences:
-            raise ValueError(
-                f"There are no sentences to teach {edit.word!r} from. Give a list of two or three. "
-                f"An export leaves them out in this case: {MISSING}"
-            )
-        return _with_lesson(self._fit, edit, self._docs)
 
 
 def with_edit(fit: Fit, entry: Any, docs: Tokenize) -> tuple[Fit, Edit]:
@@ -138,9 +130,11 @@ def without_edit(fit: Fit, position: int) -> Fit:
 
 def with_edits_of(earlier: Fit, updated: Fit, docs: Tokenize) -> Fit:
     """The result of `partial_fit`, under the edits of the fit that it grew from."""
-    edits = tuple(_with_lesson(updated, edit, docs) for edit in earlier.log.edits)
+    edits = [
+        _with_lesson(updated, one, docs) if one.sentences else one for one in earlier.log.edits
+    ]
     ids = (*earlier.log.earlier_ids, earlier.id)
-    return updated.replace(log=EditLog(edits, earlier.log.taught_numbers(), ids))
+    return updated.replace(log=EditLog(tuple(edits), earlier.log.taught_numbers(), ids))
 
 
 def _without(fit: Fit, positions: set[int]) -> Fit:
@@ -154,8 +148,13 @@ def _without(fit: Fit, positions: set[int]) -> Fit:
 
 
 def _with_lesson(fit: Fit, edit: Edit, docs: Tokenize) -> Edit:
-    if not edit.sentences:
+    if edit.verb != "teach":
         return edit
+    if not edit.sentences:
+        raise ValueError(
+            f"There are no sentences to teach {edit.word!r} from. Give a list of two or three. An "
+            "export has them only if the model's text was loaded."
+        )
     from .lessons import read_lesson
 
     return replace(edit, lesson=read_lesson(fit, edit.word, list(docs(edit.sentences))))

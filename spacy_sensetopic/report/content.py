@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ..writers import atomic_file, check_output_file
 from .comparisons import LABEL, GroupComparison, comparisons
 from .page import COLOURS, numbers, pack, page, static, to_json, unit_square
 from .quotations import Quotations
-from .words import main_shares, word_content, word_index
+from .words import PACK, main_shares, word_index, word_packs
 
 _BUDGET = 14_500_000  # Bytes. With the page's own code, the file stays under 15 MB.
 _WORDS = 30  # For a topic. Those that lead a merge are among its members'.
@@ -31,33 +31,22 @@ CURVES = {
 }
 
 
-class Quoted(NamedTuple):
-    """How many documents a report quotes, and how many words of them."""
-
-    documents: int
-    words: int
-
-
 def write_report(
     pipe: Any, path: StrPath, *, title: str = "Topics and senses", examples: bool = True
-) -> Quoted:
+) -> Quotations:
     """Write the report on a fitted model or component. The file appears whole or not at all.
 
-    Without `examples`, it holds no sentence and no document id from the training text.
+    Without `examples`, it holds no sentence and no document id from the training text. The result
+    counts the `documents` and `words` that it quotes.
     """
     check_output_file(Path(path))
-    model = model_of(pipe)
-    quotes = Quotations(model.current, examples)
-    content = _content(model, quotes)
+    quotes = Quotations(pipe.current, examples)
+    content = _content(pipe, quotes)
     if not quotes.words:
         content["unquoted"] = MISSING if examples else "This report quotes none of the text."
     with atomic_file(Path(path)) as file:
         file.write(page("main", title, static("report.html"), content))
-    return Quoted(quotes.documents, quotes.words)
-
-
-def model_of(pipe: Any) -> SenseTopicModel:
-    return pipe if isinstance(pipe, SenseTopicModel) else pipe.model
+    return quotes
 
 
 def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
@@ -75,7 +64,8 @@ def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
         "key": f"{fit.id}-{zlib.crc32(to_json(model.edits).encode(errors='replace')):x}",
         "colours": COLOURS,
         "documents": fit.summary.documents,
-        "vocabulary": len(index),
+        "words": index,
+        "packSize": PACK,
         "ambiguous": ambiguous,
         "littleText": fit.inventory.too_little_text,
         "topics": _topics(fit, quotes),
@@ -86,7 +76,8 @@ def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
         "senseUnit": sense_unit,
         "details": pack(details),
     }
-    return content | word_content(fit, index, quotes, _BUDGET - len(to_json(content)))
+    words, room = [row["text"] for row in index], _BUDGET - len(to_json(content))
+    return content | {"wordPacks": word_packs(fit, words, quotes, room)}
 
 
 def _items(view: Overlay, names: list[str], fitted: list[dict[str, Any]]) -> list[dict[str, Any]]:

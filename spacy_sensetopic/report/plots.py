@@ -23,7 +23,6 @@ from .comparisons import LABEL, GroupComparison, compare, comparisons
 from .content import (
     CURVES,
     column,
-    model_of,
     series,
     theme_points,
     topic_places,
@@ -73,20 +72,18 @@ class Figure:
 
 def plot_topic_map(pipe: Any) -> Figure:
     """Topics with similar words lie close together. A circle's area is the topic's size."""
-    model = model_of(pipe)
-    places = topic_places(model.current)
-    bubbles = [{"name": t.name, "points": [places[t.id]], "share": t.share} for t in model.topics()]
+    places = topic_places(pipe.current)
+    bubbles = [{"name": t.name, "points": [places[t.id]], "share": t.share} for t in pipe.topics()]
     return _map("Map of topics", bubbles)
 
 
 def plot_theme_map(pipe: Any) -> Figure:
     """The training documents, coloured by theme. Similar ones lie close together."""
-    model = model_of(pipe)
-    points, members = theme_points(model.current), model.theme_view.members
+    points, members = theme_points(pipe.current), pipe.theme_view.members
     groups = [
         {"name": theme.name, "colour": colour(theme.id)}
         | {"points": [point for one in members(theme.id) for point in points[one]]}
-        for theme in model.themes
+        for theme in pipe.themes
     ]
     return _map("Map of documents", groups)
 
@@ -118,7 +115,7 @@ def plot_shares_over_time(
     `period` is "day", "week", "month", "quarter", "year" or "decade". By default it suits the
     typical number of documents, which a point's area shows.
     """
-    period = comparisons(model_of(pipe))[1] if period is None else period
+    period = comparisons(pipe)[1] if period is None else period
     check_choice("period", period, UNITS)
     found, own = _compared(pipe, period, topic)
     own.sort(key=lambda one: -one["variance"])
@@ -132,7 +129,7 @@ def plot_shares_over_time(
 def plot_training(pipe: Any, curve: str = "likelihood") -> Figure:
     """HCT's "likelihood", or JTW's "loss" or "kl"."""
     check_choice("curve", curve, tuple(CURVES))
-    if not (chart := curve_chart(model_of(pipe).current, curve)):
+    if not (chart := curve_chart(pipe.current, curve)):
         raise ValueError(
             f"The curve {curve!r} is empty, because that model took no training steps. Fit with "
             "hct.iterations and jtw.epochs above 0."
@@ -165,14 +162,14 @@ def plot_sense_weights(pipe: Any, word: str) -> Figure:
 def plot_sense_topics(pipe: Any, word: str, *, model: str = "jtw") -> Figure:
     """The topics of any word and of each of its senses (JTW's Figure 3), by "jtw" or "hct"."""
     check_choice("model", model, ("jtw", "hct"))
-    fitted, senses = model_of(pipe), _senses(pipe, word)
-    if portrait := fitted.inventory.portrait(senses[0].word):
+    senses = _senses(pipe, word)
+    if portrait := pipe.inventory.portrait(senses[0].word):
         parts = portrait.context_topics if model == "jtw" else portrait.topics
         table = np.vstack([portrait.shares @ parts, parts])
     else:
-        vectors = fitted.jtw.word_topics if model == "jtw" else fitted.hct.global_vectors
-        table = vectors[[fitted.vocabulary.token2id[senses[0].word]]]
-    table, topics = fitted.topic_view.pool(table), fitted.topics()
+        vectors = pipe.jtw.word_topics if model == "jtw" else pipe.hct.global_vectors
+        table = vectors[[pipe.vocabulary.token2id[senses[0].word]]]
+    table, topics = pipe.topic_view.pool(table), pipe.topics()
     rows = [
         {"name": topics[at].name, "cells": [{"value": value} for value in numbers(table[:, at])]}
         for at in np.argsort(-table.max(axis=0), kind="stable")[:_SENSE_TOPICS]
@@ -193,16 +190,15 @@ def _named(sense: Sense) -> dict[str, Any]:
 
 def _topics(pipe: Any, topic: int | None) -> list[Any]:
     """The shown topics; or else the one that `topic` is, or was merged into."""
-    model = model_of(pipe)
     if topic is not None:
-        check_int("topic", topic, 0, len(model.topic_names) - 1)
-    if found := [one for one in model.topics(12) if topic is None or topic in one.members]:
+        check_int("topic", topic, 0, len(pipe.topic_names) - 1)
+    if found := [one for one in pipe.topics(12) if topic is None or topic in one.members]:
         return found
     raise ValueError(f"Topic {topic} is hidden. Show it again, or choose another topic.")
 
 
 def _compared(pipe: Any, by: str, topic: int | None) -> tuple[GroupComparison, list[Any]]:
-    found, kind = compare(model_of(pipe), by), "label" if by == LABEL else "date"
+    found, kind = compare(pipe, by), "label" if by == LABEL else "date"
     if found.topics is None:
         raise ValueError(
             f"The training texts had no {kind}s that tell the {by}. Fit with metadata=[(id, label, "

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..corpus.metadata import OTHER, period
 from ..model.fit import Fit
+from ..senses import SenseInventory
 from ..text.excerpts import Quotation, Source, spread
 from ..text.masking import masked
 from .comparisons import LABEL, GroupComparison
@@ -32,6 +33,7 @@ class Quotations:
     """Themes, codes, topics and ambiguous words take turns, until the report has its fill.
 
     The other words have what is left, since the page also finds their uses in all that it holds.
+    `documents` and `words` count what is quoted.
     """
 
     def __init__(self, fit: Fit, wanted: bool) -> None:
@@ -40,14 +42,13 @@ class Quotations:
         self.words = 0
         if not wanted:
             return
-        senses = unedited(fit)
+        senses = fit.senses.unedited
         split = dict(senses.ambiguous_words())
         lists = [*_of_documents(fit), *(("sense", _of_word(senses, word)) for word in split)]
         turns = [(at / _TURNS[kind], one) for kind, own in lists for at, one in enumerate(own)]
         wishes = [wish for _, wish in sorted(turns, key=lambda pair: pair[0])]
-        others = (
-            one for word in senses.words if word not in split for one in _of_word(senses, word)
-        )
+        whole = (word for word in senses.words if word not in split)
+        others = (wish for word in whole for wish in _of_word(senses, word)[:3])
         room = _SHARE * min(max(fit.summary.words, _SMALL), _LARGE)
         for at, wish in enumerate(chain(wishes, others)):
             size = len(_WORD.findall(wish.text))
@@ -93,11 +94,6 @@ class Quotations:
         return [entry(*key) for key in self._places]
 
 
-def unedited(fit: Fit) -> Any:
-    """The induced and the taught senses, before any is renamed or merged."""
-    return getattr(fit.senses, "unedited", fit.senses)
-
-
 def _of_documents(fit: Fit) -> Iterator[tuple[str, list[Wish]]]:
     excerpts = fit.summary.excerpts
 
@@ -122,16 +118,13 @@ def _of_documents(fit: Fit) -> Iterator[tuple[str, list[Wish]]]:
             yield wishes("code", code, surest)
 
 
-def _of_word(senses: Any, word: str) -> list[Wish]:
+def _of_word(senses: SenseInventory, word: str) -> list[Wish]:
     """The examples of all its senses, such that each sense and each period has one early."""
     found = [
         (at, Wish(("sense", word, position), *example))
-        for position, sense in enumerate(senses.senses(word))
-        for at, example in enumerate(
-            zip(sense.examples, [None] * len(sense.spans), sense.spans, strict=True)
-        )
+        for position, sense in enumerate(senses.senses(word, num_examples=_MOST))
+        for at, example in enumerate(zip(sense.examples, sense.sources, sense.spans, strict=True))
     ]
     own = [wish for _, wish in sorted(found, key=lambda pair: pair[0])]
-    return [
-        own[at] for at in spread([one.source for one in own], _MOST, [one.owner for one in own])
-    ]
+    order = spread([one.source for one in own], _MOST, [one.owner for one in own])
+    return [own[at] for at in order]

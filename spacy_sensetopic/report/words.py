@@ -7,11 +7,10 @@ import numpy as np
 from ..edits.overlay import Overlay
 from ..model.fit import Fit
 from .page import numbers, pack, unit_square
-from .quotations import Quotations, unedited
+from .quotations import Quotations
 
-_PACK = 100  # Words. The page opens a pack in a few milliseconds.
+PACK = 100  # Words. The page opens a pack in a few milliseconds.
 _LEAST_SHARE = 0.005  # A topic with less than this would be shown as 0%.
-_INDEX_PART = 0.5  # Of the room, at most, for the list in which words are looked up.
 _COMMON = 10  # Uses. What is like a rarer word may be what stands beside it in one text.
 
 
@@ -28,32 +27,28 @@ def word_index(fit: Fit) -> tuple[list[dict[str, Any]], int]:
                 | {"members": view.members(one.number)}
                 for one in senses
             ]
-    split = [rows.pop(word) for word, _ in unedited(fit).ambiguous_words()]
+    split = [rows.pop(word) for word, _ in fit.senses.unedited.ambiguous_words()]
     return split + sorted(rows.values(), key=lambda row: (-row["uses"], row["text"])), len(split)
 
 
-def word_content(
-    fit: Fit, index: list[dict[str, Any]], quotes: Quotations, room: int
-) -> dict[str, Any]:
-    """The index, up to some 300,000 words, and then their details in order, in `room` bytes."""
-    sizes = np.cumsum([len(ascii(row)) for row in index])
-    listed = max(int(np.searchsorted(sizes, room * _INDEX_PART)), 1)
-    room, packs = room - sizes[listed - 1], []
-    for first in range(0, listed, _PACK):
-        packed = pack([_fitted(fit, row["text"], quotes) for row in index[first : first + _PACK]])
-        if (room := room - len(packed) - 3) < 0:
+def word_packs(fit: Fit, words: list[str], quotes: Quotations, room: int) -> list[str]:
+    """The words' details in order, PACK to a pack, as far as they fit in `room` bytes."""
+    packs = []
+    for first in range(0, len(words), PACK):
+        packed = pack([_fitted(fit, word, quotes) for word in words[first : first + PACK]])
+        if (room := room - len(packed)) < 0:
             break
         packs.append(packed)
-    return {"words": index[:listed], "wordPacks": packs, "packSize": _PACK}
+    return packs
 
 
 def _fitted(fit: Fit, word: str, quotes: Quotations) -> dict[int, Any]:
     """By number, the word's senses before any merge."""
-    portrait, view, found = unedited(fit).portrait(word), fit.overlays.senses.get(word), {}
-    for at, sense in enumerate(unedited(fit).senses(word)):
+    portrait, view, found = fit.senses.unedited.portrait(word), fit.overlays.senses.get(word), {}
+    for at, sense in enumerate(fit.senses.unedited.senses(word)):
         # Collocations come from several documents each, so they give none away.
         telling = bool(quotes.words) or sense.count >= _COMMON
-        near = [[one.word, round(one.score, 3)] for one in getattr(sense, "collocations", ())]
+        near = [[one.word, round(one.score, 3)] for one in sense.collocations]
         found[view.numbers[at] if view else at] = own = {
             "size": sense.count,
             "substitutes": sense.substitutes * telling,

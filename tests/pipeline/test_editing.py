@@ -18,8 +18,10 @@ def bank(nlp, text):
     return next(token for token in nlp(text) if token.text == "bank")
 
 
-def test_merged_senses_share_the_first_label(copied):
+def test_merged_senses_share_the_first_label(copied, pipe, tmp_path):
+    pipe.save_text(tmp_path)
     nlp, pipe = copied
+    pipe.load_text(tmp_path)
     before, vectors = pipe.senses("bank"), pipe.inventory.keyed_vectors(pipe.jtw)
     assert {bank(nlp, text)._.sense for text in (RIVER, MONEY)} == {"bank#0", "bank#1"}
     pipe.merge_senses(["Bank#1", "bank#0"])

@@ -13,7 +13,7 @@ from spacy_sensetopic import SenseTopicModel
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import plot_shares_by_label, write_report
 from spacy_sensetopic.report.quotations import Quotations
-from spacy_sensetopic.report.words import word_content, word_index
+from spacy_sensetopic.report.words import word_index, word_packs
 from spacy_sensetopic.text import MISSING
 from spacy_sensetopic.text.excerpts import Source, spread
 from spacy_sensetopic.text.masking import masked
@@ -31,11 +31,9 @@ def test_the_clearest_words_lead_and_without_room_they_lose_only_their_details(m
     words = [row["text"] for row in index]
     assert words[:split] == [word for word, _ in model.inventory.ambiguous_words()] != []
     assert sorted(words) == sorted(model.inventory.words)
-    cramped = word_content(
-        model.current, index, Quotations(model.current, True), 2 * len(str(index))
-    )
-    assert cramped["words"] == index
-    assert not word_content(model.current, index, Quotations(model.current, True), 500)["wordPacks"]
+    quotes = Quotations(model.current, True)
+    (whole,) = word_packs(model.current, words, quotes, 10**6)
+    assert word_packs(model.current, words * 2, quotes, len(whole) // 2) == []
 
 
 def test_the_pages_contrasts_are_those_of_the_same_texts(model, report_file):

@@ -109,7 +109,7 @@ async function route() {
   const totals = KINDS.map(
     (kind) => shown(kind).length && count(shown(kind).length, kind.slice(0, -1)),
   );
-  const vocabulary = count(content.vocabulary, "distinct word");
+  const vocabulary = count(content.words.length, "distinct word");
   byId("totals").textContent = joined(count(content.documents, "document"), ...totals, vocabulary);
   showChanges();
   byId("tip").hidden = true;
