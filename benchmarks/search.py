@@ -26,7 +26,7 @@ from spacy_sensetopic.corpus.collocations import RunningWords
 from spacy_sensetopic.evaluation.sense_sets import load_wikipedia
 from spacy_sensetopic.evaluation.short_texts import load_short
 
-QUERIES, USES, FITTED_PASSAGES = 100, 10_000, 2_500
+QUERIES, USES, FITTED_PASSAGES = 100, 10_000, 1_500
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

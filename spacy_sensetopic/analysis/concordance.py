@@ -31,12 +31,10 @@ class ConcordanceRow:
     sense: str
 
 
-def show_uses(
-    finder: UseFinder, uses: Uses, senses: np.ndarray, width: int
-) -> list[ConcordanceRow]:
+def show_uses(finder: UseFinder, uses: Uses, width: int) -> list[ConcordanceRow]:
     zero = finder.characters[finder.offsets[uses.documents]]
     places = np.stack([uses.documents, uses.starts - zero, uses.ends - zero], 1).tolist()
-    rows = zip(places, finder.contexts(uses, width), senses, strict=True)
+    rows = zip(places, finder.contexts(uses, width), uses.senses, strict=True)
     return [ConcordanceRow(n, start, end, *texts, sense) for (n, start, end), texts, sense in rows]
 
 
@@ -49,9 +47,9 @@ def by_context(finder: UseFinder, uses: Uses, side: str) -> np.ndarray:
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
 
-def by_typicality(words: RunningWords, uses: Uses, confidences: np.ndarray) -> np.ndarray:
+def by_typicality(words: RunningWords, uses: Uses) -> np.ndarray:
     """The surest of its sense first; among equals, the one with the strongest collocates."""
     found, strengths = words.collocates(uses.first, uses.last), np.zeros(len(words.keys) + 1)
     strengths[found.ids] = 2**found.scores * (found.counts > 1)
     company = strengths[words.around(uses.first, uses.last, WINDOW, WINDOW)].sum(axis=1)
-    return np.lexsort((-company, -confidences))
+    return np.lexsort((-company, -uses.confidences))

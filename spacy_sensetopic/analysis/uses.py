@@ -30,6 +30,8 @@ class Uses(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     words: np.ndarray  # As `spellings` writes it.
+    senses: np.ndarray  # Labels, or "".
+    confidences: np.ndarray  # NaN until the senses are known.
 
     def take(self, rows: np.ndarray | slice) -> "Uses":
         return Uses(*(column[rows] for column in self))
@@ -66,15 +68,17 @@ class UseFinder:
         self.tokens = np.concatenate(parts)
         self.offsets = np.cumsum(np.concatenate([[0], *(np.diff(s.offsets) for s in store.shards)]))
         self._written, self._spelled = _with_spaces(self.forms), _with_spaces(spelled)
-        self._lengths, self._spelled_lengths = _lengths(self.forms), _lengths(spelled)
-        self.characters = np.append(0, self._lengths[self.tokens].cumsum())
+        self._spelled_lengths = _lengths(spelled)
+        self.characters = np.zeros(len(self.tokens) + 1, np.int64)
+        np.cumsum(_lengths(self.forms)[self.tokens], out=self.characters[1:])
         self._table, self._table_ends = "\n".join(spelled), self._spelled_lengths[1::2].cumsum()
         self._counts = np.bincount(self.tokens, minlength=len(self._written))
         letters = {char for char in set(self._table) - {"*"} if _RUN.match(char)}
         opens = np.array([text[:1] in letters for text in spelled], bool).repeat(2)
-        closes = np.array([text[-1:] in letters for text in self._spelled], bool)
+        closes = np.outer([text[-1:] in letters for text in spelled], [1, 0]).ravel() > 0
         # The tokens at which a word is cut in two, so that neither part holds the word.
-        self._cuts = np.flatnonzero(closes[self.tokens[:-1]] & opens[self.tokens[1:]])
+        unspaced = np.flatnonzero(closes[self.tokens[:-1]])
+        self._cuts = unspaced[opens[self.tokens[unspaced + 1]]]
 
     def find(self, query: str) -> Uses:
         """The uses of a folded word or phrase, in which * stands for any letters and digits."""
@@ -95,8 +99,9 @@ class UseFinder:
     def at(self, first: np.ndarray, last: np.ndarray, word: str) -> Uses:
         """These runs of whole tokens, as uses of `word`."""
         ends = self.characters[last + 1] - (self.tokens[last] & 1)
-        words = np.full(len(first), word, object)
-        return Uses(self._documents(first), first, last, self.characters[first], ends, words)
+        words, senses = (np.full(len(first), text, object) for text in (word, ""))
+        places = self._documents(first), first, last, self.characters[first], ends
+        return Uses(*places, words, senses, np.full(len(first), np.nan))
 
     def contexts(self, uses: Uses, width: int) -> list[tuple[str, str, str]]:
         """Each use as written, between up to `width` characters of its document on each side."""

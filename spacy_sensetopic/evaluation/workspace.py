@@ -17,6 +17,7 @@ from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus
 from gensim_ext.runtime.lazy import cached
 
 from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..corpus.duplicates import distinct_texts
 from ..corpus.lemmas import add_lookup_lemmatizer
 from ..encoders import front_end_config, resolve_front_end
 from ..jtw import JTWModel, JTWSettings
@@ -137,9 +138,8 @@ class Workspace:
         nlp = spacy.blank(lang)
         settings = nlp.create_pipe("sense_topics").settings.vocabulary(nlp)  # type: ignore[attr-defined]
         read = partial(tokenize, nlp=nlp, workers=self.workers)
-        folder = self.cache.folder("tokens", [texts, lang], lambda draft: read(texts, folder=draft))
-        store = TokenStore.open(folder)
-        vocabulary = Vocabulary.build(store, settings)
+        store = read(texts)
+        vocabulary = Vocabulary.build(distinct_texts(store)[0], settings)  # As a fit numbers them.
 
         def encode(others: Sequence[str]) -> EncodedCorpus:
             return TrainingCorpus(read(others), vocabulary).corpus

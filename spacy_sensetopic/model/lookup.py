@@ -67,8 +67,8 @@ class Lookup:
         """Every use in the `kept` documents, in the order of the texts."""
         if self.names_a_sense(word):
             label = self.sense(word)
-            uses = self.uses(label.rpartition("#")[0], kept)
-            return uses.take(self.senses(uses)[0] == label)
+            uses = self.with_senses(self.uses(label.rpartition("#")[0], kept))
+            return uses.take(uses.senses == label)
         if not isinstance(word, str) or not word.strip():
             raise ValueError(f"The word is {word!r:.60}. Pass a word, a phrase or a sense's label.")
         number = self._id(word)
@@ -85,8 +85,10 @@ class Lookup:
             uses = uses.joined(self.finder.at(first, first + is_phrase, word))
         return uses.take(kept[uses.documents])
 
-    def senses(self, uses: Uses) -> tuple[np.ndarray, np.ndarray]:
-        """Each use's label and confidence, or "" and 0 if the model does not read it as a word."""
+    def with_senses(self, uses: Uses) -> Uses:
+        """A use that the model does not read as one word has no label, and the confidence 0."""
+        if not np.isnan(uses.confidences).any():
+            return uses
         ids, words = self._ids[uses.first], self._vocabulary.words
         known = np.flatnonzero((ids >= 0) & (ids == list(map(cache(self._id), uses.words))))
         places, rows = np.unique(uses.first[known], return_inverse=True)
@@ -95,7 +97,7 @@ class Lookup:
         pairs = zip(ids[known].tolist(), numbers[rows].tolist(), strict=True)
         labels[known] = [f"{words[word]}#{number}" for word, number in pairs]
         confidences[known] = sure[rows]
-        return labels, confidences
+        return uses._replace(senses=labels, confidences=confidences)
 
     def _id(self, word: str) -> int:
         return self._vocabulary.token2id.get(self._vocabulary.spelling(word), -1)

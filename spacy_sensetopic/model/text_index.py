@@ -144,12 +144,13 @@ class TextIndex:
             order = np.random.default_rng(check_int("seed", seed, 0)).permutation(len(uses.first))
             uses = uses.take(np.sort(order[: check_int("sample", sample, 1)]))
         if sort == "typical":
-            uses = uses.take(by_typicality(self._words, uses, lookup.senses(uses)[1]))
+            uses = lookup.with_senses(uses)
+            uses = uses.take(by_typicality(self._words, uses))
         elif sort is not None:
             uses = uses.take(by_context(lookup.finder, uses, sort))
         if limit is not None:
             uses = uses.take(slice(check_int("limit", limit, 1)))
-        return show_uses(lookup.finder, uses, lookup.senses(uses)[0], width)
+        return show_uses(lookup.finder, lookup.with_senses(uses), width)
 
     def collocations(
         self,
@@ -193,8 +194,8 @@ class TextIndex:
         groups = [TOTAL] * len(self) if groups is None else groups
         found = make_groups(groups, period=period, cuts=cuts)
         self._check_length("groups", found.codes)
-        uses = self._lookup.uses(word, kept)
-        senses, documents = self._lookup.senses(uses)[0], uses.documents.tolist()
+        uses = self._lookup.with_senses(self._lookup.uses(word, kept))
+        senses, documents = uses.senses, uses.documents.tolist()
         pairs = [*zip(senses, documents, strict=True), *((TOTAL, n) for n in documents)]
         labels = (sorted(set(senses)) or [""]) + [TOTAL] * total
         return count_uses(pairs, labels, found, np.diff(self._words.offsets) * kept)
@@ -280,5 +281,5 @@ class TextIndex:
     def _sense_scores(self, sense: Any) -> np.ndarray:
         uses = self._lookup.uses(self._lookup.sense(sense), self._kept(None))
         scores = np.zeros(len(self))
-        np.maximum.at(scores, uses.documents, self._lookup.senses(uses)[1].clip(1e-9))
+        np.maximum.at(scores, uses.documents, uses.confidences.clip(1e-9))
         return scores
