@@ -13,12 +13,12 @@ from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.vectors import unit
 
 from ..corpus import TrainingCorpus
-from ..corpus.sampling import draw_documents
+from ..corpus.sampling import draw_documents, gather
 from ..text.excerpts import passage
-from . import learning
 from .arrivals import find_subjects, mark_words
 from .contents import SubthemeContents, Terms
 from .grouping import divide, group_documents
+from .learning import learn_words, place_words
 from .lexicon import blank_space
 from .model import NO_THEME, ThemeExamples, ThemeModel, by_size, locate
 from .sample import Sample
@@ -32,7 +32,7 @@ _SAMPLE_TOKENS = 1_200_000
 # for a smaller one.
 _ENOUGH_LENGTH, _KNOWN_TOKENS = 80, 500_000
 _WIDER_DOCUMENTS = 100_000
-_WIDER_TOKENS = 5_000_000
+_WIDER_TOKENS = 4_000_000
 # A term or a subtheme from fewer distinct texts could give one of them away.
 _FEWEST_TEXTS = 3
 # A corpus of fewer texts is a toy, which would be left with no terms and no themes.
@@ -47,28 +47,15 @@ _EXAMPLE_LENGTH = 4
 
 
 def find_themes(
-    training: TrainingCorpus,
-    hct: HCTModel,
-    earlier: ThemeModel | None = None,
-    *,
-    num_themes: int | str = "auto",
-    front_end: Any = None,
-    lang: str = "xx",
-    examples: bool = True,
-    random_state: int = 0,
-    workers: int | None = 1,
+    training: TrainingCorpus, hct: HCTModel, earlier: ThemeModel | None = None, **settings: Any
 ) -> ThemeModel:
-    """The themes of the text that `hct` has learned from. `front_end` is a sentence encoder.
+    """The themes of the text that `hct` has learned from. `_ThemeFit` lists the `settings`.
 
     `earlier` themes keep their ids, names and encoder, and those of new subjects follow them.
     """
-    lengths = np.diff(training.corpus.offsets)
-    texts = np.count_nonzero(lengths) + (earlier.contents.total if earlier else 0)
-    fewest = _FEWEST_TEXTS if texts >= _TOY_TEXTS else 1
-    job = _ThemeFit(training, hct, lengths, fewest, lang, examples, random_state, workers)
-    if earlier:
-        return job.update(earlier)
-    return job.fit(None if num_themes == "auto" else int(num_themes), front_end)
+    texts = len(training.store) + (earlier.contents.total if earlier else 0)
+    job = _ThemeFit(training, hct, _FEWEST_TEXTS if texts >= _TOY_TEXTS else 1, **settings)
+    return job.update(earlier) if earlier else job.fit()
 
 
 def subthemes_of(themes: ThemeModel, training: TrainingCorpus, documents: np.ndarray) -> np.ndarray:
@@ -80,24 +67,25 @@ def subthemes_of(themes: ThemeModel, training: TrainingCorpus, documents: np.nda
 
 @dataclass(frozen=True, eq=False)
 class _ThemeFit:
-    """`lengths` counts each text's known tokens. What is saved must come from `fewest` texts."""
+    """What is saved must come from `fewest` texts. `front_end` is a sentence encoder to join."""
 
     training: TrainingCorpus
     hct: HCTModel
-    lengths: np.ndarray
     fewest: int
+    num_themes: int | str
+    front_end: Any
     lang: str
     examples: bool
-    seed: int
+    random_state: int
     workers: int | None
 
-    def fit(self, wanted: int | None, front_end: Any) -> ThemeModel:
-        sample, space = self._sample, blank_space(self._sample, self.lang)
-        rows, wider = self._rows(space)
-        # One thread makes the sums repeatable.
-        with threadpool_limits(1):
-            words = learning.learn_words(rows, wider, len(space.vectors), self.seed, self.workers)
-        space = replace(space, vectors=words.astype(np.float16))
+    def fit(self) -> ThemeModel:
+        sample, seed, front_end = self._sample, self.random_state, self.front_end
+        wanted = None if self.num_themes == "auto" else int(self.num_themes)
+        space = blank_space(sample, self.lang)
+        with threadpool_limits(1):  # One thread makes the sums repeatable.
+            words = learn_words(sample.rows(space), len(space.vectors), seed, self.workers)
+        space = self._with_rare_words(space, words)
         if front_end is not None:
             mean = unit(front_end.encode_texts(sample.texts())).mean(axis=0)
             encoder = SentenceEncoder(front_end.config, front_end.identity, mean)
@@ -105,9 +93,8 @@ class _ThemeFit:
             space = replace(space, encoder=encoder)
         vectors, explained = sample.embed(space)
         with threadpool_limits(1):
-            centres, themes, stability = group_documents(
-                vectors[explained > 0], wanted, self.fewest, self.seed
-            )
+            worded = vectors[explained > 0]
+            centres, themes, stability = group_documents(worded, wanted, self.fewest, seed)
         if wanted and themes.max() + 1 < wanted:
             warnings.warn(
                 f"num_themes is {wanted:,}, but the text has only {themes.max() + 1:,} "
@@ -140,19 +127,11 @@ class _ThemeFit:
         rows = space.rows[self.training.vocabulary.ids(self._terms[0].keys), 0]
         with threadpool_limits(1):
             words = mark_words(space.vectors, rows, marks, earlier.centres)
-        words = learning.place_words(words, self._rows(space)[1])
-        space = replace(space, vectors=words.astype(np.float16))
+        space = self._with_rare_words(space, words)
         vectors, explained = sample.embed(space)
-        centres, added = earlier.centres, np.zeros(0, np.int64)
-        if len(marks):
-            with threadpool_limits(1):
-                more, added = divide(vectors, subjects, self.fewest, self.seed)
-            # A subject whose texts still go to other themes is none of its own.
-            found = locate(vectors, explained, np.vstack([centres, more]), earlier.floor)
-            won = np.bincount(added[found[found >= len(centres)] - len(centres)], None, len(marks))
-            kept = won[added] >= _FEWEST_TEXTS
-            centres = np.vstack([centres, more[kept]])
-            added = np.unique(added[kept], return_inverse=True)[1]
+        with threadpool_limits(1):
+            more, added = divide(vectors, subjects, self.fewest, self.random_state)
+        centres = np.vstack([earlier.centres, more])
         contents, private = self._describe(vectors, explained, centres, earlier.floor)
         if private and earlier.private:
             for subtheme, example in enumerate(earlier.private.examples):
@@ -168,30 +147,27 @@ class _ThemeFit:
         ).named()
 
     @cached
+    def _lengths(self) -> np.ndarray:
+        return np.diff(self.training.corpus.offsets)
+
+    @cached
     def _sample(self) -> Sample:
-        typical = np.minimum(self.lengths[self.lengths > 0], _ENOUGH_LENGTH).mean()
+        typical = np.minimum(self._lengths[self._lengths > 0], _ENOUGH_LENGTH).mean()
         size = min(int(_KNOWN_TOKENS / typical), _SAMPLE_DOCUMENTS)
-        return Sample.read(self.training, draw_documents(self.lengths, size, [])[0], _SAMPLE_TOKENS)
+        documents, _ = draw_documents(self._lengths, size, [])
+        return Sample.read(self.training, documents, _SAMPLE_TOKENS)
 
     @cached
     def _terms(self) -> tuple[Terms, sparse.csr_array]:
         return find_terms(self._sample, self.lang, self.fewest)
 
-    def _rows(self, space: DocumentSpace) -> tuple[EncodedCorpus, EncodedCorpus]:
-        """The words to learn from: the sample's, and those of a wider one, which has rarer words.
-
-        A word that one text alone uses is left out, since its vector would be that text's.
-        """
-        documents, _ = draw_documents(self.lengths, _WIDER_DOCUMENTS, [])
-        wider = Sample.read(self.training, documents, _WIDER_TOKENS).rows(space)
-        texts = learning.word_weights(wider, len(space.vectors)).sign().sum(axis=0)
-        kept = np.where(texts >= min(self.fewest, 2), np.arange(len(texts), dtype=np.int32), -1)
-        kept[SILENT] = -1
-        own, wider = (
-            EncodedCorpus(kept[one.tokens], one.offsets).known()
-            for one in (self._sample.rows(space), wider)
-        )
-        return own, wider
+    def _with_rare_words(self, space: DocumentSpace, words: np.ndarray) -> DocumentSpace:
+        """`space` with these vectors, and with those that they lack from a wider sample."""
+        documents, _ = draw_documents(self._lengths, _WIDER_DOCUMENTS, [])
+        wider = gather(self.training.corpus, documents, _WIDER_TOKENS)
+        words = place_words(words, EncodedCorpus(space.rows[wider.tokens, 0], wider.offsets))
+        words[SILENT] = 0
+        return replace(space, vectors=words.astype(np.float16))
 
     def _describe(
         self, vectors: np.ndarray, explained: np.ndarray, centres: np.ndarray, floor: float
@@ -199,7 +175,7 @@ class _ThemeFit:
         """What the sample, with these results of `embed`, shows of each subtheme."""
         documents, copies, size = self._sample.documents, self.training.copies, len(centres)
         found, (terms, holds) = locate(vectors, explained, centres, floor), self._terms
-        weights = copies[documents] * (copies[self.lengths > 0].sum() / copies[documents].sum())
+        weights = copies[documents] * (copies[self._lengths > 0].sum() / copies[documents].sum())
         known = self._sample.corpus.known()
         theta = self.hct.analyze(known, workers=self.workers, per_token=False).document_topics
         enough = pool(found, np.ones(len(found)), size) >= self.fewest
@@ -213,7 +189,7 @@ class _ThemeFit:
         if not self.examples:
             return contents, None
         merit = nearest(vectors, centres)[1] * explained
-        order = np.argsort(-merit * np.minimum(self.lengths[documents], _EXAMPLE_LENGTH))
+        order = np.argsort(-merit * np.minimum(self._lengths[documents], _EXAMPLE_LENGTH))
         best = dict(zip(found[order][::-1].tolist(), documents[order][::-1].tolist(), strict=True))
         examples = [
             passage(self.training, best[subtheme], np.zeros(0, int)) if subtheme in best else ""

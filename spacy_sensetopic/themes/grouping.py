@@ -20,10 +20,10 @@ _ROUGH_STEPS, _FINE_STEPS = 4, 15  # Of k-means.
 _THEMES_PER_ROOT = 1.5
 # Small themes fit even noise, so each lowers the silhouette as this many misplaced documents would.
 _THEME_COST = 1.5
-# Any large corpus falls into two or three halves that say nothing. So "auto" starts at this many
-# themes for each root of the documents, 9 for 8,000, unless fewer have a silhouette that Kaufman
-# and Rousseeuw call a reasonable structure.
-_FEWEST_PER_ROOT = 0.1
+# Text whose subjects shade into each other scores best as a few groups that say little. So "auto"
+# starts at this many themes for each root of the documents, 18 for 8,000, unless fewer have a
+# silhouette that Kaufman and Rousseeuw call a reasonable structure.
+_FEWEST_PER_ROOT = 0.2
 _CLEARLY_APART = 0.5
 _TRIED_CUTS = 40
 # Silhouettes this near the best are as good. The middle of those counts is steadier than the peak.
@@ -59,11 +59,12 @@ def divide(
     vectors: np.ndarray, themes: np.ndarray, fewest: int, seed: int, rate: float = 1 / 16
 ) -> tuple[np.ndarray, np.ndarray]:
     """The unit centres of about `rate` subthemes for each document, and the theme of each."""
-    centres, rng = [], np.random.default_rng(seed)
-    for own in (vectors[themes == theme] for theme in range(themes.max() + 1)):
+    rng, centres, owners = np.random.default_rng(seed), [vectors[:0]], []
+    for theme in range(themes.max() + 1):
+        own = vectors[themes == theme]
         centres.append(unit(pool(_small_clusters(own, rate * len(own), fewest, rng), own)))
-    owners = np.repeat(np.arange(len(centres)), [len(own) for own in centres])
-    return np.vstack(centres).astype(np.float32), owners
+        owners += [theme] * len(centres[-1])
+    return np.vstack(centres).astype(np.float32), np.array(owners, np.int64)
 
 
 def best_overlaps(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -91,11 +92,8 @@ def _best_count(vectors: np.ndarray, runs: list[tuple[np.ndarray, np.ndarray]]) 
     each = [[silhouette(vectors, cut(tree, n)[own]) for n in counts] for own, tree in runs]
     scores = np.mean(each, axis=0)
     merits = scores - _THEME_COST * counts / len(vectors)
-    best, enough = merits.argmax(), counts >= _FEWEST_PER_ROOT * root
-    if not enough[best] and scores[best] < _CLEARLY_APART:
-        # The next peak, if there is one, and not the slope that falls from the first.
-        risen = np.cumsum(enough & (np.diff(merits, prepend=np.inf) > 0)) > 0
-        merits[~(risen if risen.any() else enough)] = -1
+    if scores[merits.argmax()] < _CLEARLY_APART:
+        merits[counts < _FEWEST_PER_ROOT * root] = -1
     weights = np.maximum(merits - merits.max() + _PLATEAU, 0)
     return round(np.exp(np.average(np.log(counts), weights=weights)))
 

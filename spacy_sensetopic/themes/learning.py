@@ -42,10 +42,8 @@ _SHORTEST = 0.3
 _BLOCK_ROWS = 200  # Whose cosines with all the others a thread holds.
 
 
-def learn_words(
-    sample: EncodedCorpus, wider: EncodedCorpus, size: int, seed: int, workers: int | None
-) -> np.ndarray:
-    """Return float32 (size, D). `wider` places the words that the sample lacks."""
+def learn_words(sample: EncodedCorpus, size: int, seed: int, workers: int | None) -> np.ndarray:
+    """Return float32 (size, D). A word that the sample lacks has a zero vector."""
     if not len(sample.tokens):
         return np.zeros((size, _DIMENSIONS), np.float32)
     sample = EncodedCorpus(sample.tokens, np.unique(sample.offsets))  # Without empty documents.
@@ -58,7 +56,7 @@ def learn_words(
         _draw_together(counts, drawn, _neighbours(unit(counts @ drawn), workers))
     # Training sharpens small subjects and spreads out broad ones, which the start still holds.
     words += drawn / _root_mean_square(counts @ drawn)
-    return place_words(words / _root_mean_square(words[counts.indices]), wider)
+    return words / _root_mean_square(words[counts.indices])
 
 
 def place_words(words: np.ndarray, corpus: EncodedCorpus) -> np.ndarray:

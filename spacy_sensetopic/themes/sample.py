@@ -9,7 +9,7 @@ from gensim_ext import EncodedCorpus
 
 from ..corpus import TrainingCorpus
 from ..corpus.sampling import gathered_places
-from .space import ENCODED_CHARACTERS, DocumentSpace
+from .space import ENCODED_CHARACTERS, SILENT, DocumentSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,10 @@ class Sample:
         return space.roles(self.forms)[self.tokens >> 1]
 
     def rows(self, space: DocumentSpace) -> EncodedCorpus:
-        """The documents' known words, as rows of `space.vectors`."""
-        return space.read(self.corpus, self.roles(space)).known()
+        """The documents' words that say something, as rows of `space.vectors`."""
+        rows = space.read(self.corpus, self.roles(space))
+        rows.tokens[rows.tokens == SILENT] = -1
+        return rows.known()
 
     def embed(self, space: DocumentSpace) -> tuple[np.ndarray, np.ndarray]:
         """What annotation computes, unless the documents are too long to be read whole."""
