@@ -46,8 +46,3 @@ def resolve_front_end(config: dict[str, Any]) -> Any:
     from spacy.util import registry
 
     return as_encoder(registry.resolve({"encoder": config})["encoder"])
-
-
-def word_predictor(encoder: Any, words: Any) -> Any:
-    """None, since a head's scores have no table of words: ask the encoder's own method."""
-    return None

@@ -32,22 +32,18 @@ class ElmoEncoder(PretrainedEncoder):
 
     def __call__(self, docs: Sequence[Doc]) -> list[np.ndarray]:
         """Whitespace is not read, and gets a zero row."""
-        outputs = []
-        for doc, rows in zip(docs, self.encode_sentences(list(map(_sentences, docs))), strict=True):
-            outputs.append(np.zeros((len(doc), rows.shape[1]), np.float32))
-            outputs[-1][[token.i for token in doc if token.text.strip()]] = rows
-        return outputs
-
-    def encode_sentences(self, documents: Sequence[Sentences]) -> list[np.ndarray]:
-        """float32 (words, width) for each document, given as the words of each sentence."""
-        network = self._network()
+        model, width, _ = self._network()
 
         def compute(chunk: list[Sentences]) -> Iterator[np.ndarray]:
-            for layers in network.model(chunk):
+            for layers in model(chunk):
                 yield layers.mean(axis=0) if self.layer == "mean" else layers[self.layer]
 
-        found = self._cached("tokens", documents, lambda each: sum(map(len, each)), compute, "<f4")
-        return [rows.reshape(-1, network.width) for rows in found]
+        requests = list(map(_sentences, docs))
+        found = self._cached("tokens", requests, lambda each: sum(map(len, each)), compute, "<f4")
+        outputs = [np.zeros((len(doc), width), np.float32) for doc in docs]
+        for doc, rows, output in zip(docs, found, outputs, strict=True):
+            output[[token.i for token in doc if token.text.strip()]] = rows.reshape(-1, width)
+        return outputs
 
     def _load(self, device: str) -> Network:
         from .bilm import BiLM

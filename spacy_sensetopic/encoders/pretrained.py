@@ -53,12 +53,12 @@ class PretrainedEncoder(Encoder):
     cache_dir: str | Path | None = None
     cache_gb: float = 4.0
     device: str = "auto"
+    _component_device = "auto"
 
     def __post_init__(self) -> None:
         check_device("device", self.device)
         check_float("cache_gb", self.cache_gb, 0)
         self._cache = self._cache_in(self.cache_dir or os.environ.get("SENSETOPIC_CACHE"))
-        self._component_device = "auto"
         self._loaded: dict[str, Network] = {}  # By device.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -67,7 +67,6 @@ class PretrainedEncoder(Encoder):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.__post_init__()
-        self.use_device(state.get("_component_device", "auto"))
 
     @property
     def identity(self) -> str:

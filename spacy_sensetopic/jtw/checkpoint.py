@@ -5,16 +5,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
 
-from gensim_ext.storage.checkpoints import CheckpointFolder
+from gensim_ext.storage.checkpoints import CheckpointFolder, fingerprint
 from gensim_ext.storage.records import Array, Record
 
 from .parameters import NamedArrays, Weights
+from .sample import Run
 
 SECONDS_BETWEEN_SAVES = 60.0
 
@@ -37,11 +38,14 @@ class TrainingState(Record):
 
 
 class Checkpoint:
-    """The latest state of one run, over the encoder that `encoder` identifies."""
+    """The latest state of one run."""
 
-    def __init__(self, folder: Path, run: str, encoder: Any) -> None:
-        self._folder = CheckpointFolder(folder, "jtw-checkpoint", run, ("step", "steps"))
-        self._encoder, self._saved_at = encoder, time.monotonic()
+    def __init__(self, folder: Path, run: Run) -> None:
+        corpus = run.sample.corpus
+        arrays = [corpus.tokens, corpus.offsets, run.counts, run.topic_counts, run.sample.near]
+        name = fingerprint([asdict(run.settings), run.seed], *(a for a in arrays if a is not None))
+        self._folder = CheckpointFolder(folder, "jtw-checkpoint", name, ("step", "steps"))
+        self._encoder, self._saved_at = [run.encoder, run.width], time.monotonic()
 
     def load(self) -> TrainingState | None:
         """Return the saved state, or None if there is none or another encoder made it."""

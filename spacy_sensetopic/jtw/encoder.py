@@ -1,22 +1,16 @@
 """Encoding tokens on the CPU, without torch."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+from typing import Any
 
 import numpy as np
 
 from gensim_ext.runtime.lanes import padded, padded_empty
 
-from .kernels import (
-    LOG_SIGMA_LIMIT,
-    LOG_WEIGHT_LIMIT,
-    add_neighbours,
-    add_rows,
-    dense,
-    pool_windows,
-    pooling_scratch,
-    write_exp,
-    write_softmax,
-)
+from . import kernels
+from .kernels import LOG_SIGMA_LIMIT, LOG_WEIGHT_LIMIT, dense
 from .parameters import Weights
 from .settings import JTWSettings
 from .windows import COMMON_PIVOT, Windows
@@ -67,63 +61,58 @@ class CPUEncoder:
         correction, log_sigma = np.hsplit(weights["posterior"], [-settings.vector_size])
         self._layers |= {"correction": padded(correction), "log_sigma": padded(log_sigma)}
         if "neighbours" in weights:
-            self._lay_out_slots(weights["slot_hidden"], weights["neighbours"])
-
-    def _lay_out_slots(self, layer: np.ndarray, table: np.ndarray) -> None:
-        """Work out once what each neighbour adds to the slot network's units, from each side."""
-        size, sides = self._settings.vector_size, 2 * self._settings.neighbours
-        self._layers["slot_hidden"] = padded(np.vstack([layer[:size], layer[-1]]))
-        self._products = padded_empty(sides * len(table), layer.shape[1])
-        table, parts = np.array(table), np.split(layer[size:-1], sides)
-        for part, out in zip(parts, np.split(self._products, sides), strict=True):
-            dense(padded(np.pad(part, ((0, 1), (0, 0)))), table, False, -np.inf, np.inf, out)
+            # What each neighbour adds to the slot network's units, from each side.
+            layer, size, self._products = weights["slot_hidden"], settings.vector_size, []
+            self._layers["slot_hidden"] = padded(np.vstack([layer[:size], layer[-1]]))
+            for part in np.split(layer[size:-1], 2 * settings.neighbours):
+                unbiased = padded(np.pad(part, ((0, 1), (0, 0))))
+                self._products.append(_apply(unbiased, np.array(weights["neighbours"])))
 
     def __call__(self, windows: Windows) -> Encoding:
         """Return the posterior q(z | pivot, window) of Section 3.2, and ζ at its mean."""
-        settings, weights, count = self._settings, self._weights, len(windows.pivots)
+        settings, weights, layers = self._settings, self._weights, self._layers
+        count = len(windows.pivots)
         found, recipe, size = Encoding.empty(count, weights), settings.recipe, settings.vector_size
         tables = self._tables if windows.tables is None else _lay_out(windows.tables)
         rule = weights["distance"], weights["gains"], settings.bag_size, recipe == "paper"
         room = np.split(padded_empty(3 * min(count, _BLOCK), size), 3)
-        scratch = pooling_scratch(room[0].shape[1], settings.reach, settings.bag_size)
+        scratch = kernels.pooling_scratch(room[0].shape[1], settings.reach, settings.bag_size)
         for start in range(0, count, _BLOCK):
             rows = slice(start, start + _BLOCK)
             pivots, vectors = windows.pivots[rows], room[0][: count - start]
             hidden, bags = room[1][: len(pivots) if recipe == "slot" else 0], room[2]
             places = windows.known, pivots, windows.gaps[rows]
-            pool_windows(places, tables, rule, scratch, (vectors, hidden, bags))
+            kernels.pool_windows(places, tables, rule, scratch, (vectors, hidden, bags))
             if windows.near is not None and found.slot is not None:
                 slotted = np.flatnonzero(pivots != COMMON_PIVOT)
                 values = self._slots(windows.near[rows][slotted], bags[: len(slotted)])
                 for out in (vectors, hidden):
-                    add_rows(slotted, values, out, settings.bag_size, size)
+                    kernels.add_rows(slotted, values, out, settings.bag_size, size)
                 found.slot[rows] = hidden[:, :size]
-            units = self._apply("hidden", vectors, 0.0)
+            units = _apply(layers["hidden"], vectors, 0.0)
             if recipe != "slot":
-                dense(self._layers["correction"], units, recipe == "bag", -np.inf, np.inf, vectors)
+                dense(layers["correction"], units, recipe == "bag", -np.inf, np.inf, vectors)
             found.mean[rows] = vectors[:, :size]
-            log_sigma = self._apply("log_sigma", units, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
-            write_exp(log_sigma, found.sigma[rows])
+            log_sigma = _apply(layers["log_sigma"], units, -LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
+            kernels.write_exp(log_sigma, found.sigma[rows])
             if recipe == "paper":
-                vectors = self._apply("topic_hidden", vectors, 0.0)
-            write_softmax(self._apply("topic", vectors), found.topics[rows])
+                vectors = _apply(layers["topic_hidden"], vectors, 0.0)
+            kernels.write_softmax(_apply(layers["topic"], vectors), found.topics[rows])
         return found
-
-    def _apply(
-        self, name: str, rows: np.ndarray, low: float = -np.inf, high: float = np.inf
-    ) -> np.ndarray:
-        out = padded_empty(len(rows), self._layers[name].shape[1])
-        dense(self._layers[name], rows, False, low, high, out)
-        return out
 
     def _slots(self, near: np.ndarray, bags: np.ndarray) -> np.ndarray:
         """The slot network."""
-        layer, values = self._layers["slot_hidden"], self._apply("slot_linear", bags)
-        units = padded_empty(len(bags), layer.shape[1])
-        add_neighbours(near.astype(np.int32, copy=False), self._products, units)
-        dense(layer, bags, True, 0.0, np.inf, units)
+        sides = (table.take(ids, 0) for table, ids in zip(self._products, near.T, strict=True))
+        units, values = reduce(iadd, sides), _apply(self._layers["slot_linear"], bags)
+        dense(self._layers["slot_hidden"], bags, True, 0.0, np.inf, units)
         dense(self._layers["slot_output"], units, True, -np.inf, np.inf, values)
         return values
+
+
+def _apply(layer: np.ndarray, rows: np.ndarray, low: float = -np.inf, high: float = np.inf) -> Any:
+    out = np.empty((len(rows), layer.shape[1]), np.float32)
+    dense(layer, rows, False, low, high, out)
+    return out
 
 
 def _lay_out(tables: Weights) -> tuple[np.ndarray, ...]:

@@ -12,6 +12,7 @@ from gensim.models.basemodel import BaseTopicModel
 from scipy.special import softmax
 
 from gensim_ext import EncodedCorpus, check_choice, check_int, encode_documents, frozen
+from gensim_ext.corpus.dictionary import make_dictionary
 from gensim_ext.runtime.devices import usable_device
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.vectors import unit
@@ -26,18 +27,8 @@ from .text import TokenIds
 from .training import History
 from .windows import UNKNOWN_PIVOT, Windows, find_windows
 
-# Tokens whose windows are in memory at once, when only some of them are encoded.
-_WINDOW_TOKENS = 1 << 20
-
-
-def make_encoder(
-    weights: Weights, settings: JTWSettings, device: str
-) -> Callable[[Windows], Encoding]:
-    if device == "cpu":
-        return CPUEncoder(weights, settings)
-    from .torch_encoder import TorchEncoder
-
-    return TorchEncoder(weights, settings, device)
+RESOURCES = ("device", "_workers", "_cluster")
+"""Where a model runs, which is not saved."""
 
 
 class FittedJTW(BaseTopicModel):
@@ -48,43 +39,26 @@ class FittedJTW(BaseTopicModel):
     fillers: Sequence[str]
     history: History
     device: str
+    num_terms: int  # V
+    num_topics: int  # K
+    vector_size: int  # D
+    input_width: int | None  # Of the encoder's vectors, or None for a model over words.
+    word_means: np.ndarray  # (V, D): each word's posterior mean, averaged over its occurrences
+    word_sigmas: np.ndarray  # (V, D): its σ, likewise
+    word_topics: np.ndarray  # (V, K): its ζ, likewise (Section 5.5)
     _saved: SavedJTW
     _weights: Weights
 
-    @property
-    def num_terms(self) -> int:
-        """V, the size of the vocabulary."""
-        return len(self._weights["beta"])
-
-    @property
-    def num_topics(self) -> int:
-        """K."""
-        return int(self._weights["topic"].shape[1])
-
-    @property
-    def vector_size(self) -> int:
-        """D."""
-        return self.settings.vector_size
-
-    @property
-    def input_width(self) -> int | None:
-        """The width of the encoder's vectors, or None for a model over words."""
-        return self._saved.input_width
-
-    @property
-    def word_means(self) -> np.ndarray:
-        """(V, D): each word's posterior mean, averaged over its occurrences."""
-        return frozen(self._saved.statistics.means)
-
-    @property
-    def word_sigmas(self) -> np.ndarray:
-        """(V, D): each word's σ, averaged over its occurrences."""
-        return frozen(self._saved.statistics.sigmas)
-
-    @property
-    def word_topics(self) -> np.ndarray:
-        """(V, K): each word's ζ, averaged over its occurrences (Section 5.5)."""
-        return frozen(self._saved.statistics.topics)
+    def _adopt(self, saved: SavedJTW) -> None:
+        """Answer from `saved`, and forget all that was derived from earlier weights."""
+        means, sigmas, topics = map(frozen, saved.statistics.tables())
+        state = self.__dict__ = {k: value for k, value in vars(self).items() if k in RESOURCES}
+        state["settings"], state["num_topics"] = JTWSettings.of(**saved.settings), topics.shape[1]
+        state["num_terms"], state["vector_size"] = means.shape
+        self._saved, self._weights, self.history = saved, saved.weights, saved.history
+        self.id2word, self.fillers = make_dictionary(saved.words), saved.fillers
+        self.random_state, self.input_width = saved.random_state, saved.input_width
+        self.word_means, self.word_sigmas, self.word_topics = means, sigmas, topics
 
     @cached
     def word_directions(self) -> np.ndarray:
@@ -120,8 +94,12 @@ class FittedJTW(BaseTopicModel):
         return SubstituteScorer(self._weights, self.word_means, self.settings.bag_size)
 
     def _encode(self, windows: Windows) -> Encoding:
-        if (device := usable_device(self.device)) not in self._encoders:
-            self._encoders[device] = make_encoder(self._weights, self.settings, device)
+        if (device := usable_device(self.device)) not in self._encoders and device == "cpu":
+            self._encoders[device] = CPUEncoder(self._weights, self.settings)
+        elif device not in self._encoders:
+            from .torch_encoder import TorchEncoder
+
+            self._encoders[device] = TorchEncoder(self._weights, self.settings, device)
         return self._encoders[device](windows)
 
     def read(self, batch: Any) -> EncodedCorpus:
@@ -148,23 +126,13 @@ class FittedJTW(BaseTopicModel):
         if len(positions):
             for end in (positions.min(), positions.max()):
                 check_int("A position", end, 0, len(text.tokens) - 1)
-        found = Encoding.empty(len(positions), self._weights)
-        for first, last in text.batch_bounds(_WINDOW_TOKENS):
-            start, stop = text.offsets[[first, last]]
-            rows = np.flatnonzero((positions >= start) & (positions < stop))
-            if len(rows):
-                windows = self._windows(text.slice(first, last), None)
-                part = self._encode(windows.take(positions[rows] - start))
-                for output, values in zip(found.arrays(), part.arrays(), strict=True):
-                    output[rows] = values
-        return found
+        return self._encode(self._windows(text, None).take(positions))
 
     def sentence_topics(self, tokens: Any, inputs: Any = None) -> np.ndarray:
         """Return a sentence's topic distribution (K,): the mean ζ of its known tokens."""
         batch = self.read([tokens])
-        topics = self.encode(batch, inputs).topics[
-            (batch.tokens >= 0) & (batch.tokens < self.num_terms)
-        ]
+        known = (batch.tokens >= 0) & (batch.tokens < self.num_terms)
+        topics = self.encode(batch, inputs).topics[known]
         if len(topics) == 0:
             return np.full(self.num_topics, 1 / self.num_topics, np.float32)
         return topics.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -223,9 +191,8 @@ class FittedJTW(BaseTopicModel):
         scores = self.substitute_scores(words, found.slot, found.mean)[0, ids]
         if candidates is None and found.slot is not None:
             side = self.settings.neighbours
-            scores -= REPEAT * np.isin(
-                ids, batch.tokens[max(position - side, 0) : position + side + 1]
-            )
+            nearby = batch.tokens[max(position - side, 0) : position + side + 1]
+            scores -= REPEAT * np.isin(ids, nearby)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
 

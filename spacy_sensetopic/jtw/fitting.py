@@ -1,47 +1,23 @@
-"""The stages of a fit or an update, from a validated corpus to arrays."""
+"""The stages of a fit or an update, from a `Run` to arrays."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from gensim_ext import ClusterRequest, require_memory
+from gensim_ext import require_memory
 from gensim_ext.runtime.vectors import unit
-from gensim_ext.storage.checkpoints import fingerprint
 
+from ..corpus.inflections import stem
 from . import warm, warm_slots
-from .batches import BatchSource
 from .checkpoint import Checkpoint, TrainingState
-from .encoder import CPUEncoder
 from .parameters import Sizes, Weights, random_weights
-from .sample import TrainingSample
+from .sample import Run
 from .settings import JTWSettings
-from .statistics import Survey, centre_words
-from .training import History, on_threads, train
-
-Forms = Sequence[tuple[str, str]]  # Each word, and its stem.
+from .statistics import centre_words, survey
+from .training import History, train
 
 _HEAD_TOKENS = 100_000  # Enough for the topics' centres.
-
-
-@dataclass(frozen=True)
-class Run:
-    """What one call trains on, and with what."""
-
-    settings: JTWSettings
-    seed: int
-    workers: int
-    device: str
-    cluster: ClusterRequest | None  # Where gradients are computed, if not in this process.
-    counts: np.ndarray  # (V,) occurrences of each word, earlier training included
-    sample: TrainingSample
-    steps: int  # The minibatches that the settings ask for.
-
-    @property
-    def survey(self) -> Survey:
-        counts = self.sample.corpus.word_counts(len(self.counts))
-        return Survey(self.sample, counts, self.seed, self.workers)
 
 
 def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
@@ -56,85 +32,52 @@ def check_size(settings: JTWSettings, num_terms: int, num_topics: int) -> None:
     )
 
 
-def initial_weights(run: Run, sizes: Sizes, forms: Forms, topics: warm.Topics) -> Weights:
+def initial_weights(run: Run, words: Sequence[str], num_fillers: int, lang: str) -> Weights:
     """Return the random or the warm start."""
     settings, inputs = run.settings, run.sample.inputs
+    sizes = Sizes(len(words), run.topic_counts.shape[1], run.width, num_fillers)
     weights = random_weights(settings, sizes, run.seed)
     if inputs is not None:
         weights["input_mean"] = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
     if settings.init == "random":
         return weights
     if inputs is None:
-        vectors = warm.word_vectors(run.sample, topics.vectors, settings, run.seed, run.workers)
+        vectors = warm.word_vectors(run)
         if settings.recipe == "slot":
-            vectors = warm.pool_forms(forms, vectors, run.counts)
-        weights |= warm.word_rows(vectors, run.counts, topics.vectors)
+            vectors = warm.pool_forms(words, stem(words, lang), vectors, run.counts)
+        weights |= warm.word_rows(vectors, run)
     else:
         weights |= warm.input_maps(inputs, weights["input_mean"], settings.vector_size)
     weights["gains"][:] = warm.BAG_GAINS
     if settings.recipe == "slot":
-        warm_slots.start_slots(weights, run.sample, settings, run.seed)
-    weights["beta"] = warm.topic_rows(topics.counts, run.counts)
+        warm_slots.start_slots(weights, run)
+    weights["beta"] = warm.topic_rows(run)
     weights["posterior"][:] = 0
     weights["posterior"][-1, -settings.vector_size :] = np.log(warm.SIGMA)
-    survey = run.survey
-    uses = survey.counts * (_HEAD_TOKENS / survey.counts.sum())
-    warm.start_heads(weights, *survey(weights, CPUEncoder(weights, settings), uses), topics.counts)
+    uses = run.counts * (_HEAD_TOKENS / run.counts.sum())
+    warm.start_heads(weights, *survey(run, weights, uses), run.topic_counts)
     return weights
 
 
-def grown_weights(weights: Weights, run: Run, topics: warm.Topics) -> Weights:
+def grown_weights(weights: Weights, run: Run) -> Weights:
     """Append rows for new words, each placed among the old words that it occurs with."""
-    old = len(weights["beta"])
-    rows = {"beta": warm.topic_rows(topics.counts, run.counts)}
+    rows = {"beta": warm.topic_rows(run)}
     if "context" in weights:
-        known = unit(weights["context"][:, :-1])
-        vectors = warm.fold_in(known, run.sample, run.counts, run.settings.window)
-        rows |= warm.word_rows(vectors, run.counts, topics.vectors)
-    rows = {name: table[old:] for name, table in rows.items()}
+        rows |= warm.word_rows(warm.fold_in(unit(weights["context"][:, :-1]), run), run)
+    rows = {name: table[len(weights["beta"]) :] for name, table in rows.items()}
     if run.settings.recipe == "slot":
-        slots = warm_slots.fold_in_slots(weights, rows["pivot"])
-        rows["output"][:, :-1], rows["neighbours"] = slots["output"], slots["neighbours"]
+        rows["output"][:, :-1], rows["neighbours"] = warm_slots.fold_in(weights, rows["pivot"])
     return weights | {name: np.vstack([weights[name], table]) for name, table in rows.items()}
 
 
-def descend(
-    run: Run, state: TrainingState, checkpoint: Checkpoint | None = None, known_words: int = 0
-) -> tuple[Weights, History]:
-    """Train on the ELBO from `state` to its last step."""
-    mean = state.weights.get("input_mean")
-    source = BatchSource(run.sample, run.counts, run.settings, run.seed, mean)
-    if run.cluster is None:
-        backend, whole = on_threads(run.settings, run.device, run.workers), run.device != "cpu"
-    else:
-        from .distributed import on_ray
-
-        backend, whole = on_ray(run.settings, run.cluster), False
-    with backend as differentiate:
-        return train(state, source, differentiate, whole, checkpoint, known_words)
-
-
 def fit(
-    run: Run,
-    sizes: Sizes,
-    forms: Forms,
-    topics: warm.Topics,
-    folder: Path | None,
-    encoder: str | None,
+    run: Run, words: Sequence[str], num_fillers: int, lang: str, folder: Path | None
 ) -> tuple[Weights, History]:
-    """Start a run, or resume it from `folder` if it had this `encoder`, and finish it."""
-    checkpoint = state = None
-    if folder is not None:
-        corpus = run.sample.corpus
-        arrays = [corpus.tokens, corpus.offsets, run.counts, topics.counts, run.sample.near]
-        name = fingerprint([asdict(run.settings), run.seed], *(a for a in arrays if a is not None))
-        checkpoint = Checkpoint(folder, name, [encoder, sizes.width])
-        state = checkpoint.load()
-    if state is None:
-        state = TrainingState.start(initial_weights(run, sizes, forms, topics), run.steps)
+    """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
+    checkpoint = None if folder is None else Checkpoint(folder, run)
+    if not (state := checkpoint and checkpoint.load()):
+        state = TrainingState.start(initial_weights(run, words, num_fillers, lang), run.steps)
         if checkpoint is not None:
             checkpoint.save(state)
-    weights, history = descend(run, state, checkpoint)
-    if run.settings.recipe == "slot":
-        weights = centre_words(run.survey, weights, CPUEncoder(weights, run.settings), run.settings)
-    return weights, history
+    weights, history = train(run, state, checkpoint)
+    return centre_words(run, weights) if run.settings.recipe == "slot" else weights, history

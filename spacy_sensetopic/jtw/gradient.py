@@ -1,10 +1,11 @@
 """The default recipe's loss and gradient, worked out by hand in NumPy.
 
 It must equal `network.gradient`, which has the equations in their plain form and serves every
-other case. This takes half the time, and spares a fit the import of torch.
+other case. This spares a default fit the import of torch, and its pool of threads.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from gensim_ext.runtime.vectors import unit
 
@@ -49,9 +50,7 @@ def slot_gradient(
     kl = 0.5 * (np.vdot(mean, mean) + np.vdot(sigma, sigma) - mean.size) - log_sigma.sum()
 
     pivot_loss, d_z, slopes["output"] = _word_loss(arrays["output"], z, share, batch, settings)
-    logits = forward("topic", z[:shown])
-    zeta = np.exp(np.maximum(logits - logits.max(1, keepdims=True), LOG_FLOOR))
-    zeta /= zeta.sum(1, keepdims=True)
+    zeta = softmax(forward("topic", z[:shown]), axis=1)
     weights = share * predicted
     context_loss, d_zeta, slopes["beta"] = _word_loss(
         arrays["beta"], zeta, weights, batch, settings

@@ -152,19 +152,6 @@ def pool_windows(
             store(out, token, column, own)
 
 
-@kernel(_nrt=False)
-def add_neighbours(near: np.ndarray, products: np.ndarray, out: np.ndarray) -> None:
-    """Set `out` to the sum over the sides of the row `near[:, side]` of that side's `products`."""
-    sides = near.shape[1]
-    rows = len(products) // sides
-    for token in range(len(near)):
-        for column in range(0, out.shape[1], LANES):
-            summed = splat(0.0)
-            for side in range(sides):
-                summed += load(products, side * rows + near[token, side], column)
-            store(out, token, column, summed)
-
-
 @kernel(fastmath=True, _nrt=False)
 def add_rows(ids: np.ndarray, rows: np.ndarray, totals: np.ndarray, start: int, end: int) -> None:
     """Add the leading columns of each row to `totals[id, start:end]`, in order."""
@@ -230,36 +217,3 @@ def write_softmax(logits: np.ndarray, out: np.ndarray) -> None:
         scale = splat(np.float32(1) / total(summed))
         for column in columns:
             store_edge(out, row, column, scale * load(logits, row, column))
-
-
-@kernel(fastmath=True)
-def step_rows(
-    ids: np.ndarray,
-    slopes: np.ndarray,
-    rate: float,
-    first: int,
-    squares: np.ndarray,
-    table: np.ndarray,
-) -> None:
-    """Adagrad with one sum of `squares` a row, on the rows `ids` from `first` up.
-
-    A row moves by at most `rate`. The `slopes` of a repeated row are added up in its first place.
-    """
-    places = np.full(len(table), -1)
-    for index in range(len(ids)):
-        place = places[ids[index]]
-        if place < 0:
-            places[ids[index]] = index
-        else:
-            summed, slope = slopes[place], slopes[index]
-            for column in range(len(slope)):
-                summed[column] += slope[column]
-    for index in range(len(ids)):
-        if places[ids[index]] == index and ids[index] >= first:
-            row, slope, square = table[ids[index]], slopes[index], squares[ids[index]]
-            for column in range(len(slope)):
-                square += slope[column] * slope[column]
-            squares[ids[index]] = square
-            step = np.float32(rate / np.sqrt(square))
-            for column in range(len(slope)):
-                row[column] -= step * slope[column]

@@ -7,38 +7,25 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from gensim.corpora import Dictionary
 from threadpoolctl import threadpool_limits
 
-from gensim_ext import (
-    Bundle,
-    ClusterRequest,
-    EncodedCorpus,
-    HCTModel,
-    check_int,
-    make_dictionary,
-    resolve_workers,
-    words_of,
-)
+from gensim_ext import Bundle, ClusterRequest, EncodedCorpus, HCTModel, resolve_workers, words_of
 from gensim_ext.runtime.assignment import FixedSettings
-from gensim_ext.runtime.checks import seed_of
+from gensim_ext.runtime.checks import check_int, seed_of
 from gensim_ext.runtime.devices import gpu_optional
 from gensim_ext.runtime.sharing import refuse_if_shared
 
-from ..corpus.inflections import stem
 from ..encoders.devices import resolve_device
 from ..migrate.jtw import pickled_jtw, upgrade_jtw
-from . import fitting
 from .checkpoint import TrainingState
-from .fitted import FittedJTW, make_encoder
-from .parameters import Sizes, Weights
-from .sample import InputSource, draw_sample
+from .fitted import RESOURCES, FittedJTW
+from .fitting import check_size, fit, grown_weights
+from .sample import InputSource, Run, draw_sample
 from .saved import SavedJTW
 from .settings import MAX_TOPICS, SAMPLE_TOKENS, JTWSettings
-from .statistics import WordStatistics, average_words
+from .statistics import average_words
 from .text import read_training_text
-from .training import History
-from .warm import Topics
+from .training import History, train
 
 _KIND = "jtw"
 _DEFAULT_TOPICS = 50
@@ -101,18 +88,18 @@ class JTWModel(FittedJTW, FixedSettings):
         num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
         if id2word is None and hct is not None:
             id2word = hct.id2word
-        text, dictionary, self.fillers = read_training_text(corpus, id2word, fillers, inputs, False)
+        text, words, self.fillers = read_training_text(corpus, id2word, fillers, inputs, False)
         if self.settings.recipe == "slot" and not (text.ordered and inputs is None):
             # A bag of words has no neighbours to read, and an encoder has read them already.
             self.settings = JTWSettings.of(**settings | {"recipe": "bag"})
-        words, folder = words_of(dictionary), None if checkpoint is None else Path(checkpoint)
-        self._check_sizes(hct, dictionary, num_topics)
+        folder = None if checkpoint is None else Path(checkpoint)
+        self._check_sizes(hct, words, num_topics)
         if hct is None and self.settings.init == "warm":
             known = np.where(text.tokens < len(words), text.tokens, np.int32(-1))
             hct = HCTModel(
                 EncodedCorpus(known, text.offsets, text.ordered),
                 num_topics,
-                dictionary,
+                words,
                 window=self.settings.window,
                 random_state=self.random_state,
                 workers=workers,
@@ -121,16 +108,11 @@ class JTWModel(FittedJTW, FixedSettings):
                 actors=actors,
                 checkpoint=folder and folder / "hct",
             )
-        topics = _topics_of(hct, len(words), num_topics)
-        run = self._run(text, len(words), inputs, self.random_state, None)
-        width = None if run.sample.inputs is None else run.sample.inputs.shape[1]
-        sizes = Sizes(len(words), num_topics, width, len(self.fillers))
-        forms = list(zip(words, stem(words, lang), strict=True))
-        resumed = folder and folder / "jtw", getattr(inputs, "identity", None)
+        run = self._run(text, (len(words), num_topics), hct, inputs, None)
         with _one_blas_thread():
-            weights, history = fitting.fit(run, sizes, forms, topics, *resumed)
-            statistics = self._measure(run, weights, topics.counts)
-        given = words, self.fillers, asdict(self.settings), self.random_state, width
+            weights, history = fit(run, words, len(self.fillers), lang, folder and folder / "jtw")
+            statistics = average_words(run, weights)
+        given = words, self.fillers, asdict(self.settings), self.random_state, run.width
         self._adopt(SavedJTW(*given, weights, run.counts, statistics, history))
 
     def __str__(self) -> str:
@@ -176,20 +158,19 @@ class JTWModel(FittedJTW, FixedSettings):
         self._require_inputs(inputs)
         old = self._saved
         id2word = old.words if hct is None else hct.id2word
-        text, dictionary, _ = read_training_text(corpus, id2word, old.fillers, inputs, hct is None)
-        self._check_sizes(hct, dictionary, self.num_topics)
-        if (words := words_of(dictionary))[: self.num_terms] != old.words:
+        text, words, _ = read_training_text(corpus, id2word, old.fillers, inputs, hct is None)
+        self._check_sizes(hct, words, self.num_topics)
+        if words[: self.num_terms] != old.words:
             raise ValueError(
                 "hct renumbers or drops words that JTW has. Pass the HCT model that JTW was "
                 "trained with, after its own update()."
             )
-        run = self._run(text, len(words), inputs, self._next_seed(), self.input_width)
+        run = self._run(text, (len(words), self.num_topics), hct, inputs, old)
         run.counts[: self.num_terms] += old.counts
-        topics = _topics_of(hct, len(words), self.num_topics)
         with _one_blas_thread():
-            start = TrainingState.start(fitting.grown_weights(old.weights, run, topics), run.steps)
-            weights, history = fitting.descend(run, start, known_words=self.num_terms)
-            statistics = old.statistics.merged(self._measure(run, weights, topics.counts))
+            start = TrainingState.start(grown_weights(old.weights, run), run.steps)
+            weights, history = train(run, start, known_words=self.num_terms)
+            statistics = old.statistics.merged(average_words(run, weights))
         self._go_on(history, words=words, weights=weights, counts=run.counts, statistics=statistics)
 
     def train(self, corpus: Any, *, steps: int, inputs: InputSource | None = None) -> None:
@@ -200,82 +181,64 @@ class JTWModel(FittedJTW, FixedSettings):
         """
         refuse_if_shared(self)
         self._require_inputs(inputs)
-        steps = check_int("steps", steps, 1)
-        old = self._saved
+        old, start = self._saved, TrainingState.start(self._weights, check_int("steps", steps, 1))
         text, *_ = read_training_text(corpus, old.words, old.fillers, inputs, False)
-        run = self._run(text, self.num_terms, inputs, self._next_seed(), self.input_width)
-        run.counts[:] = old.counts
+        run = self._run(text, self.word_topics.shape, None, inputs, old)
+        run = replace(run, counts=old.counts, topic_counts=self.word_topics * old.counts[:, None])
         with _one_blas_thread():
-            weights, history = fitting.descend(run, TrainingState.start(old.weights, steps))
-            statistics = self._measure(run, weights, self.word_topics * old.counts[:, None])
-        self._go_on(history, weights=weights, statistics=statistics)
+            weights, history = train(run, start)
+            self._go_on(history, weights=weights, statistics=average_words(run, weights))
 
-    def _next_seed(self) -> int:
-        """Later training must not replay the minibatches and noise of the earlier."""
-        return int(np.random.default_rng([self.random_state, len(self.history)]).integers(2**63))
-
-    def _check_sizes(self, hct: HCTModel | None, dictionary: Dictionary, num_topics: int) -> None:
+    def _check_sizes(self, hct: HCTModel | None, words: list[str], num_topics: int) -> None:
         if hct is not None and hct.num_topics != num_topics:
             raise ValueError(
                 f"JTW is to have {num_topics} topics, but hct has {hct.num_topics}. The two share "
                 "one numbering, so give them the same num_topics."
             )
-        if hct is not None and hct.id2word.token2id != dictionary.token2id:
+        if hct is not None and words_of(hct.id2word) != words:
             raise ValueError(
-                f"id2word ({len(dictionary):,} words) differs from hct's ({len(hct.id2word):,}). "
+                f"id2word ({len(words):,} words) differs from hct's ({len(hct.id2word):,}). "
                 "The two share one vocabulary, so leave id2word out."
             )
-        fitting.check_size(self.settings, len(dictionary), num_topics)
+        check_size(self.settings, len(words), num_topics)
 
-    def _run(
-        self,
-        text: EncodedCorpus,
-        terms: int,
-        inputs: InputSource | None,
-        seed: int,
-        width: int | None,
-    ) -> fitting.Run:
-        settings, counts = self.settings, text.word_counts(terms + len(self.fillers))[:terms]
+    def _run(self, text: EncodedCorpus, shape: Any, hct: Any, inputs: Any, old: Any) -> Run:
+        """For (V, K) words and topics, in a first fit or after the `old` `SavedJTW`."""
+        settings, terms, fillers = self.settings, shape[0], len(self.fillers)
+        counts = text.word_counts(terms + fillers)[:terms]
         if not (tokens := int(counts.sum())):
             raise ValueError(
                 f"The corpus's {len(text):,} documents are empty or hold no word of the "
                 "vocabulary. Check the tokenisation, and that id2word was built from them."
             )
+        # Later training must not replay the minibatches and noise of the earlier.
+        seed = self.random_state + (len(old.history) + 1 if old else 0)
         steps = settings.steps(tokens if inputs is None else min(tokens, settings.encoder_tokens))
         size = max(SAMPLE_TOKENS, (steps - 1) * settings.batch_size)
         size = size if inputs is None else settings.encoder_tokens
         side = settings.neighbours if settings.recipe == "slot" else 0
-        sample = draw_sample(text, terms, size, seed, len(self.fillers), side, inputs, width)
-        resources = resolve_workers(self._workers), self.device, self._cluster
-        return fitting.Run(settings, seed, *resources, counts, sample, steps)
-
-    def _measure(self, run: fitting.Run, weights: Weights, topics: np.ndarray) -> WordStatistics:
-        encode = make_encoder(weights, self.settings, self.device)
-        return average_words(run.survey, weights, encode, topics)
+        width = old and old.input_width
+        return Run(
+            settings=settings,
+            seed=seed,
+            steps=steps,
+            sample=draw_sample(text, terms, size, seed, fillers, side, inputs, width),
+            counts=counts,
+            topic_counts=np.zeros(shape, np.float32) if hct is None else hct.word_topic_counts,
+            topic_vectors=None if hct is None else hct.global_vectors,
+            encoder=getattr(inputs, "identity", None),
+            workers=resolve_workers(self._workers),
+            device=self.device,
+            cluster=self._cluster,
+        )
 
     def _go_on(self, later: History, **changes: Any) -> None:
         done = self.history[-1]["step"] if self.history else 0
         history = [*self.history, *({**record, "step": record["step"] + done} for record in later)]
         self._adopt(replace(self._saved, history=history, **changes))
 
-    def _adopt(self, saved: SavedJTW) -> None:
-        """Answer from `saved`, and forget all that was derived from earlier weights."""
-        self.__dict__ = {
-            **self._resources(),
-            "_saved": saved,
-            "_weights": saved.weights,
-            "settings": JTWSettings.of(**saved.settings),
-            "id2word": make_dictionary(saved.words),
-            "fillers": saved.fillers,
-            "random_state": saved.random_state,
-            "history": saved.history,
-        }
-
-    def _resources(self) -> dict[str, Any]:
-        return {"device": self.device, "_workers": self._workers, "_cluster": self._cluster}
-
     def __getstate__(self) -> dict[str, Any]:
-        return {"bundle": self.to_bundle(), **self._resources()}
+        return {"bundle": self.to_bundle()} | {name: getattr(self, name) for name in RESOURCES}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         bundle = state["bundle"] if "bundle" in state else pickled_jtw(state)
@@ -306,9 +269,3 @@ class JTWModel(FittedJTW, FixedSettings):
 def _one_blas_thread() -> Any:
     """OpenBLAS's own threads deadlock in LU after a fork, and their number changes its rounding."""
     return threadpool_limits(1, "blas")
-
-
-def _topics_of(hct: HCTModel | None, num_terms: int, num_topics: int) -> Topics:
-    if hct is None:
-        return Topics(np.zeros((num_terms, num_topics), np.float32), None)
-    return Topics(hct.word_topic_counts, hct.global_vectors)

@@ -4,17 +4,20 @@ Shapes: S runs of L pivots with a margin of R tokens, so T = L + 2R tokens a run
 """
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..encoders.devices import resolve_device
 from .batches import Minibatch
 from .kernels import LOG_SIGMA_LIMIT, LOG_WEIGHT_LIMIT, NORM_FLOOR
 from .parameters import Weights, fixed_arrays
 from .settings import JTWSettings
+
+_opened = cache(resolve_device)  # A Ray task chooses its own GPU.
 
 
 def affine(layer: Tensor, vectors: Tensor) -> Tensor:
@@ -149,7 +152,7 @@ def gradient(
     arrays: Weights, batch: Minibatch, settings: JTWSettings, device: str
 ) -> tuple[np.ndarray, Weights]:
     """Return the loss's three terms, and its slope for each of the `arrays` that is trained."""
-    tensor = partial(torch.tensor, device=device)
+    tensor = partial(torch.tensor, device=_opened(device))
     trained = [name for name in arrays if name not in fixed_arrays(settings)]
     # A caller's no_grad or inference_mode block must not stop training.
     with torch.inference_mode(False), torch.enable_grad():

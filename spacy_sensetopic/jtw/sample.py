@@ -1,4 +1,4 @@
-"""Bounded samples of a corpus, for the steps that need their tokens in memory."""
+"""What a fit trains on: a bounded sample of the corpus, held in memory."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, progress, require_memory
+from gensim_ext import ClusterRequest, EncodedCorpus, progress, require_memory
 from gensim_ext.runtime.vectors import unit
 
 from .parameters import FIRST_FILLER_ROW
+from .settings import JTWSettings
 from .windows import bag_order, neighbour_rows
 
 # inputs(first, end) gives an encoder's vector for each token of `corpus.slice(first, end)`.
@@ -37,6 +38,28 @@ class TrainingSample:
             rows = slice(*self.corpus.offsets[[first, end]])
             beside = (None if each is None else each[rows] for each in (self.inputs, self.near))
             yield TrainingSample(self.corpus.slice(first, end), *beside)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one call trains on, and with what."""
+
+    settings: JTWSettings
+    seed: int
+    steps: int  # The minibatches that the settings ask for.
+    sample: TrainingSample
+    counts: np.ndarray  # (V,) occurrences of each word, earlier training included
+    topic_counts: np.ndarray  # (V, K): HCT's, or zeros
+    topic_vectors: Any  # (V, K): HCT's global vectors, or None
+    encoder: str | None  # The identity of the encoder that gave the sample's inputs.
+    workers: int
+    device: str
+    cluster: ClusterRequest | None  # Where gradients are computed, if not in this process.
+
+    @property
+    def width(self) -> int | None:
+        """The width of the encoder's vectors, if there is one."""
+        return None if self.sample.inputs is None else self.sample.inputs.shape[1]
 
 
 def check_inputs(inputs: Any, tokens: int, width: int | None) -> np.ndarray:

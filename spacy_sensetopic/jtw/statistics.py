@@ -1,20 +1,18 @@
 """Each word's posterior, averaged over its occurrences (Section 3.5), and centring by it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, progress, thread_runner
+from gensim_ext import progress, thread_runner
 from gensim_ext.storage.records import Array, Record
 
-from .encoder import Encoding
+from .encoder import CPUEncoder, Encoding
 from .kernels import add_rows
 from .parameters import Weights
-from .sample import TrainingSample
-from .settings import JTWSettings
-from .windows import Windows, find_windows
+from .sample import Run, TrainingSample
+from .windows import find_windows
 
 _BATCH = 1 << 15
 _USES = 128  # Of a word. More would hardly move their mean.
@@ -47,82 +45,55 @@ class WordStatistics(Record):
         return WordStatistics(seen, *tables)
 
 
-@dataclass(frozen=True)
-class Survey:
-    """Encodes a random part of the `sample`, whose words have these `counts`, and averages it."""
+def survey(run: Run, weights: Weights, uses: np.ndarray | int) -> tuple[WordStatistics, np.ndarray]:
+    """Return the means over about `uses` of each word, and the sum of all their μ μᵀ."""
+    chances = uses / run.sample.corpus.word_counts(len(run.counts)).clip(1)
+    encode, size = CPUEncoder(weights, run.settings), run.settings.vector_size
 
-    sample: TrainingSample
-    counts: np.ndarray
-    seed: int
-    workers: int
+    def read(number: int, part: TrainingSample) -> tuple[np.ndarray, Encoding, np.ndarray]:
+        words = np.asarray(part.corpus.tokens, np.int64)
+        rows = np.random.default_rng([run.seed, 4, number]).random(len(words)) < chances[words]
+        found = encode(find_windows(weights, part.corpus, part.inputs, part.near).take(rows))
+        return words[rows], found, found.mean.T @ found.mean
 
-    def __call__(
-        self, weights: Weights, encode: Callable[[Windows], Encoding], uses: np.ndarray | int
-    ) -> tuple[WordStatistics, np.ndarray]:
-        """Return the means over about `uses` of each word, and the sum of all their μ μᵀ."""
-        chances, size = uses / self.counts.clip(1), len(weights["topic"]) - 1
-
-        def read(number: int, part: TrainingSample) -> tuple[np.ndarray, Encoding, np.ndarray]:
-            words = np.asarray(part.corpus.tokens, np.int64)
-            draws = np.random.default_rng([self.seed, 4, number]).random(len(words))
-            rows = np.flatnonzero(draws < chances[words])
-            found = encode(find_windows(weights, part.corpus, part.inputs, part.near).take(rows))
-            return words[rows], found, found.mean.T @ found.mean
-
-        widths = size, size, weights["topic"].shape[1]
-        totals = [np.zeros((len(chances), width), np.float32) for width in widths]
-        seen, scatter = np.zeros(len(chances), np.int64), np.zeros((size, size))
-        parts = list(enumerate(self.sample.batches(_BATCH)))
-        with thread_runner(self.workers) as run:
-            for start in progress(range(0, len(parts), self.workers), description="JTW's words"):
-                for words, found, products in run(read, parts[start : start + self.workers]):
-                    for rows, total in zip(found.arrays(), totals, strict=False):
-                        add_rows(words, rows, total, 0, rows.shape[1])
-                    seen += np.bincount(words, minlength=len(seen))
-                    scatter += products
-        uses = seen.clip(1).astype(np.float32)[:, None]
-        return WordStatistics(seen, *(total / uses for total in totals)), scatter
+    widths = size, size, weights["topic"].shape[1]
+    totals = [np.zeros((len(chances), width), np.float32) for width in widths]
+    seen, scatter = np.zeros(len(chances), np.int64), np.zeros((size, size))
+    parts = list(enumerate(run.sample.batches(_BATCH)))
+    with thread_runner(run.workers) as compute:
+        for start in progress(range(0, len(parts), run.workers), description="JTW's words"):
+            for words, found, products in compute(read, parts[start : start + run.workers]):
+                for rows, total in zip(found.arrays(), totals, strict=False):
+                    add_rows(words, rows, total, 0, rows.shape[1])
+                seen += np.bincount(words, minlength=len(seen))
+                scatter += products
+    divisors = seen.clip(1).astype(np.float32)[:, None]
+    return WordStatistics(seen, *(total / divisors for total in totals)), scatter
 
 
-def average_words(
-    survey: Survey,
-    weights: Weights,
-    encode: Callable[[Windows], Encoding],
-    topic_counts: np.ndarray,
-) -> WordStatistics:
-    """Return every word's means. `topic_counts` (V, K) places the words that the sample lacks."""
-    found, _ = survey(weights, encode, _USES)
-    missing = np.flatnonzero(found.seen == 0)
-    if len(missing) and survey.sample.inputs is None:
-        alone = EncodedCorpus(missing.astype(np.int32), np.arange(len(missing) + 1, dtype=np.int64))
-        rows = encode(find_windows(weights, alone, None)).arrays()
-        for table, own in zip(found.tables(), rows, strict=False):
-            table[missing] = own
-    elif len(missing):
-        # An encoder needs a sentence, so such a word stands at the centre of its topics.
-        shares = topic_counts + 1e-3
-        shares /= shares.sum(axis=1, keepdims=True)
-        uses = shares.T * survey.counts
-        for table in found.tables():
-            table[missing] = shares[missing] @ (uses @ table / uses.sum(axis=1, keepdims=True))
-    return WordStatistics(survey.counts, *found.tables())
+def average_words(run: Run, weights: Weights) -> WordStatistics:
+    """Return every word's means. One that the sample lacks stands at the centre of its topics."""
+    found, _ = survey(run, weights, _USES)
+    seen, missing = run.sample.corpus.word_counts(len(run.counts)), found.seen == 0
+    shares = run.topic_counts + 1e-3
+    shares /= shares.sum(axis=1, keepdims=True)
+    uses = shares.T * seen
+    for table in found.tables():
+        table[missing] = shares[missing] @ (uses @ table / uses.sum(axis=1, keepdims=True))
+    return WordStatistics(seen, *found.tables())
 
 
-def centre_words(
-    survey: Survey, weights: Weights, encode: Callable[[Windows], Encoding], settings: JTWSettings
-) -> Weights:
+def centre_words(run: Run, weights: Weights) -> Weights:
     """Take part of each word's usual context off its pivot. The layers above answer as before.
 
     What all of a word's uses share says nothing of its senses. It also differs between a word's
     inflections, and pulls its vector towards its part of speech. All of it would hurt rare senses.
     """
-    found, scatter = survey(weights, encode, _CENTRING_USES)
-    gain, size, seen = weights["gains"][0], settings.vector_size, found.seen[:, None]
-    shares = np.where(np.arange(size) < settings.bag_size, _BAG_SHARE, _SLOT_SHARE)
-    shifts, totals = (
-        shares * (found.means - gain * weights["pivot"]) * (seen > 0),
-        seen * found.means,
-    )
+    found, scatter = survey(run, weights, _CENTRING_USES)
+    gain, size, seen = weights["gains"][0], run.settings.vector_size, found.seen[:, None]
+    shares = np.where(np.arange(size) < run.settings.bag_size, _BAG_SHARE, _SLOT_SHARE)
+    shifts = shares * (found.means - gain * weights["pivot"]) * (seen > 0)
+    totals = seen * found.means
     # The least-squares map from a token's new mean back to its old one goes into the next layers.
     mixed = scatter - shifts.T @ totals
     moved = mixed - totals.T @ shifts + shifts.T @ (seen * shifts)

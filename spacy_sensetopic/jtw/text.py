@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gensim.corpora import Dictionary
 
-from gensim_ext import EncodedCorpus, encode_corpus, encode_documents, make_dictionary, words_of
+from gensim_ext import EncodedCorpus, encode_corpus, encode_documents, words_of
 from gensim_ext.corpus.fillers import FillerIds, choose_fillers
 
 from .sample import InputSource
@@ -25,16 +24,24 @@ class TokenIds(dict[str, int]):
 
 def read_training_text(
     corpus: Any, id2word: Any, fillers: Sequence[str] | None, inputs: InputSource | None, grow: bool
-) -> tuple[EncodedCorpus, Dictionary, list[str]]:
+) -> tuple[EncodedCorpus, list[str], list[str]]:
     """Return every token's id, the vocabulary, and the fillers, which are chosen unless given."""
-    if inputs is not None:
-        return *_read_with_unknowns(corpus, id2word, inputs, grow), []
+    if inputs is not None:  # Each token has its row, so unknown ones keep their place.
+        if not callable(inputs):
+            raise TypeError(
+                f"inputs is a {type(inputs).__name__}. Pass a function inputs(first, end) that "
+                "returns the vectors of the tokens of documents first to end, end to end."
+            )
+        corpus = list(corpus) if iter(corpus) is corpus else corpus
+        _, known = encode_corpus(corpus, id2word, grow=grow)
+        return encode_documents(corpus, known.token2id, len(known)), words_of(known), []
     if id2word is None:
-        return *encode_corpus(corpus), list(fillers or ())
+        text, dictionary = encode_corpus(corpus)
+        return text, words_of(dictionary), list(fillers or ())
     words = words_of(id2word)
     if isinstance(corpus, EncodedCorpus):
         corpus.check_ids(len(words) + len(fillers or ()))
-        return corpus, make_dictionary(words), list(fillers or ())
+        return corpus, words, list(fillers or ())
     text, dictionary = encode_corpus(corpus, words, grow=True)
     others = words_of(dictionary)[len(words) :]
     counts = text.word_counts(len(dictionary))[len(words) :].tolist()
@@ -43,20 +50,4 @@ def read_training_text(
         filler_ids = FillerIds(fillers, 0)
         words = words + [token for token in others if filler_ids(token) < 0]
     ids = np.array(list(map(TokenIds(words, fillers).get, words_of(dictionary))), np.int32)
-    text = EncodedCorpus(ids[text.tokens], text.offsets, text.ordered)
-    return text, make_dictionary(words), list(fillers)
-
-
-def _read_with_unknowns(
-    corpus: Any, id2word: Any, inputs: InputSource, grow: bool
-) -> tuple[EncodedCorpus, Dictionary]:
-    """An encoder has a row for every token, so unknown ones keep their place."""
-    if not callable(inputs):
-        raise TypeError(
-            f"inputs is a {type(inputs).__name__}. Pass a function inputs(first, end) that returns "
-            "the vectors of the tokens of documents first to end, end to end."
-        )
-    if iter(corpus) is corpus:
-        corpus = list(corpus)
-    _, dictionary = encode_corpus(corpus, id2word, grow=grow)
-    return encode_documents(corpus, dictionary.token2id, len(dictionary)), dictionary
+    return EncodedCorpus(ids[text.tokens], text.offsets, text.ordered), words, list(fillers)

@@ -7,15 +7,13 @@ are added in order, so threads and Ray's workers change nothing but the speed.
 import logging
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gensim_ext import progress, thread_runner
 
@@ -23,8 +21,9 @@ from ..encoders.devices import torch_threads
 from .batches import BatchSource, Minibatch
 from .checkpoint import Checkpoint, TrainingState, deferred_interrupt
 from .gradient import slot_gradient
-from .kernels import step_rows
+from .kernels import add_rows
 from .parameters import Weights
+from .sample import Run
 from .settings import JTWSettings
 
 logger = logging.getLogger(__name__)
@@ -32,8 +31,6 @@ logger = logging.getLogger(__name__)
 History: TypeAlias = list[dict[str, int | float]]
 """A record for each group of steps: its last "step", and its mean of each of TERMS."""
 TERMS = ("loss", "pivot", "context", "kl")
-Gradient: TypeAlias = tuple[np.ndarray, Weights]
-Differentiate: TypeAlias = Callable[[Weights, list[Minibatch]], list[Gradient]]
 
 # Each table's step relative to `word_rate`, in proportion to the length of its rows.
 _TABLE_RATES = {"pivot": 0.5, "context": 1.0, "output": 2.0, "beta": 4.0, "neighbours": 3.0}
@@ -50,48 +47,36 @@ class PosteriorCollapseWarning(UserWarning):
     """Training left the posterior at the prior, so the vectors say little about their tokens."""
 
 
-@contextmanager
-def gradient_function(settings: JTWSettings, device: str) -> Iterator[Callable[..., Gradient]]:
-    """Yield the function of (arrays, piece), with the libraries held to the calling thread."""
-    by_hand = (settings.recipe, settings.init, device) == ("slot", "warm", "cpu")
-    with threadpool_limits(1, "blas"), nullcontext() if by_hand else torch_threads(1):
-        if by_hand:
-            yield partial(slot_gradient, settings=settings)
-        else:
-            from .network import gradient
-
-            yield partial(gradient, settings=settings, device=device)
-
-
-@contextmanager
-def on_threads(settings: JTWSettings, device: str, workers: int) -> Iterator[Differentiate]:
-    """Compute the pieces' gradients in this process."""
-    with gradient_function(settings, device) as gradient, thread_runner(workers) as run:
-        yield lambda weights, pieces: run(
-            lambda piece: gradient(piece.gather(weights), piece), [(each,) for each in pieces]
-        )
-
-
 def train(
-    state: TrainingState,
-    source: BatchSource,
-    differentiate: Differentiate,
-    on_gpu: bool,
-    checkpoint: Checkpoint | None = None,
-    known_words: int = 0,
+    run: Run, state: TrainingState, checkpoint: Checkpoint | None = None, known_words: int = 0
 ) -> tuple[Weights, History]:
     """Take the steps that `state` has left.
 
     With `known_words`, as in an update, only β and the rows of later words are trained.
     """
-    state, settings, steps = deepcopy(state), source.settings, len(state.losses)
-    ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
-    bar = progress(total=steps, initial=state.step, description="JTW", unit="step")
-    with bar, deferred_interrupt() as interrupted:
+    state, settings, steps = deepcopy(state), run.settings, len(state.losses)
+    source = BatchSource(
+        run.sample, run.counts, settings, run.seed, state.weights.get("input_mean")
+    )
+    with ExitStack() as stack:
+        compute, device = stack.enter_context(thread_runner(run.workers)), run.device
+        if run.cluster is not None:
+            from .distributed import ray_runner
+
+            compute, device = ray_runner(run.cluster)
+        gradient: Any = slot_gradient
+        if (settings.recipe, settings.init, device) != ("slot", "warm", "cpu"):
+            from . import network
+
+            gradient = partial(network.gradient, device=device)
+            stack.enter_context(torch_threads(1))
+        bar = stack.enter_context(progress(total=steps, initial=state.step, description="JTW"))
+        interrupted = stack.enter_context(deferred_interrupt())
         while state.step < steps and not interrupted():
             batch = source.batch(state.step)
-            pieces = [batch] if on_gpu else batch.pieces(_PIECE_RUNS)
-            terms, slopes = zip(*differentiate(state.weights, pieces), strict=True)
+            pieces = batch.pieces(_PIECE_RUNS) if run.cluster or device == "cpu" else [batch]
+            calls = [(piece.gather(state.weights), piece, settings) for piece in pieces]
+            terms, slopes = zip(*compute(gradient, calls), strict=True)
             pivot, context, kl = np.sum(terms, axis=0, dtype=float).tolist()
             if not math.isfinite(loss := pivot + context + settings.kl_weight * kl):
                 raise FloatingPointError(
@@ -100,23 +85,22 @@ def train(
             _step(state, pieces, slopes, settings, known_words)
             state.losses[state.step], state.step = (loss, pivot, context, kl), state.step + 1
             bar.update()
-            if state.step in ends:
-                means = state.losses[ends[ends.index(state.step) - 1] : state.step].mean(axis=0)
-                message = "JTW step %d of %d: loss %.2f, KL %.2f nats a token"
-                logger.info(message, state.step, steps, means[0], means[-1])
+            logger.debug("JTW step %d of %d: loss %.2f, KL %.2f", state.step, steps, loss, kl)
             if checkpoint is not None and checkpoint.due():
                 checkpoint.save(state)
         if checkpoint is not None:
             checkpoint.save(state)
+    ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
     history = [
         {"step": end, **dict(zip(TERMS, state.losses[start:end].mean(0).tolist(), strict=True))}
         for start, end in pairwise(ends)
     ]
-    if history and history[-1]["kl"] < _COLLAPSED_KL:
+    kl = history[-1]["kl"] if history else math.nan
+    logger.info("JTW took %d steps, and ended at KL %.2f nats a token.", steps, kl)
+    if kl < _COLLAPSED_KL:
         warnings.warn(
-            f"JTW's posterior has collapsed: its KL is {history[-1]['kl']:.2f} nats a token, and a "
-            f"useful model has well over {_COLLAPSED_KL:g}. Use init='warm', lower kl_weight, or "
-            "train on more text.",
+            f"JTW's posterior has collapsed: its KL is {kl:.2f} nats a token, and a useful model "
+            f"has well over {_COLLAPSED_KL:g}. Use init='warm', lower kl_weight, or add text.",
             PosteriorCollapseWarning,
             stacklevel=4,
         )
@@ -140,16 +124,27 @@ def _step(
         if name in _TABLE_RATES:
             if name not in state.moments:
                 state.moments[name] = np.full(len(array), _INITIAL_SUM, np.float32)
-            ids = np.concatenate([piece.ids(name).ravel() for piece in pieces], dtype=np.int64)
+            ids = np.concatenate([piece.ids(name).ravel() for piece in pieces])
             rows = np.concatenate([part.reshape(-1, array.shape[1]) for part in parts])
             # New words are the last rows of every table.
             first = len(array) - new_words if known_words and name != "beta" else 0
             rate = left * settings.word_rate * _TABLE_RATES[name]
-            step_rows(ids, rows, rate, first, state.moments[name], array)
+            adagrad(ids, rows, rate, first, state.moments[name], array)
         elif not known_words:
             if name not in state.moments:
                 state.moments[name] = np.zeros((2, *array.shape), np.float32)
             adam(sum(parts), left * settings.learning_rate, number, state.moments[name], array)
+
+
+def adagrad(
+    ids: Any, slopes: Any, rate: float, first: int, squares: np.ndarray, table: np.ndarray
+) -> None:
+    """Move the rows `ids`, from `first` up, by at most `rate`. Each has one sum of `squares`."""
+    rows, places = np.unique(ids, return_inverse=True)
+    summed = np.zeros((len(rows), table.shape[1]), np.float32)
+    add_rows(places, slopes, summed, 0, table.shape[1])
+    squares[rows] += np.einsum("ij,ij->i", summed, summed)
+    table[rows] -= summed * (rate / np.sqrt(squares[rows]) * (rows >= first))[:, None]
 
 
 def adam(slope: Any, rate: float, step: int, moments: np.ndarray, layer: np.ndarray) -> None:

@@ -4,7 +4,6 @@ From a random start the posterior collapses on all but very large corpora.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -14,8 +13,7 @@ from gensim_ext.runtime.vectors import unit, whitening
 
 from .cooccurrence import leading_eigenvectors, ppmi
 from .parameters import Weights
-from .sample import TrainingSample
-from .settings import JTWSettings
+from .sample import Run
 from .statistics import WordStatistics
 from .windows import standardize
 
@@ -40,20 +38,12 @@ _ENOUGH_USES = 2000  # A form weighs the square root of its uses, up to this man
 _BATCH = 1 << 14
 
 
-class Topics(NamedTuple):
-    """HCT's counts and its global vectors, both (V, K). Without HCT they are zeros and None."""
-
-    counts: np.ndarray
-    vectors: Any
-
-
-def word_rows(vectors: np.ndarray, counts: np.ndarray, topics: np.ndarray | None) -> Weights:
+def word_rows(vectors: np.ndarray, run: Run) -> Weights:
     """Return the pivot, context and output tables for unit word vectors (V, D).
 
-    A context word weighs more the rarer it is, and the further its `topics` (V, K), HCT's global
-    vectors, lie from the corpus's.
+    A context word weighs more the rarer it is, and the further its topics lie from the corpus's.
     """
-    shares = _shares(counts)
+    shares, topics = _shares(run.counts), run.topic_vectors
     weights = _SIF / (_SIF + shares)
     if topics is not None:
         divergence = rel_entr(topics, shares.astype(np.float32) @ topics).sum(axis=1)
@@ -65,12 +55,12 @@ def word_rows(vectors: np.ndarray, counts: np.ndarray, topics: np.ndarray | None
     }
 
 
-def topic_rows(topic_counts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def topic_rows(run: Run) -> np.ndarray:
     """Return β as log(topic / corpus share), with the log share as its bias: (V, K + 1).
 
     At ζ = topic k, Equation 7 is then HCT's topic k, smoothed. This fixes the shared numbering.
     """
-    shares = _shares(counts)[:, None]
+    shares, topic_counts = _shares(run.counts)[:, None], run.topic_counts
     sizes = topic_counts.sum(axis=0, dtype=np.float64)
     topics = np.where(sizes > 0, topic_counts / np.maximum(sizes, 1e-30), shares)
     beta = np.log((1 - _TOPIC_SMOOTHING) * topics / shares + _TOPIC_SMOOTHING)
@@ -81,24 +71,22 @@ def _shares(counts: np.ndarray) -> np.ndarray:
     return np.maximum(counts, 0.5) / np.maximum(counts, 0.5).sum()
 
 
-def word_vectors(
-    sample: TrainingSample, topics: np.ndarray, settings: JTWSettings, seed: int, workers: int
-) -> np.ndarray:
+def word_vectors(run: Run) -> np.ndarray:
     """Return centred unit vectors (V, D) from the PPMI matrix; zero for a lone word.
 
-    A little of each word's `topics` (V, K) is mixed in, which steadies rare words, and the result
+    A little of each word's topics is mixed in, which steadies rare words, and the result
     is partly whitened, so that a few broad subjects do not decide every cosine.
     """
-    size = settings.vector_size
-    matrix = ppmi(sample.corpus, len(topics), settings.window)
-    vectors = unit(leading_eigenvectors(matrix, size, seed, workers))
+    size, topics = run.settings.vector_size, run.topic_vectors
+    matrix = ppmi(run.sample.corpus, len(topics), run.settings.window)
+    vectors = unit(leading_eigenvectors(matrix, size, run.seed, run.workers))
     seen = vectors.any(axis=1)
     # Fewer words than dimensions share no direction worth removing, and might cancel out.
     if seen.sum() <= size:
         return vectors
     joint = np.hstack([_centred(vectors[seen]), _TOPIC_SHARE * _centred(np.sqrt(topics[seen]))])
     mixed = unit(joint @ np.linalg.eigh(joint.T @ joint)[1][:, : -size - 1 : -1])
-    shares = _shares(sample.corpus.word_counts(len(topics)))[seen]
+    shares = _shares(run.counts)[seen]
     weights = shares / (_SIF + shares)
     mixed = mixed - np.average(mixed, axis=0, weights=weights)
     vectors[seen] = unit(mixed @ whitening(mixed.T * weights @ mixed, _WHITENING, _VARIANCE_FLOOR))
@@ -112,13 +100,13 @@ def _centred(rows: np.ndarray) -> np.ndarray:
 
 
 def pool_forms(
-    forms: Sequence[tuple[str, str]], vectors: np.ndarray, counts: np.ndarray
+    words: Sequence[str], stems: Sequence[str], vectors: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """Add to each unit row those of words with its stem, its subjects and at least its length.
 
     A longer form takes nothing from a shorter, since an ending often hints at a sense ("arms").
     """
-    (words, stems), size = zip(*forms, strict=True), len(forms)
+    size = len(words)
     families = np.unique(np.array(stems, object), return_inverse=True)[1]
     members = scipy.sparse.csr_array((np.ones(size), (np.arange(size), families)))
     (takers, givers), lengths = (members @ members.T).nonzero(), np.array(list(map(len, words)))
@@ -130,13 +118,11 @@ def pool_forms(
     return unit(scipy.sparse.csr_array((shares, (takers, givers))) @ weighted).astype(np.float32)
 
 
-def fold_in(
-    vectors: np.ndarray, sample: TrainingSample, counts: np.ndarray, window: int
-) -> np.ndarray:
+def fold_in(vectors: np.ndarray, run: Run) -> np.ndarray:
     """Place every word (V, D) at the PPMI-weighted direction of its neighbours among `vectors`."""
-    old = len(vectors)
-    weights = (_SIF / (_SIF + _shares(counts)[:old]))[:, None].astype(np.float32)
-    return unit(ppmi(sample.corpus, len(counts), window)[:, :old] @ (weights * vectors))
+    weights = (_SIF / (_SIF + _shares(run.counts)[: len(vectors), None])).astype(np.float32)
+    matrix = ppmi(run.sample.corpus, len(run.counts), run.settings.window)
+    return unit(matrix[:, : len(vectors)] @ (weights * vectors))
 
 
 def input_maps(inputs: np.ndarray, input_mean: np.ndarray, size: int) -> Weights:
@@ -155,7 +141,7 @@ def input_maps(inputs: np.ndarray, input_mean: np.ndarray, size: int) -> Weights
 def start_heads(
     weights: Weights, words: WordStatistics, scatter: np.ndarray, topic_counts: np.ndarray
 ) -> None:
-    """Set the layers above the mean, from a `Survey` of it.
+    """Set the layers above the mean, from a `survey` of it.
 
     The z-to-ζ layer is the linear discriminant of HCT's topics: each token counts towards a
     topic as its word does.

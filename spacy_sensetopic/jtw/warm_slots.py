@@ -7,8 +7,7 @@ from scipy.linalg import orthogonal_procrustes
 from gensim_ext.runtime.vectors import unit, whitening
 
 from .parameters import Weights
-from .sample import TrainingSample
-from .settings import JTWSettings
+from .sample import Run, TrainingSample
 
 # All of these were tuned on TWSI, SemCor, half of MEN and the substitution task's trial items.
 # The word is quieter than its context, or its inflections would differ more than its senses.
@@ -53,10 +52,10 @@ def slot_vectors(sample: TrainingSample, num_terms: int, num_rows: int, seed: in
     return unit(vectors).astype(np.float32)
 
 
-def start_slots(weights: Weights, sample: TrainingSample, settings: JTWSettings, seed: int) -> None:
+def start_slots(weights: Weights, run: Run) -> None:
     """Set the slot network's tables from the word vectors. Untrained, it passes the bag on."""
-    vectors, split, table = weights["pivot"], settings.bag_size, weights["neighbours"]
-    slots, rest = slot_vectors(sample, len(vectors), len(table), seed), vectors[:, split:]
+    vectors, split, table = weights["pivot"], run.settings.bag_size, weights["neighbours"]
+    slots, rest = slot_vectors(run.sample, len(vectors), len(table), run.seed), vectors[:, split:]
     size = min(table.shape[1], slots.shape[1])
     table[-len(vectors) :] = 0
     table[-len(vectors) :, :size] = unit(slots[:, :size])
@@ -71,9 +70,9 @@ def start_slots(weights: Weights, sample: TrainingSample, settings: JTWSettings,
     weights["gains"][:] = GAINS
 
 
-def fold_in_slots(weights: Weights, vectors: np.ndarray) -> Weights:
+def fold_in(weights: Weights, vectors: np.ndarray) -> list[np.ndarray]:
     """Return decoder and neighbour rows for new words' `vectors`, by regression on the old."""
     old = weights["context"][:, :-1]
-    known = {"output": weights["output"][:, :-1], "neighbours": weights["neighbours"][-len(old) :]}
+    known = weights["output"][:, :-1], weights["neighbours"][-len(old) :]
     gram = old.T @ old + np.eye(old.shape[1], dtype=np.float32)
-    return {name: vectors @ np.linalg.solve(gram, old.T @ rows) for name, rows in known.items()}
+    return [vectors @ np.linalg.solve(gram, old.T @ rows) for rows in known]

@@ -111,9 +111,9 @@ def test_wrong_files_are_named(block):
     options, weights = block["options_file"], block["weight_file"]
     for files in [(weights, options), (options, options)]:
         with pytest.raises(ValueError, match="not the options and the weights of one ELMo"):
-            ElmoEncoder(*files).encode_sentences([])
+            ElmoEncoder(*files)([])
     with pytest.raises(FileNotFoundError, match=r"nowhere\.hdf5"):
-        ElmoEncoder(options, "nowhere.hdf5").encode_sentences([])
+        ElmoEncoder(options, "nowhere.hdf5")([])
 
 
 @pytest.mark.skipif("SENSETOPIC_DATA" not in os.environ, reason="needs the public data sets")

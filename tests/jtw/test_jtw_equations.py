@@ -14,12 +14,11 @@ from spacy_sensetopic.jtw import JTWSettings, cooccurrence, gaussian_kl
 from spacy_sensetopic.jtw.batches import BatchSource
 from spacy_sensetopic.jtw.encoder import CPUEncoder
 from spacy_sensetopic.jtw.gradient import slot_gradient
-from spacy_sensetopic.jtw.kernels import step_rows
 from spacy_sensetopic.jtw.network import angle_loss, gradient
 from spacy_sensetopic.jtw.parameters import Sizes, shapes
 from spacy_sensetopic.jtw.sample import draw_sample
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
-from spacy_sensetopic.jtw.training import adam
+from spacy_sensetopic.jtw.training import adagrad, adam
 from spacy_sensetopic.jtw.windows import find_windows
 
 V, FILLERS, K = 9, 2, 3
@@ -221,7 +220,7 @@ def test_the_optimisers_follow_their_formulas():
 
     table, squares = np.zeros((4, 2), "f"), np.zeros(4, "f")
     for _ in range(2):
-        step_rows(np.array([0, 2, 2]), np.float32([[3, 4], [1, 4], [5, 4]]), 1.0, 1, squares, table)
+        adagrad(np.array([0, 2, 2]), np.float32([[3, 4], [1, 4], [5, 4]]), 1.0, 1, squares, table)
     expected = np.zeros((4, 2))
     expected[2] = -np.array([0.6, 0.8]) * (1 + 0.5**0.5)
     np.testing.assert_allclose(table, expected, rtol=1e-4)

@@ -10,7 +10,7 @@ NEAR = np.array([[1, 0], [0.6, 0.8]], np.float32)
 
 
 def pool_forms(words, vectors, counts):
-    return warm.pool_forms(list(zip(words, stem(words, "en"), strict=True)), vectors, counts)
+    return warm.pool_forms(words, stem(words, "en"), vectors, counts)
 
 
 def test_a_word_takes_from_its_longer_form_by_their_uses():

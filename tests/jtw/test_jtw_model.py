@@ -305,8 +305,7 @@ def test_stop_words_in_order_tell_a_verb_from_a_noun_and_choose_the_substitutes(
     assert not np.allclose(shown.mean[1], other.mean[1])
 
 
-def test_encode_at_gives_the_rows_of_encode(jtw_model, jtw_texts, monkeypatch):
-    monkeypatch.setattr("spacy_sensetopic.jtw.fitted._WINDOW_TOKENS", 60)
+def test_encode_at_gives_the_rows_of_encode(jtw_model, jtw_texts):
     positions = [700, 3, 3, 241]
     whole, some = jtw_model.encode(jtw_texts), jtw_model.encode_at(jtw_texts, positions)
     np.testing.assert_equal(some.arrays(), [array[positions] for array in whole.arrays()])
