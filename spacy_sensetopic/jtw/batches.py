@@ -5,6 +5,7 @@ T = L + 2R tokens a run. Neighbouring pivots share most of their window, so the 
 a token, not 2R times.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,14 +36,12 @@ class Minibatch(NamedTuple):
     log_draws: np.ndarray  # float32 (C,): the log of each one's expected number of draws
     share: float  # Of each pivot in the loss, which is a mean over the whole minibatch.
 
-    def pieces(self, runs: int) -> list["Minibatch"]:
+    def pieces(self, runs: int) -> Iterator["Minibatch"]:
         """Cut into pieces of so many runs, whose losses and gradients add up to the whole's."""
-        pieces = []
         for first in range(0, len(self.words), runs):
-            by_run: list[Any] = [rows[first : first + runs] for rows in self[:6]]
-            shown = max(0, min(self.shown - first, runs))
-            pieces.append(self._make([*by_run, shown, *self[7:]]))
-        return pieces
+            by_run = [rows[first : first + runs] for rows in self[:6]]
+            fields: list[Any] = [*by_run, max(0, min(self.shown - first, runs)), *self[7:]]
+            yield Minibatch(*fields)
 
     @property
     def middle(self) -> slice:

@@ -90,7 +90,8 @@ class FittedJTW(BaseTopicModel):
         return {}
 
     @cached
-    def _scorer(self) -> SubstituteScorer:
+    def substitute_scores(self) -> SubstituteScorer:
+        """Call it with (words, slots, means) to score every word for many uses at once."""
         return SubstituteScorer(self._weights, self.word_means, self.settings.bag_size)
 
     def _encode(self, windows: Windows) -> Encoding:
@@ -195,15 +196,6 @@ class FittedJTW(BaseTopicModel):
             scores -= REPEAT * np.isin(ids, nearby)
         best = np.argsort(-scores, kind="stable")[:topn]
         return [(self.id2word[int(ids[index])], float(scores[index])) for index in best]
-
-    def substitute_scores(
-        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray
-    ) -> np.ndarray:
-        """Return (N, V): how well each word fits N uses, given their `Encoding`'s rows.
-
-        Given the ids of the uses' own `words`, common words and those like them score higher.
-        """
-        return self._scorer(words, slots, means)
 
     def get_topics(self) -> np.ndarray:
         """Return the topics (K, V), rows summing to 1: softmax(β + topic_bias · b)."""

@@ -47,6 +47,7 @@ class SubstituteScorer:
     def __call__(
         self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray
     ) -> np.ndarray:
+        """(N, V) from N rows of an `Encoding`. Their own `words` add a prior over candidates."""
         scores = unit(means) @ self._means.T
         if slots is None:
             return scores

@@ -74,7 +74,7 @@ def train(
         interrupted = stack.enter_context(deferred_interrupt())
         while state.step < steps and not interrupted():
             batch = source.batch(state.step)
-            pieces = batch.pieces(_PIECE_RUNS) if run.cluster or device == "cpu" else [batch]
+            pieces = [*batch.pieces(_PIECE_RUNS)] if run.cluster or device == "cpu" else [batch]
             calls = [(piece.gather(state.weights), piece, settings) for piece in pieces]
             terms, slopes = zip(*compute(gradient, calls), strict=True)
             pivot, context, kl = np.sum(terms, axis=0, dtype=float).tolist()
