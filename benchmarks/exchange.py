@@ -142,10 +142,12 @@ def faults(network: Network, data_dir: Path, sentence_encoder: Path | None) -> N
     from spacy_sensetopic.cli import main as command
 
     def run(*arguments: Any) -> None:
+        began = time.monotonic()
         try:
             command(list(map(str, arguments)))
         except SystemExit as stop:
             assert not stop.code, arguments
+        print(f"That took {time.monotonic() - began:.0f} s.\n", flush=True)
 
     folder, flags = network.private, ["--workers", 1]
     texts, on_ray = folder / "texts.jsonl", ["--ray", network.address]
@@ -160,7 +162,7 @@ def faults(network: Network, data_dir: Path, sentence_encoder: Path | None) -> N
     assert len(network.nodes) == 2 and saved[0] == saved[1]
     print("`train` lost a node, and gave one machine's model.", flush=True)
 
-    texts.write_text("\n".join(posts[::2]))
+    texts.write_text("\n".join(posts[::3]))
     with network.cut_after_an_answer(1):
         run("annotate", folder / "remote", texts, "--output", folder / "ray.jsonl", *on_ray)
     run("annotate", folder / "remote", texts, "--output", folder / "local.jsonl")

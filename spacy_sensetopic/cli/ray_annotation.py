@@ -4,11 +4,10 @@ Only this machine reads the input and writes the output. Ray runs a lost task ag
 """
 
 import logging
-from collections import deque
-from collections.abc import Generator, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 _WAITING = 4
 """For each process, the batches that may be kept here while an earlier one is not done."""
+_WATCH_SECONDS = 5.0
 _folders = ExitStack()
 """A worker's copies of encoders, which last as long as it does."""
 
@@ -52,12 +52,12 @@ def write_on_ray(
     nlp: Language, records: Iterable[Record], task: Task, actors: int | None, output: Path
 ) -> None:
     """Write what `sensetopic annotate` would on one machine."""
+    results = _results(nlp, records, task, actors)
     try:
-        with closing(_results(nlp, records, task, actors)) as results:
-            if task.kind == "docbin":
-                write_docbin_fields(results, output)
-            else:
-                write_rows(results, output, task.kind)
+        if task.kind == "docbin":
+            write_docbin_fields(results, output)
+        else:
+            write_rows(results, output, task.kind)
     except ray.exceptions.RayError as error:
         if isinstance(cause := getattr(error, "cause", None), ValueError | OSError | ImportError):
             raise cause from None  # The user's to mend, so it is shown as it is locally.
@@ -69,7 +69,7 @@ def write_on_ray(
 
 def _results(
     nlp: Language, records: Iterable[Record], task: Task, actors: int | None
-) -> Generator[Any, None, None]:
+) -> Iterator[Any]:
     """Yield each batch's result, in the order of `records`."""
     gpus = ClusterRequest(actors=actors, workers=1, device=task.device).plan().gpus
     task = replace(task, device=device_kind(task.device) if gpus else "cpu")
@@ -81,30 +81,42 @@ def _results(
     pipeline = ray.put((nlp.config.to_str(), nlp.to_bytes(), nlp.max_length, pack_encoders(nlp)))
     # Without `max_calls`, Ray would start a process for each batch on a GPU.
     remote = ray.remote(num_gpus=gpus, max_calls=0, max_retries=MAX_RESTARTS)(_annotate).remote
-    pending: deque[Any] = deque()
-    try:
-        for batch in batched(progress(records, description="Annotating", unit="doc")):
-            if len(pending) == _WAITING * most:
-                yield ray.get(pending.popleft())
-            if len(pending) >= most:
-                ray.wait(list(pending), num_returns=len(pending) - most + 1)
-            # A pickled Doc would bring its whole vocabulary.
-            docs = [None if record.doc is None else record.doc.to_bytes() for record in batch]
-            pending.append(remote([pipeline], task, [replace(r, doc=None) for r in batch], docs))
-        while pending:
-            yield ray.get(pending.popleft())
-    finally:
-        for call in pending:
-            ray.cancel(call)
+    batches = batched(progress(records, description="Annotating", unit="doc"))
+    yield from _in_order(partial(remote, [pipeline], task), map(_packed, batches), most)
 
 
-def _annotate(pipeline: list[Any], task: Task, bare: list[Record], docs: list[bytes | None]) -> Any:
+def _in_order(start: Callable[[Any], Any], batches: Iterator[Any], most: int) -> Iterator[Any]:
+    """Yield the result of the task `start(batch)` for each batch, with `most` running at a time."""
+    pending: dict[Any, Any] = {}
+    dead = _dead_nodes()
+    while True:
+        running = ray.wait(list(pending), num_returns=len(pending) or 1, timeout=0)[1]
+        has_room = len(running) < most and len(pending) < _WAITING * most
+        if pending and (first := next(iter(pending))) not in running:
+            del pending[first]
+            yield ray.get(first)
+        elif has_room and (batch := next(batches, None)):
+            pending[start(batch)] = batch
+        elif not pending:
+            return
+        elif not ray.wait(running, timeout=_WATCH_SECONDS)[0] and dead != (dead := _dead_nodes()):
+            # Ray would wait for many minutes for the tasks of a node that has fallen silent.
+            pending = {start(b) if call in running else call: b for call, b in pending.items()}
+
+
+def _dead_nodes() -> set[str]:
+    return {node["NodeID"] for node in ray.nodes() if not node["Alive"]}
+
+
+def _packed(batch: list[Record]) -> list[tuple[Record, bytes | None]]:
+    """A pickled Doc would bring its whole vocabulary."""
+    return [(replace(r, doc=None), None if r.doc is None else r.doc.to_bytes()) for r in batch]
+
+
+def _annotate(pipeline: list[Any], task: Task, batch: list[tuple[Record, bytes | None]]) -> Any:
     """`pipeline` is in a list so that Ray passes the reference, and not what it refers to."""
     annotator, vocab = _annotator(pipeline[0], task), Vocab()
-    records = [
-        replace(record, doc=Doc(vocab).from_bytes(doc)) if doc else record
-        for record, doc in zip(bare, docs, strict=True)
-    ]
+    records = [replace(r, doc=Doc(vocab).from_bytes(doc)) if doc else r for r, doc in batch]
     if task.kind != "docbin":
         return annotator.rows(records)
     with annotator.zone():
