@@ -2,12 +2,12 @@
 
 python benchmarks/gpu.py [--only kernels hct fit jtw] [--tokens N] [--topics K ...] [--minutes M]
 
-It runs from a checkout that is not installed. "kernels" and "hct" need NumPy, SciPy, numba and
-CuPy, "fit" needs Gensim too, and "jtw" needs Gensim, scikit-learn and torch but no CuPy. A part is
-skipped if a package is missing. The exit status is 0 only if some check ran and all passed.
+It runs from a checkout that is not installed. Every part needs NumPy, SciPy, numba and tqdm, and is
+skipped if it lacks a package in `NEEDS`. The exit status is 0 only if checks ran and all passed.
 """
 
 import argparse
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from common import machine, timed
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(ROOT := Path(__file__).resolve().parents[1]))
 
 from gensim_ext import EncodedCorpus, resolve_workers
 from gensim_ext.hct import settings
@@ -33,6 +33,7 @@ from gensim_ext.hct.likelihood import word_log_likelihood
 from gensim_ext.hct.rule import CONTEXTS, Rule
 from gensim_ext.hct.schedule import Shard, count_rounds, sweep_key
 from gensim_ext.hct.start import first_counts
+from gensim_ext.runtime.vectors import unit
 
 Check = tuple[str, str | None]
 """What was checked, and the fault or None."""
@@ -42,10 +43,14 @@ NEEDS = {
     "hct": ("cupy",),
     "fit": ("cupy", "gensim"),
     "jtw": ("gensim", "sklearn", "torch"),
+    "teacher": ("spacy", "torch", "transformers"),
 }
 EDGE_LENGTHS = (0, 1, 2, 31, 32, 33, 64, 0)
 PLANTED_TOPICS = 50
 FILLERS = 200
+PASSAGE_WORDS = 100
+LEAST_COSINE = 0.9
+"""Between a teacher in float32 and in int8. DistilBERT has 0.96."""
 TIMED_SWEEPS = 3
 TOLERANCE = 0.03
 """The share by which two chains' log-likelihoods, or two trainings' losses, may differ."""
@@ -221,6 +226,23 @@ def jtw(options: argparse.Namespace) -> Iterator[Check]:
     compare(f"{name}, encoding", *(len(sample.tokens) / seconds for seconds, _ in runs))
 
 
+def teacher(options: argparse.Namespace) -> Iterator[Check]:
+    """The senses' teacher reads this project's docs. On a CPU it computes in int8."""
+    from spacy_sensetopic.encoders.teacher import Passage, load_teacher
+
+    text = " ".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md")))
+    words = re.findall(r"[A-Za-z]+|[.,]", text)[: max(options.tokens // 4096, PASSAGE_WORDS)]
+    parts = (words[start : start + PASSAGE_WORDS] for start in range(0, len(words), PASSAGE_WORDS))
+    passages, runs = [Passage(p, [True] * len(p), np.arange(len(p))) for p in parts], []
+    for device in (options.torch_device, "cpu"):
+        runs.append(timed(partial(load_teacher(options.teacher, "en", device).read, passages)))
+    name, (found, wanted) = f"The teacher on {options.torch_device}", (unit(s) for _, s in runs)
+    cosine = (found * wanted).sum(axis=1).mean()
+    fault = None if cosine > LEAST_COSINE else f"their mean cosine is {cosine:.3f}"
+    yield f"{name}: its vectors are the CPU's", fault
+    compare(f"{name}, reading", *(len(words) / seconds for seconds, _ in runs))
+
+
 def run(part: Callable[..., Iterator[Check]], options: argparse.Namespace) -> Iterator[Check]:
     """Yield the part's checks, or none if it must be skipped."""
     name = part.__name__
@@ -231,7 +253,7 @@ def run(part: Callable[..., Iterator[Check]], options: argparse.Namespace) -> It
         for topics in options.topics if "cupy" in NEEDS[name] else ():
             select_backend("cuda", topics)  # Its error says what is missing.
         yield from part(options)
-    except (RuntimeError, MemoryError) as error:
+    except (RuntimeError, MemoryError, ValueError) as error:
         yield f"{name} could not run", str(error)
 
 
@@ -265,6 +287,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--topics", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--sweeps", type=int, default=60, help="sweeps before a comparison")
     parser.add_argument("--torch-device", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--teacher", default="auto", help="a masked language model, or its folder")
     parser.add_argument("--minutes", type=float, default=7.5, help="stop after so long")
     options = parser.parse_args(arguments)
     if not 0 < options.minutes < 1e6:
@@ -277,7 +300,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     checks = failures = 0
     try:
         with time_limit(options.minutes):
-            for part in (kernels, jtw, fit, hct):  # The longest is last.
+            for part in (kernels, jtw, teacher, fit, hct):  # The longest is last.
                 for name, fault in run(part, options) if part.__name__ in options.only else ():
                     print(f"FAIL  {name}: {fault}" if fault else f"ok    {name}", flush=True)
                     checks, failures = checks + 1, failures + (fault is not None)

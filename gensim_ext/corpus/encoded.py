@@ -61,6 +61,13 @@ class EncodedCorpus:
         tokens = self.tokens[offsets[0] : offsets[-1]]
         return EncodedCorpus(tokens, offsets - offsets[0], self.ordered)
 
+    def positions(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the places of these documents' tokens, end to end, and their offsets there."""
+        starts = self.offsets[documents]
+        lengths = self.offsets[documents + 1] - starts
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
+
     def batch_bounds(self, max_tokens: int) -> Iterator[tuple[int, int]]:
         """Yield (start, stop) of runs of at most `max_tokens` tokens, or of one longer document."""
         start = 0

@@ -75,9 +75,13 @@ class Shard:
         return frozen(self.corpus.tokens), frozen(self.corpus.offsets), self.assignments
 
     def round_documents(self, number: int, rounds: int) -> np.ndarray:
-        """Return the indices in this shard, int64, of the documents of round `number`."""
-        first = (number - self.first_document) % rounds
-        return np.arange(first, len(self.corpus), rounds, dtype=np.int64)
+        """Return the indices in this shard, int64, of round `number`'s documents, longest first.
+
+        Long documents then begin at once, and short ones fill in around them.
+        """
+        offsets, first = self.corpus.offsets, (number - self.first_document) % rounds
+        documents = np.arange(first, len(self.corpus), rounds, dtype=np.int64)
+        return documents[np.argsort(offsets[documents] - offsets[documents + 1], kind="stable")]
 
 
 def balanced_bounds(offsets: np.ndarray, parts: int) -> list[int]:

@@ -6,7 +6,6 @@ Every `spacy.blank()` imports this module, so it imports next to nothing itself.
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -36,26 +35,3 @@ def pickled_as(former: str, **homes: str) -> None:
 
     sys.modules[former] = ModuleType(former)
     vars(sys.modules[former])["__getattr__"] = load
-
-
-class _FormerNames:
-    """An import finder and loader that gives the present module for a former name."""
-
-    def __init__(self, present: dict[str, str]) -> None:
-        self._present = present
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in self._present else None  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = import_module(self._present[module.__name__])
-
-
-def keep_former_names(package: str, moved: dict[str, str]) -> None:
-    """Keep a package's {former: present} submodules importable, since pickles name modules."""
-    present = {f"{package}.{former}": f"{package}.{now}" for former, now in moved.items()}
-    # First, or a former package's submodule would be found by its path and run a second time.
-    sys.meta_path.insert(0, _FormerNames(present))

@@ -56,7 +56,8 @@ def train(
             order, sums = random.permutation(len(corpus)), np.zeros(2)
             ends = np.cumsum(np.diff(corpus.offsets)[order]) // (_BATCH_VALUES // hct.num_topics)
             for documents in np.split(order, np.flatnonzero(np.diff(ends)) + 1):
-                batch = _gather(corpus, documents)
+                places, offsets = corpus.positions(documents)
+                batch = EncodedCorpus(np.asarray(corpus.tokens[places]), offsets, corpus.ordered)
                 senses = hct.analyze(batch, workers=workers).sense_vectors
                 rate = np.float32(settings.learning_rate * (1 - done / total))
                 sums += train_batch(
@@ -83,11 +84,3 @@ def noise_table(counts: np.ndarray) -> np.ndarray:
     """Return word ids, int32, each about as often as its count to the power ¾."""
     shares, size = np.cumsum(counts**_NOISE_POWER), max(_NOISE_SLOTS * len(counts), 1 << 12)
     return np.searchsorted(shares / shares[-1], (np.arange(size) + 0.5) / size).astype(np.int32)
-
-
-def _gather(corpus: EncodedCorpus, documents: np.ndarray) -> EncodedCorpus:
-    starts = corpus.offsets[documents]
-    lengths = corpus.offsets[documents + 1] - starts
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-    return EncodedCorpus(np.asarray(corpus.tokens[positions]), offsets, corpus.ordered)

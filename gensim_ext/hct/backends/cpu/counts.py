@@ -3,7 +3,6 @@
 import numpy as np
 
 from ....runtime.compiled import kernel
-from ....runtime.primitives import prefetch
 from .bits import BLOCK_TOPICS, bit_of, lowest, without_lowest
 from .state import CountTable, unpack_move
 
@@ -21,27 +20,19 @@ def mark_topics(counts: np.ndarray, word_topics: np.ndarray) -> None:
 
 
 @kernel
-def weigh_words(first: int, stop: int, table: CountTable, listed: np.ndarray) -> None:
+def weigh_words(first: int, stop: int, table: CountTable) -> None:
     """Set these words' `word_mass`, and take the topics with no count out of their sets."""
-    counts, word_topics, width = table.counts, table.word_topics, table.counts.shape[1]
-    before = 0
-    for word in range(first, stop + 1):
-        # A word's counts are fetched while those of the word before are read.
-        size, topics = 0, listed[word & 1]
-        for block in range(word_topics.shape[1] if word < stop else 0):
-            bits = word_topics[word, block]
+    for word in range(first, stop):
+        mass, has = 0, table.word_topics[word]
+        for block in range(len(has)):
+            bits = has[block]
             while bits:
-                topics[size] = block * BLOCK_TOPICS + np.int64(lowest(bits))
-                prefetch(counts, word * width + topics[size])
-                size, bits = size + 1, without_lowest(bits)
-        if word > first:
-            mass = 0
-            for k in listed[(word - 1) & 1, :before]:
-                count = np.int64(counts[word - 1, k])
-                mass += count * table.shares[k]
-                word_topics[word - 1, k // BLOCK_TOPICS] ^= bit_of(k) * np.uint64(count == 0)
-            table.word_mass[word - 1] = mass
-        before = size
+                topic = block * BLOCK_TOPICS + np.int64(lowest(bits))
+                count = np.int64(table.counts[word, topic])
+                mass += count * table.shares[topic]
+                has[block] ^= bit_of(topic) * np.uint64(count == 0)
+                bits = without_lowest(bits)
+        table.word_mass[word] = mass
 
 
 @kernel

@@ -29,7 +29,7 @@ from ....runtime.lanes import (
 )
 from ....runtime.primitives import uniform
 from .state import CountTable, ShardArrays, SweepConstants, pack_move
-from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task
 
 SEATS = 8
 """Documents that a thread has open."""
@@ -115,7 +115,7 @@ def sample_dense(
         for place in range(first, stop, SEATS):
             taken = min(SEATS, stop - place)
             for seat in range(taken):
-                _open(seat, take_document(queue, shard, place + seat), shard, sweep, scratch)
+                _open(seat, queue.documents[place + seat], shard, sweep, scratch)
             for position in range(seats[0].stop - seats[0].next - 1):
                 while seats[taken - 1].next + 1 == seats[taken - 1].stop:
                     taken -= 1

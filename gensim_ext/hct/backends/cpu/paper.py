@@ -7,7 +7,7 @@ import numpy as np
 from ....runtime.compiled import kernel
 from ....runtime.primitives import uniform
 from .state import CountTable, ShardArrays, SweepConstants, pack_move
-from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task
 
 
 class PaperScratch(NamedTuple):
@@ -50,8 +50,7 @@ def sample_paper(
         if ticket < 0:
             return
         moves, moved = own.buffer, 0
-        for place in range(first, stop):
-            document = take_document(queue, shard, place)
+        for document in queue.documents[first:stop]:
             moved += _sample_document(document, shard, sweep, table.counts, scratch, moves[moved:])
         finish_task(queue, ticket, moves[:moved])
 

@@ -80,12 +80,9 @@ class CPUSampler(Sampler):
         shares = 1 - np.linspace(1, 0, tasks + 1)[:-1] ** 2
         for number in range(self.rounds):
             documents = shard.round_documents(number, self.rounds)
-            # The longest first: the threads then end together, and so do a task's documents.
-            lengths = offsets[documents + 1] - offsets[documents]
-            order = np.argsort(-lengths, kind="stable")
-            self._documents[first : first + len(order)] = documents[order]
-            ends = np.concatenate([[0], np.cumsum(lengths[order])])
-            bounds = np.append(np.searchsorted(ends, shares * ends[-1]), len(order))
+            self._documents[first : first + len(documents)] = documents
+            ends = np.concatenate([[0], np.cumsum(offsets[documents + 1] - offsets[documents])])
+            bounds = np.append(np.searchsorted(ends, shares * ends[-1]), len(documents))
             places = first + bounds
             self._tasks[number] = np.column_stack([places[:-1], places[1:], ends[bounds[:-1]]])
             sizes[number], first = np.diff(ends[bounds]), places[-1]
@@ -109,8 +106,7 @@ class CPUSampler(Sampler):
             shares=np.rint(shares / unit).astype(np.int32), share_unit=unit
         )
         bounds = np.linspace(0, self._num_terms, 8 * self._workers + 1).astype(int).tolist()
-        calls = [(*p, table, np.empty((2, len(alpha)), np.uint16)) for p in pairwise(bounds)]
-        self._run(kernels.weigh_words, calls)
+        self._run(kernels.weigh_words, [(*pair, table) for pair in pairwise(bounds)])
         self._table = table
 
     def _run_tickets(self, first: int, end: int) -> None:

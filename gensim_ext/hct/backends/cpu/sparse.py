@@ -21,7 +21,7 @@ from ....runtime.lanes import LANES
 from ....runtime.primitives import prefetch, uniform
 from .bits import BLOCK_TOPICS, bit_of, lowest, overlapping_blocks, topic_sets, without_lowest
 from .state import CountTable, ShardArrays, SweepConstants, pack_move
-from .tasks import TaskQueue, ThreadMoves, finish_task, next_task, take_document
+from .tasks import TaskQueue, ThreadMoves, finish_task, next_task
 
 _COUNTS_AHEAD = 7
 """Tokens by which fetching a word's counts runs ahead, to cover a wait for main memory."""
@@ -86,8 +86,7 @@ def sample_sparse(
         if ticket < 0:
             return
         moves, moved = own.buffer, 0
-        for place in range(first, stop):
-            document = take_document(queue, shard, place)
+        for document in queue.documents[first:stop]:
             moved += _sample_document(document, shard, sweep, table, scratch, moves[moved:])
         finish_task(queue, ticket, moves[:moved])
 

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime.compiled import kernel
-from ....runtime.lanes import LANES
-from ....runtime.primitives import atomic_add, atomic_load, claim, prefetch, prefetch_to_write
+from ....runtime.primitives import atomic_add, atomic_load, claim, prefetch_to_write
 from .bits import BLOCK_TOPICS, bit_of
-from .state import CountTable, ShardArrays, unpack_move
+from .state import CountTable, unpack_move
 
 TAKEN, DONE = 0, 16
 """The places of the two counters in `TaskQueue.progress`, in different cache lines."""
@@ -22,8 +21,6 @@ _SPINS = 500_000
 """Checks, about 0.3 ms of them, after which a waiting thread returns to Python and sleeps."""
 _AHEAD = 16
 """Moves by which fetching runs ahead, about as many as a core can wait for at once."""
-_FETCHED_TOKENS = 128
-"""Beyond so many, the processor sees by itself that a document is being read in order."""
 
 
 class TaskQueue(NamedTuple):
@@ -74,7 +71,9 @@ def next_task(queue: TaskQueue, table: CountTable, own: ThreadMoves) -> tuple[in
         if spins < _SPINS and claim(queue.progress, TAKEN, ticket):
             if task < tasks:
                 return ticket, queue.tasks[number, task, 0], queue.tasks[number, task, 1]
-            _apply_group(task - tasks, queue, table, own)
+            for bounds in queue.bounds:
+                moves = queue.moves[bounds[task - tasks] : bounds[task - tasks + 1]]
+                _apply_moves(moves, table, own.growth)
             atomic_add(queue.progress, DONE, 1)
             spins = 0
     return -1, 0, 0
@@ -102,33 +101,6 @@ def finish_task(queue: TaskQueue, ticket: int, moves: np.ndarray) -> None:
 def _group(move: int, groups: int) -> np.uint32:
     """Eight neighbouring words share a cache line of `word_mass`, and so a group."""
     return np.uint32((unpack_move(move)[0] >> 3) & (groups - 1))
-
-
-@kernel(_nrt=False, forceinline=True)
-def take_document(queue: TaskQueue, shard: ShardArrays, place: int) -> int:
-    """Return `queue.documents[place]`, and fetch the start of the next, which lies elsewhere."""
-    if place + 1 < len(queue.documents):
-        document = queue.documents[place + 1]
-        start, stop = shard.offsets[document], shard.offsets[document + 1]
-        for token in range(start, min(stop, start + _FETCHED_TOKENS), LANES):
-            prefetch(shard.tokens, token)
-            prefetch(shard.assignments, token)
-    return queue.documents[place]
-
-
-@kernel(_nrt=False)
-def _apply_group(group: int, queue: TaskQueue, table: CountTable, own: ThreadMoves) -> None:
-    """Apply one group's moves of all tasks, gathered into runs long enough to fetch ahead in."""
-    gathered = 0
-    for task in range(len(queue.bounds)):
-        start, stop = queue.bounds[task, group], queue.bounds[task, group + 1]
-        if gathered + stop - start > len(own.buffer):
-            _apply_moves(own.buffer[:gathered], table, own.growth)
-            gathered = 0
-        for i in range(stop - start):
-            own.buffer[np.uint64(gathered + i)] = queue.moves[np.uint64(start + i)]
-        gathered += stop - start
-    _apply_moves(own.buffer[:gathered], table, own.growth)
 
 
 @kernel(_nrt=False)
