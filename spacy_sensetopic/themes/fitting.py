@@ -84,7 +84,7 @@ class _ThemeFit:
         wanted = None if self.num_themes == "auto" else int(self.num_themes)
         space = blank_space(sample, self.lang)
         with threadpool_limits(1):  # One thread makes the sums repeatable.
-            words = learn_words(sample.rows(space), len(space.vectors), seed, self.workers)
+            words, *others = learn_words(sample.rows(space), len(space.vectors), seed, self.workers)
         space = self._with_rare_words(space, words)
         if front_end is not None:
             mean = unit(front_end.encode_texts(sample.texts())).mean(axis=0)
@@ -92,9 +92,11 @@ class _ThemeFit:
             vars(encoder)["front_end"] = front_end  # It is loaded already.
             space = replace(space, encoder=encoder)
         vectors, explained = sample.embed(space)
+        variants = [sample.embed(replace(space, vectors=own))[0][explained > 0] for own in others]
         with threadpool_limits(1):
-            worded = vectors[explained > 0]
-            centres, themes, stability = group_documents(worded, wanted, self.fewest, seed)
+            centres, themes, stability = group_documents(
+                vectors[explained > 0], variants, wanted, self.fewest, seed
+            )
         if wanted and themes.max() + 1 < wanted:
             warnings.warn(
                 f"num_themes is {wanted:,}, but the text has only {themes.max() + 1:,} "

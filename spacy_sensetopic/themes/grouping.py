@@ -3,6 +3,8 @@
 A run makes small clusters by k-means, and merges them by Ward's method.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
@@ -10,7 +12,6 @@ from gensim_ext.runtime.vectors import unit
 
 from .tree import cut, pool, ward
 
-_RUNS = 6
 # Annotation compares each document with every subtheme.
 _MOST_SUBTHEMES = 400
 _SUBTHEME_DOCUMENTS = 8
@@ -31,24 +32,32 @@ _PLATEAU = 0.02
 
 
 def group_documents(
-    vectors: np.ndarray, num_themes: int | None, fewest: int, seed: int
+    vectors: np.ndarray,
+    variants: Sequence[np.ndarray],
+    num_themes: int | None,
+    fewest: int,
+    seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each subtheme's unit centre, its theme, and that theme's stability.
 
-    A subtheme has at least `fewest` of the unit `vectors`. None chooses how many themes.
+    A subtheme has at least `fewest` of the unit `vectors`. Each run groups one of their
+    `variants`. None chooses how many themes.
     """
     if not len(vectors):  # No text says anything, so one theme stands empty.
         return np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1)
     rng = np.random.default_rng(seed)
     size = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
     size = max(size, 3 * (num_themes or 0))
-    leaves = [_small_clusters(vectors, size, fewest, rng) for _ in range(_RUNS)]
-    runs = [(own, _tree(own, vectors)) for own in leaves]
+    leaves = [_small_clusters(own, size, fewest, rng) for own in variants]
+    runs = [(own, _tree(own, variant)) for own, variant in zip(leaves, variants, strict=True)]
     count = num_themes or _best_count(vectors, runs)
-    found = [_settle(vectors, cut(tree, count)[own], _ROUGH_STEPS) for own, tree in runs]
+    found = [
+        _settle(variant, cut(tree, count)[own], _ROUGH_STEPS)
+        for (own, tree), variant in zip(runs, variants, strict=True)
+    ]
     # Two documents are near in these rows as far as the runs put them together.
-    votes = sparse.hstack([pool(own, sparse.eye_array(len(own))).T for own in found]) / _RUNS**0.5
-    finest = max(leaves, key=np.max)
+    votes = sparse.hstack([pool(own, sparse.eye_array(len(own))).T for own in found])
+    votes, finest = votes / len(found) ** 0.5, _small_clusters(vectors, size, fewest, rng)
     themes = _settle(vectors, cut(_tree(finest, votes), count)[finest], _FINE_STEPS, fewest)
     stability = np.mean([best_overlaps(themes, own) for own in found], axis=0)
     centres, owners = divide(vectors, themes, fewest, seed, size / len(vectors))

@@ -43,20 +43,26 @@ _BLOCK_ROWS = 200  # Whose cosines with all the others a thread holds.
 
 
 def learn_words(sample: EncodedCorpus, size: int, seed: int, workers: int | None) -> np.ndarray:
-    """Return float32 (size, D). A word that the sample lacks has a zero vector."""
+    """Return float32 (6, size, D): the vectors, and five variants such as other seeds would give.
+
+    Each variant starts from one of the fine models alone. A word that the sample lacks is zero.
+    """
     if not len(sample.tokens):
-        return np.zeros((size, _DIMENSIONS), np.float32)
+        return np.zeros((1 + _FEWEST_MODELS, size, _DIMENSIONS), np.float32)
     sample = EncodedCorpus(sample.tokens, np.unique(sample.offsets))  # Without empty documents.
-    counts = word_weights(sample, size)
-    words = _mean_of_documents(counts, _bags_of_senses(sample, seed, workers))
-    words *= np.linalg.norm(words, axis=1, keepdims=True)  # A word of many subjects shrinks.
-    words /= _root_mean_square(counts @ words)
-    drawn = words.copy()
+    counts, bags = word_weights(sample, size), _bags_of_senses(sample, seed, workers)
+    starts = np.array(
+        [_mean_of_documents(counts, unit(b)) for b in [sum(bags), *bags[:_FEWEST_MODELS]]]
+    )
+    starts *= np.linalg.norm(starts, axis=2, keepdims=True)  # A word of many subjects shrinks.
+    for start in starts:
+        start /= _root_mean_square(counts @ start)
+    drawn = starts[0].copy()
     for _ in range(_ROUNDS):
         _draw_together(counts, drawn, _neighbours(unit(counts @ drawn), workers))
     # Training sharpens small subjects and spreads out broad ones, which the start still holds.
-    words += drawn / _root_mean_square(counts @ drawn)
-    return words / _root_mean_square(words[counts.indices])
+    words = starts + drawn / _root_mean_square(counts @ drawn)
+    return words / _root_mean_square(words[0, counts.indices])
 
 
 def place_words(words: np.ndarray, corpus: EncodedCorpus) -> np.ndarray:
@@ -74,8 +80,8 @@ def word_weights(corpus: EncodedCorpus, size: int) -> sparse.csr_array:
     return counts.sqrt()
 
 
-def _bags_of_senses(sample: EncodedCorpus, seed: int, workers: int | None) -> np.ndarray:
-    """float32 (documents, D): square-rooted, centred, and on their principal axes."""
+def _bags_of_senses(sample: EncodedCorpus, seed: int, workers: int | None) -> list[np.ndarray]:
+    """Each model's float32 (documents, D): square-rooted, centred, and on shared axes."""
     cut = gather(sample, np.arange(len(sample)), _FINE_TOKENS)
     used, tokens = np.unique(cut.tokens, return_inverse=True)
     cut = EncodedCorpus(tokens.astype(np.int32), cut.offsets)
@@ -95,7 +101,8 @@ def _bags_of_senses(sample: EncodedCorpus, seed: int, workers: int | None) -> np
     bags = np.sqrt(np.hstack([fine.document_vectors(cut) for fine in models]))
     # One document is its own mean, and would be left with no direction.
     bags = unit(bags - bags.mean(axis=0) * (len(bags) > 1))
-    return unit(bags @ whitening(bags.T @ bags, 0, 1)[:, :_DIMENSIONS]).astype(np.float32)
+    axes = whitening(bags.T @ bags, 0, 1)[:, :_DIMENSIONS].astype(np.float32)
+    return list(map(np.matmul, np.hsplit(bags, count), np.vsplit(axes, count)))
 
 
 def _mean_of_documents(counts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:

@@ -18,6 +18,11 @@ RNG = np.random.default_rng(0)
 POINTS = unit(RNG.normal(size=(40, 6))).astype(np.float32)
 
 
+def group(vectors, count):
+    vectors = vectors.astype(np.float32)
+    return grouping.group_documents(vectors, [vectors] * 5, count, 3, 0)
+
+
 def test_ward_equals_scipy_s_and_a_size_counts_as_that_many_points():
     found = tree.ward(POINTS, np.ones(40), np.zeros(40, int))
     np.testing.assert_allclose(found, hierarchy.ward(POINTS), atol=1e-4)
@@ -46,14 +51,14 @@ def test_silhouette_equals_scikit_learn_s():
 def test_auto_finds_the_planted_number(count):
     labels = np.arange(300) % count
     points = unit(np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (300, 16)))
-    centres, themes, stability = grouping.group_documents(points.astype(np.float32), None, 3, 0)
+    centres, themes, stability = group(points, None)
     assert (stability == 1).all()
     assert adjusted_rand_score(labels, themes[(points @ centres.T).argmax(axis=1)]) == 1
 
 
 def test_groups_of_noise_are_unstable_and_none_is_too_small():
     noise = unit(np.random.default_rng(0).normal(size=(300, 16))).astype(np.float32)
-    assert grouping.group_documents(noise, 6, 3, 0)[2].max() < 0.6
+    assert group(noise, 6)[2].max() < 0.6
     clusters = grouping._small_clusters(noise, 200, 3, np.random.default_rng(0))
     assert np.bincount(clusters).min() >= 3 and clusters.max() > 20
 
@@ -120,4 +125,4 @@ def test_auto_stops_at_two_halves_only_if_they_are_clearly_apart(gap, expected):
     rng = np.random.default_rng(0)
     subjects = 0.6 * np.eye(32)[2:14] + gap * np.eye(32)[np.arange(12) % 2]
     vectors = unit(np.repeat(subjects, 100, axis=0) + 0.18 * rng.standard_normal((1200, 32)))
-    assert grouping.group_documents(vectors.astype(np.float32), None, 3, 0)[1].max() + 1 == expected
+    assert group(vectors, None)[1].max() + 1 == expected
