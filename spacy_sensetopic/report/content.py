@@ -19,7 +19,7 @@ from ..writers import atomic_file, check_output_file
 from .comparisons import LABEL, GroupComparison, comparisons
 from .page import COLOURS, numbers, pack, page, static, to_json, unit_square
 from .quotations import Quotations
-from .words import PACK, main_shares, word_index, word_packs
+from .words import PACK, main_shares, word_packs, word_rows
 
 _BUDGET = 14_500_000  # Bytes. With the page's own code, the file stays under 15 MB.
 _WORDS = 30  # For a topic. Those that lead a merge are among its members'.
@@ -51,7 +51,8 @@ def write_report(
 
 def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
     fit, (columns, unit, sense_unit) = model.current, comparisons(model)
-    index, ambiguous = word_index(fit)
+    index, ambiguous = word_rows(fit, quotes)
+    fitted = [row.pop("fitted") for row in index]
     details = {
         "shares": {by: _shares(found, index[:ambiguous]) for by, found in columns.items()},
         "quotes": quotes.content(columns),
@@ -76,8 +77,7 @@ def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
         "senseUnit": sense_unit,
         "details": pack(details),
     }
-    words, room = [row["text"] for row in index], _BUDGET - len(to_json(content))
-    return content | {"wordPacks": word_packs(fit, words, quotes, room)}
+    return content | {"wordPacks": word_packs(fitted, _BUDGET - len(to_json(content)))}
 
 
 def _items(view: Overlay, names: list[str], fitted: list[dict[str, Any]]) -> list[dict[str, Any]]:

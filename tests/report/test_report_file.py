@@ -12,8 +12,7 @@ from report_texts import MARKUP, SECRETS, SETTINGS, corpus, fitted, page_content
 from spacy_sensetopic import SenseTopicModel
 from spacy_sensetopic.cli import main
 from spacy_sensetopic.report import plot_shares_by_label, write_report
-from spacy_sensetopic.report.quotations import Quotations
-from spacy_sensetopic.report.words import word_index, word_packs
+from spacy_sensetopic.report.words import word_packs
 from spacy_sensetopic.text import MISSING
 from spacy_sensetopic.text.excerpts import Source, spread
 from spacy_sensetopic.text.masking import masked
@@ -26,14 +25,13 @@ def written(model, folder, **options):
     return page_content(folder / "report.html")
 
 
-def test_the_clearest_words_lead_and_without_room_they_lose_only_their_details(model):
-    index, split = word_index(model.current)
-    words = [row["text"] for row in index]
-    assert words[:split] == [word for word, _ in model.inventory.ambiguous_words()] != []
+def test_the_clearest_words_lead_and_details_stop_where_the_room_ends(model, report_file):
+    words = [row["text"] for row in page_content(report_file)["words"]]
+    split = [word for word, _ in model.inventory.ambiguous_words()]
+    assert words[: len(split)] == split != []
     assert sorted(words) == sorted(model.inventory.words)
-    quotes = Quotations(model.current, True)
-    (whole,) = word_packs(model.current, words, quotes, 10**6)
-    assert word_packs(model.current, words * 2, quotes, len(whole) // 2) == []
+    first, second = word_packs(words * 2, 10**6)
+    assert word_packs(words * 2, len(first) + len(second) - 1) == [first]
 
 
 def test_the_pages_contrasts_are_those_of_the_same_texts(model, report_file):
