@@ -1,5 +1,6 @@
 """`sensetopic report`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +40,12 @@ def report(
     from ..text import MISSING
 
     check_output(output, _OWN)
-    model = open_model(folder, component)
-    quoted = write_report(model, output, title=title, examples=examples)
+    gc.disable()  # The content is many small lists with no cycles, and searching them takes long.
+    try:
+        model = open_model(folder, component)
+        quoted = write_report(model, output, title=title, examples=examples)
+    finally:
+        gc.enable()
     if str(output) == "-":
         return
     size = output.stat().st_size

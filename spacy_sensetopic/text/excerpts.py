@@ -79,14 +79,13 @@ def spread(
         periods = finer
     rows = [(periods.get(one.date or ""), one.label, one.number) for one in known]
     columns = [*zip(*rows, strict=True), *([kinds] if len(kinds) else [])]
-    codes = [np.unique(list(map(str, column)), return_inverse=True)[1] for column in columns]
+    codes = np.array([np.unique(list(map(str, one)), return_inverse=True)[1] for one in columns])
+    steps = np.array([np.bincount(column)[column] ** -0.5 for column in codes])
     costs, chosen = np.zeros(len(known)), []
     for _ in range(min(limit, len(known))):
         chosen.append(best := int(costs.argmin()))
+        costs += steps[:, best] @ (codes == codes[:, best, None])
         costs[best] = np.inf
-        for column in codes:
-            alike = column == column[best]
-            costs += alike / np.sqrt(alike.sum())
     return chosen
 
 

@@ -34,8 +34,9 @@ const inOrder = (uses) => uses.toSorted((a, b) => (a.date ?? "").localeCompare(b
 
 function senseCard(word, sense, senses, choices) {
   const { fitted, key } = sense;
+  // These lists describe all the uses, so they give way once only some are chosen.
   const listed = (title, list) =>
-    list.length > 0 && html`<h4>${title}</h4>${chips(list.slice(0, 10), title)}`;
+    !choices.any && list.length > 0 && html`<h4>${title}</h4>${chips(list.slice(0, 10), title)}`;
   // A confidence, and the score of a collocation, belong to one fitted sense.
   const { near, confidence } = fitted.length === 1 && fitted[0];
   const unscored = inTurn(fitted.map((one) => one.near.map(([text]) => text)));
