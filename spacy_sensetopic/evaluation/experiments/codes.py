@@ -4,7 +4,8 @@ import csv
 import gzip
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from xml.etree import ElementTree
 
@@ -14,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_union
 
+from ...model import SenseTopicModel
 from ..results import Table
 from ..workspace import Workspace
 
@@ -24,7 +26,7 @@ _FILES = {
     "Restaurants": "absa/Restaurants_Train_v2.xml.gz",
 }
 _GIVEN, _FEWEST = 200, 5
-# Written before any of the 2014 sentences were scored.
+# Chosen on SemEval-2016's restaurant sentences.
 _KEYWORDS = {
     "food": "food dish meal taste delicious menu flavor fresh portion dessert",
     "service": "service staff waiter waitress server rude friendly attentive manager wait",
@@ -42,30 +44,33 @@ def codes(work: Workspace) -> list[Table]:
         for model, row in (("themes", "Codes"), ("themes-encoder", "Codes, sentence encoder")):
             if not (seeds := work.seeds(model, headline=True)):
                 continue
-            encoder = work.encoder_config(work.protocol.sentence_encoder)
-            config = {"sentence_encoder": encoder} if "encoder" in model else {}
-            pipe: Any = work.pipeline(texts, 0, **config).get_pipe("sense_topics")
-            for seed in seeds:
-                given, rest = np.split(
-                    np.random.default_rng(seed).permutation(len(texts)), [_GIVEN]
-                )
-                counts = Counter(code for at in given for code in truth[at])
-                names = sorted(code for code, count in counts.items() if count >= _FEWEST)
-                pipe.teach_codes([texts[at] for at in given], [truth[at] for at in given])
-                has, found = _marks(truth, names), _marks(pipe.codebook.confidences(texts), names)
-                taught.add(row, {name: _f1(has[rest], found[rest])})
-                pipe.clear_codes()
-                if not config:
-                    found = _logistic(texts, given, has[given])
-                    taught.add("TF-IDF, logistic regression", {name: _f1(has[rest], found[rest])})
-            if name == "Restaurants":
-                pipe.define_codes({code: words.split() for code, words in _KEYWORDS.items()})
-                _add_keywords(defined, row, truth, pipe.codebook.confidences(texts))
+            with _fitted(work, texts, encoder="encoder" in model) as pipe:
+                for seed in seeds:
+                    _add_taught(taught, row, name, pipe, texts, truth, seed)
+                if name == "Restaurants":
+                    pipe.define_codes({code: words.split() for code, words in _KEYWORDS.items()})
+                    _add_keywords(defined, row, truth, pipe.codebook.confidences(texts))
     for row, ending in (("Regular expression, words", r"s?\b"), ("Regular expression, starts", "")):
         patterns = {c: rf"(?i)\b({'|'.join(own.split())}){ending}" for c, own in _KEYWORDS.items()}
         matches = [[code for code in patterns if re.search(patterns[code], t)] for t in texts]
         _add_keywords(defined, row, truth, matches)
     return [taught, defined]
+
+
+@contextmanager
+def _fitted(work: Workspace, texts: list[str], encoder: bool) -> Iterator[Any]:
+    """Not from the cache, whose models lack the text that codes also learn from."""
+    protocol = work.protocol
+    model = SenseTopicModel(
+        sentence_encoder=protocol.sentence_encoder if encoder else None,
+        num_topics=protocol.pipeline_topics,
+        hct=protocol.hct,
+        jtw=protocol.jtw,
+        workers=work.workers,
+    ).fit(texts)
+    sentences = model.current.space.encoder
+    with sentences.front_end.remembering() if sentences else nullcontext():
+        yield model
 
 
 def _load(work: Workspace, file: str) -> tuple[list[str], list[list[str]]]:
@@ -99,6 +104,27 @@ def _logistic(texts: list[str], given: np.ndarray, has: np.ndarray) -> np.ndarra
     ).T
 
 
+def _add_taught(
+    table: Table,
+    row: str,
+    name: str,
+    pipe: Any,
+    texts: list[str],
+    truth: list[list[str]],
+    seed: int,
+) -> None:
+    given, rest = np.split(np.random.default_rng(seed).permutation(len(texts)), [_GIVEN])
+    counts = Counter(code for at in given for code in truth[at])
+    names = sorted(code for code, count in counts.items() if count >= _FEWEST)
+    pipe.teach_codes([texts[at] for at in given], [truth[at] for at in given])
+    has, found = _marks(truth, names), {row: _marks(pipe.codebook.confidences(texts), names)}
+    if pipe.codebook.encoder is None:
+        found["TF-IDF, logistic regression"] = _logistic(texts, given, has[given])
+    for method, marks in found.items():
+        table.add(method, {name: f1_score(has[rest], marks[rest], average="macro")})
+    pipe.clear_codes()
+
+
 def _add_keywords(table: Table, row: str, truth: list[list[str]], found: Sequence[Any]) -> None:
     names = list(_KEYWORDS)
     scores = f1_score(_marks(truth, names), _marks(found, names), average=None)
@@ -107,7 +133,3 @@ def _add_keywords(table: Table, row: str, truth: list[list[str]], found: Sequenc
 
 def _marks(found: Sequence[Collection[str]], names: list[str]) -> np.ndarray:
     return np.array([[name in own for name in names] for own in found])
-
-
-def _f1(has: np.ndarray, found: np.ndarray) -> float:
-    return float(f1_score(has, found, average="macro"))
