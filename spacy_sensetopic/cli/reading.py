@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from array import array
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -89,40 +89,26 @@ class Documents:
             )
 
 
-class MetadataRows(Sequence[Any]):
-    """Each document's (id, label, date), and its cell of the column `unit` if one is named.
-
-    They are packed, since tuples would take five times the memory.
-    """
+class MetadataRows(list[tuple[Any, ...]]):
+    """Each document's (id, label, date), and its cell of the column `unit` if one is named."""
 
     def __init__(self, unit: str | None = None) -> None:
         self.column_names: dict[str, str] = {}  # As in `Reader`.
-        self.has_values = False
         self._extra = [unit] if unit else []
-        self._packed = bytearray()
-        self._offsets = array("q", [0])
+
+    @property
+    def has_values(self) -> bool:
+        return any(map(any, self))
 
     def add(self, record: Record) -> None:
-        cells = [record.id, record.label, record.date, *map(record.columns.get, self._extra)]
-        self.has_values |= any(cells)
-        self._packed += "\0".join(cell or "" for cell in cells).encode()  # No cell has a NUL.
-        self._offsets.append(len(self._packed))
-
-    def __len__(self) -> int:
-        return len(self._offsets) - 1
-
-    def __getitem__(self, index: Any) -> Any:
-        index = range(len(self))[index]
-        if isinstance(index, range):
-            return [self[number] for number in index]
-        cells = self._packed[self._offsets[index] : self._offsets[index + 1]]
-        return tuple(cell or None for cell in cells.decode().split("\0"))
+        shared = record.label, record.date, *map(record.columns.get, self._extra)
+        self.append((record.id, *(cell and sys.intern(cell) for cell in shared)))
 
 
 class Texts:
     """The documents as spaCy takes them: a DocBin's Docs keep their tokens and annotations."""
 
-    def __init__(self, documents: Documents, nlp: object = None) -> None:
+    def __init__(self, documents: Documents) -> None:
         self._documents = documents
 
     def __len__(self) -> int:

@@ -151,9 +151,7 @@ class _Features:
     def saved(self, model: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The terms of `Weights` with their rarity and weights, from those of the features."""
         words = [word for word, saved in zip(self._words, self._saved, strict=True) if saved]
-        rarity = np.append(
-            self._rarity[:-1][self._saved], [self._rarity[-1]] * (len(self._pieces) + 1)
-        )
+        rarity = np.pad(self._rarity[np.append(self._saved, True)], (0, len(self._pieces)), "edge")
         of_pieces = self._scale * _PIECES * model[: len(self._pieces)]
         weights = np.vstack([(self._of_words @ model)[self._saved], of_pieces])
         return words + self._pieces, rarity.astype(np.float32), weights.astype(np.float32)
@@ -162,9 +160,8 @@ class _Features:
 def _incidence(rows: Sequence[Collection[str]], numbers: dict[str, int]) -> sparse.csr_array:
     ends = np.cumsum([0, *map(len, rows)])
     columns = np.array([numbers[item] for item in chain(*rows)], int)
-    return sparse.csr_array(
-        (np.ones(ends[-1], np.float32), columns, ends), (len(rows), len(numbers))
-    )
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns, ends), (len(rows), len(numbers)))
 
 
 def _typical(lengths: np.ndarray) -> float:

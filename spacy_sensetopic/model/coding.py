@@ -98,7 +98,9 @@ class Coder:
 
 
 def with_codebook(fit: Fit, book: Codebook | None) -> Fit:
-    return fit.replace(codebook=book, summary=fit.summary.with_codes(book and book.applies))
+    """Also codes the sample of documents from which the report counts."""
+    summary = fit.summary.with_codes(book.applies if book else None)
+    return fit.replace(codebook=book, summary=summary)
 
 
 def codes_of(

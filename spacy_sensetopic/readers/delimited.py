@@ -61,7 +61,7 @@ def open_delimited(source: InputFile, options: ReadOptions) -> Table:
     # CleverCSV's whole detector also scores the cells' types, and so prefers prose cut at commas.
     escape = "\\" * (options.escape == "backslash")
     dialects = [SimpleDialect(mark, quote, escape) for quote in "\"'" for mark in DELIMITERS]
-    delimiter = given or max(dialects, key=partial(pattern_score, text)).delimiter
+    delimiter = str(given or max(dialects, key=partial(pattern_score, text)).delimiter)
     dialect = _Dialect(delimiter.replace("none", _NONE), options.quote or '"', bool(escape))
 
     def grid(lines: Iterable[str], dialect: _Dialect, width: int = 0) -> Iterator[Row]:

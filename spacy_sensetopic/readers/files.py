@@ -66,7 +66,8 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.path.open("rb") as raw:
-            packer = next((p for magic, p in _PACKERS.items() if re.match(magic, raw.peek(10))), 0)
+            head = raw.peek(10)
+            packer = next((p for magic, p in _PACKERS.items() if re.match(magic, head)), None)
             if packer:
                 self.notes["compression"] = {bz2: "bzip2", lzma: "xz"}.get(packer, "gzip")
             try:

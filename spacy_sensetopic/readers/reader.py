@@ -52,11 +52,11 @@ class Reader:
         self.warnings: list[str] = []
         self.column_names: dict[str, str] = {}
         given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        self._sources = find_sources(given, lambda: self._scratch.path)
-        if leave_out is not None:
-            self._sources = [
-                s for s in self._sources if not (s.within and leave_out.samefile(s.path))
-            ]
+        self._sources = [
+            source
+            for source in find_sources(given, lambda: self._scratch.path)
+            if not (leave_out and source.within and leave_out.samefile(source.path))
+        ]
         self._opened: dict[Path, tuple[Table, Columns] | None] = {}
         self._warned: Counter[str | tuple[str, str]] = Counter()
 

@@ -14,10 +14,10 @@ from typing import IO, Any
 
 from .atomic import atomic_file
 
-OUTPUT_FORMATS = ("jsonl", "csv", "xlsx", "parquet", "docbin")
+_FORMATS = ("jsonl", "csv", "xlsx", "parquet", "docbin")
 Batches = Iterable[list[dict[str, Any]]]
 
-_BY_SUFFIX = {f".{kind}": kind for kind in OUTPUT_FORMATS[:4]}
+_BY_SUFFIX = {f".{kind}": kind for kind in _FORMATS[:4]}
 _BY_SUFFIX |= {".ndjson": "jsonl", ".spacy": "docbin"}
 _COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 # Spreadsheets skip leading spaces, and East Asian ones take the full-width signs too.
@@ -32,11 +32,11 @@ def output_format(path: Path, given: str | None = None) -> str:
     compressed = path.suffix.lower() in _COMPRESSORS
     suffix = (path.with_suffix("") if compressed else path).suffix.lower()
     kind = given or ("jsonl" if str(path) == "-" else _BY_SUFFIX.get(suffix))
-    if kind not in OUTPUT_FORMATS:
+    if kind not in _FORMATS:
         found = f"--output-format is {given!r}" if given else f"The output is named {path.name!r}"
         raise ValueError(
             f"{found}; expected a name ending in .jsonl, .csv, .xlsx, .parquet or .spacy, or "
-            f"--output-format with one of {', '.join(OUTPUT_FORMATS)}."
+            f"--output-format with one of {', '.join(_FORMATS)}."
         )
     if compressed and kind in ("xlsx", "parquet", "docbin"):
         raise ValueError(f"{kind} is compressed already. Drop {path.suffix} from {path.name}.")
