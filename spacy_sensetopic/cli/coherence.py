@@ -32,9 +32,9 @@ def coherence(
     """
     documents = Documents(inputs, reading)
     documents.require_text()
-    nlp, pipe = load_model(folder, component, text=False)
+    _, pipe = load_model(folder, component, text=False)
     with documents.naming_the_place():
-        texts = Texts(documents, nlp)
+        texts = Texts(documents)
         result = pipe.coherence(texts, measure, words=words, max_tokens=max_tokens)
     if as_json:
         print_json(result)

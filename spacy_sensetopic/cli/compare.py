@@ -51,10 +51,10 @@ def compare(
     documents.require_text()
     if plot is not None:
         check_output_file(plot, documents.reader.paths)
-    nlp, pipe = build(model)
+    _, pipe = build(model)
     options: dict[str, Any] = {"words": words, "max_tokens": max_tokens, "store": model.store}
     with documents.naming_the_place():
-        rows = pipe.compare_topic_counts(Texts(documents, nlp), counts, measure, **options)
+        rows = pipe.compare_topic_counts(Texts(documents), counts, measure, **options)
     if as_json:
         print_json({"measure": measure, "results": rows, "plot": plot and str(plot)})
     else:

@@ -84,7 +84,7 @@ def train(
         try:
             with documents.naming_the_place():
                 pipe.fit(
-                    Texts(documents, nlp),
+                    Texts(documents),
                     checkpoint=folder if checkpoint else None,
                     store=model.store,
                     metadata=metadata if metadata.has_values else None,
