@@ -34,6 +34,7 @@ export function compareItem(kind, item, by) {
   if (!found) return;
   const ids = item.parts.map(({ id }) => id);
   const lead = pooled(found, ids, ids.length > 1 || item.parts[0].hidden !== item.hidden);
+  if (item.hidden) Object.assign(lead, { tested: false, clear: false, awaited: false });
   lead.colour = item.colour;
   // Once topics are merged, a document's largest topic may be another.
   lead.rough = kind === "topics" && pending(/^merge_topics/);
