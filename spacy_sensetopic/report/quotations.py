@@ -14,7 +14,7 @@ from .comparisons import LABEL, GroupComparison
 
 _SHARE = 0.18  # Of the corpus's words, which stays under a fifth however words are counted.
 _SMALL, _LARGE = 20_000, 3_000_000  # Words. A corpus beyond these is quoted as if it had so many.
-_TURNS = {"theme": 3, "code": 3, "topic": 1, "sense": 2.5}  # Quotations in each round, for each.
+_TURNS = {"theme": 5, "code": 5, "topic": 1, "sense": 2.5}  # Quotations in each round, for each.
 _MOST = 30  # For one of them.
 _NAME_LENGTH = 100  # Characters of a label or an id.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|\w+")  # Without spaces, each character counts.

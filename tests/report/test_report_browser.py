@@ -226,7 +226,13 @@ def rename(scope, name):
 
 
 def download(page, path):
-    """Save the file that the button offers, which not every engine's driver can."""
+    """Save the file that the button offers. Firefox's driver sees no download, so it is caught."""
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Download edits").click()
+        assert started.value.suggested_filename == "edits.json"
+        started.value.save_as(path)
+        return path
     text = page.evaluate(
         """() => new Promise((done) => {
             URL.createObjectURL = (blob) => (done(blob.text()), "#");
@@ -269,6 +275,17 @@ def test_an_edit_that_was_applied_and_then_undone_leaves_the_model(page, copied,
     copied.apply_edits(download(page, tmp_path / "edits.json"))
     assert copied.edits == [{"rename_topic": 1, "name": "A colleague’s"}]
     expect(page.locator("#changes")).to_be_hidden()
+
+
+def test_two_tabs_keep_each_others_changes(page):
+    with page.context.new_page() as other:
+        other.goto(f"{page.url.partition('#')[0]}#topics/1")
+        rename(other, "From the other tab")
+        expect(page.locator("#changes")).to_contain_text("From the other tab")
+    visit(page, "topics/0")
+    rename(page, "From this one")
+    page.reload()
+    expect(page.locator("#changes summary b")).to_have_text("2 changes")
 
 
 # Presses one of the page's buttons for edits, as these random numbers choose, and fills its form.
