@@ -59,7 +59,7 @@ class DocumentProfiles:
     def blank(self) -> np.ndarray:
         return (self.sizes == BLANK) & (self.themes < 0) & (self.codes <= 0).all(axis=1)
 
-    def of_kind(self, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def of_kind(self, kind: str) -> tuple[Any, ...]:
         """(n, m) shares and whether each counts as a document with the item; and the known rows."""
         if kind == "codes":
             return self.codes > 0, self.codes > 0, (self.codes >= 0).all(axis=1)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy import sparse, special
+from scipy import linalg, sparse, special
 
 CLEAR = 0.05  # The q-value below which a difference, a rise or a fall is a finding.
 # The test weighs a unit's rows as if they had this correlation, so a large unit cannot decide it.
@@ -115,10 +115,6 @@ class Shares:
     p_values: np.ndarray
     q_values: np.ndarray
     trends: np.ndarray
-
-    @property
-    def effects(self) -> np.ndarray:
-        return self.distances.max(axis=0)
 
 
 def compare_shares(
@@ -299,7 +295,7 @@ def _reach(errors: np.ndarray, rows: Rows) -> int:
     peak = int(z.argmax()) + 1
     levels = 2 * np.sqrt(noise), _FAINT * counts * sums[:peak].sum() / counts[:peak].sum()
     clear, strong = (2 ** (peak + np.append((sums > one)[peak:], False).argmin()) for one in levels)
-    return int(min(clear, max(strong, _FAINT_REACH, len(errors) // _FAINT_REACH), longest))
+    return min(int(clear), max(int(strong), _FAINT_REACH, len(errors) // _FAINT_REACH), longest)
 
 
 def simes(p_values: np.ndarray) -> np.ndarray:
@@ -352,9 +348,7 @@ def _squares(weights: np.ndarray) -> np.ndarray:
 
 def _inverse(products: np.ndarray) -> np.ndarray:
     """The pseudo-inverse. A column that the strata explain is rounding noise, and is left out."""
-    values, vectors = np.linalg.eigh(products)
-    kept = values > 1e-9 * max(values[-1], 1)
-    return vectors[:, kept] / values[kept] @ vectors[:, kept].T
+    return linalg.pinvh(products, atol=1e-9, rtol=1e-9)
 
 
 def _residuals(values: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:

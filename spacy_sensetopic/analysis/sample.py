@@ -19,11 +19,10 @@ from gensim_ext.storage.records import Array, Length, Record
 from ..corpus.metadata import Groups, is_period
 from ..corpus.sampling import draw_weighted
 
-MAX_LABELS = 200
 UNKNOWN = -2  # In place of a topic, theme or code, for a row that is left out of their shares.
 BLANK, BRIEF, LONG = range(3)  # A text has no known word, or few tokens, or more.
 _BRIEF_TOKENS = 5  # Longer texts are seldom equal by chance.
-_COARSE_STEP = 1 / 8  # Of the θ that is shared: a row then shows its few main topics, roughly.
+_FEW_WORDS = 5  # Known tokens. With fewer, even eighths of θ can point to a text's words.
 _BY_ROW = ("weights", "units", "copies", "sizes", "main_topics", "subthemes", "topics", "codes")
 
 
@@ -87,7 +86,9 @@ class DocumentSample(Record):
         parts, first, second = (self, other), self.text, other.text
         if self.codes.shape[1] != (width := other.codes.shape[1]):
             parts = replace(self, codes=np.full((len(self.weights), width), UNKNOWN)), other
-        rows = {name: np.concatenate([getattr(one, name) for one in parts]) for name in _BY_ROW}
+        rows: dict[str, Any] = {
+            name: np.concatenate([getattr(one, name) for one in parts]) for name in _BY_ROW
+        }
         uses = np.vstack([first.uses, second.uses + np.array([len(self.weights), 0, 0, 0, 0])])
         texts, units = first.texts + second.texts, first.units + second.units
         later = np.arange(len(texts)) >= len(self.weights)
@@ -99,7 +100,7 @@ class DocumentSample(Record):
         return replace(
             self,
             **rows,
-            labels=labels.commonest(MAX_LABELS, rows["weights"]),
+            labels=labels.commonest(rows["weights"]),
             dates=Groups.of(self.dates.values + other.dates.values),
             private=private if self.private or other.private else None,
         )
@@ -146,14 +147,15 @@ class DocumentSample(Record):
         return super().from_bundle(bundle, **sizes)
 
 
-def coarse(theta: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """θ in coarse steps, since a short text's exact θ points to its few words.
+def coarse(theta: np.ndarray, known: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """θ in eighths, or in halves for a text of few `known` tokens, so that it shows no word.
 
     What one row loses goes to the next in `order`, which keeps a group's sum. Other rows get zeros.
     """
-    steps = np.round(np.cumsum(theta[order], axis=0, dtype=np.float64) / _COARSE_STEP)
-    rounded = np.zeros_like(theta)
-    rounded[order] = np.diff(steps, axis=0, prepend=0) * _COARSE_STEP
+    rounded, few = np.zeros_like(theta), known[order] < _FEW_WORDS
+    for rows, parts in ((order[few], 2), (order[~few], 8)):
+        steps = np.round(parts * np.cumsum(theta[rows], axis=0, dtype=np.float64))
+        rounded[rows] = np.diff(steps, axis=0, prepend=0) / parts
     return rounded
 
 

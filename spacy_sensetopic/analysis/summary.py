@@ -18,16 +18,7 @@ from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_pl
 from ..migrate.summary import upgrade_summary
 from ..text.excerpts import Quotation, best_excerpts, choose_excerpts
 from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
-from .sample import (
-    BLANK,
-    MAX_LABELS,
-    UNKNOWN,
-    DocumentSample,
-    SampleText,
-    coarse,
-    number_alike,
-    size_of,
-)
+from .sample import BLANK, UNKNOWN, DocumentSample, SampleText, coarse, number_alike, size_of
 
 if TYPE_CHECKING:
     from gensim_ext import EncodedCorpus, HCTModel
@@ -51,30 +42,22 @@ class SummaryText(Record):
     excerpts: list[Quotation]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Summary(Record):
     """The documents of a fit and of all its updates.
 
     Attributes:
-        documents, tokens: how many were read. `known_tokens` are those in the vocabulary.
+        documents: how many were read.
         words: in the distinct texts, without punctuation.
-        scored_tokens: how many known tokens `coherence` describes or was sampled on.
         label_name: what the user calls the label column, or empty.
     """
 
     documents: int
-    tokens: int
-    known_tokens: int
     words: int
-    scored_tokens: int
+    label_name: str
     pairs: PairCounts
     sample: DocumentSample
-    label_name: str = ""
     private: SummaryText | None = None
-
-    def __post_init__(self) -> None:
-        if self.sample.topics.shape[1] != self.num_topics:
-            raise ValueError("its parts have different numbers of topics")
 
     @property
     def num_topics(self) -> int:
@@ -94,14 +77,6 @@ class Summary(Record):
     def texts(self) -> list[str]:
         """The sample's distinct texts; none without the text."""
         return list(dict.fromkeys(filter(None, self.sample.text.texts)))
-
-    @property
-    def code_shares(self) -> np.ndarray | None:
-        """(codes,), each one's share of the documents that are not blank; None if not known."""
-        codes = self.sample.codes
-        known = (codes >= 0).all(axis=1) & ((self.sample.sizes != BLANK) | (codes > 0).any(axis=1))
-        weights = self.sample.weights * known
-        return weights @ codes / weights.sum() if codes.size and weights.any() else None
 
     def with_codes(self, codes_of: Coder | None) -> Self:
         """Code the sample afresh. The codes of a row that lacks its text become unknown."""
@@ -129,7 +104,8 @@ class Summary(Record):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
-        return super().from_bundle(upgrade_summary(bundle) if bundle.version < 3 else bundle)
+        bundle = upgrade_summary(bundle) if bundle.version < 3 else bundle
+        return super().from_bundle(bundle, K=len(bundle.array("pairs.words", np.int64, [None] * 2)))
 
 
 def summarize(
@@ -149,64 +125,48 @@ def summarize(
     `senses` holds each word's number of senses, (V,), and the sense of each token of the corpus.
     Without `examples`, nothing private is kept, not even from `earlier`.
     """
-    corpus, known = training.corpus, int(np.diff(training.corpus.offsets) @ training.copies)
-    pairs, scored = _count_pairs(corpus, top_word_ids(hct, TRACKED_WORDS))
+    corpus, top = training.corpus, top_word_ids(hct, TRACKED_WORDS)
     sample, inputs = _draw(training, metadata, hct.num_topics, subthemes_of)
     documents, firsts, rows = np.unique(training.rows[inputs], True, True)
     batches = gather(corpus, documents, _SAMPLE_TOKENS).batches(_BATCH_TOKENS)
     theta = np.vstack(
         [hct.analyze(one, workers=workers, per_token=False).document_topics for one in batches]
     )
-    top, skipped = top_word_ids(hct, TOP_WORDS), earlier.documents if earlier else 0
-    excerpts = []
+    skipped, excerpts = earlier.documents if earlier else 0, []
     if examples:
-        subthemes = sample.subthemes[firsts].clip(-1)
-        excerpts = choose_excerpts(training, documents, theta, subthemes, top, metadata, skipped)
+        subthemes, words = sample.subthemes[firsts].clip(-1), top[:, :TOP_WORDS]
+        excerpts = choose_excerpts(training, documents, theta, subthemes, words, metadata, skipped)
 
     labels, dates = sample.labels.codes, sample.dates.codes
     order = np.lexsort((dates, labels))
     grouped = (labels >= 0) | (dates >= 0)  # The topics and themes of other rows are never shown.
-    texts = _texts(training, documents) if examples or codes_of else [""] * len(documents)
+    shown = grouped & (sample.sizes != BLANK)
+    longest = longest_kept(_lengths(training)[documents], _TEXT_TOKENS)
+    texts = [training.store.text(document, longest) for document in documents.tolist()]
     uses = sample.text.uses if senses is None else _uses(corpus, documents, rows, *senses)
     sample = replace(
         sample,
-        topics=coarse(theta[rows], order[(grouped & (sample.sizes != BLANK))[order]]),
-        main_topics=np.where(grouped & (sample.sizes != BLANK), theta.argmax(axis=1)[rows], -1),
+        topics=coarse(theta[rows], np.diff(corpus.offsets)[documents[rows]], order[shown[order]]),
+        main_topics=np.where(shown, theta.argmax(axis=1)[rows], -1),
         subthemes=np.where(grouped, sample.subthemes, UNKNOWN),
         codes=codes_of(texts)[rows].astype(np.int8) if codes_of else sample.codes,
         private=SampleText(theta[rows], uses, [texts[row] for row in rows], sample.text.units),
     )
-    totals = {
-        "documents": len(training.rows),
-        "tokens": int(_lengths(training) @ training.copies),
-        "known_tokens": known,
-        "words": _count_words(training),
-        "scored_tokens": known if scored == len(corpus.tokens) else scored,
-    }
-    label_name = metadata.label_name if metadata else ""
-    sample = sample if examples else replace(sample, private=None)
+    total, count, pairs = skipped + len(training.rows), _count_words(training), _pairs(corpus, top)
+    name = metadata.label_name if metadata else ""
     if earlier:
-        totals = {name: count + getattr(earlier, name) for name, count in totals.items()}
-        pairs, label_name = pairs.plus(earlier.pairs), label_name or earlier.label_name
-        sample = earlier.sample.plus(sample).thinned(_limit(hct.num_topics), totals["documents"])
+        count, name = count + earlier.words, name or earlier.label_name
+        pairs = pairs.plus(earlier.pairs)
+        sample = earlier.sample.plus(sample).thinned(_limit(hct.num_topics), total)
         excerpts = best_excerpts(earlier.excerpts + excerpts)
-    return Summary(
-        **totals,
-        pairs=pairs,
-        sample=sample if examples else replace(sample, private=None),
-        label_name=label_name,
-        private=SummaryText(excerpts) if examples else None,
-    )
+    if not examples:
+        return Summary(total, count, name, pairs, replace(sample, private=None))
+    return Summary(total, count, name, pairs, sample, SummaryText(excerpts))
 
 
 def top_word_ids(hct: HCTModel, size: int) -> np.ndarray:
     """int64 (K, at most `size`): each topic's likeliest words, in order. Lower ids win ties."""
-    top = []
-    for row in hct.get_topics():
-        row = np.ascontiguousarray(row)
-        found = np.flatnonzero(row >= np.partition(row, -min(size, len(row)))[-min(size, len(row))])
-        top.append(found[np.argsort(-row[found], kind="stable")[:size]])
-    return np.array(top, np.int64)
+    return np.array([np.argsort(-row, kind="stable")[:size].copy() for row in hct.get_topics()])
 
 
 def _limit(num_topics: int) -> int:
@@ -222,7 +182,7 @@ def _draw(
     """A sample that lacks only its topics, codes and texts; and its rows' places in the input."""
     known, total = np.diff(training.corpus.offsets), len(training.rows)
     none = Groups([], np.full(total, -1))
-    labels = metadata.labels.commonest(MAX_LABELS) if metadata else none
+    labels = metadata.labels.commonest() if metadata else none
     dates, units = (metadata.dates, metadata.units) if metadata else (none, none)
     affordable = total * _SAMPLE_TOKENS // max(known.clip(0, _ENOUGH_LENGTH).sum(), 1)
     size = min(affordable, _limit(num_topics))
@@ -257,16 +217,6 @@ def _count_words(training: TrainingCorpus) -> int:
     return total
 
 
-def _texts(training: TrainingCorpus, documents: np.ndarray) -> list[str]:
-    """As they were written. If they are too much, the longest are cut short."""
-    longest, texts = longest_kept(_lengths(training)[documents], _TEXT_TOKENS), []
-    for shard, local in map(training.store.locate, documents.tolist()):
-        start, end = shard.offsets[local : local + 2].tolist()
-        words, spaces = shard.words(start, min(end, start + longest))
-        texts.append("".join(word + " " * space for word, space in zip(words, spaces, strict=True)))
-    return texts
-
-
 def _uses(
     corpus: EncodedCorpus,
     documents: np.ndarray,
@@ -279,17 +229,16 @@ def _uses(
     owners, words = np.repeat(np.arange(len(documents)), np.diff(offsets)), corpus.tokens[places]
     table = np.column_stack([owners, words, num_senses[words], assigned[places]])
     table = np.column_stack(np.unique(table[table[:, 2] > 1], axis=0, return_counts=True))
-    starts = table[:, 0].searchsorted(np.arange(len(documents) + 1))
+    starts = table[:, 0].searchsorted(np.arange(len(documents) + 1)).tolist()
     table = table[np.concatenate([np.arange(starts[row], starts[row + 1]) for row in rows])]
     table[:, 0] = np.repeat(np.arange(len(rows)), np.diff(starts)[rows])
     return table
 
 
-def _count_pairs(corpus: EncodedCorpus, top: np.ndarray) -> tuple[PairCounts, int]:
+def _pairs(corpus: EncodedCorpus, top: np.ndarray) -> PairCounts:
     sample, lengths = corpus, np.diff(corpus.offsets)
     if len(corpus.tokens) > _COHERENCE_TOKENS:
         share = _COHERENCE_TOKENS / len(corpus.tokens)
         size = max(int(share * np.count_nonzero(lengths)), _SAMPLE_DOCUMENTS)
         sample = gather(corpus, draw_documents(lengths, size, [])[0], _COHERENCE_TOKENS)
-    scored = len(sample.tokens)
-    return PairCounts.count(sample, top, len(corpus.tokens) / scored), scored
+    return PairCounts.count(sample, top, len(corpus.tokens) / len(sample.tokens))

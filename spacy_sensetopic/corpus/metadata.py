@@ -18,6 +18,7 @@ from ..readers import cell_value
 
 UNITS = ("day", "week", "month", "quarter", "year", "decade")
 OTHER = ""  # No label is empty, so this can name the pool of the rarer ones.
+MAX_LABELS = 200
 MAX_PERIODS = 100  # More points than this are hard to tell apart in a chart.
 _TYPICAL_DOCUMENTS = 20  # With fewer in the median period, a time series shows mostly noise.
 _FEWEST_PERIODS = 3  # Two points show no trend, so sparse periods are better than that.
@@ -75,10 +76,10 @@ class Groups(Record):
         unit = choose_unit(self.tally(weights)) if unit == "auto" else unit
         return self.renamed(lambda date: period(date, unit))
 
-    def commonest(self, limit: int, weights: np.ndarray | None = None) -> "Groups":
-        """The `limit` largest groups, and the rest as OTHER."""
+    def commonest(self, weights: np.ndarray | None = None) -> "Groups":
+        """The MAX_LABELS largest groups, and the rest as OTHER."""
         sizes = self.tally(weights)
-        kept = set(sorted(filter(None, sizes), key=lambda name: -sizes[name])[:limit])
+        kept = set(sorted(filter(None, sizes), key=lambda name: -sizes[name])[:MAX_LABELS])
         return self.renamed(lambda name: name if name in kept else OTHER)
 
 

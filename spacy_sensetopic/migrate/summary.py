@@ -8,9 +8,8 @@ from gensim_ext.storage.bundle import Bundle
 
 
 def upgrade_summary(old: Bundle) -> Bundle:
-    names = ("documents", "tokens", "known_tokens", "scored_tokens")
-    meta = {name: old.value(name, int) for name in names}
-    meta |= {"words": int(0.7 * meta["tokens"]), "label_name": old.optional("label_name", str, "")}
+    meta = {"documents": old.value("documents", int), "words": int(0.7 * old.value("tokens", int))}
+    meta["label_name"] = old.optional("label_name", str, "")
     new = Bundle("Summary", meta)
     new.add("pairs", old.part("pairs"))
     excerpts = [
@@ -40,7 +39,7 @@ def _rows_of_means(old: Bundle) -> Bundle:
 
 
 def _upgrade_sample(old: Bundle, exact: bool) -> Bundle:
-    """With examples, a document's θ was `exact`. That now goes with the text."""
+    """With examples, a document's θ was `exact`. That goes with the text, and halves stay."""
     theta, pooled = old.arrays["topics"].astype(np.float32), old.arrays["pooled"]
     weights, none = old.arrays["weights"].copy(), np.full(len(theta), -1, np.int32)
     new = Bundle("DocumentSample", {"averaged": bool(pooled.any())})
@@ -54,8 +53,8 @@ def _upgrade_sample(old: Bundle, exact: bool) -> Bundle:
     if exact:
         order = np.lexsort((old.arrays["dates"], old.arrays["labels"]))
         order = order[~pooled[order]]
-        steps = np.round(8 * np.cumsum(theta[order], axis=0, dtype=np.float64))
-        public[order] = np.diff(steps, axis=0, prepend=0) / 8
+        steps = np.round(2 * np.cumsum(theta[order], axis=0, dtype=np.float64))
+        public[order] = np.diff(steps, axis=0, prepend=0) / 2
         unknown: dict[str, Any] = dict.fromkeys(("texts", "units"), [None] * len(theta))
         new.add("private", Bundle("", unknown, {"topics": theta, "uses": old.arrays["uses"]}))
     new.arrays |= {"weights": weights, "units": none, "copies": none, "topics": public}

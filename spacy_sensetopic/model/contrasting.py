@@ -78,7 +78,7 @@ def sample_profiles(fit: Fit, with_senses: bool) -> DocumentProfiles:
 
 def _uses(fit: Fit, uses: np.ndarray) -> tuple[sparse.csr_array, list[Sense]]:
     """How often each row of the sample uses each shown sense, and those senses."""
-    columns, senses = np.full(len(uses), -1), []
+    columns, senses = np.full(len(uses), -1), list[Sense]()
     for word_id in np.unique(uses[:, 1]).tolist():
         word = fit.vocabulary.words[word_id]
         shown, overlay = fit.senses.senses(word), fit.overlays.senses.get(word)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -69,19 +68,10 @@ def comparisons(model: SenseTopicModel) -> tuple[dict[str, GroupComparison], str
     return found, usual, long
 
 
-def compare(
-    model: SenseTopicModel,
-    by: str,
-    *,
-    senses: bool = False,
-    together: Mapping[str, Iterable[str]] | None = None,
-) -> GroupComparison:
-    """Compare by LABEL or by a unit of time. `together` gives a new name to several groups."""
+def compare(model: SenseTopicModel, by: str, *, senses: bool = False) -> GroupComparison:
+    """Compare by LABEL or by a unit of time."""
     sample, name = model.summary.sample, model.summary.label_name or LABEL
     groups, ordered = _arranged(sample) if by == LABEL else (sample.dates.by_period(by), True)
-    if together:
-        pools = {key: pool for pool, keys in together.items() for key in keys}
-        groups = groups.renamed(lambda key: pools.get(key, key))
     found = Comparison(sample_profiles(model.current, senses), Design(by, groups, sample.units))
     if sample.averaged and (own := found.items.get("topics")):
         own.low[:] = own.high[:] = own.distances[:] = own.q_values[:] = np.nan
@@ -90,7 +80,7 @@ def compare(
         names = [key or "(all others)" for key in groups.names]
         titles = [one if as_number(one) is None else f"{name} {one}" for one in names]
     else:
-        names = [_period_name(key) if metadata.is_period(key) else key for key in groups.names]
+        names = list(map(_period_name, groups.names))
         titles = [{"week": "the week of ", "decade": "the "}.get(by, "") + one for one in names]
     return GroupComparison(
         name=name if by == LABEL else by,

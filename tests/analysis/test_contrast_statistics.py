@@ -1,5 +1,7 @@
 """The test and the intervals, against exact answers, SciPy and simulation."""
 
+import re
+
 import numpy as np
 import pytest
 from contrast_simulation import SCENARIOS, USUAL, contrast, draw, profiles, simulate
@@ -206,3 +208,35 @@ def test_a_words_effect_tends_to_the_jensen_shannon_distance():
     assert found.counts == {1990: 5000, 2020: 5000, 2050: 0}
     assert found.senses[2].counts == {1990: 500, 2020: 3000, 2050: 0}
     assert found.shares == {1990: pytest.approx(0.7), 2020: pytest.approx(0.1), 2050: None}
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_small_table_gives_figures_in_range():
+    rng, compared = np.random.default_rng(0), 0
+    for _ in range(150):
+        size = int(rng.choice([2, 3, 5, 12, 40]))
+
+        def column(values, size=size):
+            return [None if one < 0 else int(one) for one in rng.integers(-1, values, size)]
+
+        rows = profiles(
+            *draw(rng, np.tile(USUAL, (size, 1)), 0),
+            sizes=rng.choice([BLANK, BRIEF, LONG, LONG], size),
+            copies=rng.integers(-1, 4, size),
+        )
+        groups = np.sort(rng.integers(4, size=size)) if rng.random() < 0.5 else column(4)
+        options = {
+            name: column(rng.choice([1, 3, 30]))
+            for name in ("unit", "adjust")
+            if rng.random() < 0.5
+        }
+        try:
+            found = contrast(rows, groups, **options)
+        except ValueError as error:
+            assert re.search("distinct values|cannot be told", str(error))
+            continue
+        compared += 1
+        for row in found.rows():
+            assert 0 < row["p_value"] <= row["q_value"] <= 1 and 0 <= row["effect"] <= 1
+            assert row["share"] is None or 0 <= row["low"] <= row["share"] <= row["high"] <= 1
+    assert compared > 60

@@ -10,13 +10,15 @@ import pytest
 import spacy
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
+from scipy.spatial.distance import cdist
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
 from spacy_sensetopic.analysis import summary as summary_module
 from spacy_sensetopic.analysis.coherence import PairCounts
-from spacy_sensetopic.analysis.sample import MAX_LABELS
+from spacy_sensetopic.analysis.sample import coarse
 from spacy_sensetopic.analysis.summary import Summary
 from spacy_sensetopic.corpus.metadata import (
+    MAX_LABELS,
     OTHER,
     Groups,
     choose_unit,
@@ -121,7 +123,6 @@ def test_coherence_is_of_the_distinct_texts_and_totals_of_all(pipe):
     distinct = known_words(pipe, dict.fromkeys(texts))
     assert summary.coherence == pytest.approx(gensim_npmi(top_ten(pipe), distinct), abs=1e-6)
     assert (summary.documents, summary.words) == (240, sum(map(len, distinct)))
-    assert summary.known_tokens == summary.scored_tokens == sum(len(t.split()) for t in texts)
     assert summary.texts == list(dict.fromkeys(filter(None, texts)))
     assert all(one.text == texts[one.source.number] for one in summary.excerpts)
 
@@ -160,8 +161,6 @@ def test_the_report_and_contrast_give_the_same_figures_also_after_edits(copied):
         assert_same_figures(found[unit], copied.contrast(texts, dates, unit=authors))
     assert found["label"].name == "stars" and found["label"].blank.sum() == 12
     assert found["label"].themes.ids == [0, 2, 1] and np.isnan(found["label"].themes.q_values[2])
-    in_debt = sum("Debt" in doc._.codes for doc in copied.pipe(BASE.pipe(texts)))
-    assert model.summary.code_shares[1] == pytest.approx(in_debt / 228)
 
 
 def test_an_edit_leaves_the_other_intervals_as_they_are(pipe, copied):
@@ -171,24 +170,25 @@ def test_an_edit_leaves_the_other_intervals_as_they_are(pipe, copied):
     assert after.p_values[1] == pytest.approx(before.p_values[2])
 
 
-def test_labels_can_be_taken_together(pipe):
-    apart = compare(pipe.model, "label")
-    joined = compare(pipe.model, "label", together={"low": ["1", "2"]})
-    assert joined.keys == ["3", "low"]
-    assert joined.themes.counts[1].tolist() == apart.themes.counts[:2].sum(axis=0).tolist()
-
-
 def test_without_the_text_rows_are_coarse_but_counts_and_findings_stay(pipe, shared):
     summary = shared.summary
     assert summary.private is summary.sample.private is None and not summary.texts
     assert not (summary.sample.topics % 0.125).any()
     for by in ("label", "month"):
-        exact, coarse = (compare(one.model, by, senses=True) for one in (pipe, shared))
-        assert exact.words and not coarse.words
-        for one, other in ((exact.topics, coarse.topics), (exact.themes, coarse.themes)):
+        exact, rough = (compare(one.model, by, senses=True) for one in (pipe, shared))
+        assert exact.words and not rough.words
+        for one, other in ((exact.topics, rough.topics), (exact.themes, rough.themes)):
             assert one.counts.tolist() == other.counts.tolist()
             np.testing.assert_allclose(one.means, other.means, atol=0.01)
             assert (one.q_values < 0.05).tolist() == (other.q_values < 0.05).tolist()
+
+
+def test_a_shared_row_does_not_point_to_a_short_texts_word():
+    rng = np.random.default_rng(0)
+    words = 0.01 + 0.5 * rng.dirichlet(np.full(50, 0.03), 1_000)  # θ of each one-word text
+    rows = coarse(words, np.ones(1_000), np.arange(1_000))
+    assert np.mean(cdist(rows, words, "cityblock").argmin(axis=1) == np.arange(1_000)) < 0.05
+    np.testing.assert_allclose(rows[300:700].sum(axis=0), words[300:700].sum(axis=0), atol=0.5)
 
 
 def test_the_shared_rows_are_small_and_bounded(pipe):
@@ -265,16 +265,15 @@ def test_a_corpus_over_the_limits_is_sampled(monkeypatch):
     texts, _ = corpus(600)
     pipe = new_pipe().fit(texts)
     summary = pipe.summary
-    assert summary.scored_tokens <= 3_000 < summary.known_tokens
     assert 100 < len(summary.texts) < 200 and not summary.sample.topics.any()
     assert comparisons(pipe.model)[0] == {} and compare(pipe.model, "label").keys == []
     expected = gensim_npmi(top_ten(pipe), known_words(pipe, set(texts)))
-    assert summary.coherence == pytest.approx(expected, abs=0.05)
+    assert 1e-5 < np.abs(summary.coherence - expected).max() < 0.05
 
 
 def test_rare_labels_are_pooled():
     labels = Groups.of([str(max(number, 9)) for number in range(MAX_LABELS + 60)])
-    sizes = labels.commonest(MAX_LABELS).tally()
+    sizes = labels.commonest().tally()
     assert (len(sizes), sizes["9"], sizes[OTHER]) == (MAX_LABELS + 1, 10, 51)
 
 
@@ -365,6 +364,9 @@ def test_a_bad_row_is_named(row):
         lambda bundle: bundle.meta["sample"]["meta"]["labels"]["meta"]["names"].pop(),
         lambda bundle: bundle.meta["sample"]["meta"]["dates"]["meta"].update(names=["soon"] * 6),
         lambda bundle: bundle.arrays.update({"sample.packed": bundle.arrays["sample.packed"][:99]}),
+        lambda bundle: bundle.arrays.update(
+            {n: a[..., 1:] for n, a in bundle.arrays.items() if "topics" in n}
+        ),
         lambda bundle: bundle.arrays.update({"pairs.counts": bundle.arrays["pairs.counts"][1:]}),
     ],
 )
