@@ -117,8 +117,8 @@ def test_coherence_on_a_sample_says_so(model_dir, corpus_file):
 
 def test_labels_and_dates_reach_the_model(nlp):
     summary = nlp.get_pipe("sense_topics").summary
-    assert sorted(summary.labels.names) == sorted(SUBJECTS)
-    assert [name[:7] for name in summary.periods.names] == [
+    assert sorted(summary.sample.labels.names) == sorted(SUBJECTS)
+    assert [name[:7] for name in summary.sample.dates.by_period("month").names] == [
         f"2024-{month:02d}" for month in range(1, 13)
     ]
 
