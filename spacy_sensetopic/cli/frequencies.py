@@ -41,4 +41,4 @@ def frequencies(
         for row in rows:
             group = "(none)" if row.group is None else one_line(str(row.group), 20)
             figures = f"{row.count:>8,} {row.per_million:>12,.1f} {row.documents:>10,}"
-            say(f"{row.sense:<20} {group:<20} {figures}")
+            say(f"{row.sense or '(none)':<20} {group:<20} {figures}")
