@@ -158,7 +158,9 @@ def faults(network: Network, data_dir: Path, sentence_encoder: Path | None) -> N
     with at_reviews(lambda sweep: network.cut(0) if sweep == TYPICAL_SWEEP else None):
         run("train", texts, "--output", folder / "remote", *flags, *on_ray)
     run("train", texts, "--output", folder / "local", *flags)
-    saved = [(folder / name / "sense_topics/model.json").read_bytes() for name in ("remote", "local")]
+    saved = [
+        (folder / name / "sense_topics/model.json").read_bytes() for name in ("remote", "local")
+    ]
     assert len(network.nodes) == 2 and saved[0] == saved[1]
     print("`train` lost a node, and gave one machine's model.", flush=True)
 

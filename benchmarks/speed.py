@@ -6,14 +6,11 @@ It needs the package's `benchmarks` extra and a quiet machine. These parts run o
 `peers100` and `peers1000` race every topic sampler, and `annotators` times two trained pipelines.
 """
 
-import csv
 import json
 import os
-import re
 import resource
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -31,6 +28,7 @@ from topic_peers import FASTEST, hct
 from topic_tables import SWEEPS, TopicRace
 
 from spacy_sensetopic.evaluation import corpora
+from spacy_sensetopic.evaluation.experiments.contrasts import load_addresses, load_reviews
 
 Row = tuple[str, float, str]
 """The work, its ratio, and the times behind it."""
@@ -105,7 +103,8 @@ class SpeedTable:
         lda = timed(partial(LdaMulticore, bags, num_topics, dictionary, WORKERS, **options))[0]
         vectors = Word2Vec(sg=1, workers=WORKERS)
         skip_gram = timed(partial(vectors.build_vocab, documents))[0]
-        skip_gram += EPOCHS * timed(partial(vectors.train, documents, len(documents), epochs=1))[0]
+        epoch = partial(vectors.train, documents, total_examples=len(documents), epochs=1)
+        skip_gram += EPOCHS * timed(epoch)[0]
         times = f"{ours:.0f} s in {peak:.1f} GB, and {lda:.0f} s + {skip_gram:.0f} s"
         yield "A whole fit on mixed, against LDA plus skip-gram", (lda + skip_gram) / ours, times
 
@@ -150,12 +149,8 @@ class SpeedTable:
 
     def commands(self) -> Iterator[Row]:
         model, path = self.folder / "addresses", self.folder / "addresses.jsonl"
-        with tarfile.open(self.data_dir / "state_union.tar.gz") as archive, path.open("w") as file:
-            for name in sorted(archive.getnames()):
-                if year := re.search(r"(\d{4})-[^/]*\.txt$", name):
-                    lines = archive.extractfile(name).read().decode("latin-1").splitlines()
-                    rows = [{"text": t, "date": year[1]} for t in lines if len(t.split()) >= 15]
-                    file.writelines(json.dumps(row) + "\n" for row in rows)
+        lines = load_addresses(self.data_dir, joined=False)
+        path.write_text("\n".join(json.dumps({"text": t, "date": name[:4]}) for name, t in lines))
         command_seconds(*SENSETOPIC, "train", path, "--output", model, "--workers", WORKERS)
         runs = {name: (*SENSETOPIC, name, model) for name in ("themes", "topics", "senses")}
         runs["report"] = (*SENSETOPIC, "report", model, "--output", self.folder / "report.html")
@@ -167,10 +162,8 @@ class SpeedTable:
             yield work, seconds / bare, f"{seconds:.2f} s and {bare:.2f} s"
 
     def first(self) -> Iterator[Row]:
-        source, path = self.data_dir / "alexa-reviews/amazon_alexa.tsv", self.folder / "alexa.jsonl"
-        with source.open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.DictReader(file, delimiter="\t")
-            path.write_text("\n".join(json.dumps({"text": r["verified_reviews"]}) for r in rows))
+        path = self.folder / "alexa.jsonl"
+        path.write_text("\n".join(json.dumps({"text": t}) for t in load_reviews(self.data_dir)))
         train = partial(command_seconds, *SENSETOPIC, "train", path, "--workers", WORKERS)
         cache = {"NUMBA_CACHE_DIR": str(self.folder / "kernels")}
         first, second = (train("--output", self.folder / name, **cache) for name in "ab")

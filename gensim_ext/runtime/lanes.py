@@ -6,7 +6,7 @@ fixed, so all but `fma` and `exp` give the same bits on any processor. Arrays mu
 two-dimensional and C-contiguous. Their rows must be padded to a multiple of LANES, except for the
 `_edge` functions.
 
-HCT with 50 topics trains 1.8 times as fast with this type as without (benchmarks/shortcuts.py).
+benchmarks/shortcuts.py times HCT with this type and without.
 """
 
 import math

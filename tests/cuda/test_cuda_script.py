@@ -55,6 +55,18 @@ def test_it_runs_from_a_checkout_with_few_packages(cupy, tmp_path):
     assert with_gensim.endswith("All 3 checks passed.\n")
 
 
+def test_it_times_the_teacher(main, tmp_path, capsys):
+    transformers = pytest.importorskip("transformers")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "a", "."]
+    sizes = {"hidden_size": 16, "intermediate_size": 8, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
+    transformers.BertForMaskedLM(config).save_pretrained(tmp_path)
+    (tmp_path / "vocab.txt").write_text("\n".join(pieces))
+    flags = [*SMALL, "--only", "teacher", "--torch-device", "cpu", "--teacher"]
+    assert main([*flags, str(tmp_path)]) == 0
+    assert "The teacher on cpu, reading: GPU" in capsys.readouterr().out
+
+
 def test_it_fails_if_every_part_is_skipped(main, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "cupy", None)
     assert main([*SMALL, "--only", "kernels", "hct"]) == 1
