@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .corpus.encoded import EncodedCorpus as EncodedCorpus
     from .corpus.encoding import encode_corpus as encode_corpus
     from .corpus.encoding import encode_documents as encode_documents
-    from .hct.analysis import Analysis as Analysis
+    from .hct.inference import Analysis as Analysis
     from .hct.model import HCTModel as HCTModel
     from .hct.topics import HCTTopics as HCTTopics
     from .hct.transformer import HCTTransformer as HCTTransformer
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .storage.bundle import check_target as check_target
 
 _EXPORTS = {
-    "Analysis": "hct.analysis",
+    "Analysis": "hct.inference",
     "Bundle": "storage.bundle",
     "ClusterError": "runtime.cluster",
     "ClusterRequest": "runtime.cluster",

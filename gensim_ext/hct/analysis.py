@@ -1,6 +1,5 @@
 """Inference on a corpus. It is a small part of any job, and runs on the CPU on any device."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -13,8 +12,8 @@ from .inference import (
     GROUP,
     ROWS,
     SUMS,
+    Analysis,
     InferenceModel,
-    InferenceResults,
     InferenceScratch,
     analyze_documents,
 )
@@ -23,35 +22,6 @@ from .schedule import balanced_bounds
 
 _TASK_TOKENS = 20_000
 """A few milliseconds of work, beside which handing it to a thread costs little."""
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """The results of inference, as float32 arrays with a row for every input token or document.
-
-    Attributes:
-        offsets: int64 (documents + 1,). Document d has the token rows `offsets[d]:offsets[d + 1]`.
-        sense_vectors: (tokens, topics), Definition 5. An unknown token has its local vector.
-        sense_weights: (tokens,), μ as its expectation over the token's topics; 1 if unknown.
-        token_topics: (tokens, topics), the token's posterior, or if unknown its window's mean.
-        bag_weights: (tokens,), the token's weight in a Bag of Senses; 0 if unknown.
-        document_topics: (documents, topics), θ.
-        document_vectors: (documents, topics), the Bag of Senses.
-    """
-
-    offsets: np.ndarray
-    sense_vectors: np.ndarray
-    sense_weights: np.ndarray
-    token_topics: np.ndarray
-    bag_weights: np.ndarray
-    document_topics: np.ndarray
-    document_vectors: np.ndarray
-
-    @property
-    def results(self) -> tuple[np.ndarray, ...]:
-        """The arrays that inference fills, in the order above."""
-        per_token = (self.sense_vectors, self.sense_weights, self.token_topics, self.bag_weights)
-        return (*per_token, self.document_topics, self.document_vectors)
 
 
 def analyze(
@@ -69,7 +39,7 @@ def analyze(
     )
     shapes = [(tokens, topics), (tokens,)] * 2 + [(len(corpus), topics)]
     shapes.append((len(corpus) if per_token or senses else 0, topics))
-    out = Analysis(corpus.offsets, *(np.empty(shape, np.float32) for shape in shapes))
+    out = Analysis(frozen(corpus.offsets), *(np.empty(shape, np.float32) for shape in shapes))
     _fill(corpus, tables, out, workers)
     return out
 
@@ -99,7 +69,7 @@ def _fill(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) ->
             repeats=np.zeros(num_terms, np.int32),
             inverse_mass=np.empty(num_terms, np.float32),
         )
-        analyze_documents((first, last), text, model, scratch, InferenceResults(*out.results))
+        analyze_documents((first, last), text, model, scratch, out)
 
     tasks = 1 + len(corpus.tokens) // _TASK_TOKENS
     with thread_runner(min(workers, tasks)) as run:

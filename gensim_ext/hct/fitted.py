@@ -11,7 +11,8 @@ from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
-from .analysis import Analysis, analyze
+from .analysis import analyze
+from .inference import Analysis
 from .settings import Resources
 from .topics import HCTTopics
 

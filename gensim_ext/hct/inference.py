@@ -76,9 +76,20 @@ class InferenceScratch(NamedTuple):
     inverse_mass: np.ndarray
 
 
-class InferenceResults(NamedTuple):
-    """The arrays of an `Analysis`. Those with no rows are skipped."""
+class Analysis(NamedTuple):
+    """The results of inference, as float32 arrays with a row for every input token or document.
 
+    Attributes:
+        offsets: int64 (documents + 1,). Document d has the token rows `offsets[d]:offsets[d + 1]`.
+        sense_vectors: (tokens, topics), Definition 5. An unknown token has its local vector.
+        sense_weights: (tokens,), μ as its expectation over the token's topics; 1 if unknown.
+        token_topics: (tokens, topics), the token's posterior, or if unknown its window's mean.
+        bag_weights: (tokens,), the token's weight in a Bag of Senses; 0 if unknown.
+        document_topics: (documents, topics), θ.
+        document_vectors: (documents, topics), the Bag of Senses.
+    """
+
+    offsets: np.ndarray
     sense_vectors: np.ndarray
     sense_weights: np.ndarray
     token_topics: np.ndarray
@@ -93,9 +104,9 @@ def analyze_documents(
     text: tuple[np.ndarray, np.ndarray, bool],
     model: InferenceModel,
     scratch: InferenceScratch,
-    out: InferenceResults,
+    out: Analysis,
 ) -> None:
-    """Fill the results of a range of `documents`. `text` is (tokens, offsets, ordered)."""
+    """Fill those results of `documents` that have rows. `text` is (tokens, offsets, ordered)."""
     tokens, offsets, ordered = text
     rows, sums, words = scratch.rows, scratch.sums, scratch.words
     per_token, senses = len(out.sense_weights) > 0, len(out.document_vectors) > 0

@@ -13,10 +13,10 @@ from gensim.models.basemodel import BaseTopicModel
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.shapes import is_document, is_table, refuse_texts
 from . import ldavis
-from .analysis import Analysis
 from .arguments import AssignableSettings
 from .comparison import diff_topics
 from .heldout import completion_likelihood
+from .inference import Analysis
 from .ranking import rank_by_coherence
 
 logger = logging.getLogger(__name__)

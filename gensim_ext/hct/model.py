@@ -283,7 +283,7 @@ class HCTModel(LdaMethods):
         more, alpha = bundle.optional("inference", dict, {}), tables.alpha
         try:
             model = cls(None, len(alpha), words, alpha=alpha, minimum_probability=floor)
-            vars(model).update(check_lda_arguments(more))
+            model.__dict__.update(check_lda_arguments(more))
             model._rule, model._plan = tables.rule, Plan(**plan)
             model.trace = [(int(sweep), float(value)) for sweep, value in trace]
         except (TypeError, ValueError) as error:

@@ -41,7 +41,8 @@ class HCTTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     """
 
     # For pickles that lack them.
-    lang, n_components, _rules, _columns_unnamed = "en", None, LowerCaseRules(), False
+    lang, n_components, _columns_unnamed = "en", None, False
+    _rules: WordRules = LowerCaseRules()
 
     def __init__(
         self,

@@ -155,8 +155,8 @@ def test_inference_follows_the_definitions_in_any_batch(lists, context, window, 
     assert (theta == batch.document_topics).all()
     for number, ids in enumerate(lists):
         rows = slice(*batch.offsets[number : number + 2])
-        found = [a[rows] for a in batch.results[:3]] + [a[number] for a in batch.results[4:]]
-        alone = analyze(encode([ids], ordered), tables, 1, True).results
+        found = [a[rows] for a in batch[1:4]] + [a[number] for a in batch[5:]]
+        alone = analyze(encode([ids], ordered), tables, 1, True)[1:]
         wanted = reference.analyze(tables, ids, ordered)
         for ours, single, theirs in zip(found, alone[:3] + alone[4:], wanted, strict=True):
             assert (ours.ravel() == single.ravel()).all()
