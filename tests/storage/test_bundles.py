@@ -47,7 +47,7 @@ def test_a_loaded_model_gives_the_same_answers_after_the_defaults_change(
     loaded = HCTModel.load(saved, mmap=mmap)
     assert isinstance(loaded.word_topic_counts, np.memmap) == (mmap == "r")
     assert same(loaded, model)
-    for ours, theirs in zip(*(m.analyze(TEXTS).results for m in (loaded, model)), strict=True):
+    for ours, theirs in zip(*(m.analyze(TEXTS) for m in (loaded, model)), strict=True):
         assert (ours == theirs).all()
 
 
