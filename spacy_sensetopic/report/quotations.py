@@ -73,7 +73,9 @@ class Quotations:
         return self._owned.get(owner, [])
 
     def content(self, columns: dict[str, GroupComparison]) -> list[dict[str, Any]]:
-        places = {by: {key: at for at, key in enumerate(one.keys)} for by, one in columns.items()}
+        places: dict[str, dict[Any, int]] = {
+            by: {key: at for at, key in enumerate(one.keys)} for by, one in columns.items()
+        }
         name = columns[LABEL].name if LABEL in columns else LABEL
 
         def entry(text: str, source: Source | None) -> dict[str, Any]:

@@ -18,7 +18,8 @@ _COMMON = 10  # Uses. What is like a rarer word may be what stands beside it in 
 
 def word_rows(fit: Fit, quotes: Quotations) -> tuple[list[dict[str, Any]], int]:
     """A row for each word, and how many lead because they were split. The rest go by frequency."""
-    rows, split = {}, dict(fit.senses.unedited.ambiguous_words())
+    rows: dict[str, Any] = {}
+    split = dict(fit.senses.unedited.ambiguous_words())
     for word in fit.vocabulary.words:
         senses = fit.senses.unedited.senses(word, num_examples=0)
         view = fit.overlays.senses.get(word) or Overlay("sense", range(len(senses)))

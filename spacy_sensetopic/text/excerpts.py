@@ -114,7 +114,8 @@ def choose_excerpts(
             values = float(share), float(scores[row]), int(subthemes[row])
             yield Quotation(text, sources[row], topic, *values)
 
-    found, present = [], np.unique(subthemes[subthemes >= 0])
+    found: list[Quotation] = []
+    present = np.unique(subthemes[subthemes >= 0])
     for topic, words in enumerate(top_words):
         found += choose(rated[:, topic], topic, words, _places(len(top_words)))
     for subtheme in present:
