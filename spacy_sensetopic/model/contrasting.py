@@ -78,13 +78,14 @@ def sample_profiles(fit: Fit, with_senses: bool) -> DocumentProfiles:
 
 def _uses(fit: Fit, uses: np.ndarray) -> tuple[sparse.csr_array, list[Sense]]:
     """How often each row of the sample uses each shown sense, and those senses."""
-    columns, senses = np.full(len(uses), -1), list[Sense]()
-    for word_id in np.unique(uses[:, 1]).tolist():
+    columns, senses, order = np.full(len(uses), -1), list[Sense](), np.argsort(uses[:, 1])
+    words, starts = np.unique(uses[order, 1], return_index=True)
+    for word_id, rows in zip(words.tolist(), np.split(order, starts)[1:], strict=True):
         word = fit.vocabulary.words[word_id]
-        shown, overlay = fit.senses.senses(word), fit.overlays.senses.get(word)
+        shown, overlay = fit.senses.senses(word, num_examples=0), fit.overlays.senses.get(word)
         numbers = overlay.survivors[overlay.numbers] if overlay else np.arange(len(shown))
         # Counts from before a word gained a sense would make that sense seem new in later texts.
-        own = (uses[:, 1] == word_id) & (uses[:, 2] == len(numbers))
+        own = rows[uses[rows, 2] == len(numbers)]
         if len(shown) > 1:
             places = np.searchsorted([sense.number for sense in shown], numbers)
             columns[own] = len(senses) + places[uses[own, 3]]
