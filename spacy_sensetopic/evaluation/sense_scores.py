@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean, mode
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
@@ -11,6 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 from gensim_ext.runtime.vectors import unit
 
 from .sense_sets import SenseUse, is_divided
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 _SECOND_SENSE = 0.1
 _RECALLED_USES = 3
@@ -83,18 +87,20 @@ def ari_by_spelling(uses: Sequence[SenseUse], clusters: Sequence[Hashable] | np.
     )
 
 
-def agrees_with_its_cluster(
-    uses: Sequence[SenseUse], clusters: Sequence[Hashable] | np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the scored spellings' rows, and whether each has its cluster's commonest label."""
-    rows, agreeing = [], []
-    for own in scored_spellings(uses):
-        tallies: dict[Hashable, Counter[str | None]] = defaultdict(Counter)
-        for row in own:
-            tallies[clusters[row]][uses[row].label] += 1
-        rows += own.tolist()
-        agreeing += [tallies[clusters[row]].most_common(1)[0][0] == uses[row].label for row in own]
-    return np.array(rows, np.int64), np.array(agreeing, bool)
+def unseen_gain(uses: Sequence[SenseUse], clusters: np.ndarray, unseen: Container[str]) -> float:
+    """Return how many more of the uses in `unseen` sentences are right than with one sense.
+
+    A cluster stands for the commonest label of its other uses. This is a mean over the spellings.
+    """
+    gains = []
+    for rows in scored_spellings(uses):
+        labels, own = np.array(_labels(uses, rows)), clusters[rows]
+        new = np.array([uses[row].text in unseen for row in rows])
+        if new.any() and not new.all():
+            usual = mode(labels[~new])
+            given = [mode([*labels[~new & (own == one)]] or [usual]) for one in own[new]]
+            gains.append(np.mean(labels[new] == given) - np.mean(labels[new] == usual))
+    return _mean(gains)
 
 
 def matched_words(
@@ -113,9 +119,14 @@ def matched_words(
     return pairs
 
 
-def split_shares(
-    pairs: Sequence[tuple[str, str]], num_senses: Mapping[str, int]
-) -> tuple[float, float]:
-    """Return the shares of the one-sense and of the two-class words that have several senses."""
-    one, two = (_mean(num_senses[pair[side]] > 1 for pair in pairs) for side in (0, 1))
-    return one, two
+def annotate(nlp: "Language", uses: Sequence[SenseUse], *attributes: str) -> list[np.ndarray]:
+    """Return each use's `sense`, or else these attributes, from one pass over each sentence."""
+    rows, found = defaultdict(list), {}
+    for row, use in enumerate(uses):
+        rows[use.text].append(row)
+    for doc, own in zip(nlp.pipe(rows), rows.values(), strict=True):
+        for row in own:
+            token = doc[int(np.searchsorted(doc.to_array("IDX"), uses[row].start, "right")) - 1]
+            # Copies, since a view would keep its whole Doc's matrix alive.
+            found[row] = [np.array(token._.get(name)) for name in attributes or ["sense"]]
+    return list(map(np.array, zip(*map(found.get, range(len(uses))), strict=True)))

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from .corpora import load_coarsewsd
+
 WIDE_WORDS = 8_000_000
 _PASSAGE_WORDS = 300
 _SHORTEST_ENDING = 50  # Words. Less at an article's end is mostly headings and lists of links.
@@ -90,24 +92,21 @@ def load_semcor(data_dir: str | Path) -> list[SenseUse]:
     return uses
 
 
-def load_semeval_keys(data_dir: str | Path) -> dict[str, GradedKey]:
-    """Return SemEval-2013 task 13's keys by file name. "all" is the gold one."""
-    keys = {}
-    files = _files(data_dir, _SEMEVAL, r"keys/.*/([^/]+)\.key")
-    for name, text in files.items():
-        key: GradedKey = defaultdict(dict)
-        for word, instance, *answers in map(str.split, text.splitlines()):
-            pairs = (answer.partition("/") for answer in answers)
-            weights = {sense: float(weight or 1) for sense, _, weight in pairs}
-            most = max(weights.values(), default=1)
-            key[word][instance] = {sense: weight / most for sense, weight in weights.items()}
-        keys[name] = dict(key)
-    return keys
+def load_semeval_keys(data_dir: str | Path) -> GradedKey:
+    """Return SemEval-2013 task 13's gold key."""
+    (text,) = _files(data_dir, _SEMEVAL, r"keys/gold/(all)\.key").values()
+    key: GradedKey = defaultdict(dict)
+    for word, instance, *answers in map(str.split, text.splitlines()):
+        pairs = (answer.partition("/") for answer in answers)
+        weights = {sense: float(weight or 1) for sense, _, weight in pairs}
+        most = max(weights.values(), default=1)
+        key[word][instance] = {sense: weight / most for sense, weight in weights.items()}
+    return dict(key)
 
 
 def load_semeval(data_dir: str | Path) -> list[SenseUse]:
     """Return SemEval-2013 task 13's uses (Jurgens and Klapaftis), each with its heaviest sense."""
-    gold, uses = load_semeval_keys(data_dir)["all"], []
+    gold, uses = load_semeval_keys(data_dir), []
     for lemma, text in _files(data_dir, _SEMEVAL, r"xml-format/(.+)\.xml").items():
         for node in ElementTree.fromstring(text):
             if weights := gold.get(lemma, {}).get(node.attrib["id"]):
@@ -119,17 +118,40 @@ def load_semeval(data_dir: str | Path) -> list[SenseUse]:
 
 def load_dwug(data_dir: str | Path) -> list[SenseUse]:
     """Return the uses of English DWUG (Schlechtweg et al.), those in no cluster included."""
-    clusters, uses = _files(data_dir, _DWUG, r"clusters/opt/(.+)\.csv"), []
-    for name, text in _files(data_dir, _DWUG, r"data/(.+)/uses\.csv").items():
-        labels = {row["identifier"]: row["cluster"] for row in _tab_rows(clusters[name])}
+    uses = _graph_uses(data_dir, _DWUG, "")
+    return [use._replace(lemma=_dwug_lemma(use.lemma), period=int(when)) for use, when in uses]
+
+
+def load_nordiachange(data_dir: str | Path, subset: int) -> list[SenseUse]:
+    """Return the Norwegian uses of NorDiaChange's first or second subset (Kutuzov et al. 2022)."""
+    return [use for use, _ in _graph_uses(data_dir, "nor_dia_change.tar.gz", f"subset{subset}/")]
+
+
+def _graph_uses(data_dir: str | Path, archive: str, folder: str) -> Iterator[tuple[SenseUse, str]]:
+    """Yield the uses of a set that is laid out like DWUG, each with its period's name."""
+    clusters = _files(data_dir, archive, folder + r"clusters/opt/(.+)\.[ct]sv")
+    for name, text in _files(data_dir, archive, folder + r"data/(.+)/uses\.[ct]sv").items():
+        placed = (row for row in _tab_rows(clusters[name]) if row["cluster"] != "-1")
+        labels = {row["identifier"]: row["cluster"] for row in placed}
         for row in _tab_rows(text):
-            start, end = map(int, row["indexes_target_token"].split(":"))
-            label = labels.get(row["identifier"], "-1")
-            use = SenseUse(row["context"], start, end, _dwug_lemma(name), label, row["identifier"])
-            uses.append(
-                use._replace(label=None if label == "-1" else label, period=int(row["grouping"]))
+            span, key = map(int, row["indexes_target_token"].split(":")), row["identifier"]
+            yield (
+                SenseUse(row["context"], next(span), next(span), name, labels.get(key), key),
+                row["grouping"],
             )
-    return uses
+
+
+def load_coarse_uses(data_dir: str | Path, split: str) -> tuple[list[SenseUse], list[SenseUse]]:
+    """Return CoarseWSD-20's two splits. For tuning, every second training use is the test's."""
+
+    def use(word: str, tokens: list[str], index: int, label: int) -> SenseUse:
+        start = sum(len(token) + 1 for token in tokens[:index])
+        return SenseUse(" ".join(tokens), start, start + len(tokens[index]), word, str(label))
+
+    train, test = (
+        [use(*one) for one in load_coarsewsd(data_dir, part)] for part in ("train", "test")
+    )
+    return (train[::2], train[1::2]) if split == "tune" else (train, test)
 
 
 def load_dwug_changes(data_dir: str | Path) -> dict[str, float]:

@@ -9,7 +9,7 @@ from spacy_sensetopic.evaluation.sense_scores import (
     ari_by_spelling,
     balanced_probe,
     matched_words,
-    split_shares,
+    unseen_gain,
 )
 from spacy_sensetopic.evaluation.sense_sets import SenseUse
 
@@ -46,7 +46,13 @@ def test_words_are_paired_once_and_by_frequency():
     counts = {"oak": 100, "zinc": 110, "rare": 99, "tin": 500, "bank": 115, "bar": 700}
     pairs = matched_words(counts, {"oak", "zinc", "rare", "tin"}, {"bank", "bar"})
     assert pairs == [("oak", "bank")]
-    assert split_shares(pairs, {"oak": 1, "bank": 3}) == (0, 1)
+
+
+def test_the_unseen_gain_by_hand():
+    labels, clusters = "a" * 12 + "b" * 4 + "abbb", np.array([0] * 12 + [1] * 4 + [1, 1, 1, 2])
+    uses = [use._replace(text=f"bank {n}") for n, use in enumerate(uses_of("bank", labels))]
+    # One sense gets the first of the four right, and the clusters get the second and the third.
+    assert unseen_gain(uses, clusters, {f"bank {n}" for n in range(16, 20)}) == 0.25
 
 
 def test_fuzzy_b_cubed_by_hand():

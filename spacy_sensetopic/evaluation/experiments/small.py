@@ -1,53 +1,84 @@
-"""Whether hiding the word costs anything on a corpus that may be too small to learn from."""
+"""Senses in corpora of the size that most users have, with a teacher and without."""
 
-from statistics import fmean
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from ...jtw import JTWModel
-from ..datasets import load_word_pairs
-from ..demo_text import wikipedia_sample
-from ..metrics import similarity_correlation
+from ..fuzzy import answer_key, fuzzy_scores
+from ..metrics import by_word, mean_ari
 from ..protocol import MODELS
 from ..results import Table
-from ..sense_scores import balanced_probe
-from ..short_texts import load_short
-from ..workspace import JTW_STARTS, Workspace
+from ..sense_scores import annotate, ari_by_spelling, scored_words, unseen_gain
+from ..sense_sets import (
+    SenseUse,
+    load_nordiachange,
+    load_semeval,
+    load_semeval_keys,
+    load_twsi,
+    load_wordnet_lists,
+)
+from ..workspace import Workspace
 from .contrasts import load_addresses
-from .probe import scored_uses, tokenized_uses
-from .words import context_vectors
+
+_FREQUENT = 20
 
 
-def small_corpora(work: Workspace) -> list[Table]:
-    """JTW beside its bag recipe on the demo corpus, the State of the Union and banking77."""
-    corpora = {
-        "the demo corpus": [record.text for record in wikipedia_sample()],
-        "the State of the Union": [text for _, text in load_addresses(work.data_dir)],
-        "banking77": load_short(work.data_dir, "banking77")[0],
-    }
-    sets = [(uses, tokenized_uses(uses)) for uses in scored_uses(work).values()]
-    pairs = load_word_pairs(work.data_dir, work.protocol.split)
-    tables = []
-    for name, texts in corpora.items():
-        corpus = work.tokenized("small", texts)
-        table = Table(f"Fitted on {name}", f"It has {len(corpus.encoded.tokens):,} tokens.")
-        for model in ("jtw", "jtw-bag"):
-            for seed in work.seeds(model):
-                hct = work.hct(corpus, work.protocol.pipeline_topics, seed)
-                jtw = work.jtw(corpus, hct, seed, **JTW_STARTS[model])
-                probes = [balanced_probe(uses, context_vectors(jtw, at)) for uses, at in sets]
-                table.add(MODELS[model], {"Probe": fmean(probes), **_similarity(jtw, pairs)})
-        tables.append(table)
-    return tables
+def small_senses(work: Workspace) -> list[Table]:
+    """Senses of small corpora in English and Norwegian, with a teacher and without."""
+    tuning, sets = work.protocol.split == "tune", {"TWSI": load_twsi(work.data_dir)}
+    sets["SemEval-2013"], gold = load_semeval(work.data_dir), load_semeval_keys(work.data_dir)
+    texts = _sentences([use for uses in sets.values() for use in uses])
+    held = set(np.random.default_rng(0).permutation(texts)[: len(texts) // 5].tolist())
+    task = sets.pop("SemEval-2013") if tuning else sets["SemEval-2013"]
+    norwegian = load_nordiachange(work.data_dir, 1 if tuning else 2)
+    titles = "ARI by spelling on small", "Unseen gain", "SemEval-2013's measures", "NorDiaChange"
+    ari, gain, fuzzy, other = map(Table, titles)
+    for model, teacher in (("jtw", None), ("jtw-teacher", work.protocol.teacher)):
+        for seed in work.seeds(model):
+            for table, score, fitted in (
+                (ari, ari_by_spelling, texts),
+                (
+                    gain,
+                    lambda *found: unseen_gain(*found, held),
+                    [t for t in texts if t not in held],
+                ),
+            ):
+                nlp = work.pipeline(fitted, seed, teacher=teacher)
+                row = {name: score(uses, *annotate(nlp, uses)) for name, uses in sets.items()}
+                table.add(MODELS[model], row | {"Mean": np.mean(list(row.values()))})
+            if not tuning:
+                nlp = work.pipeline(_sentences(task), seed, teacher=teacher, attr="LEMMA")
+                fuzzy.add(MODELS[model], fuzzy_scores(gold, answer_key(task, *annotate(nlp, task))))
+            nlp = work.pipeline(_sentences(norwegian), seed, teacher=teacher, lang="nb")
+            uses = [norwegian[row] for rows in scored_words(norwegian) for row in rows]
+            words, labels = np.array([(use.lemma, use.label) for use in uses]).T
+            score = mean_ari(*annotate(nlp, uses), words, labels)
+            other.add(MODELS[model], {"ARI": score, "Words": len(list(by_word(words)))})
+    return [ari, gain, fuzzy, other, _addresses(work)]
 
 
-def _similarity(jtw: JTWModel, sets: dict[str, list[tuple[str, str, float]]]) -> dict[str, float]:
-    """A small vocabulary has too few pairs of any one set, so this is a mean weighted by pairs."""
-    ids, means, total, size = jtw.id2word.token2id, jtw.word_means, 0.0, 0
-    for pairs in sets.values():
-        known = [(ids[a], ids[b], score) for a, b, score in pairs if a in ids and b in ids]
-        if len(known) > 1:
-            left, right, scores = map(list, zip(*known, strict=True))
-            total += len(known) * similarity_correlation(means[left], means[right], scores)
-            size += len(known)
-    return {"Similarity": total / size if size else np.nan, "Pairs": size}
+def _addresses(work: Workspace) -> Table:
+    """The shares of WordNet's two kinds of word that are split, and how far seeds agree."""
+    table, kinds = Table("Splits on addresses"), load_wordnet_lists(work.data_dir)
+    texts = [text for _, text in load_addresses(work.data_dir, joined=False)]
+    for model, teacher in (("jtw", None), ("jtw-teacher", work.protocol.teacher)):
+        splits = []
+        for seed in work.seeds(model, headline=True):
+            pipe: Any = work.pipeline(texts, seed, teacher=teacher).get_pipe("sense_topics")
+            counts = zip(pipe.inventory.words, pipe.inventory.findings.word_counts, strict=True)
+            frequent = {word for word, count in counts if count >= _FREQUENT}
+            if work.protocol.split == "tune":
+                frequent = {word for word in frequent if word < "m"}
+            splits.append(split := frequent & dict(pipe.inventory.ambiguous_words()).keys())
+            one, two = (len(split & kind) / max(len(frequent & kind), 1) for kind in kinds)
+            table.add(MODELS[model], {"Words": len(split), "One-sense": one, "Two-class": two})
+        for first, second in combinations(splits, 2):
+            shared = len(first & second) / max(len(first | second), 1)
+            table.add(MODELS[model], {"Shared by two seeds": shared})
+    return table
+
+
+def _sentences(uses: Sequence[SenseUse]) -> list[str]:
+    return list(dict.fromkeys(use.text for use in uses))

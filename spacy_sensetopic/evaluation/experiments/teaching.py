@@ -2,44 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 
-from ..corpora import load_coarsewsd
 from ..results import Table
-from ..sense_sets import SenseUse, load_twsi
+from ..sense_scores import annotate
+from ..sense_sets import SenseUse, load_coarse_uses, load_twsi
 from ..workspace import Workspace
-from .senses import sample
 
 EXAMPLES = 3
 DRAWS = 2  # Of the examples, for each word.
-_TESTED = 150  # Of each CoarseWSD-20 word's sentences.
+_TESTED = 150  # Of each word's sentences, at most.
 
 
 def teaching(work: Workspace) -> list[Table]:
     """Senses taught from three sentences, on CoarseWSD-20 (mixed) and TWSI (wide)."""
     table = Table("Teaching with three examples a sense", "Means over senses, and then words.")
     for seed in work.seeds("jtw"):
-        pools = coarse_uses(work.data_dir, work.protocol.split)
-        table.add("CoarseWSD-20", teaching_scores(work.mixed_pipeline(seed), *pools))
+        pools = load_coarse_uses(work.data_dir, work.protocol.split)
+        table.add("CoarseWSD-20", teaching_scores(work.pipeline(work.mixed, seed), *pools))
         uses = load_twsi(work.data_dir)
         table.add("TWSI", teaching_scores(work.pipeline(work.wide, seed), uses, uses))
     return [table]
-
-
-def coarse_uses(data_dir: Path, split: str) -> tuple[list[SenseUse], list[SenseUse]]:
-    """The sentences that examples are drawn from, and those that are scored."""
-    train, test = (load_coarsewsd(data_dir, part) for part in ("train", "test"))
-
-    def use(word: str, tokens: list[str], index: int, label: int) -> SenseUse:
-        start = sum(len(token) + 1 for token in tokens[:index])
-        return SenseUse(" ".join(tokens), start, start + len(tokens[index]), word, str(label))
-
-    scored = sample(train if split == "tune" else test, _TESTED)
-    return [use(*each) for each in train], [use(*each) for each in scored]
 
 
 def teaching_scores(
@@ -56,6 +42,7 @@ def teaching_scores(
     rng, scores = np.random.default_rng(0), []
     for word, own in examples.items():
         uses = [use for use in scored if use.spelling == word]
+        uses = [uses[row] for row in rng.permutation(len(uses))[:_TESTED]]
         present = {use.label for use in uses}
         own = {k: texts for k, texts in own.items() if len(set(texts)) > EXAMPLES and k in present}
         if len(own) > 1 and pipe.senses(word):
@@ -76,16 +63,12 @@ def _taught(
     pipe: Any = nlp.get_pipe("sense_topics")
     shown = {text for sentences in lessons.values() for text in sentences}
     uses = [use for use in uses if use.text not in shown and use.label in lessons]
-    gold, docs = np.array([use.label for use in uses]), [nlp.make_doc(use.text) for use in uses]
-    places = [
-        int(np.searchsorted(doc.to_array("IDX"), use.start, "right")) - 1
-        for doc, use in zip(docs, uses, strict=True)
-    ]
+    gold = np.array([use.label for use in uses])
 
     def answers(senses: Sequence[str]) -> np.ndarray:
         """For each use, which of these senses it gets once they are taught, or ""."""
         taught = {pipe.teach_sense(word, sense, lessons[sense]): sense for sense in senses}
-        labels = [doc[at]._.sense for doc, at in zip(pipe.pipe(docs), places, strict=True)]
+        (labels,) = annotate(nlp, uses)
         pipe.clear_edits()
         return np.array([taught.get(label, "") for label in labels])
 
