@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..text import MISSING
 from .options import AsJson, Component, ModelDir
 from .output import note, one_line, print_json, say
-from .pipelines import load_model
+from .pipelines import open_model
 
 if TYPE_CHECKING:
-    from ..pipeline.component import SenseTopics
+    from ..model import SenseTopicModel
     from ..senses import Sense
 
 _SIDE = 48  # characters of an example on each side of the word
@@ -38,18 +39,20 @@ def senses(
       sensetopic senses model apollo
       sensetopic senses model "white house" --json
     """
-    _, pipe = load_model(folder, component)
-    found = pipe.senses(word) if word is not None else []
+    model = open_model(folder, component, text=word is not None or as_json)
+    found = model.senses(word) if word is not None else []
     if word is not None and not found:
         if not missing_ok:
-            raise ValueError(_unknown(word, pipe))
+            raise ValueError(_unknown(word, model))
         note(f"{word!r} is not in the model's vocabulary.")
     if not found:
-        _list_ambiguous(pipe, top, as_json)
+        _list_ambiguous(model, top, as_json)
     elif as_json:
         print_json(_describe(found))
     else:
         _show(found)
+    if found and not model.inventory.has_text:
+        note(MISSING)
 
 
 def _describe(found: list[Sense]) -> dict[str, Any]:
@@ -74,10 +77,10 @@ def _show(found: list[Sense]) -> None:
         say()
 
 
-def _list_ambiguous(pipe: SenseTopics, top: int, as_json: bool) -> None:
+def _list_ambiguous(model: SenseTopicModel, top: int, as_json: bool) -> None:
     words = [
-        {**_describe(pipe.senses(word)), "score": round(float(score), 4)}
-        for word, score in pipe.inventory.ambiguous_words(top)
+        {**_describe(model.senses(word)), "score": round(float(score), 4)}
+        for word, score in model.inventory.ambiguous_words(top)
     ]
     if as_json:
         print_json({"words": words})
@@ -87,12 +90,12 @@ def _list_ambiguous(pipe: SenseTopics, top: int, as_json: bool) -> None:
     for entry in words:
         lists = (sense["substitutes"] or sense["context_words"] for sense in entry["senses"])
         say(f"  {entry['word']:<{width}}  {'  |  '.join(', '.join(one[:3]) for one in lists)}")
-    if pipe.inventory.advice:
-        note(pipe.inventory.advice)
+    if model.inventory.advice:
+        note(model.inventory.advice)
 
 
-def _unknown(word: str, pipe: SenseTopics) -> str:
-    close = difflib.get_close_matches(word.lower(), pipe.inventory.words, 3, 0.75)
+def _unknown(word: str, model: SenseTopicModel) -> str:
+    close = difflib.get_close_matches(word.lower(), model.inventory.words, 3, 0.75)
     return (
         f"{word!r} is not in the model's vocabulary: it is a stop word, or too rare in the text."
         + (f" Similar words: {', '.join(close)}." if close else "")

@@ -8,7 +8,7 @@ import typer
 from .destination import check_output
 from .options import AsJson, Component, ModelDir
 from .output import count, print_json, say
-from .pipelines import load_model
+from .pipelines import open_model
 
 
 def vectors(
@@ -33,10 +33,10 @@ def vectors(
       sensetopic vectors model --senses --output senses.bin
     """
     check_output(output, r"\A\d+ \d+\n")
-    _, pipe = load_model(folder, component, text=False)
+    model = open_model(folder, component, text=False)
     from ..writers.word2vec import write_word2vec
 
-    table = pipe.inventory.keyed_vectors(pipe.jtw) if senses else pipe.keyed_vectors()
+    table = model.inventory.keyed_vectors(model.jtw) if senses else model.keyed_vectors()
     binary = binary or ".bin" in [suffix.lower() for suffix in output.suffixes]
     write_word2vec(table.index_to_key, table.vectors, output, binary=binary)
     if str(output) == "-":

@@ -30,7 +30,7 @@ def build_space(source: SenseCorpus, seed: int, teacher: Teacher | None = None) 
     field = field if jtw.input_width is None else "inputs"
     positions = np.random.default_rng(seed).choice(size, min(_BACKGROUND, size), replace=False)
     (states,) = source.read(positions, lambda view, rows: view.encoded(rows, field))
-    centre = states.mean(axis=0, dtype=np.float32)
+    centre = states.mean(axis=0)
     matrix = np.ascontiguousarray(_axes(states - centre, _WHITENING)[:, :_MAP_WIDTH].T)
     if field == "inputs":
         return Space(field, len(matrix), matrix, -matrix @ centre)
@@ -98,5 +98,4 @@ def _standardized(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def _axes(rows: np.ndarray, power: float) -> np.ndarray:
     """Return the rows' principal axes as columns, each divided by its spread to this power."""
-    rows = rows.astype(np.float32)
     return whitening((rows.T @ rows).astype(np.float64), power, 1e-3).astype(np.float32)

@@ -3,7 +3,6 @@
 Points are unit vectors, so sums and sizes give every mean cosine without comparing pairs of points.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ _FIRST_CLUSTERS = 10
 _SUBSTITUTES = 40  # Of each first cluster, by which clusters are compared.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
 _HALVINGS = 16
-_AMPLE_SAMPLE, _CAUTION = 400, 0.45  # Of `Rule.held`, for each factor of e that a sample is short.
+_AMPLE_SAMPLE, _CAUTION = 400, 0.45  # `held` rises so much for each factor of e below that.
 _CANCELLED = 0.55  # See `_cancel_out`.
 _UNRELATED = 0.15  # The cosine with every earlier sense under which an update's uses are new.
 _AMPLE_USES = 40  # At which the smaller of two senses is half believed, in the ranking.
@@ -33,7 +32,7 @@ class Rule(NamedTuple):
 
     Attributes:
         spread: the least `spread_of` a word's uses. One that is used more uniformly has one sense.
-        held: the least `_held_up` of 400 uses. It rises by `_CAUTION` for fewer.
+        held: the least `_held_up`, or 0. With it, fewer uses must also lie further apart.
         apart: the least distance between two senses.
         smallest: the fewest uses of a sense.
     """
@@ -50,9 +49,9 @@ class Rule(NamedTuple):
 
 
 # A pretrained model's spread is counted in that of its usual word.
-BY_SUBSTITUTES = Rule(spread=0.95, held=0, apart=0.29, smallest=4)
+BY_SUBSTITUTES = Rule(spread=0.95, held=0, apart=0.27, smallest=4)
 BY_ENCODER = Rule(spread=0.95, held=0, apart=0.2, smallest=4)
-BY_JTW = Rule(spread=0, held=0.35, apart=0.3, smallest=6)
+BY_JTW = Rule(spread=0, held=0.35, apart=0.38, smallest=6)
 
 
 def spread_of(points: np.ndarray) -> float:
@@ -60,57 +59,66 @@ def spread_of(points: np.ndarray) -> float:
     return 1 - float(_cosines(points.mean(axis=0)[None], np.array([len(points)]))[0, 0])
 
 
-def find_clusters(
+def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:
+    """Return a cluster number for each of a word's uses; all 0 if they are not worth dividing."""
+    size, products = len(points), points @ points.T
+    clusters = min(max(_FIRST_CLUSTERS, max_senses), size // rule.smallest)
+    if (
+        clusters < 2
+        or spread_of(points) < rule.spread
+        or (rule.held and _held_up(products) < rule.held * _caution(size))
+    ):
+        return np.zeros(size, np.int64)
+    # SciPy's own distances and cut take ten times as long as the tree.
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    merges = linkage(np.sqrt(squareform(squares, checks=False).clip(0)), "ward")
+    roots = np.arange(2 * size - 1)
+    for step in reversed(range(size - clusters)):
+        roots[int(merges[step, 0])] = roots[int(merges[step, 1])] = roots[size + step]
+    return np.unique(roots[:size], return_inverse=True)[1]
+
+
+def merge_clusters(
     points: np.ndarray,
+    labels: np.ndarray,
     documents: np.ndarray,
     rule: Rule,
     settings: SenseSettings,
-    substitutes: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> tuple[np.ndarray, float]:
-    """Return a cluster number for each of a word's uses, and their clarity from 0 to 1.
+    logits: np.ndarray | None = None,
+) -> np.ndarray:
+    """Merge the closest clusters, and then the smallest, until those that are left are senses.
 
-    Clusters are compared by their centres. Given `substitutes(labels)`, which gives each one's
-    logits for the other words, they are compared by what could replace them. That has the same
-    scale under any model, and is alike for a verb's tenses.
+    They are compared by their centres or, given each one's `logits` for the other words, by what
+    could replace them. That has the same scale under any model, and is alike for a verb's tenses.
     """
-    size, labels = len(points), np.zeros(len(points), np.int64)
-    clusters = min(max(_FIRST_CLUSTERS, settings.max_senses), size // rule.smallest)
-    if clusters < 2 or spread_of(points) < rule.spread:
-        return labels, 0.0
-    products, caution = points @ points.T, 1 + _CAUTION * max(np.log(_AMPLE_SAMPLE / size), 0)
-    if rule.held and _held_up(products) < rule.held * caution:
-        return labels, 0.0
-    labels = _ward(products, clusters)
-    if substitutes is None:
-        means, distances = group_means(points, labels, clusters), _gaps
-    else:
-        logits = substitutes(labels)
-        best = np.unique(np.argsort(-logits, axis=1, kind="stable")[:, :_SUBSTITUTES])
-        means, distances = logits[:, best], _unlike
-    fewest, documents = max(rule.smallest, settings.share * size), np.asarray(documents)
-    needed = SEVERAL_DOCUMENTS if len(set(documents.tolist())) >= _WIDESPREAD else 1
-    corrections = 2 * (substitutes is None)
+    means, distances, corrections = group_means(points, labels), _gaps, 2
+    if logits is not None:
+        best = np.argpartition(-logits, min(_SUBSTITUTES, logits.shape[1] - 1))[:, :_SUBSTITUTES]
+        means, distances, corrections = logits[:, np.unique(best)], _unlike, 0
+    apart = rule.apart * (np.sqrt(_caution(len(points))) if rule.held else 1)
+    fewest = max(rule.smallest, settings.share * len(points))
+    needed = SEVERAL_DOCUMENTS if len(set(documents)) >= _WIDESPREAD else 1
     while len(sizes := np.bincount(labels)) > 1:
         found = distances(means, sizes) + np.diag(np.full(len(sizes), np.inf))
         dropped = found.min(axis=1).argmin()
-        if found.min() >= rule.apart:
-            spread = [len(set(documents[labels == one].tolist())) for one in range(len(sizes))]
+        if found.min() >= apart:
+            spread = [len(set(documents[labels == one])) for one in range(len(sizes))]
             thin = np.flatnonzero((sizes < fewest) | (np.array(spread) < needed))
             if len(thin):
                 dropped = thin[sizes[thin].argmin()]
             elif corrections:  # Ward's tree never moves a use, so each goes to its nearest centre.
                 labels = np.unique((points @ unit(means).T).argmax(axis=1), return_inverse=True)[1]
-                means, corrections = group_means(points, labels, labels.max() + 1), corrections - 1
+                means, corrections = group_means(points, labels), corrections - 1
                 continue
             elif _cancel_out(points, labels):
-                return np.zeros_like(labels), 0.0
+                return np.zeros_like(labels)
             elif len(sizes) <= settings.max_senses:
-                return labels, _clarity(found, sizes)
+                break
         kept = found[dropped].argmin()
         means[kept] = np.average(means[[kept, dropped]], axis=0, weights=sizes[[kept, dropped]])
-        means, labels[labels == dropped] = np.delete(means, dropped, axis=0), kept
+        means, labels = np.delete(means, dropped, axis=0), np.where(labels == dropped, kept, labels)
         labels -= labels > dropped
-    return labels, 0.0
+    return labels
 
 
 def new_clusters(
@@ -121,7 +129,7 @@ def new_clusters(
     Each earlier sense claims a cluster, unless that is unrelated to them all.
     """
     sizes = np.bincount(labels)
-    means = np.vstack([group_means(points, labels, len(sizes)), centres])
+    means = np.vstack([group_means(points, labels), centres])
     cosines = _cosines(means, np.append(sizes, support))
     own = np.sqrt(cosines.diagonal().clip(1e-3))
     related = (cosines / np.outer(own, own))[: len(sizes), len(sizes) :]
@@ -133,9 +141,14 @@ def new_clusters(
 
 
 def clarity_of(points: np.ndarray, labels: np.ndarray) -> float:
-    """Return the clarity of clusters that were found in another way."""
+    """Return from 0 to 1 how far apart the clearest two clusters are, and less if one is small."""
     sizes = np.bincount(labels)
-    return _clarity(_gaps(group_means(unit(points), labels, len(sizes)), sizes), sizes)
+    fewest, gaps = np.minimum.outer(sizes, sizes), _gaps(group_means(unit(points), labels), sizes)
+    return float(np.clip((gaps * (fewest / (fewest + _AMPLE_USES)) ** 0.25).max(), 0, 1))
+
+
+def _caution(size: int) -> float:
+    return 1 + _CAUTION * max(np.log(_AMPLE_SAMPLE / size), 0)
 
 
 def _held_up(products: np.ndarray) -> float:
@@ -169,23 +182,8 @@ def _cancel_out(points: np.ndarray, labels: np.ndarray) -> bool:
     The corpus's average use is zero, while k unrelated senses keep 1/k of their likeness.
     """
     sizes = np.bincount(labels)
-    within = (
-        _cosines(group_means(points, labels, len(sizes)), sizes).diagonal() @ sizes / len(labels)
-    )
+    within = _cosines(group_means(points, labels), sizes).diagonal() @ sizes / len(labels)
     return len(sizes) > 2 and 1 - spread_of(points) < _CANCELLED * within / len(sizes)
-
-
-def _ward(products: np.ndarray, clusters: int) -> np.ndarray:
-    """SciPy's own distances and cut take ten times as long as the tree."""
-    size = len(products)
-    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    merges = linkage(np.sqrt(squareform(squares, checks=False).clip(0)), "ward")
-    roots = list(range(2 * size - 1))
-    for node, (left, right) in reversed(
-        list(enumerate(merges[: size - clusters, :2].tolist(), size))
-    ):
-        roots[int(left)] = roots[int(right)] = roots[node]
-    return np.unique(roots[:size], return_inverse=True)[1]
 
 
 def _cosines(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -207,10 +205,3 @@ def _unlike(logits: np.ndarray, _: np.ndarray) -> np.ndarray:
     """Return the squared Hellinger distances between the clusters' distributions of substitutes."""
     roots = unit(np.exp((logits - logits.max(axis=1, keepdims=True)) / 2))
     return 1 - roots @ roots.T
-
-
-def _clarity(distances: np.ndarray, sizes: np.ndarray) -> float:
-    """The clearest pair of senses decides: by its distance, and the uses of the smaller one."""
-    fewest = np.minimum.outer(sizes, sizes)
-    scores = distances * (fewest / (fewest + _AMPLE_USES)) ** 0.25
-    return float(np.clip(scores[np.triu_indices(len(sizes), 1)].max(initial=0), 0, 1))

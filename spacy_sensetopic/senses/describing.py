@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..corpus.collocations import RunningWords
-from ..text.excerpts import spread
+from ..text.excerpts import Source, spread
 from .clustering import SEVERAL_DOCUMENTS
 from .points import Space
-from .readings import Readings
+from .readings import NEVER, Readings
 from .records import Example
 from .sampling import OccurrenceSample, ranks
 from .source import SenseCorpus
@@ -21,9 +22,10 @@ from .view import ModelView
 
 KEPT_EXAMPLES = 12  # Of each sense of an ambiguous word, so that a report can show each period.
 _USES = 60  # Of a sense, for its centre and its substitutes. More change little.
-_HELD_USES = 300_000  # Whose vectors, or whose neighbours, are in memory at once.
+_HELD_USES = 150_000  # Whose vectors, or whose neighbours, are in memory at once.
 _WORDS_AT_ONCE = 256  # Whose scores for every possible substitute are.
-_CANDIDATES = 4  # Looked at, for each substitute or example that is wanted.
+_CANDIDATES = 40  # Of each sense, from which its substitutes are chosen.
+_SPARE_EXAMPLES = 3  # Looked at, in case others read badly or repeat.
 _LEARNED = 8  # Uses. JTW knows too little of a rarer word to offer it.
 _NAMING_WORDS = 1_000_000  # Topic words. With fewer, collocates name a sense better than JTW does.
 _TEMPERATURE = 2.0  # A model that sees the word is too sure of its substitutes.
@@ -65,26 +67,40 @@ class Describer:
             np.zeros((size, LISTED_WORDS), np.int32),
             np.zeros((size, LISTED_WORDS), np.float32),
         )
-        found: list[tuple[int, int, Example, Any]] = []
+        found: list[tuple[int, Example, Source | None]] = []
         readers = [partial(ModelView.encoded, field=name) for name in _fields(source.jtw)]
-        few = sample.where(ranks(self._rows(sample.positions)) < _USES)
-        for block in few.blocks(_HELD_USES):
+        for block in sample.where(ranks(self._rows(sample.positions)) < _USES).blocks(_HELD_USES):
             points, *outputs = source.read(block.positions, self.space.points, *readers)
-            spans = list(block.spans())
-            calls = [
-                (table, spans[first : first + _WORDS_AT_ONCE], block.positions, points, outputs)
-                for first in range(0, len(spans), _WORDS_AT_ONCE)
-            ]
-            for part in source.run(self._describe_words, calls, "Describing senses"):
-                found += part
-        if self.readings is not None and self.readings.predictor is not None:
-            self._add_predicted(table, self.readings, sample)
-        self._add_collocates(table, sample.words)
+            rows, spans = self._rows(block.positions), block.spans()
+            present, labels, sizes = np.unique(rows, return_inverse=True, return_counts=True)
+            mean = csr_array((1 / sizes[labels], (labels, np.arange(len(rows)))), dtype=np.float32)
+            centres, documents = mean @ points, source.documents(block.positions).tolist()
+            words = [word for word, own in spans if len(set(documents[own])) >= SEVERAL_DOCUMENTS]
+            public = np.isin(table.words[present], words)
+            table.centres[present[public]] = centres[public]
+            table.support[present[public]] = sizes[public]
+            means = np.zeros((len(outputs), size, source.jtw.vector_size), np.float32)
+            means[:, present] = [mean @ output for output in outputs]
+            calls = [words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE)]
+            fill = partial(
+                self._add_substitutes, table, means, dict(sample.spans()), sample.positions
+            )
+            list(source.run(fill, calls, "Naming senses", self.readings is None))
+            order = np.lexsort((np.square(points - centres[labels]).sum(axis=1), labels))
+            typical = np.split(block.positions[order], sizes.cumsum()[:-1])
+            for row, own in zip(
+                present.tolist(), typical if self.num_examples else (), strict=False
+            ):
+                found += [
+                    (row, *pair) for pair in self._examples(own, self.sizes[table.words[row]])
+                ]
+        self._add_collocates(table, np.unique(sample.words))
+        rows = np.array([row for row, *_ in found], np.int64)
         return table, Examples(
-            np.array([word for word, *_ in found], np.int32),
-            np.array([number for _, number, *_ in found], np.int16),
-            np.array([example[1:] for *_, example, _ in found], np.int32).reshape(-1, 2),
-            [example.text for *_, example, _ in found],
+            table.words[rows],
+            ranks(table.words)[rows].astype(np.int16),
+            np.array([example[1:] for _, example, _ in found], np.int32).reshape(-1, 2),
+            [example.text for _, example, _ in found],
             [origin for *_, origin in found],
         )
 
@@ -93,61 +109,32 @@ class Describer:
         firsts = np.cumsum(self.sizes) - self.sizes
         return firsts[self.source.known.tokens[positions]] + self.numbers[positions]
 
-    def _describe_words(
+    def _add_substitutes(
         self,
         table: SenseTable,
-        spans: list[tuple[int, slice]],
+        means: np.ndarray,
+        spans: dict[int, slice],
         positions: np.ndarray,
-        points: np.ndarray,
-        outputs: list[np.ndarray],
-    ) -> list[tuple[int, int, Example, Any]]:
-        """Fill in some words' centres and JTW's substitutes, and return their examples."""
-        examples, words, means = [], [], []
-        for word, uses in spans:
-            own, labels, size = positions[uses], self.numbers[positions[uses]], self.sizes[word]
-            centres = group_means(points[uses], labels, size)
-            gaps = np.square(points[uses] - centres[labels]).sum(axis=1)
-            order = np.argsort(gaps, kind="stable")
-            for number in range(size if self.num_examples else 0):
-                typical = own[order[labels[order] == number]]
-                chosen = self._examples(typical, max(self.num_examples, KEPT_EXAMPLES), size)
-                examples += [(word, number, *pair) for pair in chosen]
-            if len(set(self.source.documents(own).tolist())) >= SEVERAL_DOCUMENTS:
-                table.centres[table.of(word)] = centres
-                table.support[table.of(word)] = np.bincount(labels, minlength=size)
-                means.append([group_means(output[uses], labels, size) for output in outputs])
-                words.append(word)
-        if words:
-            *slots, vectors = map(np.vstack, zip(*means, strict=True))
-            ids = np.repeat(words, self.sizes[words])
-            scores = self.source.jtw.substitute_scores(ids, slots[0] if slots else None, vectors)
-            self._add_substitutes(table, words, scores, self.counts >= _LEARNED)
-        return examples
-
-    def _add_predicted(self, table: SenseTable, read: Readings, sample: OccurrenceSample) -> None:
-        """Take a masked language model's substitutes, for the words whose every sense it read."""
-        sample, words, states = sample.where(read.has(sample.positions)), [], []
-        for word, uses in sample.spans():
-            labels = self.numbers[sample.positions[uses]]
-            if table.support[table.of(word)].any() and len(set(labels)) == self.sizes[word]:
-                words.append(word)
-                states.append(
-                    group_means(read.at(sample.positions[uses]), labels, self.sizes[word])
-                )
-        allowed = read.predictor.known & (self.counts >= SEVERAL_DOCUMENTS)
-        for first in range(0, len(words), _WORDS_AT_ONCE):
-            part = slice(first, first + _WORDS_AT_ONCE)
-            scores = read.predictor.scores(np.vstack(states[part]))
-            self._add_substitutes(table, words[part], scores, allowed)
-        table.named_by_substitutes[np.isin(table.words, words)] = True
-
-    def _add_substitutes(
-        self, table: SenseTable, words: list[int], scores: np.ndarray, allowed: np.ndarray
+        *words: int,
     ) -> None:
-        """`scores` has a row for each of these words' senses."""
-        parts = np.split(scores, np.cumsum(self.sizes[words])[:-1])
-        for word, own in zip(words, parts, strict=True):
-            table.substitutes[table.of(word)] = best_substitutes(word, own, allowed, self.stems)
+        """Ask a masked language model that has read each of a word's senses, or else JTW.
+
+        `means` holds JTW's `_fields` for each sense, and `spans` each word's sampled `positions`.
+        """
+        readings, states, logits = self.readings, {}, {}
+        for word in words if readings and readings.predictor else ():
+            read = positions[spans[word]][readings.has(positions[spans[word]])]
+            if len(set(self.numbers[read])) == self.sizes[word]:
+                states[word] = group_means(readings.at(read), self.numbers[read])
+                table.named_by_substitutes[table.of(word)] = True
+        if readings and states:
+            logits = readings.logits(states, self.stems)
+        if others := [word for word in words if word not in states]:
+            rows = np.flatnonzero(np.isin(table.words, others))
+            scores = _jtw_logits(self.source.jtw, table.words[rows], means[:, rows], self.counts)
+            logits |= zip(others, np.split(scores, self.sizes[others].cumsum()[:-1]), strict=True)
+        for word, own in logits.items():
+            table.substitutes[table.of(word)] = best_substitutes(word, own, self.stems)
 
     def _add_collocates(self, table: SenseTable, words: np.ndarray) -> None:
         """Count every use, and where possible in the store, as an index's `collocations` does."""
@@ -176,35 +163,32 @@ class Describer:
             table.collocates[place] = ids[found.ids[best]]
             table.meetings[place], table.scores[place] = found.counts[best], found.scores[best]
 
-    def _examples(self, typical: np.ndarray, wanted: int, senses: int) -> list[tuple[Example, Any]]:
+    def _examples(self, typical: np.ndarray, senses: int) -> list[tuple[Example, Source | None]]:
         """Return different sentences of the new text with their sources, prose before the rest."""
-        wanted = wanted if senses > 1 else 1  # Most words have one sense, and this keeps it small.
-        typical = typical[typical >= self.source.first_position][: _CANDIDATES * wanted]
-        sources, found = self.source.sources(typical), dict[str, tuple[Example, Any]]()
-        grouped = wanted > 1 and any(one and (one.label or one.date) for one in sources)
-        good = 0
-        for at in spread(sources, 2 * wanted) if grouped else range(len(typical)):
-            example = self.source.example(typical[at])
-            good += example.text not in found and not _reads_badly(example)
-            found.setdefault(example.text, (example, sources[at]))
-            if good == wanted:
-                break
-        return sorted(found.values(), key=lambda pair: _reads_badly(pair[0]))[:wanted]
+        source, wanted = self.source, self.num_examples
+        typical = typical[typical >= source.first_position]
+        if senses == 1:  # Most words have one sense, and one example each keeps the model small.
+            return [(source.example(one), source.source_at(one)) for one in typical[:1].tolist()]
+        order, sources = range(len(typical)), list(map(source.source_at, typical))
+        if any(one and (one.label or one.date) for one in sources):
+            wanted = max(wanted, KEPT_EXAMPLES)
+            order = spread(sources, wanted + _SPARE_EXAMPLES)  # type: ignore[assignment]
+        pairs = (
+            (source.example(typical[at]), sources[at]) for at in order[: wanted + _SPARE_EXAMPLES]
+        )
+        distinct = {example.text: (example, origin) for example, origin in pairs}
+        return sorted(distinct.values(), key=lambda pair: _reads_badly(pair[0]))[:wanted]
 
 
-def best_substitutes(
-    word: int, scores: np.ndarray, allowed: np.ndarray, stems: np.ndarray
-) -> np.ndarray:
+def best_substitutes(word: int, logits: np.ndarray, stems: np.ndarray) -> np.ndarray:
     """Return int32 (senses, 10), padded with -1, from each sense's logits for every word.
 
     A word counts by its probability for the sense, times the part of it that falls to this sense
     and not to the others. Each stem is listed once, and the word's own never.
     """
-    ids = np.flatnonzero(allowed & (stems != stems[word]))
-    best, most = np.full((len(scores), LISTED_WORDS), -1, np.int32), _CANDIDATES * LISTED_WORDS
-    if len(ids) > most:
-        ids = ids[np.unique(np.argpartition(-scores[:, ids], most)[:, :most])]
-    logits = scores[:, ids] / _TEMPERATURE
+    ids = np.unique(np.argpartition(logits, -min(_CANDIDATES, len(stems)))[:, -_CANDIDATES:])
+    ids = ids[(logits[0, ids] > NEVER) & (stems[ids] != stems[word])]
+    logits, best = logits[:, ids] / _TEMPERATURE, np.full((len(logits), LISTED_WORDS), -1, np.int32)
     logits = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
     for row, merits in zip(best, 2 * logits - np.logaddexp.reduce(logits), strict=True):
         ranked = ids[np.argsort(-merits, kind="stable")]
@@ -215,11 +199,18 @@ def best_substitutes(
 
 def lesson_substitutes(view: ModelView, rows: np.ndarray, counts: np.ndarray) -> list[int]:
     """Return the words that JTW would put in the place of these uses of one word."""
-    *slots, means = (view.encoded(rows, name).mean(0, keepdims=True) for name in _fields(view.jtw))
+    means = np.array(
+        [view.encoded(rows, name).mean(0, keepdims=True) for name in _fields(view.jtw)]
+    )
     word = view.text.tokens[rows[:1]]
-    scores = view.jtw.substitute_scores(word, slots[0] if slots else None, means)
-    best = best_substitutes(word[0], scores, counts >= _LEARNED, np.arange(len(counts)))[0]
-    return best[best >= 0].tolist()
+    logits = _jtw_logits(view.jtw, word, means, counts)
+    return [one for one in best_substitutes(word[0], logits, np.arange(len(counts)))[0] if one >= 0]
+
+
+def _jtw_logits(jtw: Any, words: np.ndarray, means: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return (words, V), given the mean `_fields` of each one's uses."""
+    scores = jtw.substitute_scores(words, means[0] if len(means) > 1 else None, means[-1])
+    return np.where(counts >= _LEARNED, scores, NEVER)
 
 
 def _fields(jtw: Any) -> tuple[str, ...]:

@@ -1,8 +1,8 @@
 """One word's entry in the inventory: its induced senses, then any taught ones, under its edits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import Any
 
 import numpy as np
@@ -94,45 +94,46 @@ class Entry:
         """Return the senses that are shown, each with the uses, words and examples of its parts."""
         found = []
         for group in self.edits.groups:
-            number = self.edits.numbers[group[0]]
-            parts = [_joined(self._parts(position, num_examples)) for position in group]
-            label, count = f"{self.word}#{number}", int(self.counts[group].sum())
-            named = {"label": label, "number": number, "name": self.names[number]}
-            found.append(replace(_joined(parts), count=count, **named))  # type: ignore[arg-type]
+            parts = [part for position in group for part in self._parts(position, num_examples)]
+            near, substitutes, examples, collocations = map(_in_turn, zip(*parts, strict=True))
+            texts, spans, sources = ([one[at] for one in examples] for at in range(3))
+            number, count = self.edits.numbers[group[0]], int(sum(self.counts[group]))
+            named = self.word, number, substitutes, self.names[number]
+            scored = collocations if len(parts) == 1 else []  # A part's counts are not the whole's.
+            label = f"{self.word}#{number}"
+            found.append(Sense(label, count, near, texts, spans, *named, scored, sources))
         return found
 
-    def _parts(self, position: int, num_examples: int) -> list[Sense]:
-        """Return what each lesson says of a sense, and then what the fit did."""
-        parts, blank = [], Sense("", 0, [], [], [], self.word, 0)
-        for index in (at for at, taught in enumerate(self.edits.taught) if taught == position):
-            lesson = self.edits.lessons[index]
-            text = lesson.private or LessonText([], [])
-            said = list(self.edits.sentences[index] if self.edits.sentences else ())
-            said = said[: len(text.spans)]
-            quoted = Sense("", 0, text.context_words, said, text.spans[: len(said)], self.word, 0)
-            parts.append(
-                replace(quoted, substitutes=lesson.substitutes, sources=[None] * len(said))
+    def _parts(self, position: int, num_examples: int) -> Iterator[tuple[list[Any], ...]]:
+        """Yield a sense's neighbours, substitutes, examples and collocations.
+
+        They come from each of its lessons, and then from the fit.
+        """
+        edits, table, private = self.edits, self._findings.table, self._findings.private
+        for taught, lesson, said in zip_longest(edits.taught, edits.lessons, edits.sentences):
+            if taught == position:
+                text = lesson.private or LessonText([], [])
+                quoted = list(zip(said or (), text.spans, repeat(None)))
+                yield text.context_words, lesson.substitutes, quoted, []
+        if (row := self._rows.start + position) < self._rows.stop:
+            near, quoted = self._spelled(table.collocates[row]), []
+            if private is not None and num_examples:
+                quoted = private.examples.quoted(self._id, position)[:num_examples]
+            scored = map(
+                Collocation, near, table.meetings[row].tolist(), table.scores[row].tolist()
             )
-        if (row := self._rows.start + position) >= self._rows.stop:
-            return parts
-        table, private = self._findings.table, self._findings.private
-        if private is not None:
-            examples, own = private.examples, private.examples.of(self._id)
-            rows = own.start + np.flatnonzero(examples.senses[own] == position)[:num_examples]
-            found = examples.take(rows)
-            spans = [(start, end) for start, end in found.spans.tolist()]
-            blank = replace(blank, examples=found.texts, spans=spans, sources=found.sources)
-        near = self._spelled(table.collocates[row])
-        scored = zip(near, table.meetings[row].tolist(), table.scores[row].tolist(), strict=False)
-        own_words = {"context_words": near, "substitutes": self._spelled(table.substitutes[row])}
-        collocations = [Collocation(*one) for one in scored if one[1]]
-        return [*parts, replace(blank, collocations=collocations, **own_words)]  # type: ignore[arg-type]
+            yield (
+                near,
+                self._spelled(table.substitutes[row]),
+                quoted,
+                [c for c in scored if c.count],
+            )
 
     def _spelled(self, ids: np.ndarray) -> list[str]:
         return [self._findings.words[index] for index in ids.tolist() if index >= 0]
 
     def classify(
-        self, points: np.ndarray, amounts: np.ndarray | None = None
+        self, points: np.ndarray, amounts: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the positions of these uses' senses, and their confidences."""
         found = self._student.classify(points, np.full(len(points), self._id), amounts)
@@ -176,6 +177,8 @@ class Entry:
     def counts(self) -> np.ndarray:
         """By position, each sense's tokens. What the lessons take is an estimate."""
         induced = self._findings.counts[self._rows]
+        if not self.edits.lessons:
+            return induced
         moves = np.zeros((len(induced), len(self.edits.numbers)))
         for position, lesson in zip(self.edits.taught, self.edits.lessons, strict=True):
             if lesson.by_angle:
@@ -240,28 +243,9 @@ class Entry:
         )
 
 
-def _joined(parts: Sequence[Sense]) -> Sense:
-    """Return the first of these senses, with the words and examples of them all."""
-    if len(parts) == 1:
-        return parts[0]
-    sources = {
-        text: origin
-        for one in parts
-        for text, origin in zip(one.examples, one.sources, strict=True)
-    }
-    examples = _in_turn([list(zip(one.examples, one.spans, strict=True)) for one in parts])
-    return replace(
-        parts[0],
-        context_words=_in_turn([one.context_words for one in parts]),
-        substitutes=_in_turn([one.substitutes for one in parts]),
-        collocations=[],  # Their counts and scores are those of the parts alone.
-        examples=[text for text, _ in examples],
-        spans=[span for _, span in examples],
-        sources=[sources[text] for text, _ in examples],
-    )
-
-
 def _in_turn(lists: Sequence[list[Any]]) -> list[Any]:
     """Return the best of each list, then the second best of each, and so on, without repeats."""
+    if len(lists) == 1:
+        return list(lists[0])
     items = chain.from_iterable(zip_longest(*lists))
     return list(dict.fromkeys(item for item in items if item is not None))

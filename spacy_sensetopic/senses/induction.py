@@ -1,10 +1,11 @@
 """One fit or update of the senses: describe the uses, cluster them, and learn to assign them."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gensim_ext.runtime.lazy import cached
 
@@ -13,7 +14,7 @@ from ..encoders.teacher import Teacher
 from .building import build_space, extend_space
 from .describing import KEPT_EXAMPLES, Describer
 from .findings import Findings, SenseText, classify_rows, count_senses
-from .learner import Learner
+from .learner import Learner, WordUses
 from .plotting import draw_portraits
 from .points import HCT_FIELD, Space
 from .readings import Readings, encoder_readings, teacher_readings
@@ -24,7 +25,8 @@ from .student import Student
 from .tables import Examples, SenseTable
 from .view import documents_of
 
-_HELD_VALUES = 80_000_000  # Of the uses' points, at two bytes each.
+_HELD_VALUES = 50_000_000  # Of the uses' points.
+_WORDS_A_CALL = 32
 _TALLIED = 1 << 22  # Topic words at once.
 _GROWTH = 1.25  # An update looks at a word again each time that its count has grown so much.
 
@@ -42,12 +44,17 @@ class Induction:
 
     def run(self) -> tuple[Findings, np.ndarray]:
         """Return the findings, and the sense number of each of the source's topic words."""
-        source, earlier, size = self.source, self.earlier, len(self.source.words)
-        if earlier is None and not source.counts.any():
+        if self.earlier is None and not self.source.counts.any():
             raise ValueError(
                 "The corpus has no word of the vocabulary, so there are no senses to find. "
                 "Pass the corpus that the models were trained on."
             )
+        _ = self._readings  # A teacher may use every BLAS thread. Ours need those cores.
+        with threadpool_limits(1, "blas"):
+            return self._run()
+
+    def _run(self) -> tuple[Findings, np.ndarray]:
+        source, earlier, size = self.source, self.earlier, len(self.source.words)
         learned, clarity = self._learn()
         student, numbers = self._numbered(learned.after(earlier and earlier.student))
         sizes = count_senses(student, size)
@@ -57,12 +64,12 @@ class Induction:
         is_new = ranks(words) >= self._sizes_before[words]
         lacks_teacher = earlier is not None and earlier.teacher and self.teacher is None
         fresh = is_new | (self._due[words] & (2 * seen > counts) & (not lacks_teacher))
-        sample = self._sample.where(np.isin(self._sample.owners, words[fresh]))
+        sample = self._sample.where(np.isin(self._sample.words, words[fresh]))
         first_words = int(source.counts.sum()) if earlier is None else earlier.first_words
         quoted = self.settings.num_examples if source.has_examples else 0
         known = numbers, sizes, self._counts, first_words, quoted, self._stems
         table, examples = Describer(source, self._space, self._readings, *known).describe(sample)
-        sample = sample.where(sizes[sample.owners] > 1)
+        sample = sample.where(sizes[sample.words] > 1)
         before = earlier and earlier.profiles
         profiles, dots = draw_portraits(source, self._space, student, sample, numbers, before)
         if earlier is not None:
@@ -110,7 +117,7 @@ class Induction:
     @cached
     def _readings(self) -> Readings | None:
         if self.teacher is None:
-            return encoder_readings(self.source)
+            return encoder_readings(self.source, self._sample)
         bounds = self._clustered, self.settings.teacher_tokens, self.checkpoint
         return teacher_readings(self.source, self.teacher, self._sample, *bounds)
 
@@ -127,7 +134,7 @@ class Induction:
     def _learn(self) -> tuple[Student, np.ndarray]:
         """Return the rows of the words that gain senses, and every word's clarity."""
         source, settings, space = self.source, self.settings, self._space
-        sample = self._sample.where(self._clustered[self._sample.owners])
+        sample = self._sample.where(self._clustered[self._sample.words])
         clarity = self._padded(self.earlier and self.earlier.clarity).astype(np.float32)
         # Uses that no pretrained model has read are described as in a fit without one.
         as_it_is = space.field in (HCT_FIELD, "inputs") or not (self.earlier or self.teacher)
@@ -136,13 +143,18 @@ class Induction:
             if as_it_is or not len(sample.words)
             else build_space(source, settings.random_state)
         )
-        learner = Learner(source, settings, self.earlier, self._readings, self._sample, self._stems)
+        learner = Learner(settings, self.earlier, self._readings, self._stems)
         parts = [Student.empty(space.width)]
         for block in sample.blocks(_HELD_VALUES // space.width):
             points = source.read(
                 block.positions, *(one.points for one in dict.fromkeys([space, own]))
             )
-            for rows, score in learner.learn(block, points[0], points[-1]):
+            columns = block.positions, source.documents(block.positions), points[0], points[-1]
+            uses = [WordUses(word, *(one[span] for one in columns)) for word, span in block.spans()]
+            calls = [uses[at : at + _WORDS_A_CALL] for at in range(0, len(uses), _WORDS_A_CALL)]
+            # A pretrained model's head has threads of its own.
+            found = source.run(learner.learn, calls, "Inducing senses", self._readings is None)
+            for rows, score in chain.from_iterable(found):
                 parts.append(rows)
                 clarity[rows.words[0]] = max(clarity[rows.words[0]], score)
         return Student.join(parts), clarity

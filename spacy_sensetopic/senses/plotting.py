@@ -28,10 +28,10 @@ def draw_portraits(
     A sense that the sample lacks keeps its earlier profile, or else takes its word's.
     """
     budget = np.clip(_TOTAL_DOTS // max(len(set(student.words)), 1), _FEWEST_DOTS, _MOST_DOTS)
-    owners = sample.owners
+    owners = sample.words
     senses = owners.astype(np.int64) << 16 | numbers[sample.positions]
     sample = sample.where((ranks(owners) < budget) | (ranks(senses) < _SENSE_DOTS))
-    owners, labels = sample.owners.astype(np.int32), numbers[sample.positions]
+    owners, labels = sample.words.astype(np.int32), numbers[sample.positions]
     widths = space.width, source.hct.num_topics + 1, source.jtw.num_topics, source.jtw.vector_size
     points, topics, zetas, vectors, amounts = (np.zeros((0, width)) for width in (*widths, 1))
     if len(owners):
@@ -50,16 +50,16 @@ def draw_portraits(
         present = np.bincount(labels[uses], minlength=size)[:, None] > 0
         columns = []
         for name, output in zip(("topics", "context_topics", "vectors"), outputs, strict=True):
-            absent = np.tile(output[uses].mean(axis=0, dtype=np.float32), (size, 1))
+            absent = np.tile(output[uses].mean(axis=0), (size, 1))
             if earlier is not None and word in earlier.words:
                 before = getattr(earlier, name)[earlier.of(word)]
                 absent[: len(before)] = before
             columns.append(np.where(present, group_means(output[uses], labels[uses], size), absent))
         profiles.append(Profiles(np.full(size, word, np.int32), *columns))
-        planes[uses] = flatten(points[uses].astype(np.float32), labels[uses])
+        planes[uses] = flatten(points[uses], labels[uses])
     found = Profiles.join(profiles)
     halves = (part.astype(np.float16) for part in (found.topics, found.context_topics))
-    confidences = student.classify(points, owners, amounts.ravel())[1].astype(np.float16)
+    confidences = student.classify(points, owners, amounts)[1].astype(np.float16)
     return (
         Profiles(found.words, *halves, found.vectors.astype(np.float32)),
         Dots(owners, planes, labels, topics[:, -1].astype(np.float16), confidences),

@@ -11,9 +11,10 @@ import numpy as np
 
 from gensim_ext import frozen, kernel
 from gensim_ext.runtime.lazy import cached
+from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.records import Array, Record
 
-from .vectors import normalize, project
+from .vectors import project
 from .view import ModelView
 
 HCT_FIELD = "sense_vectors"
@@ -56,17 +57,14 @@ class Window(Record):
     def _leading(self) -> np.ndarray:
         """Each row's leading columns, and zeros last for an unknown token."""
         rows = np.pad(self.codes[:, : self.adjacent], ((0, 1), (0, 0))).astype(np.float32)
-        return normalize(rows) * np.float32(_ADJACENT_LENGTH)
+        return unit(rows) * np.float32(_ADJACENT_LENGTH)
 
     def parts(self, view: ModelView, rows: np.ndarray) -> list[np.ndarray]:
-        tokens, offsets = view.text.tokens, view.text.offsets
-        ends = np.searchsorted(offsets, rows, "right")
-        lows, highs = offsets[ends - 1], offsets[ends]
-        arrays = tokens, rows, lows, highs, self.codes, self.scales, self._lengths, self.weights
-        parts = [_window_sums(*map(frozen, arrays), self.attention, view.num_words)]
-        for others in (rows - 1, rows + 1) if self.adjacent else ():
-            inside = (others >= lows) & (others < highs)
-            parts.append(self._leading[np.where(inside, tokens.take(others, mode="clip"), -1)])
+        table = self.codes, self.scales, self._lengths, self.weights
+        arrays = map(frozen, (view.text.tokens, rows, *view.bounds(rows), *table))
+        parts = [unit(_window_sums(*arrays, self.attention, view.num_words))]
+        if self.adjacent:
+            parts += list(self._leading[view.neighbours(rows, np.array([-1, 1])).T.clip(-1)])
         return parts
 
 
@@ -103,8 +101,8 @@ class Space(Record):
         if self.matrix is not None and self.shift is not None:
             states = _checked(view.encoded(rows, self.field), self.matrix.shape[1])
             mapped = project(np.ascontiguousarray(states), self.matrix, self.shift)
-            parts.append(normalize(mapped) * np.float32(self.length))
-        points = normalize(np.hstack(parts))
+            parts.append(unit(mapped) * np.float32(self.length))
+        points = unit(np.hstack(parts))
         if self.field != "inputs" and getattr(view.jtw, "input_width", None) is None:
             points[view.amounts(rows) == 0] = 0
         return points
@@ -132,7 +130,7 @@ def _window_sums(
     attention: float,
     num_words: int,
 ) -> np.ndarray:
-    """Return the unit-length sum of the neighbours' vectors for each row, from `lows` to `highs`.
+    """Return the sum of the neighbours' vectors for each row, from `lows` to `highs`.
 
     The d-th topic word away has the weight `weights[d - 1] * exp(attention * cosine)`, by its
     cosine with the row's word. Repeats of that word are left out: they say nothing of its sense.
@@ -155,4 +153,4 @@ def _window_sums(
                     weight = weights[distance - 1] * scales[word] * np.exp(overlap / lengths[word])
                     for column in range(len(own)):
                         sums[index, column] += weight * np.float32(codes[word, column])
-    return normalize(sums)
+    return sums

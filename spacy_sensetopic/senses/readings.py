@@ -1,7 +1,7 @@
 """What a pretrained model makes of the uses: a teacher of a bounded sample, an encoder of all."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,13 @@ from gensim_ext.storage.checkpoints import CheckpointFolder, fingerprint
 
 from ..corpus.sentences import ends_sentence
 from ..encoders.teacher import Passage, Teacher
+from .clustering import spread_of
 from .sampling import OccurrenceSample, ranks
 from .source import SenseCorpus, cut, room_for_states
 from .view import documents_of
 
+NEVER = -1e4  # The logit of a word that is no substitute, as a `WordPredictor` gives it.
+_SURVEYED = 40  # Uses of each word, for its spread.
 _SHORTEST, _LONGEST = 12, 80  # Tokens of a passage: a sentence, joined or cut to this length.
 _SOUGHT_USES = 100  # Of each word. More are read where they share a passage with another word's.
 _TOKENS_A_WORD = 250  # Of the budget, for each word whose uses are sought.
@@ -29,12 +32,14 @@ _BACKGROUND = 20_000  # Uses from which the mean state is taken.
 class Readings:
     """`states` has a row for each of the rising `positions`.
 
-    `predictor` scores substitutes from them, if the model has a head for that.
+    `predictor` scores substitutes from them, if the model has a head for that. `sample` holds the
+    uses that were offered.
     """
 
     positions: np.ndarray
     states: np.ndarray
     predictor: Any
+    sample: OccurrenceSample
 
     def has(self, positions: np.ndarray) -> np.ndarray:
         """Return which of these uses were read."""
@@ -47,16 +52,30 @@ class Readings:
         """Return unit vectors from the mean state, which all uses have in common."""
         return unit(self.at(positions) - self._centre)
 
+    def logits(self, states: dict[int, np.ndarray], stems: np.ndarray) -> dict[int, np.ndarray]:
+        """Return by word the logits of all words for its mean states, less its own forms'."""
+        scores = self.predictor.scores(np.vstack(list(states.values())))
+        parts = np.split(scores, np.cumsum(list(map(len, states.values())))[:-1])
+        others = (stems != stems[word] for word in states)
+        return dict(zip(states, map(np.where, others, parts, repeat(NEVER)), strict=True))
+
+    @cached
+    def usual_spread(self) -> float:
+        """The mean `spread_of` a word's uses, which is the model's own unit of distance."""
+        read = self.sample.where(self.has(self.sample.positions))
+        uses = (read.positions[span][:_SURVEYED] for _, span in read.spans())
+        return float(np.mean([spread_of(self.points(one)) for one in uses if len(one) > 5] or [1]))
+
     @cached
     def _centre(self) -> np.ndarray:
         return self.states[:: -(-len(self.states) // _BACKGROUND)].mean(axis=0, dtype=np.float32)
 
 
-def encoder_readings(source: SenseCorpus) -> Readings | None:
+def encoder_readings(source: SenseCorpus, sample: OccurrenceSample) -> Readings | None:
     if source.states is None or not len(source.states):
         return None
     predictor = None if source.encoder is None else source.encoder.word_predictor(source.words)
-    return Readings(np.arange(len(source.states)), source.states, predictor)
+    return Readings(np.arange(len(source.states)), source.states, predictor, sample)
 
 
 def teacher_readings(
@@ -72,7 +91,7 @@ def teacher_readings(
     Each word's first use is read before any word's second, so a rare word is covered as soon as a
     common one. Where the budget could not cover them all, the rarest words are not sought.
     """
-    bounds, owners = _passages(source), sample.owners
+    bounds, owners = _passages(source), sample.words
     passages = np.searchsorted(bounds, source.rows[sample.positions], "right") - 1
     commonest = np.argsort(-source.counts * sought, kind="stable")[: budget // _TOKENS_A_WORD + 1]
     turns, seeking = np.full(len(bounds) - 1, _SOUGHT_USES), np.isin(owners, commonest)
@@ -103,7 +122,7 @@ def teacher_readings(
             folder = None if checkpoint is None else checkpoint / f"passages-{first}"
             states[firsts[first] : firsts[end]] = _read(teacher, part, source.workers, folder)
             bar.update(int((highs - lows)[first:end].sum()))
-    return Readings(positions, states, teacher.word_predictor(source.words))
+    return Readings(positions, states, teacher.word_predictor(source.words), sample)
 
 
 def _passages(source: SenseCorpus) -> np.ndarray:

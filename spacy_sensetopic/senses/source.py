@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gensim_ext import EncodedCorpus, progress, resolve_workers, thread_runner, words_of
 from gensim_ext.runtime.lazy import cached
@@ -128,10 +127,11 @@ class SenseCorpus:
             )
         return Example(text, int(start), int(end))
 
-    def sources(self, positions: np.ndarray) -> list[Source | None]:
-        """Return where these words of the new text are from."""
-        documents = documents_of(self.known, positions) - self.first_new
-        return list(map(self._source_of, documents.tolist()))
+    def source_at(self, position: int) -> Source | None:
+        """Return where a word of the new text is from."""
+        return self._source_of(
+            int(self.known.offsets.searchsorted(position, "right")) - 1 - self.first_new
+        )
 
     def place(self, positions: Any) -> Any:
         """Return where the new text's topic words stand in the corpus that was given."""
@@ -171,12 +171,12 @@ class SenseCorpus:
         def read(first: int, end: int, low: int, high: int) -> tuple[np.ndarray, list[np.ndarray]]:
             view = self.view(first, end)
             rows = view.places[rising[low:high] - self.known.offsets[first]]
-            return order[low:high], [reader(view, rows).astype(np.float16) for reader in readers]
+            return order[low:high], [reader(view, rows) for reader in readers]
 
         batches = zip(pairwise(self.cuts), pairwise(bounds), strict=True)
         calls = [(*documents, low, high) for documents, (low, high) in batches if low < high]
         for indices, found in self.run(read, calls, "Reading uses"):
-            outputs = outputs or [np.empty((len(order), *f.shape[1:]), np.float16) for f in found]
+            outputs = outputs or [np.empty((len(order), *f.shape[1:]), np.float32) for f in found]
             for output, rows in zip(outputs, found, strict=True):
                 output[indices] = rows
         return outputs
@@ -187,8 +187,7 @@ class SenseCorpus:
         """Yield the calls' results in order. Short waves keep the bar moving and Ctrl-C quick."""
         workers = self.workers if threads else 1
         bar = progress(total=len(calls), description=description, unit="block")
-        # BLAS's own threads would spin on the cores that ours need.
-        with bar, thread_runner(workers) as run, threadpool_limits(1, "blas"):
+        with bar, thread_runner(workers) as run:
             for first in range(0, len(calls), 4 * workers):
                 results = run(function, calls[first : first + 4 * workers])
                 bar.update(len(results))

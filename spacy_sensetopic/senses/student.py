@@ -8,13 +8,11 @@ from typing import Annotated
 
 import numpy as np
 
-from gensim_ext import frozen, kernel
 from gensim_ext.storage.records import Array
 
 from .tables import ByWord
-from .vectors import dot
 
-SHARPNESS = 12.0  # Turns scores into log odds, for a use with ample context.
+_SHARPNESS = 12.0  # Turns scores into log odds, for a use with ample context.
 _MARGIN = 0.45  # The lead in score that a use's own sense is trained to have.
 _RIDGE = 0.5  # Tuned for agreement with the teacher on unseen uses. From 0.2 to 1 it is the same.
 
@@ -56,18 +54,32 @@ class Student(ByWord):
         return self.join([earlier, added])
 
     def classify(
-        self, points: np.ndarray, words: np.ndarray, amounts: np.ndarray | None = None
+        self, points: np.ndarray, words: np.ndarray, amounts: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the senses, int16, of uses of these words, and their confidences.
 
         A confidence is the lead in probability over the second best sense. `amounts` says how much
         context each use has, from 0 to 1. One whose point is zero has none, and gets sense 0.
         """
-        sharpness = SHARPNESS * (np.ones(len(points), np.float32) if amounts is None else amounts)
-        bounds = self.words.searchsorted(words), self.words.searchsorted(words, "right")
-        rows = self.senses, self.rounds, self.weights, self.biases
-        points = np.ascontiguousarray(points, np.float32)
-        return _classify(*map(frozen, (points, *bounds, *rows, sharpness.astype(np.float32))))
+        lows, highs = self.words.searchsorted(words), self.words.searchsorted(words, "right")
+        sizes = np.where(points.any(axis=1), highs - lows, 0)
+        scores = np.full((len(points), self.senses.max(initial=1) + 1), -1e9, np.float32)
+        scores[sizes == 0] = 0
+        bases = np.zeros(len(points), np.float32)
+        for step in range(
+            sizes.max(initial=0)
+        ):  # The first row of each use's word, then the second...
+            uses = np.flatnonzero(sizes > step)
+            rows = lows[uses] + step
+            later = uses[self.rounds[rows] > self.rounds[rows - (step > 0)]]
+            bases[later] = scores[later].max(axis=1)
+            own = np.einsum("nw,nw->n", points[uses], self.weights[rows]) + self.biases[rows]
+            place = uses, self.senses[rows]
+            scores[place] = np.maximum(scores[place], bases[uses] + own)
+        gaps = np.sort(scores - scores.max(axis=1, keepdims=True), axis=1)
+        odds = np.exp(_SHARPNESS * np.reshape(amounts, (-1, 1)) * gaps) * (gaps > -1e8)
+        leads = np.where(highs > lows, (1 - odds[:, -2]) / odds.sum(axis=1), 1)
+        return scores.argmax(axis=1).astype(np.int16), leads.astype(np.float32)
 
 
 def train(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -88,39 +100,3 @@ def train(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _solve(moments: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.linalg.solve(moments + _RIDGE * np.eye(len(moments)), targets)
-
-
-@kernel(fastmath=True)
-def _classify(
-    points: np.ndarray,
-    lows: np.ndarray,
-    highs: np.ndarray,
-    senses: np.ndarray,
-    rounds: np.ndarray,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    sharpness: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    numbers, leads = np.zeros(len(points), np.int16), np.ones(len(points), np.float32)
-    scores = np.empty(1 << 15, np.float32)  # By sense, of which int16 has so many.
-    for index, point in enumerate(points):
-        low, high = lows[index], highs[index]
-        if low == high or dot(point, point) == 0:
-            leads[index] = low == high
-            continue
-        size, best, base = senses[low:high].max() + 1, senses[low], np.float32(0)
-        scores[:size] = -1e9
-        for row in range(low, high):
-            if row > low and rounds[row] > rounds[row - 1]:
-                base = scores[best]
-            score = base + dot(point, weights[row]) + biases[row]
-            scores[senses[row]] = max(scores[senses[row]], score)
-            if score > scores[best]:
-                best = senses[row]
-        total, second = 1.0, 0.0
-        for sense in range(size):
-            if sense != best:
-                odds = np.exp(sharpness[index] * (scores[sense] - scores[best]))
-                total, second = total + odds, max(second, odds)
-        numbers[index], leads[index] = best, (1 - second) / total
-    return numbers, leads

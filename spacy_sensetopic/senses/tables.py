@@ -104,6 +104,14 @@ class Examples(ByWord):
     texts: Annotated[list[str], Length("N")]
     sources: Annotated[list[Source | None], Length("N")]
 
+    def quoted(self, word: int, sense: int) -> list[tuple[str, tuple[int, ...], Source | None]]:
+        """Return a sense's sentences, each with its span and its source."""
+        own = self.of(word)
+        rows = own.start + np.flatnonzero(self.senses[own] == sense)
+        return [
+            (self.texts[row], tuple(self.spans[row].tolist()), self.sources[row]) for row in rows
+        ]
+
     @property
     def keys(self) -> np.ndarray:
         """Equal for the examples of one sense."""

@@ -1,28 +1,9 @@
-"""Operations on rows of float32 points. A row's result never depends on the other rows."""
+"""Operations on rows of float32 points."""
 
 import numpy as np
 
-from gensim_ext import kernel
 from gensim_ext.runtime.lanes import padded, padded_empty
 from gensim_ext.runtime.vectors import unit
-
-
-@kernel(fastmath=True)
-def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
-
-
-@kernel(fastmath=True)
-def normalize(rows: np.ndarray) -> np.ndarray:
-    """Scale rows to unit length in place and return them. A row of zeros stays as it is."""
-    for index in range(len(rows)):
-        scale = np.float32(1) / (np.sqrt(dot(rows[index], rows[index])) + np.float32(1e-20))
-        for column in range(rows.shape[1]):
-            rows[index, column] *= scale
-    return rows
 
 
 def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarray:
@@ -34,9 +15,11 @@ def project(rows: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.ndarr
     return np.ascontiguousarray(result[:, : len(matrix)])
 
 
-def group_means(points: np.ndarray, labels: np.ndarray, groups: int) -> np.ndarray:
+def group_means(points: np.ndarray, labels: np.ndarray, groups: int = 0) -> np.ndarray:
     """Return each group's mean point, float32 (groups, width); zeros for an empty one."""
-    members = (labels == np.arange(groups)[:, None]).astype(np.float32)
+    members = (labels == np.arange(max(groups, labels.max(initial=0) + 1))[:, None]).astype(
+        np.float32
+    )
     return members / members.sum(axis=1, keepdims=True).clip(1) @ points.astype(np.float32)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, frozen, kernel
+from gensim_ext import EncodedCorpus
 from gensim_ext.runtime.lazy import cached
 
+OUTSIDE = -2
 _REACH = 8  # Tokens on each side that count towards a use's amount of context.
 _HALF_AMOUNT = 2.0  # With this many topic words among those, a use has half the amount.
 _FILLER_WEIGHT = 0.25  # What a stop word or a mark counts for, where a topic word counts 1.
@@ -81,8 +82,20 @@ class ModelView:
 
     def amounts(self, rows: np.ndarray) -> np.ndarray:
         """Return how much context each row has: 0 for none, and nearly 1 in a full sentence."""
-        arrays = self.text.tokens, self.text.offsets, rows
-        return _amounts(*map(frozen, arrays), self.num_words)
+        near = self.neighbours(rows, np.arange(-_REACH, _REACH + 1))
+        weights = np.where((near >= 0) & (near < self.num_words), 1, _FILLER_WEIGHT)
+        totals = (weights * (near != OUTSIDE) * (near != near[:, _REACH, None])).sum(axis=1)
+        return (totals / (totals + _HALF_AMOUNT)).astype(np.float32)
+
+    def bounds(self, rows: np.ndarray) -> np.ndarray:
+        """Return (2, rows): where each row's document begins, and where it ends."""
+        return np.asarray(self.text.offsets[documents_of(self.text, rows) + np.array([[0], [1]])])
+
+    def neighbours(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Return (rows, steps), the tokens so far from each row, or `OUTSIDE` its document."""
+        others, (lows, highs) = rows[:, None] + steps, self.bounds(rows)[..., None]
+        inside = (others >= lows) & (others < highs)
+        return np.where(inside, self.text.tokens.take(others, mode="clip"), OUTSIDE)
 
     def _checked(self, outputs: Any, call: str) -> np.ndarray:
         if outputs is None or len(outputs) != len(self.text.tokens):
@@ -91,22 +104,6 @@ class ModelView:
                 f"tokens, and got {0 if outputs is None else len(outputs):,}. Pass {call}."
             )
         return outputs
-
-
-@kernel
-def _amounts(
-    tokens: np.ndarray, offsets: np.ndarray, rows: np.ndarray, num_words: int
-) -> np.ndarray:
-    amounts = np.empty(len(rows), np.float32)
-    for index, row in enumerate(rows):
-        end, total = np.searchsorted(offsets, row, "right"), 0.0
-        for other in range(
-            max(offsets[end - 1], row - _REACH), min(offsets[end], row + _REACH + 1)
-        ):
-            if tokens[other] != tokens[row]:
-                total += 1.0 if 0 <= tokens[other] < num_words else _FILLER_WEIGHT
-        amounts[index] = total / (total + _HALF_AMOUNT)
-    return amounts
 
 
 def documents_of(corpus: EncodedCorpus, positions: np.ndarray) -> np.ndarray:

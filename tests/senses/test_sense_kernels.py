@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from gensim_ext import EncodedCorpus
 from spacy_sensetopic.senses import clustering, sampling
-from spacy_sensetopic.senses.clustering import find_clusters, spread_of
+from spacy_sensetopic.senses.clustering import BY_JTW, first_clusters, merge_clusters, spread_of
 from spacy_sensetopic.senses.describing import best_substitutes
 from spacy_sensetopic.senses.points import Window
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
@@ -65,9 +65,9 @@ def test_window_sums_match_a_plain_loop(docs):
 def test_a_sample_has_every_word_and_no_passage_twice(docs):
     corpus = corpus_of(docs)
     sample = draw_sample(corpus, corpus.word_counts(6), 3, 0)
-    assert sample.words.tolist() == sorted(set(corpus.tokens.tolist()))
-    for index, word in enumerate(sample.words):
-        positions = sample.positions[sample.starts[index] : sample.starts[index + 1]]
+    assert list(dict(sample.spans())) == sorted(set(corpus.tokens.tolist()))
+    for word, span in sample.spans():
+        positions = sample.positions[span]
         assert (corpus.tokens[positions] == word).all() and 1 <= len(positions) <= 3
         assert len(set(np.searchsorted(corpus.offsets, positions, "right"))) == len(positions)
 
@@ -87,14 +87,17 @@ def test_the_spread_and_ward_s_clusters_match_their_definitions():
     cosines = (points @ points.T)[np.triu_indices(50, 1)]
     assert spread_of(points) == pytest.approx(1 - cosines.mean(), abs=1e-5)
     expected = AgglomerativeClustering(7).fit_predict(points)
-    assert adjusted_rand_score(expected, clustering._ward(points @ points.T, 7)) == 1
+    assert (
+        adjusted_rand_score(expected, first_clusters(points, clustering.Rule(0, 0, 0, 7), 10)) == 1
+    )
 
 
 @pytest.mark.parametrize("sizes", [[25], [600], [20, 20], [540, 60], [200, 150, 100, 80, 70]])
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        found = find_clusters(points, np.arange(len(points)), clustering.BY_JTW, SenseSettings())[0]
+        first = first_clusters(points, BY_JTW, 10)
+        found = merge_clusters(points, first, np.arange(len(points)), BY_JTW, SenseSettings())
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 
@@ -108,19 +111,20 @@ def test_clusters_that_the_same_words_replace_are_one_sense():
     """Two clouds are a verb's tenses, and the third is another meaning."""
     points, clouds_of = clouds([30, 30, 30], 0.5)
     logits = np.array([[5, 5, 0, 0], [5, 4, 0, 0], [0, 0, 5, 5]], np.float32)
-
-    def substitutes(labels):
-        return np.array([logits[clouds_of[labels == one]].mean(0) for one in np.unique(labels)])
-
-    given = points, np.arange(90), clustering.BY_SUBSTITUTES.at(1, 0.5), SenseSettings()
-    assert adjusted_rand_score(clouds_of, find_clusters(*given)[0]) == 1
-    assert adjusted_rand_score(clouds_of == 2, find_clusters(*given, substitutes)[0]) == 1
+    rule = clustering.BY_SUBSTITUTES.at(1, 0.5)
+    labels = first_clusters(points, rule, 10)
+    logits = np.array([logits[clouds_of[labels == one]].mean(axis=0) for one in range(10)])
+    given = points, labels, np.arange(90), rule, SenseSettings()
+    assert adjusted_rand_score(clouds_of, merge_clusters(*given)) == 1
+    assert adjusted_rand_score(clouds_of == 2, merge_clusters(*given, logits)) == 1
 
 
 def test_substitutes_tell_a_sense_from_its_sibling_and_repeat_no_stem():
     words = np.array(["lead", "leads", "metal", "zinc", "guide", "guides", "thing", "barred"])
     scores = np.array([[9, 9, 5, 4, 0.5, 0, 5.5, 9], [9, 9, 0, 0, 5, 4.9, 5.5, 9]])
-    best = best_substitutes(0, scores, words != "barred", np.array([0, 0, 1, 2, 3, 3, 4, 5]))
+    best = best_substitutes(
+        0, np.where(words == "barred", -1e4, scores), np.array([0, 0, 1, 2, 3, 3, 4, 5])
+    )
     assert [words[row[row >= 0]].tolist() for row in best] == [
         ["metal", "thing", "zinc", "guide"],
         ["guide", "thing", "zinc", "metal"],
