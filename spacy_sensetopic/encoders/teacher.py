@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 
 ENGLISH = "distilbert/distilbert-base-uncased"
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
-# The share of the layers that is run. DistilBERT's last tells senses apart no better than its
-# fifth, on TWSI, and the head reads the fifth as well.
-_DEPTH = 5 / 6
 
 
 class Passage(NamedTuple):
@@ -45,7 +42,10 @@ class Teacher:
         body = transformer.body
         self.name, self.width = name, int(body.config.hidden_size)
         self._embeddings = body.get_input_embeddings().weight.numpy()
-        _drop_layers(body, round(_DEPTH * body.config.num_hidden_layers))
+        if name == ENGLISH:
+            # Its fifth layer tells senses apart as well as its last, and its head can read that
+            # too. This is not so in general: multilingual BERT's head gives nonsense.
+            del body.transformer.layer[-1]
         if device == "cpu":
             _quantize(body)
         transformer.masked.to(device)
@@ -106,17 +106,6 @@ def load_teacher(
             ) from error
     warnings.warn(f"{problem} New senses are found without it.", stacklevel=2)
     return None
-
-
-def _drop_layers(body: Any, kept: int) -> None:
-    """Keep the first layers, where they stand in one list. A model that shares them keeps all."""
-    import torch
-
-    lists = (each for each in body.modules() if isinstance(each, torch.nn.ModuleList))
-    layers = next((each for each in lists if len(each) == body.config.num_hidden_layers), None)
-    if layers is not None and not hasattr(body.config, "num_hidden_groups"):
-        del layers[kept:]
-        body.config.num_hidden_layers = kept
 
 
 def _quantize(body: Any) -> None:

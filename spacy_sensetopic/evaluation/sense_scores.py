@@ -90,16 +90,16 @@ def ari_by_spelling(uses: Sequence[SenseUse], clusters: Sequence[Hashable] | np.
 def unseen_gain(uses: Sequence[SenseUse], clusters: np.ndarray, unseen: Container[str]) -> float:
     """Return how many more of the uses in `unseen` sentences are right than with one sense.
 
-    A cluster stands for the commonest label of its other uses. This is a mean over the spellings.
+    A cluster stands for the commonest label among the other uses of its spelling.
     """
-    gains = []
+    gains: list[int] = []
     for rows in scored_spellings(uses):
         labels, own = np.array(_labels(uses, rows)), clusters[rows]
         new = np.array([uses[row].text in unseen for row in rows])
-        if new.any() and not new.all():
-            usual = mode(labels[~new])
-            given = [mode([*labels[~new & (own == one)]] or [usual]) for one in own[new]]
-            gains.append(np.mean(labels[new] == given) - np.mean(labels[new] == usual))
+        for label, cluster in zip(labels[new], own[new], strict=True):
+            usual = mode([*labels[~new]] or [""])
+            given = mode([*labels[~new & (own == cluster)]] or [usual])
+            gains.append(int(given == label) - int(usual == label))
     return _mean(gains)
 
 

@@ -21,7 +21,8 @@ _FIRST_CLUSTERS = 10
 _SUBSTITUTES = 40  # Of each first cluster, by which clusters are compared.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
 _HALVINGS = 16
-_AMPLE_SAMPLE, _CAUTION = 400, 0.45  # `held` rises so much for each factor of e below that.
+_AMPLE_EVIDENCE, _CAUTION = 400, 0.45  # In uses. `held` rises so much for each factor of e below.
+_WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
 _CANCELLED = 0.55  # See `_cancel_out`.
 _UNRELATED = 0.15  # The cosine with every earlier sense under which an update's uses are new.
 _AMPLE_USES = 40  # At which the smaller of two senses is half believed, in the ranking.
@@ -32,7 +33,7 @@ class Rule(NamedTuple):
 
     Attributes:
         spread: the least `spread_of` a word's uses. One that is used more uniformly has one sense.
-        held: the least `_held_up`, or 0. With it, fewer uses must also lie further apart.
+        held: the least gap that `_held_up` must find, or 0 not to ask.
         apart: the least distance between two senses.
         smallest: the fewest uses of a sense.
     """
@@ -46,6 +47,12 @@ class Rule(NamedTuple):
         """Words differ far less in their spread than clusters do in their distance."""
         scale, spread = granularity**-0.25, self.spread * usual_spread * granularity**-0.1
         return Rule(spread, self.held * scale, self.apart * scale, self.smallest)
+
+    def cautious(self, uses: int, learned_words: int) -> "Rule":
+        """Ask for more where JTW's descriptions are noisy: of few uses, or from little text."""
+        evidence = min(uses, max(learned_words / _WORDS_A_USE, _LEAST_EVIDENCE), _AMPLE_EVIDENCE)
+        caution = 1 + _CAUTION * np.log(_AMPLE_EVIDENCE / evidence)
+        return self._replace(held=self.held * caution, apart=self.apart * caution**0.5)
 
 
 # A pretrained model's spread is counted in that of its usual word.
@@ -66,7 +73,7 @@ def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarra
     if (
         clusters < 2
         or spread_of(points) < rule.spread
-        or (rule.held and _held_up(products) < rule.held * _caution(size))
+        or (rule.held and _held_up(products) < rule.held)
     ):
         return np.zeros(size, np.int64)
     # SciPy's own distances and cut take ten times as long as the tree.
@@ -95,13 +102,12 @@ def merge_clusters(
     if logits is not None:
         best = np.argpartition(-logits, min(_SUBSTITUTES, logits.shape[1] - 1))[:, :_SUBSTITUTES]
         means, distances, corrections = logits[:, np.unique(best)], _unlike, 0
-    apart = rule.apart * (np.sqrt(_caution(len(points))) if rule.held else 1)
     fewest = max(rule.smallest, settings.share * len(points))
     needed = SEVERAL_DOCUMENTS if len(set(documents)) >= _WIDESPREAD else 1
     while len(sizes := np.bincount(labels)) > 1:
         found = distances(means, sizes) + np.diag(np.full(len(sizes), np.inf))
         dropped = found.min(axis=1).argmin()
-        if found.min() >= apart:
+        if found.min() >= rule.apart:
             spread = [len(set(documents[labels == one])) for one in range(len(sizes))]
             thin = np.flatnonzero((sizes < fewest) | (np.array(spread) < needed))
             if len(thin):
@@ -145,10 +151,6 @@ def clarity_of(points: np.ndarray, labels: np.ndarray) -> float:
     sizes = np.bincount(labels)
     fewest, gaps = np.minimum.outer(sizes, sizes), _gaps(group_means(unit(points), labels), sizes)
     return float(np.clip((gaps * (fewest / (fewest + _AMPLE_USES)) ** 0.25).max(), 0, 1))
-
-
-def _caution(size: int) -> float:
-    return 1 + _CAUTION * max(np.log(_AMPLE_SAMPLE / size), 0)
 
 
 def _held_up(products: np.ndarray) -> float:

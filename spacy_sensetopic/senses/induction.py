@@ -143,7 +143,8 @@ class Induction:
             if as_it_is or not len(sample.words)
             else build_space(source, settings.random_state)
         )
-        learner = Learner(settings, self.earlier, self._readings, self._stems)
+        learned_words = (self.earlier and self.earlier.first_words) or int(self._counts.sum())
+        learner = Learner(settings, self.earlier, self._readings, self._stems, learned_words)
         parts = [Student.empty(space.width)]
         for block in sample.blocks(_HELD_VALUES // space.width):
             points = source.read(

@@ -30,12 +30,16 @@ class WordUses(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    """`readings` describe the words that they cover. `stems` are equal for a word's forms."""
+    """`readings` describe the words that they cover. `stems` are equal for a word's forms.
+
+    `learned_words` counts the topic words from which JTW's encoder learned.
+    """
 
     settings: SenseSettings
     earlier: Findings | None
     readings: Readings | None
     stems: np.ndarray
+    learned_words: int
 
     @cached
     def _granularity(self) -> float:
@@ -60,6 +64,7 @@ class Learner:
         readings, settings, first, states = self.readings, self.settings, [], {}
         for uses in words:
             rule = clustering.BY_JTW.at(self._granularity)
+            rule = rule.cautious(len(uses.positions), self.learned_words)
             read = np.zeros(0, bool) if readings is None else readings.has(uses.positions)
             covered = readings and read.sum() >= min(settings.min_count, len(uses.positions))
             if readings and covered:

@@ -21,7 +21,7 @@ def test_every_answer_survives_saving_and_pickling(planted, tmp_path):
         pickle.loads(pickle.dumps(before)),
     ):
         for word in before.words:
-            bare = [replace(one, examples=[], spans=[], sources=()) for one in before.senses(word)]
+            bare = [replace(one, examples=[], spans=[], sources=[]) for one in before.senses(word)]
             assert after.senses(word) == bare
         assert after.ambiguous_words() == before.ambiguous_words()
         np.testing.assert_array_equal(after.assign(planted.corpus), before.assign(planted.corpus))

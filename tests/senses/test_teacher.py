@@ -102,7 +102,7 @@ def test_the_teacher_splits_and_names_and_the_saved_model_needs_neither_it_nor_i
     found = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert found.split() == senses_of(nlp, unseen[1:2])
     before, names = senses_of(nlp, unseen), [sense.name for sense in pipe.senses("bank")]
-    with pytest.warns(UserWarning, match="cannot be used.*without it"):
+    with pytest.warns(UserWarning, match=r"cannot be used.*without it"):
         pipe.partial_fit(write("bank", [0, 1], 30, seed=2)[0])
     assert senses_of(nlp, unseen) == before
     assert [sense.name for sense in pipe.senses("bank")] == names
@@ -142,7 +142,7 @@ def test_an_unusable_teacher_is_refused_before_any_text_is_read(folder, tmp_path
     headless = save(transformers.BertModel(config), tmp_path / "headless")
     with pytest.raises(ValueError, match="no head that predicts masked words"):
         fit(texts(), headless)
-    with pytest.raises(ValueError, match="cannot be used.*'auto'"):
+    with pytest.raises(ValueError, match=r"cannot be used.*'auto'"):
         fit(texts(), str(tmp_path))
     both = CONFIG | {"teacher": folder, "encoder": {"@misc": "sensetopic.SpacyEncoder.v1"}}
     with pytest.raises(ValueError, match="both set"):
@@ -161,14 +161,14 @@ def test_an_unusable_teacher_is_refused_before_any_text_is_read(folder, tmp_path
 )
 def test_other_architectures_give_about_their_own_states(kind, options, tmp_path):
     torch.manual_seed(0)
-    sizes = SIZES | options | {"vocab_size": len(PIECES), "num_hidden_layers": 6, "pad_token_id": 0}
+    sizes = SIZES | options | {"vocab_size": len(PIECES), "num_hidden_layers": 2, "pad_token_id": 0}
     config = getattr(transformers, f"{kind}Config")(**sizes)
     model = getattr(transformers, f"{kind}ForMaskedLM")(config).eval()
     teacher = load_teacher(save(model, tmp_path), "en", "cpu")
     states = teacher.read([Passage(["the", "bank", "."], [True] * 3, np.array([1]))])
     ids = [[PIECES.index(piece) for piece in ("[CLS]", "the", "bank", ".", "[SEP]")]]
     layers = model(torch.tensor(ids), output_hidden_states=True).hidden_states
-    expected = layers[6 if kind == "Albert" else 5][0, 2].detach().numpy()
+    expected = layers[-1][0, 2].detach().numpy()
     assert np.corrcoef(states[0], expected)[0, 1] > 0.99
     assert teacher.word_predictor(WORDS).scores(states).shape == (1, len(WORDS))
 

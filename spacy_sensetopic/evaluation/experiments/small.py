@@ -37,21 +37,18 @@ def small_senses(work: Workspace) -> list[Table]:
     ari, gain, fuzzy, other = map(Table, titles)
     for model, teacher in (("jtw", None), ("jtw-teacher", work.protocol.teacher)):
         for seed in work.seeds(model):
-            for table, score, fitted in (
-                (ari, ari_by_spelling, texts),
-                (
-                    gain,
-                    lambda *found: unseen_gain(*found, held),
-                    [t for t in texts if t not in held],
-                ),
-            ):
-                nlp = work.pipeline(fitted, seed, teacher=teacher)
-                row = {name: score(uses, *annotate(nlp, uses)) for name, uses in sets.items()}
-                table.add(MODELS[model], row | {"Mean": np.mean(list(row.values()))})
+            nlp = work.pipeline(texts, seed, teacher=teacher)
+            row = {name: ari_by_spelling(uses, *annotate(nlp, uses)) for name, uses in sets.items()}
+            ari.add(MODELS[model], row | {"Mean": np.mean(list(row.values()))})
+            nlp = work.pipeline([text for text in texts if text not in held], seed, teacher=teacher)
+            uses = [use._replace(lemma=name + use.lemma) for name in sets for use in sets[name]]
+            gain.add(MODELS[model], {"Gain": unseen_gain(uses, *annotate(nlp, uses), held)})
             if not tuning:
                 nlp = work.pipeline(_sentences(task), seed, teacher=teacher, attr="LEMMA")
                 fuzzy.add(MODELS[model], fuzzy_scores(gold, answer_key(task, *annotate(nlp, task))))
-            nlp = work.pipeline(_sentences(norwegian), seed, teacher=teacher, lang="nb")
+            nlp = work.pipeline(
+                _sentences(norwegian), seed, teacher=teacher, lang="nb", attr="LEMMA"
+            )
             uses = [norwegian[row] for rows in scored_words(norwegian) for row in rows]
             words, labels = np.array([(use.lemma, use.label) for use in uses]).T
             score = mean_ari(*annotate(nlp, uses), words, labels)
