@@ -1,6 +1,7 @@
 """Word by word: describe the sampled uses, cluster them, and train the student."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from .silhouette import best_k_means
 from .student import Student, train
 from .vectors import group_means
 
+_PLAIN = 0.8  # The gap between halves at which JTW overrules a model that found one sense.
 _RELUCTANCE = 0.5  # Of the granularity, in an update: a word gets many looks, and a sense stays.
 
 
@@ -47,41 +49,52 @@ class Learner:
 
     def learn(self, *words: WordUses) -> list[tuple[Student, float]]:
         """Return the rows and the clarity of each of these words that gains a sense."""
-        settings, found = self.settings, []
-        if settings.method == "silhouette":
-            seed = settings.random_state
-            clustered = [
-                (one, best_k_means(one.points, settings.max_senses, seed)) for one in words
-            ]
-        else:
-            clustered = self._cluster(words)
-        for uses, labels in clustered:
-            if (rows := self._train(uses, np.unique(labels, return_inverse=True)[1])) is not None:
+        auto, found = self.settings.method == "auto", []
+        taught = self._by_readings(self.readings, words) if self.readings and auto else {}
+        for own in words:
+            uses, labels = taught.get(own.word, (own, np.zeros(1)))
+            if not labels.any():
+                uses, labels = own, self._by_our_models(own, own.word in taught)
+            if (rows := self._train(uses, labels)) is not None:
                 found.append((rows, clustering.clarity_of(uses.described, labels)))
         return found
 
-    def _cluster(self, words: tuple[WordUses, ...]) -> list[tuple[WordUses, np.ndarray]]:
-        readings, settings, first, states = self.readings, self.settings, [], {}
-        for uses in words:
-            rule = clustering.BY_JTW.at(self._granularity)
-            rule = rule.cautious(len(uses.positions), self.learned_words)
-            read = np.zeros(0, bool) if readings is None else readings.has(uses.positions)
-            covered = readings and read.sum() >= min(settings.min_count, len(uses.positions))
-            if readings and covered:
-                kept = (column[read] for column in uses[1:4])
-                uses = WordUses(uses.word, *kept, readings.points(uses.positions[read]))  # type: ignore[call-arg]
-                rule = clustering.BY_SUBSTITUTES if readings.predictor else clustering.BY_ENCODER
-                rule = rule.at(self._granularity, readings.usual_spread)
-            labels = clustering.first_clusters(uses.described, rule, settings.max_senses)
-            first.append((uses, labels, rule))
-            if readings and covered and readings.predictor and labels.any():
-                states[uses.word] = group_means(readings.at(uses.positions), labels)
-        logits = readings.logits(states, self.stems) if readings and states else {}
-        merge = clustering.merge_clusters
-        return [
-            (one, merge(one.described, labels, one.documents, rule, settings, logits.get(one.word)))
-            for one, labels, rule in first
-        ]
+    def _by_our_models(self, uses: WordUses, doubted: bool) -> np.ndarray:
+        """Where a pretrained model has `doubted` that the word has senses, find only plain ones."""
+        settings, points = self.settings, uses.described
+        if settings.method == "silhouette":
+            labels = best_k_means(points, settings.max_senses, settings.random_state)
+            return np.unique(labels, return_inverse=True)[1]
+        rule = clustering.BY_JTW.cautious(len(points), self.learned_words)
+        rule = rule._replace(held=max(rule.held, doubted * _PLAIN)).at(self._granularity)
+        labels = clustering.first_clusters(points, rule, settings.max_senses)
+        return clustering.merge_clusters(points, labels, uses.documents, rule, settings)
+
+    def _by_readings(
+        self, readings: Readings, words: tuple[WordUses, ...]
+    ) -> dict[int, tuple[WordUses, np.ndarray]]:
+        """Return the uses that were read, and their clusters, for each word that has enough."""
+        rule = clustering.BY_SUBSTITUTES if readings.predictor else clustering.BY_ENCODER
+        rule, settings = rule.at(self._granularity, readings.usual_spread), self.settings
+        first, states = [], {}
+        for word, positions, documents, points, _ in words:
+            if (read := readings.has(positions)).sum() >= min(settings.min_count, len(read)):
+                described = readings.points(positions := positions[read])
+                labels = clustering.first_clusters(described, rule, settings.max_senses)
+                first.append(
+                    (WordUses(word, positions, documents[read], points[read], described), labels)
+                )
+                if readings.predictor and labels.any():
+                    states[word] = group_means(readings.at(positions), labels)
+        logits = readings.logits(states, self.stems) if states else {}  # One call is far faster.
+        merge = partial(clustering.merge_clusters, rule=rule, settings=settings)
+        return {
+            one.word: (
+                one,
+                merge(one.described, labels, one.documents, logits=logits.get(one.word)),
+            )
+            for one, labels in first
+        }
 
     def _train(self, uses: WordUses, labels: np.ndarray) -> Student | None:
         """Return a word's rows: any earlier ones, and one for each cluster that is a new sense."""

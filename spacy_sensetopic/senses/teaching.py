@@ -84,10 +84,11 @@ def lesson_row(
 ) -> np.ndarray:
     """Return weights and a bias that score the uses like `mean` above 0, given a word's senses.
 
-    A sense that is further from the mean than the sentences are from each other keeps its uses.
+    A sense that lies further from the mean than the sentences' variance explains keeps its uses.
     """
     usual = support / max(support.sum(), 1) @ centres
-    held = centres[np.square(centres - mean).sum(axis=1) > variance] - usual
+    reach = variance + np.square(mean - usual).sum() / 2
+    held = centres[np.square(centres - mean).sum(axis=1) > reach] - usual
     offsets = np.vstack([mean - usual, held[held @ (mean - usual) > 0]])
     # The shortest weights that give the mean 1, and those senses no more than the usual use.
     weights = np.linalg.pinv(offsets, 1e-3)[:, 0]
