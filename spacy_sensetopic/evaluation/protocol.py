@@ -22,6 +22,7 @@ MODELS = {
     "jtw-bag": 'JTW, recipe="bag"',
     "jtw-paper": 'JTW, recipe="paper"',
     "jtw-encoder": "JTW over the encoder",
+    "jtw-teacher": "JTW with the teacher",
     "gensim-lda": "Gensim LDA",
     "tomotopy": "tomotopy",
     "skip-gram": "Skip-gram",

@@ -175,21 +175,20 @@ class Workspace:
         pipe: Any = self.pipeline(corpus, seed).get_pipe("sense_topics")
         return self.jtw(corpus, pipe.hct, seed, **options) if options else pipe.jtw
 
-    def mixed_jtw(self, model: str, seed: int) -> JTWModel:
-        return self.jtw_on(self.mixed, model, seed)
-
-    def mixed_pipeline(self, seed: int) -> Language:
-        return self.pipeline(self.mixed, seed)
-
     def pipeline(
-        self, data: Corpus | list[Any], seed: int, encoder: bool = False, **config: Any
+        self,
+        data: Corpus | list[Any],
+        seed: int,
+        encoder: bool = False,
+        lang: str = "en",
+        **config: Any,
     ) -> Language:
-        """Return a blank English pipeline, fitted on a corpus, on texts or on token lists."""
-        protocol, nlp = self.protocol, spacy.blank("en")
+        """Return a blank pipeline, fitted on a corpus, on texts or on token lists."""
+        protocol, nlp = self.protocol, spacy.blank(lang)
         config |= {"num_topics": protocol.pipeline_topics, "random_state": seed, "device": "cpu"}
         config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
         source = data.key if isinstance(data, Corpus) else data
-        key = [source, config, encoder and self.encoder.identity, protocol.encoder_precision]
+        key = [source, lang, config, encoder and self.encoder.identity, protocol.encoder_precision]
         block = self.encoder_config() if encoder else None
         config = {**config, "workers": self.workers, "encoder": block}
         if config.get("attr") == "LEMMA":

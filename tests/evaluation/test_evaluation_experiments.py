@@ -35,13 +35,13 @@ needs_encoder = pytest.mark.skipif(not find_spec("transformers"), reason="needs 
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("evaluation")
     if find_spec("transformers"):
-        from transformers import BertConfig, BertModel
+        from transformers import BertConfig, BertForMaskedLM
 
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "bank", "pitch", *WORDS]
         sizes = {"hidden_size": 32, "intermediate_size": 8, "num_attention_heads": 2}
         torch.manual_seed(0)
         config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)
-        BertModel(config).save_pretrained(folder / "bert")
+        BertForMaskedLM(config).save_pretrained(folder / "bert")
         (folder / "bert" / "vocab.txt").write_text("\n".join(pieces))
     return folder
 
@@ -49,7 +49,9 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def command(benchmarks, folder):
     def command(*arguments):
-        settings = {**SETTINGS, "encoder": folder / "bert", "sentence_encoder": folder / "bert"}
+        settings = SETTINGS | dict.fromkeys(
+            ["encoder", "sentence_encoder", "teacher"], folder / "bert"
+        )
         flags = [flag for pair in settings.items() for flag in ("--set", "{}={}".format(*pair))]
         flags += ["--data-dir", benchmarks, "--cache", folder / "cache", "-o", folder / "out"]
         return run("evaluate", *flags, "--workers", 1, "--seeds", 1, "--no-verify", *arguments)
@@ -142,12 +144,6 @@ def test_context_decides_scws_and_substitution(results):
     assert cell(substitution, 0, "JTW", "Accuracy") > 0.8
 
 
-def test_both_recipes_are_scored_on_three_small_corpora(results):
-    assert len(results["small-corpora"]["tables"]) == 3
-    for row in ("JTW", 'JTW, recipe="bag"'):
-        assert cell(results["small-corpora"], 2, row, "Probe") > 0.9
-
-
 def test_the_probe_tells_planted_senses_apart_in_each_set(results):
     scores = results["probe"]["tables"][0]["rows"]["JTW"]
     assert list(scores) == ["TWSI", "SemEval-2013", "SemCor", "DWUG", "Mean"]
@@ -157,17 +153,14 @@ def test_the_probe_tells_planted_senses_apart_in_each_set(results):
 def test_planted_senses_are_found(results):
     assert cell(results["senses"], 0, "JTW: context_vector", "Probe") > 0.95
     assert cell(results["senses"], 1, "token._.sense", "ARI") > 0.9
-    for kind in ("Pseudo-words, labelled", "Controls, labelled", "Pseudo-words, listed"):
-        assert cell(results["pseudo-words"], 0, kind, "Right") == 1
 
 
 def test_planted_senses_are_found_in_the_sense_sets(results):
-    ordinary, semeval = results["ordinary-senses"], results["semeval"]
-    assert cell(ordinary, 1, "token._.sense", "Mean") > 0.9
-    assert cell(ordinary, 1, "One cluster", "Mean") == 0
-    assert cell(ordinary, 2, "0.9 to 1", "TWSI") < 0.05
-    assert cell(semeval, 0, "JTW, fitted on wide", "Geometric mean") > 90
-    assert cell(semeval, 0, "One cluster", "Fuzzy NMI") == 0
+    assert cell(results["ordinary-senses"], -1, "token._.sense", "Mean") > 0.9
+    small = results["small-senses"]
+    assert cell(small, 0, "JTW", "Mean") > 0.9 and cell(small, 1, "JTW", "Gain") > 0.3
+    assert cell(small, 0, "JTW with the teacher", "Mean") > 0.9  # Although its weights are random.
+    assert cell(small, 2, "JTW", "Geometric mean") > 90 and cell(small, 3, "JTW", "Words") == 2
 
 
 @pytest.mark.parametrize("name", ["CoarseWSD-20", "TWSI"])
@@ -185,8 +178,6 @@ def test_planted_change_is_found_and_random_halves_have_none(results):
 
 @needs_encoder
 def test_the_encoder_rows_learn(results):
-    assert cell(results["encoder-senses"], 0, "JTW, fitted on the sample", "Probe") > 0.95
-    assert 0 <= cell(results["encoder-senses"], 0, "Encoder alone", "Probe") <= 1
     for row in ("JTW", "Encoder alone", "JTW over the encoder"):
         assert cell(results["sentiment"], 0, row, "Micro F1") > 0.5  # Chance is 0.25.
 

@@ -190,6 +190,8 @@ def write_wide(folder, words, write):
         changes.append(f"{word}_nn\t{float(word == 'bank')}")
     semeval["keys/gold/all.key"], dwug["stats/opt/stats_groupings.csv"] = key, changes
 
+    norwegian = {f"subset{n}/{name[:-3]}tsv": dwug[name] for n in (1, 2) for name in dwug}
+
     tagged = [f"{word}%1:{kind}:00:: 0 1 15" for word in AMBIGUOUS for kind in (14, 17)]
     index = "\n".join([*tagged, *(f"{word}%1:05:00:: 0 1 0" for word in WORDS)])
     pack(folder / "wordnet-3.0-index.tar.gz", {"wordnet/index.sense": index.encode()})
@@ -199,6 +201,7 @@ def write_wide(folder, words, write):
     for archive, root, files in [
         ("semeval2013-task13", "SemEval-2013-Task-13-test-data", semeval),
         ("dwug_en", "dwug_en", dwug),
+        ("nor_dia_change", "nor_dia_change", norwegian),
     ]:
         packed = {f"{root}/{name}": "\n".join(lines).encode() for name, lines in files.items()}
         pack(folder / f"{archive}.tar.gz", packed)
