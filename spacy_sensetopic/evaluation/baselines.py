@@ -90,10 +90,3 @@ def skip_gram(corpus: EncodedCorpus, num_terms: int, size: int, seed: int) -> np
 def mean_vectors(corpus: EncodedCorpus, vectors: np.ndarray) -> np.ndarray:
     """Return each document's TF-IDF-weighted mean of word `vectors`, scaled to length 1."""
     return unit(tf_idf(corpus, len(vectors)) @ vectors)
-
-
-def window_mean(vectors: np.ndarray, ids: np.ndarray, position: int, window: int = 5) -> np.ndarray:
-    """Return the sum of the vectors of the known words around `ids[position]`, at length 1."""
-    before, after = ids[:position], ids[position + 1 :]
-    around = np.concatenate([before[before >= 0][-window:], after[after >= 0][:window]])
-    return unit(vectors[around].sum(axis=0))

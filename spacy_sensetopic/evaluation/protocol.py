@@ -18,7 +18,6 @@ MODELS = {
     "hct-s-unrefined": "HCT-S, refinements=0",
     "jtw": "JTW",
     "jtw-warm": "JTW, warm start alone",
-    "jtw-random": "JTW, random start",
     "jtw-bag": 'JTW, recipe="bag"',
     "jtw-paper": 'JTW, recipe="paper"',
     "jtw-encoder": "JTW over the encoder",

@@ -59,9 +59,8 @@ SOURCES = {
     "twsi": DataSource("589cd45031173050842b8178", r"Dataset-TWSI-dev\.csv\.gz"),
     "semcor-wsi": DataSource("070e34820081615791442827", r"semcorwsi_dataset_all_dev\.csv"),
     "semeval2013-task13": DataSource(
-        "0812d6b28d7a8ec3faa88fe3",
-        r"contexts/xml-format/\w+\.\w\.xml|keys/gold/all\.key"
-        r"|keys/systems/(AI-KU/base/y-22-cluster-test|Unimelb/50k/hdp-wsi-sample-50k)\.key",
+        "5d584e68e4107f278b61167f",
+        r"contexts/xml-format/\w+\.\w\.xml|keys/gold/all\.key",
         "SemEval-2013-Task-13-test-data",
         ".tar.gz",
     ),
@@ -126,7 +125,7 @@ def require(name: str, data_dir: Path, *, verify: bool = True) -> None:
 
 def fetch(name: str, data_dir: Path) -> None:
     """Add the files that a set lacks. Nothing reaches `data_dir` unless all of them check."""
-    source, files = SOURCES[name], {}
+    source, files = SOURCES[name], Files()
     path = data_dir / (name + source.packed)
     if path.is_file() or checksum(name, data_dir) == source.checksum:
         return

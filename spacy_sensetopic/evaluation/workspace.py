@@ -16,11 +16,11 @@ from spacy.tokens import Doc
 from gensim_ext import EncodedCorpus, HCTModel, HCTSkipGram, encode_corpus
 from gensim_ext.runtime.lazy import cached
 
-from ..corpus import TokenStore, TrainingCorpus, Vocabulary, tokenize
+from ..corpus import TrainingCorpus, Vocabulary, tokenize
 from ..corpus.duplicates import distinct_texts
 from ..corpus.lemmas import add_lookup_lemmatizer
 from ..encoders import front_end_config, resolve_front_end
-from ..jtw import JTWModel, JTWSettings
+from ..jtw import JTWModel
 from . import baselines
 from .cache import Cache
 from .corpora import load_mixed, load_news, standard_tokens
@@ -33,7 +33,6 @@ HCT_S_VARIANTS: dict[str, dict[str, Any]] = {"hct-s": {}, "hct-s-unrefined": {"r
 JTW_STARTS: dict[str, dict[str, Any]] = {
     "jtw": {},
     "jtw-warm": {"epochs": 0},
-    "jtw-random": {"init": "random"},
     "jtw-bag": {"recipe": "bag"},
     "jtw-paper": {"recipe": "paper"},
 }
@@ -52,16 +51,10 @@ class Corpus:
     encoded: EncodedCorpus
     words: list[str]
     encode: Callable[[Sequence[str]], EncodedCorpus]
-    training: TrainingCorpus | None = None  # For a corpus under the component's tokens.
 
     @cached
     def key(self) -> str:
-        text = self.encoded if self.training is None else self.training.text
-        return joblib.hash([text.tokens, text.offsets, self.words])
-
-    @property
-    def store(self) -> TokenStore | None:
-        return None if self.training is None else self.training.store
+        return joblib.hash([self.encoded.tokens, self.encoded.offsets, self.words])
 
     @cached
     def token2id(self) -> dict[str, int]:
@@ -110,8 +103,8 @@ class Workspace:
         return self._standard("tweets", *load_tweets(self.data_dir))
 
     @cached
-    def mixed(self) -> Corpus:
-        return self.tokenized("mixed", load_mixed(self.data_dir))
+    def mixed(self) -> list[str]:
+        return load_mixed(self.data_dir)
 
     @cached
     def wide(self) -> Corpus:
@@ -144,8 +137,8 @@ class Workspace:
         def encode(others: Sequence[str]) -> EncodedCorpus:
             return TrainingCorpus(read(others), vocabulary).corpus
 
-        training = TrainingCorpus(store, vocabulary)
-        return Corpus(name, texts, labels, training.corpus, vocabulary.words, encode, training)
+        encoded = TrainingCorpus(store, vocabulary).corpus
+        return Corpus(name, texts, labels, encoded, vocabulary.words, encode)
 
     def hct(self, corpus: Corpus, topics: int, seed: int = 0, **options: Any) -> HCTModel:
         options = {"window": 5, "context": "hybrid", **self.protocol.hct, **options}
@@ -159,21 +152,15 @@ class Workspace:
         fit = partial(HCTSkipGram, corpus.encoded, hct=hct, **self._common(seed), **options)
         return self.cache.value("hct-s", [corpus.key, hct.word_topic_counts, options], fit)
 
-    def jtw(self, corpus: Corpus, hct: HCTModel | None, seed: int = 0, **options: Any) -> JTWModel:
-        options, training = {**self.protocol.jtw, **options}, corpus.training
-        topics = self.protocol.pipeline_topics if hct is None else hct.num_topics
-        text, fillers = (training.text, training.fillers) if training else (corpus.encoded, None)
-        given = {"hct": hct, "fillers": fillers, **self._common(seed), **options}
-        key = [corpus.key, topics if hct is None else hct.word_topic_counts, seed, options]
-        return self.cache.value("jtw", key, partial(JTWModel, text, topics, corpus.words, **given))
+    def jtw(self, corpus: Corpus, hct: HCTModel, seed: int) -> JTWModel:
+        given = {"hct": hct, **self._common(seed), **self.protocol.jtw}
+        fit = partial(JTWModel, corpus.encoded, hct.num_topics, corpus.words, **given)
+        return self.cache.value("jtw", [corpus.key, hct.word_topic_counts, self.protocol.jtw], fit)
 
     def jtw_on(self, corpus: Corpus, model: str, seed: int) -> JTWModel:
-        """Return the default pipeline's JTW, or one of `JTW_STARTS` that shares its HCT."""
-        options = JTW_STARTS[model]
-        if JTWSettings.of(**options).init == "random":  # It needs no HCT.
-            return self.jtw(corpus, None, seed, **options)
-        pipe: Any = self.pipeline(corpus, seed).get_pipe("sense_topics")
-        return self.jtw(corpus, pipe.hct, seed, **options) if options else pipe.jtw
+        """Return a pipeline's JTW, with the settings of one of `JTW_STARTS`."""
+        pipe: Any = self.pipeline(corpus, seed, jtw=JTW_STARTS[model]).get_pipe("sense_topics")
+        return pipe.jtw
 
     def pipeline(
         self,
@@ -186,9 +173,10 @@ class Workspace:
         """Return a blank pipeline, fitted on a corpus, on texts or on token lists."""
         protocol, nlp = self.protocol, spacy.blank(lang)
         config |= {"num_topics": protocol.pipeline_topics, "random_state": seed, "device": "cpu"}
-        config |= {"hct": protocol.hct, "jtw": protocol.jtw, "senses": protocol.senses}
-        source = data.key if isinstance(data, Corpus) else data
-        key = [source, lang, config, encoder and self.encoder.identity, protocol.encoder_precision]
+        for part in ("hct", "jtw", "senses"):
+            config[part] = getattr(protocol, part) | config.get(part, {})
+        texts: Any = data.texts if isinstance(data, Corpus) else data
+        key = [texts, lang, config, encoder and self.encoder.identity, protocol.encoder_precision]
         block = self.encoder_config() if encoder else None
         config = {**config, "workers": self.workers, "encoder": block}
         if config.get("attr") == "LEMMA":
@@ -196,12 +184,13 @@ class Workspace:
         pipe: Any = nlp.add_pipe("sense_topics", config=config)
 
         def save(folder: Path) -> None:
-            texts: Any = data.store if isinstance(data, Corpus) else data
-            if isinstance(texts, list) and not isinstance(texts[0], str):
-                texts = (Doc(nlp.vocab, words) for words in texts)
-            pipe.fit(texts).to_disk(folder)
+            pipe.fit(one if isinstance(one, str) else Doc(nlp.vocab, one) for one in texts)
+            pipe.to_disk(folder / "model")
+            pipe.save_text(folder / "text")
 
-        pipe.from_disk(self.cache.folder("pipeline", key, save))
+        folder = self.cache.folder("pipeline", key, save)
+        pipe.from_disk(folder / "model")
+        pipe.load_text_if_there(folder / "text")
         return nlp
 
     def peer(self, model: str, corpus: Corpus, size: int, seed: int) -> Any:

@@ -13,6 +13,7 @@ from gensim_ext.runtime.lazy import cached
 
 from ..analysis.uses import UseFinder, Uses, spellings
 from ..corpus import TokenStore
+from ..encoders import Encoder
 from ..senses import Sense
 from .encoders import encode_docs, prepare_docs
 from .fit import Fit
@@ -118,7 +119,7 @@ class Lookup:
         text, rows = EncodedCorpus(self._with_fillers(tokens), bounds), tokens.searchsorted(places)
         for start, stop in text.batch_bounds(_ENCODED_TOKENS if fit.encoder else _BATCH_TOKENS):
             own, batch = slice(*rows.searchsorted(bounds[[start, stop]])), text.slice(start, stop)
-            inputs = self._encoded(documents[start:stop]) if fit.encoder else None
+            inputs = self._encoded(documents[start:stop], fit.encoder) if fit.encoder else None
             found = fit.senses.classify(batch, inputs=inputs, rows=rows[own] - bounds[start])
             numbers[own], confidences[own] = found
         return numbers, confidences
@@ -133,8 +134,8 @@ class Lookup:
         )
         return np.where(ids < 0, fillers[forms], ids)
 
-    def _encoded(self, documents: np.ndarray) -> np.ndarray:
-        nlp, encoder = self._reader.nlp, self._fit().encoder
+    def _encoded(self, documents: np.ndarray, encoder: Encoder) -> np.ndarray:
+        nlp = self._reader.nlp
         stored = map(self._store.words, documents.tolist())
         docs = [Doc(nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
         return encode_docs(encoder, prepare_docs(encoder, nlp, self._reader.components, docs))

@@ -10,11 +10,9 @@ from sklearn.svm import LinearSVC
 
 from gensim_ext import encode_corpus
 from spacy_sensetopic.analysis.coherence import diversity, topic_coherence
-from spacy_sensetopic.evaluation import baselines, metrics
+from spacy_sensetopic.evaluation import metrics
 from spacy_sensetopic.evaluation.cache import Cache
-from spacy_sensetopic.evaluation.corpora import SenseExample, split_documents
-from spacy_sensetopic.evaluation.experiments.planted import plant
-from spacy_sensetopic.evaluation.experiments.senses import sample
+from spacy_sensetopic.evaluation.corpora import split_documents
 from spacy_sensetopic.evaluation.results import Table
 
 
@@ -96,28 +94,10 @@ def test_balanced_addition_is_equation_10():
     assert metrics.balanced_addition(target, context, directions(0, 90)) == pytest.approx(expected)
 
 
-def test_the_window_counts_known_words_only():
-    mean = baselines.window_mean(np.eye(6), np.array([0, 1, -1, 2, -1, 3, 4]), 3, window=1)
-    assert np.flatnonzero(mean).tolist() == [1, 3]
-
-
-def test_the_splits_and_the_sample_are_fixed():
+def test_the_splits_are_fixed():
     scored, rest = split_documents(18_946)
     assert len(scored) == 12_000
     assert sorted([*scored, *rest]) == list(range(18_946))
-    examples = [SenseExample(word, [word], 0, n) for word in "ab" for n in range(3 + (word == "b"))]
-    chosen = sample(examples, 3)
-    assert chosen == sample(examples, 3)
-    assert [each.word for each in chosen] == list("aaabbb")
-
-
-def test_planting_respells_only_the_planted_words():
-    examples = [SenseExample(w, ["the", w, w], 1, 0) for w in ("bank", "seal") for _ in range(4)]
-    planted = plant(["Hockey, hockey; hockeys. encryption ENCRYPTION bible"], examples, [], 2)
-    assert planted.texts[0] == "{0}, {0}; hockeys. {0} {0} bible".format("hockeyencryption")
-    assert sorted(planted.texts[1:5]) == ["the bank0only bank"] * 2 + ["the bank0seal0 bank"] * 2
-    assert planted.truth["Pseudo-words, labelled"] == {"bank0seal0": 2}
-    assert planted.truth["Controls, labelled"] == {"bank0only": 1, "seal0only": 1}
 
 
 def test_a_table_shows_the_mean_and_spread_and_keeps_text_as_text():
