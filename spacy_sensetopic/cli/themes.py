@@ -60,7 +60,7 @@ def themes(
     with opened as model:
         if given:
             settings = {"num_themes": number, "sentence_encoder": sentence_encoder}
-            model.fit_themes(**given, **{name: one for name, one in settings.items() if one})
+            model.fit_themes(**given | {name: one for name, one in settings.items() if one})
         elif number:
             model.set_num_themes(number)
     found = sorted(model.themes, key=lambda theme: -theme.share)

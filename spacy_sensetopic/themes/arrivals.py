@@ -53,7 +53,7 @@ def find_subjects(
         np.append(growth[:-1] @ counts, 0)[places] + _UNCOUNTED * growth[themes] @ holds / now
     )
     scale = expected / before
-    subjects, marks = np.full(holds.shape[0], -1), []
+    subjects, marks = np.full(holds.shape[0], -1), list[np.ndarray]()
     smallest = np.clip(_SMALLEST_SHARE * len(subjects), *_SMALLEST)
     surprise, lengths = _surprise(now, before, scale), holds.sum(axis=1)
     for seed in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]:

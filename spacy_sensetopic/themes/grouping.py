@@ -108,8 +108,8 @@ def _best_count(vectors: np.ndarray, runs: list[tuple[np.ndarray, np.ndarray]]) 
 
 
 def _tree(clusters: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    sums, sizes = pool(clusters, rows), np.bincount(clusters)
-    return ward(sums.toarray() if sparse.issparse(sums) else sums, sizes, np.zeros(len(sizes)))
+    sums, sizes = sparse.csr_array(pool(clusters, rows)).toarray(), np.bincount(clusters)
+    return ward(sums, sizes, np.zeros(len(sizes)))
 
 
 def _small_clusters(

@@ -51,9 +51,8 @@ def learn_words(sample: EncodedCorpus, size: int, seed: int, workers: int | None
         return np.zeros((1 + _FEWEST_MODELS, size, _DIMENSIONS), np.float32)
     sample = EncodedCorpus(sample.tokens, np.unique(sample.offsets))  # Without empty documents.
     counts, bags = word_weights(sample, size), _bags_of_senses(sample, seed, workers)
-    starts = np.array(
-        [_mean_of_documents(counts, unit(b)) for b in [sum(bags), *bags[:_FEWEST_MODELS]]]
-    )
+    bags = [np.sum(bags, axis=0), *bags[:_FEWEST_MODELS]]
+    starts = np.array([_mean_of_documents(counts, unit(own)) for own in bags])
     starts *= np.linalg.norm(starts, axis=2, keepdims=True)  # A word of many subjects shrinks.
     for start in starts:
         start /= _root_mean_square(counts @ start)
