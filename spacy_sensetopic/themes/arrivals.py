@@ -48,10 +48,10 @@ def find_subjects(
     old_sizes = counts @ (old.terms.lengths == 1)
     overall = (sizes.sum() + 1) / (old_sizes.sum() + 1)
     growth = np.append(np.maximum(sizes / (old_sizes + 1), overall), overall)
-    before = np.append(old.term_totals, 0)[places] + _UNCOUNTED
-    expected = (
-        np.append(growth[:-1] @ counts, 0)[places] + _UNCOUNTED * growth[themes] @ holds / now
-    )
+    before = np.append(old.term_totals, 0)[places]
+    uncounted = _UNCOUNTED + terms.least_counts(before) * (places < 0)
+    expected = np.append(growth[:-1] @ counts, 0)[places]
+    expected, before = expected + uncounted * (growth[themes] @ holds) / now, before + uncounted
     scale = expected / before
     subjects, marks = np.full(holds.shape[0], -1), list[np.ndarray]()
     smallest = np.clip(_SMALLEST_SHARE * len(subjects), *_SMALLEST)

@@ -11,6 +11,8 @@ from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Array, Length, Record, Sparse
 
 MAX_TERMS = 20_000
+# A phrase in a smaller share of the texts with its rarest word names nothing, and is not kept.
+_PHRASE_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,10 @@ class Terms(Record):
                 if (inner := self.numbers.get("\t".join(stems[start:end]), number)) != number:
                     around[inner].append(number)
         return around
+
+    def least_counts(self, counts: np.ndarray) -> np.ndarray:
+        """The count that each term needs to be kept, given those of its words."""
+        return _PHRASE_SHARE * np.array([counts[p].min() if len(p) > 1 else 0 for p in self.parts])
 
     def take(self, numbers: np.ndarray) -> "Terms":
         parts = (self.texts, self.keys, self.stems)

@@ -12,10 +12,11 @@ from gensim_ext.runtime.vectors import unit
 
 from .tree import cut, pool, ward
 
-# Annotation compares each document with every subtheme.
-_MOST_SUBTHEMES = 400
-_SUBTHEME_DOCUMENTS = 8
-_FEWEST_SUBTHEMES = 30
+# A run has a small cluster for so many documents, within these numbers.
+_CLUSTER_DOCUMENTS, _CLUSTERS = 8, (30, 400)
+# The model keeps a centre and a row of terms for each, unless there are more than half as many
+# themes.
+_MOST_SUBTHEMES = 150
 _ROUGH_STEPS, _FINE_STEPS = 4, 15  # Of k-means.
 # "auto" stops at this many themes for each root of the documents: 134 for 8,000.
 _THEMES_PER_ROOT = 1.5
@@ -46,8 +47,7 @@ def group_documents(
     if not len(vectors):  # No text says anything, so one theme stands empty.
         return np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1)
     rng = np.random.default_rng(seed)
-    size = max(min(len(vectors) // _SUBTHEME_DOCUMENTS, _MOST_SUBTHEMES), _FEWEST_SUBTHEMES)
-    size = max(size, 3 * (num_themes or 0))
+    size = max(np.clip(len(vectors) // _CLUSTER_DOCUMENTS, *_CLUSTERS), 3 * (num_themes or 0))
     leaves = [_small_clusters(own, size, fewest, rng) for own in variants]
     runs = [(own, _tree(own, variant)) for own, variant in zip(leaves, variants, strict=True)]
     count = num_themes or _best_count(vectors, runs)
@@ -60,7 +60,8 @@ def group_documents(
     votes, finest = votes / len(found) ** 0.5, _small_clusters(vectors, size, fewest, rng)
     themes = _settle(vectors, cut(_tree(finest, votes), count)[finest], _FINE_STEPS, fewest)
     stability = np.mean([best_overlaps(themes, own) for own in found], axis=0)
-    centres, owners = divide(vectors, themes, fewest, seed, size / len(vectors))
+    rate = min(size, max(_MOST_SUBTHEMES, 2 * count)) / len(vectors)
+    centres, owners = divide(vectors, themes, fewest, seed, rate)
     return centres, owners, stability[owners]
 
 

@@ -71,7 +71,9 @@ def find_terms(sample: Sample, lang: str, fewest: int) -> tuple[Terms, sparse.cs
     parts = (np.ones(len(rows), np.float32), rows, pointers)
     holds = sparse.csc_array(parts, (len(sample.corpus), len(found))).tocsr()
     holds.sum_duplicates()
-    return terms, holds.sign()
+    counts = holds.sign().sum(axis=0)
+    kept = np.flatnonzero(counts >= terms.least_counts(counts))
+    return terms.take(kept), holds.sign()[:, kept]
 
 
 def _join_pieces(sample: Sample) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:

@@ -134,6 +134,17 @@ def test_a_corpus_that_says_nothing_gets_one_empty_theme(make_nlp):
     assert [theme.share for theme in pipe.themes] == [0] and nlp("no idea")._.theme == -1
 
 
+def test_the_saved_themes_do_not_grow_with_the_text(copied):
+    pipe, rng = copied[1], random.Random(0)
+    subjects = [words.split() for words in SUBJECTS.values()]
+    texts = [" ".join(rng.choices(subjects[n % 3], k=8)) for n in range(8_000)]
+    few, many = (
+        len(pipe.fit_themes(some).theme_model.to_bundle().to_bytes())
+        for some in (texts[:1_000], texts)
+    )
+    assert many - few < 7_000 * 20
+
+
 def test_a_pickle_of_the_themes_holds_no_text(pipe):
     example, data = pipe.themes[0].examples[0], pickle.dumps(pipe.theme_model)
     assert example.encode() not in data
