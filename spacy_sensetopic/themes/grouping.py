@@ -48,7 +48,7 @@ def group_documents(
         return np.zeros((1, vectors.shape[1]), np.float32), np.zeros(1, int), np.zeros(1)
     rng = np.random.default_rng(seed)
     size = max(np.clip(len(vectors) // _CLUSTER_DOCUMENTS, *_CLUSTERS), 3 * (num_themes or 0))
-    leaves = [_small_clusters(own, size, fewest, rng) for own in variants]
+    leaves = [_small_clusters(own, size, rng) for own in variants]
     runs = [(own, _tree(own, variant)) for own, variant in zip(leaves, variants, strict=True)]
     count = num_themes or _best_count(vectors, runs)
     found = [
@@ -57,8 +57,9 @@ def group_documents(
     ]
     # Two documents are near in these rows as far as the runs put them together.
     votes = sparse.hstack([pool(own, sparse.eye_array(len(own))).T for own in found])
-    votes, finest = votes / len(found) ** 0.5, _small_clusters(vectors, size, fewest, rng)
-    themes = _settle(vectors, cut(_tree(finest, votes), count)[finest], _FINE_STEPS, fewest)
+    votes, finest = votes / len(found) ** 0.5, _small_clusters(vectors, size, rng)
+    themes = _absorb_small(vectors, cut(_tree(finest, votes), count)[finest], fewest)
+    themes = _settle(vectors, themes, _FINE_STEPS, fewest)
     stability = np.mean([best_overlaps(themes, own) for own in found], axis=0)
     rate = min(size, max(_MOST_SUBTHEMES, 2 * count)) / len(vectors)
     centres, owners = divide(vectors, themes, fewest, seed, rate)
@@ -72,7 +73,8 @@ def divide(
     rng, centres, owners = np.random.default_rng(seed), [vectors[:0]], []
     for theme in range(themes.max() + 1):
         own = vectors[themes == theme]
-        centres.append(unit(pool(_small_clusters(own, rate * len(own), fewest, rng), own)))
+        parts = _small_clusters(own, len(own) * min(rate, 1 / fewest), rng)
+        centres.append(unit(pool(_absorb_small(own, parts, fewest), own)))
         owners += [theme] * len(centres[-1])
     return np.vstack(centres).astype(np.float32), np.array(owners, np.int64)
 
@@ -113,18 +115,20 @@ def _tree(clusters: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return ward(sums, sizes, np.zeros(len(sizes)))
 
 
-def _small_clusters(
-    vectors: np.ndarray, count: float, fewest: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Each row's cluster, of up to `count`. A cluster of under `fewest` joins its neighbours."""
-    count = int(np.ceil(min(count, len(vectors) / fewest)))
+def _small_clusters(vectors: np.ndarray, count: float, rng: np.random.Generator) -> np.ndarray:
+    """Each row's cluster, of up to `count`."""
+    count = min(int(np.ceil(count)), len(vectors))
     order = rng.permutation(len(vectors))
     first, rest = np.split(order, [(count + 1) // 2])
     # As in k-means++, the other seeds favour rows far from the first, which finds small subjects.
     distances = 1 - (vectors[rest] @ vectors[first].T).max(axis=1)
     second = rest[np.argsort(-(distances**2) / rng.exponential(size=len(rest)))[: count // 2]]
     clusters = _nearest(vectors, vectors[np.append(first, second)])
-    clusters = _settle(vectors, clusters, _ROUGH_STEPS)
+    return _settle(vectors, clusters, _ROUGH_STEPS)
+
+
+def _absorb_small(vectors: np.ndarray, clusters: np.ndarray, fewest: int) -> np.ndarray:
+    """The rows of a cluster of under `fewest` join the nearest of the others."""
     sizes = np.bincount(clusters)
     kept = sizes >= min(fewest, sizes.max())
     moved = ~kept[clusters]

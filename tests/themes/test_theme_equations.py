@@ -59,8 +59,18 @@ def test_auto_finds_the_planted_number(count):
 def test_groups_of_noise_are_unstable_and_none_is_too_small():
     noise = unit(np.random.default_rng(0).normal(size=(300, 16))).astype(np.float32)
     assert group(noise, 6)[2].max() < 0.6
-    clusters = grouping._small_clusters(noise, 200, 3, np.random.default_rng(0))
-    assert np.bincount(clusters).min() >= 3 and clusters.max() > 20
+    clusters = grouping._small_clusters(noise, 100, np.random.default_rng(0))
+    merged = grouping._absorb_small(noise, clusters.copy(), 3)
+    assert np.bincount(clusters).min() < 3 <= np.bincount(merged).min() and merged.max() > 20
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_documents_fall_into_their_planted_subjects(seed):
+    labels = np.arange(48) % 4
+    noise = np.random.default_rng(seed).normal(0, 0.2, (48, 16))
+    points = unit(np.eye(16)[labels] + noise).astype(np.float32)
+    centres, themes, _ = grouping.group_documents(points, [points] * 5, 4, 3, seed)
+    assert adjusted_rand_score(labels, themes[(points @ centres.T).argmax(axis=1)]) > 0.9
 
 
 def test_the_overlap_of_groups_is_their_best_jaccard_index():
