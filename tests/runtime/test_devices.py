@@ -15,7 +15,6 @@ from gensim_ext.runtime import devices
 from spacy_sensetopic.cli.pipelines import load_model
 from spacy_sensetopic.encoders.devices import resolve_device
 from spacy_sensetopic.model.devices import Devices
-from spacy_sensetopic.pipeline import devices as pipeline_devices
 
 
 @pytest.fixture
@@ -38,7 +37,7 @@ def gpus(monkeypatch):
 
     cuda = SimpleNamespace(is_available=lambda: True, current_device=current)
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda, ones=ones))
-    monkeypatch.setattr(pipeline_devices, "get_current_ops", ops)
+    monkeypatch.setattr("thinc.api.get_current_ops", ops)
     monkeypatch.setattr(devices, "_gpu_process", None)
     return SimpleNamespace(chosen=chosen, used=used)
 
@@ -109,6 +108,6 @@ def test_the_command_line_replaces_a_saved_device(tmp_path):
     encoder = {"@misc": "sensetopic.HFEncoder.v1", "name": "unused", "device": "cuda"}
     nlp.add_pipe("sense_topics", "ours", config={"device": "cuda", "encoder": encoder})
     nlp.to_disk(tmp_path)
-    assert load_model(tmp_path, None)[1].settings.device == "cuda"
-    settings = load_model(tmp_path, None, "cpu")[1].settings
+    assert load_model(tmp_path, None, text=False)[1].settings.device == "cuda"
+    settings = load_model(tmp_path, None, "cpu", text=False)[1].settings
     assert (settings.device, settings.encoder.device) == ("cpu", "auto")
