@@ -33,6 +33,7 @@ EXPERIMENTS = {
     "small-senses": ("small", *_WIDE[1:3], "wordnet-3.0-index", "state_union", "nor_dia_change"),
     "ordinary-senses": ("induction", *_WIDE, "wordnet-3.0-index"),
     "senses": ("senses", *_MIXED),
+    "encoder-senses": ("senses", "CoarseWSD-20"),
     "teaching": ("teaching", *_MIXED, *_WIDE),
     "change": ("contrasts", *_WIDE),
     "random-halves": ("contrasts", "alexa-reviews", "state_union"),

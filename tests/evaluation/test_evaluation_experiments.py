@@ -178,6 +178,7 @@ def test_planted_change_is_found_and_random_halves_have_none(results):
 
 @needs_encoder
 def test_the_encoder_rows_learn(results):
+    assert cell(results["encoder-senses"], 0, "JTW: context_vector", "Probe") > 0.95
     for row in ("JTW", "Encoder alone", "JTW over the encoder"):
         assert cell(results["sentiment"], 0, row, "Micro F1") > 0.5  # Chance is 0.25.
 
