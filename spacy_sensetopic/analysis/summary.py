@@ -15,7 +15,6 @@ from gensim_ext.storage.records import Record
 
 from ..corpus.metadata import DocumentMetadata, Groups
 from ..corpus.sampling import draw_documents, draw_weighted, gather, gathered_places, longest_kept
-from ..migrate.summary import upgrade_summary
 from ..text.excerpts import Quotation, best_excerpts, choose_excerpts
 from .coherence import TOP_WORDS, TRACKED_WORDS, PairCounts
 from .sample import BLANK, UNKNOWN, DocumentSample, SampleText, coarse, number_alike, size_of
@@ -104,7 +103,6 @@ class Summary(Record):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
-        bundle = upgrade_summary(bundle) if bundle.version < 3 else bundle
         return super().from_bundle(bundle, K=len(bundle.array("pairs.words", np.int64, [None] * 2)))
 
 

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gensim_ext.storage.bundle import LITTER, ModelFileError, saved_kind
 
@@ -68,7 +68,8 @@ def _opening(path: Path) -> str:
 class Destination:
     """A pipeline's folder, with its text and its checkpoints beside it."""
 
-    def __init__(self, output: Path, overwrite: bool) -> None:
+    def __init__(self, output: Path, overwrite: bool, keeps_codes: bool = False) -> None:
+        self._keeps_codes = keeps_codes
         self.shown, self.overwrite = output, overwrite
         self.output = output.expanduser().resolve()
         if Path.cwd().is_relative_to(self.output) or os.path.ismount(self.output):
@@ -99,12 +100,13 @@ class Destination:
             )
         for folder in () if self.overwrite else self.output.iterdir():
             with suppress(ModelFileError):  # Training is the remedy for a damaged model.
-                model = saved_kind(folder) == FACTORY and SenseTopicModel.load(folder)
-                if model and model.is_fitted and model.edits:
+                model: Any = saved_kind(folder) == FACTORY and SenseTopicModel.load(folder)
+                fitted = model and model.is_fitted
+                if fitted and (model.edits or (model.codes and not self._keeps_codes)):
                     raise FileExistsError(
-                        f"The model in {self.shown} has edits, which would be lost. Choose another "
-                        "output, or pass --overwrite to replace it. `sensetopic update` adds texts "
-                        "to it and keeps them."
+                        f"The model in {self.shown} has edits or codes that would be lost. Choose "
+                        "another output, or pass --overwrite to replace it. `sensetopic update` "
+                        "adds texts to it and keeps them."
                     )
 
     def codebook(self) -> Codebook | None:

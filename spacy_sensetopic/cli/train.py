@@ -60,7 +60,7 @@ def train(
       sensetopic train notes.txt --teacher auto --output model
       zcat dump.jsonl.gz | sensetopic train - --no-examples --output model
     """
-    destination = Destination(output, overwrite)
+    destination = Destination(output, overwrite, keeps_codes=True)
     on_ray = join_cluster(ray, actors)
     metadata = MetadataRows(unit)
     documents = Documents(inputs, reading, metadata.add, keep=[unit] if unit else [])

@@ -38,14 +38,18 @@ def private_copy(nlp: Language) -> Language:
 
 
 def with_vocab(tokenizer: Any, vocab: Vocab, **options: Any) -> Any:
-    """A copy of the tokenizer whose Docs belong to `vocab`."""
-    if type(tokenizer) is Tokenizer:
-        rules = (getattr(tokenizer, name) for name in _RULES)
-        return Tokenizer(vocab, *rules, tokenizer.faster_heuristics, **options)  # type: ignore
-    if hasattr(tokenizer, "vocab"):
-        tokenizer = copy(tokenizer)
-        tokenizer.vocab = vocab
-    return tokenizer
+    """A copy of the tokenizer whose Docs belong to `vocab`, or itself if it cannot be given one."""
+    if isinstance(tokenizer, Tokenizer):
+        twin: Any = Tokenizer.__new__(type(tokenizer))
+        rules = [getattr(tokenizer, name) for name in (*_RULES, "faster_heuristics")]
+        Tokenizer.__init__(twin, vocab, *rules, **options)
+        getattr(twin, "__dict__", {}).update(getattr(tokenizer, "__dict__", {}))
+    elif "vocab" in getattr(tokenizer, "__dict__", ()):
+        twin = object.__new__(type(tokenizer))
+        vars(twin).update(vars(tokenizer), vocab=vocab)
+    else:
+        twin = tokenizer
+    return twin
 
 
 def _empty_like(source: Any) -> Vocab:

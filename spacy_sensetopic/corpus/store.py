@@ -16,7 +16,7 @@ from gensim_ext.corpus.lower_case import read_rules
 from gensim_ext.corpus.words import WordRules
 from gensim_ext.storage.scratch import ScratchFolder
 
-from ..migrate.model import upgrade_token_store
+from ..migrate import upgrade
 from .keys import with_keys
 from .shard import KIND, Piece, ShardBuilder, TokenShard
 
@@ -48,7 +48,7 @@ class TokenStore:
                 f"{folder} holds no complete token store. Pass the texts again with this folder as "
                 "the store, and tokenising goes on from the shards that it has."
             )
-        manifest = upgrade_token_store(Bundle.load(folder / _MANIFEST, _MANIFEST))
+        manifest = upgrade(Bundle.load(folder / _MANIFEST, _MANIFEST))
         numbers = range(manifest.value("shards", int))
         shards = [TokenShard(_load_shard(folder, number)) for number in numbers]
         store = cls(shards, manifest.value("attr", str), folder, read_rules(manifest))

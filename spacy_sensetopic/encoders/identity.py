@@ -11,7 +11,6 @@ import numpy as np
 from gensim_ext.storage.bundle import Bundle
 from gensim_ext.storage.records import Array, Length, Record
 
-from ..migrate.jtw import upgrade_encoder_identity
 from .protocol import Encoder, EncoderMismatchError
 
 logger = logging.getLogger(__name__)
@@ -84,8 +83,6 @@ class EncoderIdentity(Record):
     @classmethod
     def read_from(cls, model: Bundle) -> Self:
         """Read the part of a saved model that `add_to` wrote."""
-        if model.version < 3:
-            return cls.from_bundle(upgrade_encoder_identity(model))
         return (
             cls.from_bundle(model.part("encoder_identity"))
             if "encoder_identity" in model.meta

@@ -16,7 +16,7 @@ from gensim_ext.runtime.devices import gpu_optional
 from gensim_ext.runtime.sharing import refuse_if_shared
 
 from ..encoders.devices import resolve_device
-from ..migrate.jtw import pickled_jtw, upgrade_jtw
+from ..migrate import pickled_jtw, upgrade
 from .checkpoint import TrainingState
 from .fitted import RESOURCES, FittedJTW
 from .fitting import check_size, fit, grown_weights
@@ -253,7 +253,7 @@ class JTWModel(FittedJTW, FixedSettings):
     def from_bundle(cls, bundle: Bundle, *, device: str = "cpu") -> Self:
         """Rebuild a model, checking every value before a kernel can see it."""
         model = cls.__new__(cls)
-        model._adopt(SavedJTW.from_bundle(upgrade_jtw(bundle) if bundle.version < 3 else bundle))
+        model._adopt(SavedJTW.from_bundle(upgrade(bundle)))
         return model.configure(device=device)
 
     def save(self, fname: str | os.PathLike[str]) -> None:

@@ -99,7 +99,7 @@ class Fit:
         return edited
 
     def to_bundle(self) -> Bundle:
-        used = [name for name in _PARTS if name in vars(self) or self._saved.version < 3]
+        used = [name for name in _PARTS if name in vars(self) or name == "log"]
         arrays = self._saved.arrays.items()
         kept = {name: array for name, array in arrays if name.partition(".")[0] not in used}
         meta = {name: value for name, value in self._saved.meta.items() if name not in used}
@@ -107,8 +107,6 @@ class Fit:
         for name in [name for name in used if getattr(self, name) is not None]:
             options = {"with_models": False} if name == "inventory" else {}
             bundle.add(name, getattr(self, name).to_bundle(**options))
-        if self._saved.version < 3:
-            self.encoder_identity.add_to(bundle)
         return bundle
 
     def checked(self) -> Fit:

@@ -20,7 +20,7 @@ from gensim_ext.storage.bundle import StrPath
 from ..edits.files import write_edits
 from ..edits.topics import ShownTopic, shown_topics
 from ..encoders import as_encoder
-from ..migrate.model import holds_text, upgrade_model
+from ..migrate import holds_text, upgrade
 from . import coding, editing, saving
 from .devices import Devices
 from .fit import KIND, Fit
@@ -469,7 +469,7 @@ class SenseTopicModel:
     def _open(self, bundle: Bundle, unfitted_ok: bool = False) -> Any:
         if unfitted_ok and not bundle.value("fitted", bool):
             return None
-        return Fit(upgrade_model(bundle), self._devices.for_annotation(), self._encoder_of)
+        return Fit(upgrade(bundle), self._devices.for_annotation(), self._encoder_of)
 
     def _encoder_of(self, fit: Fit) -> Any:
         from .encoders import check_encoder, find_encoder

@@ -2,7 +2,7 @@
 
 from gensim_ext.runtime.imports import pickled_as
 
-from ..migrate.senses import PICKLED_SENSE_CLASSES, Pickled
+from ..migrate import PICKLED_SENSE_CLASSES, Pickled
 from . import advice, settings
 from .advice import TooLittleTextWarning
 from .inventory import SenseInventory

@@ -13,7 +13,7 @@ from gensim_ext import Bundle, EncodedCorpus, check_int
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Record
 
-from ..migrate.senses import migrate_inventory, unpickle_inventory
+from ..migrate import unpickle_inventory, upgrade
 from .advice import TooLittleTextWarning, advice_for, update_advice
 from .entries import Entry, WordEdits
 from .findings import Findings, classify_rows
@@ -334,7 +334,7 @@ class SenseInventory:
         Args:
             models: gives HCT and JTW, for a bundle that was made without them.
         """
-        saved = _Saved.from_bundle(migrate_inventory(bundle) if bundle.version < 3 else bundle)
+        saved = _Saved.from_bundle(upgrade(bundle))
         found: tuple[Any, Any] = None, None
         if "jtw" in bundle.meta:
             from gensim_ext import HCTModel

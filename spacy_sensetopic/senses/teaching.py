@@ -10,11 +10,9 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from gensim_ext import Bundle
 from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.records import Array, Record
 
-from ..migrate.senses import migrate_lesson
 from .points import Space
 from .view import ModelView
 
@@ -73,10 +71,6 @@ class Lesson(Record):
     taken: list[float]
     by_angle: bool
     private: LessonText | None
-
-    @classmethod
-    def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
-        return super().from_bundle(migrate_lesson(bundle) if bundle.version < 3 else bundle)
 
 
 def lesson_row(

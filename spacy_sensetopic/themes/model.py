@@ -10,7 +10,6 @@ from gensim_ext import Bundle, check_int
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Array, Length, Record
 
-from ..migrate.themes import upgrade_themes
 from . import tree
 from .contents import SubthemeContents
 from .map import DocumentMap, draw_map
@@ -180,8 +179,6 @@ class ThemeModel(Record):
 
 def read_themes(bundle: Bundle, words: int, topics: int, device: str = "cpu") -> ThemeModel:
     """The saved themes of a model with this many words and topics."""
-    if bundle.version < 3:
-        bundle = upgrade_themes(bundle)
     model = ThemeModel.from_bundle(bundle, V=words, K=topics)
     themes, space = model.theme_of.tolist(), model.space
     if themes.pop() != NO_THEME or not themes or set(themes) != set(range(len(model.names))):

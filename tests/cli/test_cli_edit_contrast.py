@@ -30,8 +30,14 @@ def test_edits_show_in_the_results(folder, corpus_file):
         == 4
     )
     for old, new in zip(before, annotated(folder, corpus_file), strict=True):
-        assert (new["topic"], new["topic_name"], new["topics"]) == (2, "A=B, C", old["topics"])
-        assert new["topic_share"] == pytest.approx(1 - old["topics"][1], abs=1e-5)
+        share = 1 - old["topics"][1]
+        assert new["topics"] == old["topics"]
+        assert new["merged_topic_2"] == pytest.approx(share, abs=1e-5)
+        if share > 0.5:
+            assert (new["topic"], new["topic_name"]) == (2, "A=B, C")
+            assert new["topic_share"] == pytest.approx(share, abs=1e-5)
+        else:  # Its largest topic is the hidden one.
+            assert new["topic"] is new["topic_name"] is new["topic_share"] is None
         assert not any(use["sense"].startswith("bank") for use in new["senses"])
     found = run("contrast", folder, corpus_file, "--by", "label", "--json").json["contrasts"][0]
     assert [(topic["id"], topic["name"]) for topic in found["topics"]] == [(2, "A=B, C")]

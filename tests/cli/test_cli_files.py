@@ -157,7 +157,8 @@ def test_training_on_the_working_folder_resumes(corpus_file, tmp_path, monkeypat
         assert run(*command).code == 130
     result = run(*command, "--json")
     assert result.json["documents"] == 240 and "Resuming" in result.err
-    assert sorted(os.listdir()) == ["a.csv", "model", "tokens"]
+    assert sorted(os.listdir()) == ["a.csv", "model", "model.text", "tokens"]
+    assert run(*command, "--json").json["documents"] == 240
 
 
 class Choosy(Tokenizer):

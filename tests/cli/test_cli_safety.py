@@ -54,6 +54,13 @@ def test_a_model_with_edits_is_replaced_only_when_told(model, model_dir, corpus_
     assert not SenseTopicModel.load(model).edits
 
 
+def test_a_copy_does_not_replace_a_model_with_codes(model, model_dir):
+    with SenseTopicModel.changing(model) as coded:
+        coded.define_codes({"Money": ["loan"]})
+    assert "--overwrite" in run("edit", model_dir, "--output", model).err
+    assert SenseTopicModel.load(model).codes
+
+
 def test_commands_that_edit_one_model_at_once_all_keep_their_edits(model):
     words = SenseTopicModel.load(model).vocabulary.words[:4]
     command = [sys.executable, "-m", "spacy_sensetopic", "edit", model, "--rename-sense"]

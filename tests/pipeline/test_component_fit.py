@@ -1,18 +1,19 @@
 """Fitting: settings, bad input, limits, updates, encoders and devices."""
 
+import dataclasses
 import functools
+import random
 
 import numpy as np
 import pytest
 import spacy
-from planted_texts import CONFIG, GARDENS, MONEY, RIVER, doc_values, texts, values
+from planted_texts import CONFIG, GARDEN, GARDENS, MONEY, RIVER, doc_values, sentence, texts, values
 from spacy.tokens import Doc
 
 from gensim_ext import HCTModel
 from spacy_sensetopic import TokenStore
 from spacy_sensetopic.jtw import JTWModel
 from spacy_sensetopic.model import devices
-from spacy_sensetopic.senses import SenseInventory
 
 pytestmark = pytest.mark.filterwarnings("ignore:Nearly all")
 
@@ -109,9 +110,8 @@ def test_without_examples_a_words_senses_tell_nothing_of_its_only_sentence(make_
     assert not [word for word in ("evicted", "bankruptcy", "hearing") if word in shown]
 
 
-def test_examples_can_be_left_out_of_the_saved_model(pipe, make_nlp):
-    sentence = pipe.senses("bank")[0].examples[0].encode()
-    assert sentence in pipe.to_bytes()
+def test_examples_can_be_left_out(pipe, make_nlp):
+    assert pipe.senses("bank")[0].examples
     private = make_nlp(examples=False)[1].fit(texts())
     assert [sense.examples for sense in private.senses("bank")] == [[], []]
     # Only the phrases that name topics stay, and they have at most four words.
@@ -193,7 +193,7 @@ def test_an_update_keeps_numbers_and_labels_and_learns_words(copied, method):
     assert [sense.count for sense in pipe.senses("bank")] == [180, 180]
 
 
-def test_a_failed_update_changes_nothing(copied, monkeypatch):
+def test_a_failed_update_changes_nothing(copied):
     _, pipe = copied
     before = pipe.to_bytes()
     with pytest.raises(ValueError, match="no word of the vocabulary"):
@@ -201,13 +201,14 @@ def test_a_failed_update_changes_nothing(copied, monkeypatch):
     with pytest.raises(TypeError, match="single str"):
         pipe.update(RIVER)
 
-    def interrupt(*args, **kwargs):
+    def interrupt(requests):
         raise KeyboardInterrupt
 
-    # The last stage, so both models have learned by then.
-    monkeypatch.setattr(SenseInventory, "update", interrupt)
+    # New themes are named last, so every stage has learned by then.
+    pipe.model.settings = dataclasses.replace(pipe.settings, namer=interrupt)
+    rng = random.Random(0)
     with pytest.raises(KeyboardInterrupt):
-        pipe.partial_fit(GARDENS)
+        pipe.partial_fit([sentence(rng, GARDEN, False) for _ in range(60)])
     assert pipe.to_bytes() == before
 
 

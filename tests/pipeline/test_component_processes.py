@@ -11,11 +11,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import spacy
 from planted_texts import doc_values, texts
 
 from gensim_ext.hct import training
 from spacy_sensetopic.corpus import reader
-from spacy_sensetopic.senses import SenseInventory
 
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="Forking is safe only on Linux.")
 
@@ -72,12 +72,14 @@ def test_a_fit_stopped_by_a_signal_resumes_to_the_same_model(
     assert resumed.to_bytes() == pipe.to_bytes()
 
 
-def test_finished_stages_are_not_trained_again(pipe, make_nlp, tmp_path, monkeypatch):
+spacy.registry.misc("tests.Stopping.v1", func=lambda: sys.exit)
+
+
+def test_finished_stages_are_not_trained_again(pipe, make_nlp, tmp_path):
     _, resumed = make_nlp()
-    with monkeypatch.context() as patch:
-        patch.setattr(SenseInventory, "induce", lambda *args, **kwargs: sys.exit())
-        with pytest.raises(SystemExit):
-            resumed.fit(texts(), checkpoint=tmp_path)
+    _, stopped = make_nlp(namer={"@misc": "tests.Stopping.v1"})  # Naming is the last stage.
+    with pytest.raises(SystemExit):
+        stopped.fit(texts(), checkpoint=tmp_path)
     written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("[hj]*/**/model.json")}
     assert resumed.fit(texts(), checkpoint=tmp_path).to_bytes() == pipe.to_bytes()
     assert len(written) == 2 and written == {path: path.stat().st_mtime_ns for path in written}
@@ -90,7 +92,8 @@ def test_the_entry_point_is_light_and_needs_no_import_of_ours():
 import json, sys, spacy
 before = set(sys.modules)
 assert spacy.blank("xx").has_factory("sense_topics")
-print(json.dumps(sorted(set(sys.modules) - before)))
+# The names that old pickles use are modules without a file.
+print(json.dumps(sorted(n for n in set(sys.modules) - before if sys.modules[n].__spec__)))
 """
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert [name for name in loaded if name.startswith(("spacy_sensetopic", "gensim_ext"))] == [

@@ -34,7 +34,9 @@ def test_disk_and_source(nlp, pipe, saved):
     expected = doc_values(nlp(RIVER))
     loaded = spacy.load(saved)
     assert doc_values(loaded(RIVER)) == expected
-    assert loaded.get_pipe("sense_topics").senses("bank") == pipe.senses("bank")
+    pipe.save_text(tmp_path.with_suffix(".text"))
+    with_text = loaded.get_pipe("sense_topics").load_text(tmp_path.with_suffix(".text"))
+    assert with_text.senses("bank") == pipe.senses("bank")
     other = spacy.blank("en")
     other.add_pipe("sense_topics", name="renamed", source=loaded)
     assert doc_values(other(RIVER)) == expected

@@ -1,1 +1,0 @@
-"""Turns what earlier releases saved into the present format."""
