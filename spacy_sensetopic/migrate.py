@@ -105,8 +105,8 @@ def _encoder_identity(model: Bundle) -> Bundle:
     return Bundle("EncoderIdentity", {"words": old.meta.get("words"), "spaced": False}, old.arrays)
 
 
-# A nearest-centre rule becomes a student whose rows are the centres. Format 1's points are a window,
-# with over an encoder a map of JTW's means, and format 2's are a map alone.
+# A nearest-centre rule becomes a student whose rows are the centres. Format 1's points are a
+# window, with over an encoder a map of JTW's means, and format 2's are a map alone.
 _SENSE_SETTINGS = ("method", "granularity", "min_count", "share", "max_senses", "max_samples")
 _SENSE_SETTINGS += ("num_examples", "kept_tokens", "random_state")
 _NAMING_WORDS = 1_000_000  # From which substitutes named the senses.
@@ -307,7 +307,7 @@ def unpickle_inventory(state: dict[str, Any]) -> Bundle:
         space=saved(space, bridge=saved(space.bridge)) if hasattr(space, "codes") else None,
         kept=kept and saved(kept, **vars(kept.text), num_words=None),
     )
-    bundle.version = 2
+    bundle.kind, bundle.version = "senses", 2
     return bundle
 
 

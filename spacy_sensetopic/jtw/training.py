@@ -86,10 +86,8 @@ def train(
             state.losses[state.step], state.step = (loss, pivot, context, kl), state.step + 1
             bar.update()
             logger.debug("JTW step %d of %d: loss %.2f, KL %.2f", state.step, steps, loss, kl)
-            if checkpoint is not None and checkpoint.due():
+            if checkpoint is not None and (state.step == steps or checkpoint.due()):
                 checkpoint.save(state)
-        if checkpoint is not None:
-            checkpoint.save(state)
     ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
     history = [
         {"step": end, **dict(zip(TERMS, state.losses[start:end].mean(0).tolist(), strict=True))}

@@ -30,7 +30,7 @@ def saved(nlp, tmp_path_factory):
     return folder
 
 
-def test_disk_and_source(nlp, pipe, saved):
+def test_disk_and_source(nlp, pipe, saved, tmp_path):
     expected = doc_values(nlp(RIVER))
     loaded = spacy.load(saved)
     assert doc_values(loaded(RIVER)) == expected
