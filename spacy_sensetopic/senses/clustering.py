@@ -21,7 +21,7 @@ _FIRST_CLUSTERS = 10
 _SUBSTITUTES = 40  # Of each first cluster, by which clusters are compared.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
 _HALVINGS = 16
-_AMPLE_EVIDENCE, _CAUTION = 400, 0.45  # In uses. `held` rises so much for each factor of e below.
+_AMPLE_EVIDENCE, _CAUTION = 400, 0.38  # In uses. `held` rises so much for each factor of e below.
 _WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
 _CANCELLED = 0.55  # See `_cancel_out`.
 _UNRELATED = 0.15  # The cosine with every earlier sense under which an update's uses are new.
@@ -52,13 +52,13 @@ class Rule(NamedTuple):
         """Ask for more where JTW's descriptions are noisy: of few uses, or from little text."""
         evidence = min(uses, max(learned_words / _WORDS_A_USE, _LEAST_EVIDENCE), _AMPLE_EVIDENCE)
         caution = 1 + _CAUTION * np.log(_AMPLE_EVIDENCE / evidence)
-        return self._replace(held=self.held * caution, apart=self.apart * caution**0.5)
+        return self._replace(held=self.held * caution, apart=self.apart * caution**0.6)
 
 
 # A pretrained model's spread is counted in that of its usual word.
 BY_SUBSTITUTES = Rule(spread=0.95, held=0, apart=0.27, smallest=4)
 BY_ENCODER = Rule(spread=0.95, held=0, apart=0.2, smallest=4)
-BY_JTW = Rule(spread=0, held=0.35, apart=0.38, smallest=6)
+BY_JTW = Rule(spread=0, held=0.38, apart=0.38, smallest=6)
 
 
 def spread_of(points: np.ndarray) -> float:
@@ -66,17 +66,21 @@ def spread_of(points: np.ndarray) -> float:
     return 1 - float(_cosines(points.mean(axis=0)[None], np.array([len(points)]))[0, 0])
 
 
-def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:
-    """Return a cluster number for each of a word's uses; all 0 if they are not worth dividing."""
-    size, products = len(points), points @ points.T
+def first_clusters(points: np.ndarray, rule: Rule, max_senses: int, slot: int = 0) -> np.ndarray:
+    """Return a cluster number for each of a word's uses; all 0 if they are not worth dividing.
+
+    Only the last `slot` columns must hold up, if given: subjects differ under one sense too.
+    """
+    size, slots = len(points), unit(points[:, -slot:])
     clusters = min(max(_FIRST_CLUSTERS, max_senses), size // rule.smallest)
     if (
         clusters < 2
         or spread_of(points) < rule.spread
-        or (rule.held and _held_up(products) < rule.held)
+        or (rule.held and _held_up(slots @ slots.T) < rule.held)
     ):
         return np.zeros(size, np.int64)
     # SciPy's own distances and cut take ten times as long as the tree.
+    products = points @ points.T
     squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
     merges = linkage(np.sqrt(squareform(squares, checks=False).clip(0)), "ward")
     roots = np.arange(2 * size - 1)

@@ -144,7 +144,8 @@ class Induction:
             else build_space(source, settings.random_state)
         )
         learned_words = (self.earlier and self.earlier.first_words) or int(self._counts.sum())
-        learner = Learner(settings, self.earlier, self._readings, self._stems, learned_words)
+        jtw = learned_words, 0 if own.matrix is None else len(own.matrix)
+        learner = Learner(settings, self.earlier, self._readings, self._stems, *jtw)
         parts = [Student.empty(space.width)]
         for block in sample.blocks(_HELD_VALUES // space.width):
             points = source.read(

@@ -17,6 +17,7 @@ from .student import Student, train
 from .vectors import group_means
 
 _PLAIN = 0.8  # The gap between halves at which JTW overrules a model that found one sense.
+_SLOT_WORDS = 1_000_000  # Topic words from which JTW's slot can show a sense by itself.
 _RELUCTANCE = 0.5  # Of the granularity, in an update: a word gets many looks, and a sense stays.
 
 
@@ -34,7 +35,8 @@ class WordUses(NamedTuple):
 class Learner:
     """`readings` describe the words that they cover. `stems` are equal for a word's forms.
 
-    `learned_words` counts the topic words from which JTW's encoder learned.
+    `learned_words` counts the topic words from which JTW's encoder learned. Its descriptions end in
+    the `slot_width` columns of its slot.
     """
 
     settings: SenseSettings
@@ -42,6 +44,7 @@ class Learner:
     readings: Readings | None
     stems: np.ndarray
     learned_words: int
+    slot_width: int
 
     @cached
     def _granularity(self) -> float:
@@ -67,7 +70,8 @@ class Learner:
             return np.unique(labels, return_inverse=True)[1]
         rule = clustering.BY_JTW.cautious(len(points), self.learned_words)
         rule = rule._replace(held=max(rule.held, doubted * _PLAIN)).at(self._granularity)
-        labels = clustering.first_clusters(points, rule, settings.max_senses)
+        slot = self.slot_width * (self.learned_words >= _SLOT_WORDS)
+        labels = clustering.first_clusters(points, rule, settings.max_senses, slot)
         return clustering.merge_clusters(points, labels, uses.documents, rule, settings)
 
     def _by_readings(
