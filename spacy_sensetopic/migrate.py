@@ -33,9 +33,9 @@ def holds_text(folder: Path) -> bool:
 def _model(old: Bundle) -> Bundle:
     # Docs, indexes and edits files know a model by this number.
     counts = old.part("hct").array("counts", np.float32, (None, None))
-    meta = {
-        name: old.meta[name] for name in ("fitted", "encoder", "topic_names") if name in old.meta
-    }
+    meta: dict[str, Any] = {"fitted": True, "encoder": old.meta.get("encoder")}
+    if "topic_names" in old.meta:
+        meta["topic_names"] = old.meta["topic_names"]
     meta |= {"identity": zlib.crc32(np.ascontiguousarray(counts).data), "ancestors": []}
     new = Bundle(old.kind, meta)
     new.add("hct", old.part("hct"))
@@ -49,7 +49,7 @@ def _model(old: Bundle) -> Bundle:
 
 def _vocabulary(old: Bundle) -> Bundle:
     """Format 1 used all of spaCy's stop words, and had none in its phrases."""
-    meta = _FIRST_WORD_RULES | {"partners": [], "stop_words": None} | old.meta
+    meta = {**_FIRST_WORD_RULES, "partners": [], "stop_words": None, **old.meta}
     return Bundle(old.kind, meta, old.arrays)
 
 
@@ -107,8 +107,8 @@ def _encoder_identity(model: Bundle) -> Bundle:
 
 # A nearest-centre rule becomes a student whose rows are the centres. Format 1's points are a
 # window, with over an encoder a map of JTW's means, and format 2's are a map alone.
-_SENSE_SETTINGS = ("method", "granularity", "min_count", "share", "max_senses", "max_samples")
-_SENSE_SETTINGS += ("num_examples", "kept_tokens", "random_state")
+_SENSE_SETTINGS = ["method", "granularity", "min_count", "share", "max_senses", "max_samples"]
+_SENSE_SETTINGS += ["num_examples", "kept_tokens", "random_state"]
 _NAMING_WORDS = 1_000_000  # From which substitutes named the senses.
 
 
@@ -119,8 +119,8 @@ class Pickled:
         return super().__new__(cls)
 
 
-PICKLED_SENSE_CLASSES = ("WindowSpace", "Bridge", "LandmarkMap", "ModelSpace", "TopicSpace")
-PICKLED_SENSE_CLASSES += ("SenseTable", "SenseRows", "Sketch", "KeptText")
+PICKLED_SENSE_CLASSES = ["WindowSpace", "Bridge", "LandmarkMap", "ModelSpace", "TopicSpace"]
+PICKLED_SENSE_CLASSES += ["SenseTable", "SenseRows", "Sketch", "KeptText"]
 WindowSpace = Bridge = LandmarkMap = ModelSpace = TopicSpace = Pickled
 SenseTable = SenseRows = Sketch = KeptText = Pickled
 

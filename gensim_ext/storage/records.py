@@ -83,7 +83,7 @@ class Record:
 
     def to_bundle(self) -> Bundle:
         bundle = Bundle(type(self).__name__)
-        for name, (hint, rule, _) in _layout(type(self)).items():
+        for name, (hint, rule, _) in _layout(type(self)).items():  # type: ignore[arg-type]
             if (value := getattr(self, name)) is None:
                 continue
             if isinstance(rule, Array):
@@ -103,7 +103,7 @@ class Record:
     def from_bundle(cls, bundle: Bundle, **sizes: int) -> Self:
         """Read and check every field. `sizes` are those that are known already, such as V=100."""
         values: dict[str, Any] = {}
-        for name, (hint, rule, optional) in _layout(cls).items():
+        for name, (hint, rule, optional) in _layout(cls).items():  # type: ignore[arg-type]
             if name not in bundle.meta and name not in bundle.arrays and optional:
                 values[name] = None
             elif isinstance(rule, Array):

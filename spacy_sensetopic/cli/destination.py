@@ -58,9 +58,8 @@ def _opening(path: Path) -> str:
             return ",".join(read_schema(path).names)
         if path.suffix.lower() == ".spacy":
             return zlib.decompress(path.read_bytes()).decode("latin-1")
-        with {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)(
-            path, "rb"
-        ) as file:
+        opener: Any = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
+        with opener(path, "rb") as file:
             return file.read(_OPENING_BYTES).decode(errors="replace")
     return ""
 

@@ -147,7 +147,7 @@ class SenseTopicModel:
                 )
             stages = self._stages(reader, checkpoint=checkpoint, store=store, metadata=metadata)
             fit = self._open(stages.run(texts).to_bundle()).checked()
-            self._fit = self._coder.carry(fit, self._fit and self._fit.codebook)
+            self._fit = self._coder.carry(fit, self._fit.codebook if self._fit else None)
         return self
 
     def partial_fit(

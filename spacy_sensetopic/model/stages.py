@@ -82,7 +82,8 @@ class Stages:
         metadata = read_metadata(self.metadata, kept if settings.distinct else None)
         check_size(jtw_settings, len(training.vocabulary), settings.num_topics)
         inputs = self._inputs(encoder, training)
-        identity = earlier.encoder_identity if earlier else inputs and inputs.encoder_identity
+        recognised = earlier or inputs
+        identity = recognised.encoder_identity if recognised else None
         text = training.text if inputs is None else training.corpus
 
         hct = self._hct(training, hct_options)
@@ -91,7 +92,10 @@ class Stages:
             jtw.update(text, hct, inputs=inputs)
         else:
             fillers = training.fillers if inputs is None else None
-            options = jtw_options | {"checkpoint": self._folder("jtw"), "lang": self.reader.lang}
+            options: dict[str, Any] = jtw_options | {
+                "checkpoint": self._folder("jtw"),
+                "lang": self.reader.lang,
+            }
             jtw = JTWModel(text, hct=hct, inputs=inputs, fillers=fillers, **options)
 
         compared = self.metadata is not None and settings.examples
@@ -100,7 +104,7 @@ class Stages:
             training,
             hct,
             jtw,
-            earlier=earlier and earlier.inventory,
+            earlier=earlier.inventory if earlier else None,
             teacher=teacher,
             inputs=inputs,
             examples=settings.examples,
@@ -108,7 +112,7 @@ class Stages:
             skipped=earlier.summary.documents if earlier else 0,
             lang=self.reader.lang,
             assigned=assigned,
-            checkpoint=teacher and self._folder("teacher"),
+            checkpoint=self._folder("teacher") if teacher else None,
             **settings.sense_options(),
         )
 
@@ -121,13 +125,13 @@ class Stages:
             hct,
             metadata=metadata,
             examples=settings.examples,
-            earlier=earlier and earlier.summary,
+            earlier=earlier.summary if earlier else None,
             workers=settings.workers,
             subthemes_of=None if themes is None else partial(subthemes_of, themes, training),
             senses=None if assigned is None else (inventory.num_senses, assigned),
             codes_of=earlier.codebook.applies if earlier and earlier.codebook else None,
         )
-        config = earlier.encoder_config if earlier else encoder and encoder.config
+        config = earlier.encoder_config if earlier else encoder.config if encoder else None
         parts = {"hct": hct, "jtw": jtw, "inventory": inventory, "themes": themes}
         fit = Fit.of(
             earlier, config, identity, vocabulary=training.vocabulary, summary=summary, **parts

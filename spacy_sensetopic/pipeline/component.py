@@ -98,12 +98,12 @@ class SenseTopics(Pipe):
 
     def fit(self, texts: Texts, *, nlp: Language | None = None, **options: Any) -> Self:
         """`SenseTopicModel.fit`. `nlp` tokenises the texts, if not the pipeline that made this."""
-        self.model.fit(texts, reader=nlp and TextReader(nlp, self), **options)
+        self.model.fit(texts, reader=TextReader(nlp, self) if nlp else None, **options)
         return self._declared()
 
     def partial_fit(self, texts: Texts, *, nlp: Language | None = None, **options: Any) -> Self:
         """`SenseTopicModel.partial_fit`, with `nlp` as in `fit`."""
-        self.model.partial_fit(texts, reader=nlp and TextReader(nlp, self), **options)
+        self.model.partial_fit(texts, reader=TextReader(nlp, self) if nlp else None, **options)
         return self._declared()
 
     def fit_themes(self, texts: Texts, **options: Any) -> Self:
