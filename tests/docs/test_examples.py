@@ -35,7 +35,8 @@ SUBJECTS = [
 ]
 # These examples download a model or a data set, or need a cluster. Other tests cover their calls.
 ELSEWHERE = re.compile(
-    r"bert\b|MiniLM|teacher|senses-model|word_predictor|--ray|distributed|sensetopic (evaluate|datasets)"
+    r"bert\b|MiniLM|teacher|senses-model|word_predictor"
+    r"|--ray|distributed|sensetopic (evaluate|datasets)"
 )
 COLUMNS = ["review", "stars", "date", "product", "variation"]
 

@@ -66,7 +66,9 @@ def test_the_readmes_examples_run_from_a_wheel(folder, tmp_path):
     here = install(wheel, site)
 
     lines = [line for block in blocks("sh") for line in block.splitlines()]
-    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("sensetopic")]
+    # The teacher would read for minutes. tests/senses runs it.
+    lines = [line for line in lines if line.startswith("sensetopic") and "--teacher" not in line]
+    commands = [shlex.split(line, comments=True) for line in lines]
     printed = {words[1]: run(site / "bin" / words[0], *words[1:], **here) for words in commands}
     # The god and the space programme are different senses.
     senses = re.split(r"^apollo#\d", printed["senses"], flags=re.MULTILINE)[1:]
