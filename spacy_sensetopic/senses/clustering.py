@@ -207,7 +207,7 @@ def _gaps(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return (1 - (cosines / np.outer(own, own)).clip(-1, 1)) * balance**_BALANCE
 
 
-def _unlike(logits: np.ndarray, _: np.ndarray) -> np.ndarray:
-    """Return the squared Hellinger distances between the clusters' distributions of substitutes."""
-    roots = unit(np.exp((logits - logits.max(axis=1, keepdims=True)) / 2))
+def _unlike(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the squared Hellinger distances between substitutes with these mean logits."""
+    roots = unit(np.exp((means - means.max(axis=1, keepdims=True)) / 2))
     return 1 - roots @ roots.T

@@ -122,13 +122,13 @@ class Describer:
         `means` holds JTW's `_fields` for each sense, and `spans` each word's sampled `positions`.
         """
         readings, states, logits = self.readings, {}, {}
-        for word in words if readings and readings.predictor else ():
-            read = positions[spans[word]][readings.has(positions[spans[word]])]
-            if len(set(self.numbers[read])) == self.sizes[word]:
-                states[word] = group_means(readings.at(read), self.numbers[read])
-                table.named_by_substitutes[table.of(word)] = True
-        if readings and states:
-            logits = readings.logits(states, self.stems)
+        if readings and readings.predictor:
+            for word in words:
+                read = positions[spans[word]][readings.has(positions[spans[word]])]
+                if len(set(self.numbers[read])) == self.sizes[word]:
+                    states[word] = group_means(readings.at(read), self.numbers[read])
+                    table.named_by_substitutes[table.of(word)] = True
+            logits = readings.logits(states, self.stems) if states else {}
         if others := [word for word in words if word not in states]:
             rows = np.flatnonzero(np.isin(table.words, others))
             scores = _jtw_logits(self.source.jtw, table.words[rows], means[:, rows], self.counts)

@@ -113,7 +113,7 @@ class Entry:
         for taught, lesson, said in zip_longest(edits.taught, edits.lessons, edits.sentences):
             if taught == position:
                 text = lesson.private or LessonText([], [])
-                quoted = list(zip(said or (), text.spans, repeat(None)))
+                quoted: list[Any] = list(zip(said or (), text.spans, repeat(None)))
                 yield text.context_words, lesson.substitutes, quoted, []
         if (row := self._rows.start + position) < self._rows.stop:
             near, quoted = self._spelled(table.collocates[row]), []

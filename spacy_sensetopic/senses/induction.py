@@ -56,7 +56,7 @@ class Induction:
     def _run(self) -> tuple[Findings, np.ndarray]:
         source, earlier, size = self.source, self.earlier, len(self.source.words)
         learned, clarity = self._learn()
-        student, numbers = self._numbered(learned.after(earlier and earlier.student))
+        student, numbers = self._numbered(learned.after(earlier.student if earlier else None))
         sizes = count_senses(student, size)
         counts, seen = self._count(sizes, numbers)
         # A sense is described again if its word was looked at, and most of its uses are at hand.
@@ -70,13 +70,13 @@ class Induction:
         known = numbers, sizes, self._counts, first_words, quoted, self._stems
         table, examples = Describer(source, self._space, self._readings, *known).describe(sample)
         sample = sample.where(sizes[sample.words] > 1)
-        before = earlier and earlier.profiles
+        before = earlier.profiles if earlier else None
         profiles, dots = draw_portraits(source, self._space, student, sample, numbers, before)
         if earlier is not None:
             rows = np.where(fresh, np.arange(len(words)), len(words) + np.cumsum(~is_new) - 1)
             table = SenseTable.join([table, earlier.table], rows)
             profiles, dots = profiles.after(earlier.profiles), dots.after(earlier.dots)
-        teacher = self.teacher.name if self.teacher else earlier and earlier.teacher
+        teacher = self.teacher.name if self.teacher else earlier.teacher if earlier else None
         text = self._text(examples, sizes, teacher is not None) if quoted else None
         parts = first_words, self._space, student, table, counts, clarity, profiles, dots, text
         return Findings(source.words, self.settings, teacher, *parts), numbers
@@ -84,12 +84,14 @@ class Induction:
     @cached
     def _sizes_before(self) -> np.ndarray:
         """(V,), each word's senses before the update: 0 for a new word, and in a fit."""
-        return self._padded(self.earlier and self.earlier.sizes)
+        return self._padded(self.earlier.sizes if self.earlier else None)
 
     @cached
     def _counts(self) -> np.ndarray:
         """(V,), each word's tokens in all the text so far."""
-        return self.source.new_counts + self._padded(self.earlier and self.earlier.word_counts)
+        return self.source.new_counts + self._padded(
+            self.earlier.word_counts if self.earlier else None
+        )
 
     def _padded(self, values: np.ndarray | None) -> np.ndarray:
         values = np.zeros(0, np.int64) if values is None else values
@@ -135,7 +137,7 @@ class Induction:
         """Return the rows of the words that gain senses, and every word's clarity."""
         source, settings, space = self.source, self.settings, self._space
         sample = self._sample.where(self._clustered[self._sample.words])
-        clarity = self._padded(self.earlier and self.earlier.clarity).astype(np.float32)
+        clarity = self._padded(self.earlier.clarity if self.earlier else None).astype(np.float32)
         # Uses that no pretrained model has read are described as in a fit without one.
         as_it_is = space.field in (HCT_FIELD, "inputs") or not (self.earlier or self.teacher)
         own = (
@@ -143,7 +145,7 @@ class Induction:
             if as_it_is or not len(sample.words)
             else build_space(source, settings.random_state)
         )
-        learned_words = (self.earlier and self.earlier.first_words) or int(self._counts.sum())
+        learned_words = (self.earlier.first_words if self.earlier else 0) or int(self._counts.sum())
         jtw = learned_words, 0 if own.matrix is None else len(own.matrix)
         learner = Learner(settings, self.earlier, self._readings, self._stems, *jtw)
         parts = [Student.empty(space.width)]
@@ -219,7 +221,7 @@ class Induction:
 
     def _text(self, examples: Examples, sizes: np.ndarray, as_written: bool) -> SenseText:
         """Return the earlier examples and then these, and the text to keep."""
-        settings, before = self.settings, self.earlier and self.earlier.private
+        settings, before = self.settings, self.earlier.private if self.earlier else None
         if before:
             # An example of a word that has just gained a sense may show any of its senses.
             old, grown = before.examples, sizes > self._sizes_before

@@ -307,7 +307,7 @@ class SenseInventory:
         return self._entries.setdefault(word, entry) if word in self._edits else entry
 
     def _kept_uses(self, word: int) -> Uses | None:
-        kept = self.findings.private and self.findings.private.kept
+        kept = self.findings.private.kept if self.findings.private else None
         if kept is None or word not in kept.tokens:
             return None
         batch, rows, inputs = kept.around(word)

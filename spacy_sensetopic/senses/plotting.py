@@ -58,7 +58,7 @@ def draw_portraits(
         profiles.append(Profiles(np.full(size, word, np.int32), *columns))
         planes[uses] = flatten(points[uses], labels[uses])
     found = Profiles.join(profiles)
-    halves = (part.astype(np.float16) for part in (found.topics, found.context_topics))
+    halves = found.topics.astype(np.float16), found.context_topics.astype(np.float16)
     confidences = student.classify(points, owners, amounts)[1].astype(np.float16)
     return (
         Profiles(found.words, *halves, found.vectors.astype(np.float32)),

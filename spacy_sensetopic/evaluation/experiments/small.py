@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -39,10 +40,10 @@ def small_senses(work: Workspace) -> list[Table]:
         for seed in work.seeds(model):
             nlp = work.pipeline(texts, seed, teacher=teacher)
             row = {name: ari_by_spelling(uses, *annotate(nlp, uses)) for name, uses in sets.items()}
-            ari.add(MODELS[model], row | {"Mean": np.mean(list(row.values()))})
+            ari.add(MODELS[model], row | {"Mean": fmean(row.values())})
             nlp = work.pipeline([text for text in texts if text not in held], seed, teacher=teacher)
             uses = [use._replace(lemma=name + use.lemma) for name in sets for use in sets[name]]
-            gain.add(MODELS[model], {"Gain": unseen_gain(uses, *annotate(nlp, uses), held)})
+            gain.add(MODELS[model], {"Gain": unseen_gain(uses, annotate(nlp, uses)[0], held)})
             if not tuning:
                 nlp = work.pipeline(_sentences(task), seed, teacher=teacher, attr="LEMMA")
                 fuzzy.add(MODELS[model], fuzzy_scores(gold, answer_key(task, *annotate(nlp, task))))
@@ -51,7 +52,7 @@ def small_senses(work: Workspace) -> list[Table]:
             )
             uses = [norwegian[row] for rows in scored_words(norwegian) for row in rows]
             words, labels = np.array([(use.lemma, use.label) for use in uses]).T
-            score = mean_ari(*annotate(nlp, uses), words, labels)
+            score = mean_ari(annotate(nlp, uses)[0], words, labels)
             other.add(MODELS[model], {"ARI": score, "Words": len(list(by_word(words)))})
     return [ari, gain, fuzzy, other, _addresses(work)]
 
