@@ -11,9 +11,9 @@ from .contents import Terms
 from .model import ThemeModel
 from .tree import pool
 
-# Tuned on banking77, StackOverflow and CLINC150, with other labels left out than are scored.
+# Tuned on banking77, StackOverflow and CLINC150, each with some labels left out of the first fit.
 # A term has risen if its rate has grown this many times, and this many texts have it.
-_GROWTH = 3
+_GROWTH = 2
 _FEWEST_TEXTS = 4
 # A subject is new if the rise of its terms is this unlikely, as the log of a likelihood ratio.
 _SURPRISE = 7

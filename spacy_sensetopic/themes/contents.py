@@ -11,7 +11,8 @@ from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Array, Length, Record, Sparse
 
 MAX_TERMS = 20_000
-# A phrase in a smaller share of the texts with its rarest word names nothing, and is not kept.
+# A phrase of three words or more is kept only if this share of the texts with its rarest word have
+# it. Pairs all stay, since an update finds new subjects by them.
 _PHRASE_SHARE = 0.05
 
 
@@ -61,7 +62,7 @@ class Terms(Record):
 
     def least_counts(self, counts: np.ndarray) -> np.ndarray:
         """The count that each term needs to be kept, given those of its words."""
-        return _PHRASE_SHARE * np.array([counts[p].min() if len(p) > 1 else 0 for p in self.parts])
+        return _PHRASE_SHARE * np.array([counts[p].min() if len(p) > 2 else 0 for p in self.parts])
 
     def take(self, numbers: np.ndarray) -> "Terms":
         parts = (self.texts, self.keys, self.stems)
