@@ -59,7 +59,7 @@ def themes(
     opened = changing(folder, component) if save else nullcontext(open_model(folder, component))
     with opened as model:
         if given:
-            settings = {"num_themes": number, "sentence_encoder": sentence_encoder}
+            settings: dict[str, Any] = {"num_themes": number, "sentence_encoder": sentence_encoder}
             model.fit_themes(**given | {name: one for name, one in settings.items() if one})
         elif number:
             model.set_num_themes(number)
