@@ -72,6 +72,7 @@ def train(
             stack.enter_context(torch_threads(1))
         bar = stack.enter_context(progress(total=steps, initial=state.step, description="JTW"))
         interrupted = stack.enter_context(deferred_interrupt())
+        first_step = state.step
         while state.step < steps and not interrupted():
             batch = source.batch(state.step)
             pieces = [*batch.pieces(_PIECE_RUNS)] if run.cluster or device == "cpu" else [batch]
@@ -86,8 +87,10 @@ def train(
             state.losses[state.step], state.step = (loss, pivot, context, kl), state.step + 1
             bar.update()
             logger.debug("JTW step %d of %d: loss %.2f, KL %.2f", state.step, steps, loss, kl)
-            if checkpoint is not None and (state.step == steps or checkpoint.due()):
+            if checkpoint is not None and checkpoint.due():
                 checkpoint.save(state)
+        if checkpoint is not None and state.step > first_step:
+            checkpoint.save(state)
     ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
     history = [
         {"step": end, **dict(zip(TERMS, state.losses[start:end].mean(0).tolist(), strict=True))}
