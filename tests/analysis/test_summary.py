@@ -13,6 +13,7 @@ from gensim.models import CoherenceModel
 from scipy.spatial.distance import cdist
 
 from gensim_ext import Bundle, EncodedCorpus, ModelFileError
+from spacy_sensetopic import migrate
 from spacy_sensetopic.analysis import summary as summary_module
 from spacy_sensetopic.analysis.coherence import PairCounts
 from spacy_sensetopic.analysis.sample import coarse
@@ -248,7 +249,7 @@ def test_a_summary_of_format_1_shows_its_means_alone(pipe, shared):
     for part, names in (("labels", ["1", "2"]), ("periods", ["2001", "2002"])):
         arrays = {"documents": np.array([4, 5]), "sums": means * [[4], [5]]}
         old.add(part, Bundle("shares", {"names": names}, arrays))
-    summary = Summary.from_bundle(old)
+    summary = Summary.from_bundle(migrate._summary(old))
     assert [(one.text, one.source.id, one.topic) for one in summary.excerpts] == [("a", "x", 0)]
     shared.model.change(lambda fit: fit.replace(summary=summary))
     columns = comparisons(new_pipe().from_bytes(shared.to_bytes()).model)[0]

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +14,9 @@ import torch
 from safetensors.numpy import load_file, save_file
 from spacy.tokens import Doc
 
-from gensim_ext import Bundle
+from spacy_sensetopic import SenseTopicModel
 from spacy_sensetopic.encoders import EncoderMismatchError, resolve_front_end
 from spacy_sensetopic.encoders.huggingface import HFEncoder
-from spacy_sensetopic.encoders.identity import EncoderIdentity
 from spacy_sensetopic.encoders.pieces import cut_windows
 
 transformers = pytest.importorskip("transformers")
@@ -286,7 +286,8 @@ def test_a_model_knows_its_transformer_and_format_1_keeps_its_spacing(roberta):
     with pytest.raises(EncoderMismatchError, match="different encoder"):
         component(layer=1).from_bytes(saved)
 
-    assert EncoderIdentity.read_from(Bundle("model", version=1)).spaced
+    first = SenseTopicModel.load(Path(__file__).parents[1] / "fixtures" / "format_1" / "model")
+    assert first.current.encoder_identity.spaced
     encoder = HFEncoder(folder).spaced()
     doc = nlp.make_doc("The (river) loans.")
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, add_prefix_space=True)
