@@ -103,6 +103,11 @@ def name_topics(hct: "HCTModel", contents: SubthemeContents | None = None) -> li
     odds = np.exp(odds - odds.max(axis=1, keepdims=True))
     shared = odds / odds.sum(axis=1, keepdims=True)
     shared[shared < _LEAST_SHARE] = 0
+    # A topic is made of tokens, and a long text repeats the words that it is about. So a term's
+    # texts count as often as they use its least repeated word.
+    tokens = pool(owners, counts.sum(axis=1)[ids], len(terms))
+    repeats = np.maximum(tokens / np.maximum(uses, 1), 1)
+    uses = uses * np.array([repeats[list(own)].min() if own else 1 for own in terms.parts])
     return choose_names(terms, sparse.csr_array(shared.T * uses), uses, "topic")
 
 

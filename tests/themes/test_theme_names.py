@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import spacy
 
+from spacy_sensetopic import SenseTopicModel
 from spacy_sensetopic.corpus import TrainingCorpus, Vocabulary, VocabularySettings, tokenize
 from spacy_sensetopic.themes.naming import NameRequest, ask_namer, choose_names
 from spacy_sensetopic.themes.sample import Sample
@@ -95,3 +96,16 @@ def test_a_capital_counts_only_inside_a_sentence():
 def test_words_of_time_do_not_name_a_group():
     late = ["yesterday, parcel"] * 12 + ["yesterday"] * 8
     assert named(late, ["screen"] * 20)[0] == "parcel"
+
+
+def test_a_topic_of_long_texts_is_named_by_the_word_that_they_repeat():
+    rng, texts = random.Random(0), []
+    subjects = {"einstein": "paper theory lecture", "achilles": "death island shield"}
+    for number in range(60):
+        name = list(subjects)[number % 2]
+        # Every text of a subject mentions its other words, and a third dwell on its name.
+        words = subjects[name].split() * 2 + [name] * (30 * (number % 6 < 2))
+        texts.append(", ".join(rng.sample(words, len(words))))
+    model = SenseTopicModel(num_topics=2, vector_size=4, workers=1, jtw={"max_steps": 1})
+    names = model.fit(texts).topic_names
+    assert sorted(name.split(", ")[0] for name in names) == ["achilles", "einstein"]
