@@ -99,6 +99,7 @@ class Fit:
         return edited
 
     def to_bundle(self) -> Bundle:
+        # The log is always written afresh: a migrated one has taught sentences in its public part.
         used = [name for name in _PARTS if name in vars(self) or name == "log"]
         arrays = self._saved.arrays.items()
         kept = {name: array for name, array in arrays if name.partition(".")[0] not in used}
