@@ -429,6 +429,7 @@ class SenseTopicModel:
     def save_text(self, path: StrPath) -> None:
         """Write what quotes the corpus to a folder that only its owner can read."""
         fit = self.current
+        saving.check_text_kept(fit, Path(path))
         saving.write_text(fit, Path(path))
         saving.remove_other_texts(fit, Path(path))
 

@@ -92,6 +92,21 @@ def check_text_folder(path: Path) -> None:
         )
 
 
+def check_text_kept(fit: Fit, path: Path) -> None:
+    """Raise FileExistsError if the folder has examples of this fit, which was opened without them.
+
+    The examples of senses tell: unlike lessons and codes, no edit or undo takes them away.
+    """
+    own = fit.to_bundle().split()[1].meta["parts"]
+    folders = [folder for folder in _saved_texts(path) if _identity(folder) == fit.identity]
+    saved = (part for folder in folders for part in Bundle.load(folder, TEXT).value("parts", dict))
+    if not any(map(_of_senses, own)) and any(map(_of_senses, saved)):
+        raise FileExistsError(
+            f"{path} holds this model's text, which would be lost: the model was opened without "
+            "it. Call pipe.load_text before you change the model, or save to another folder."
+        )
+
+
 def write_text(fit: Fit, path: Path) -> None:
     """Add the fit's text, if it has any, to a folder that only its owner can open."""
     text = fit.to_bundle().split()[1]
@@ -120,7 +135,7 @@ def with_text(fit: Fit, path: Path) -> Bundle:
             f"{path} holds no model's text. Pass the folder that pipe.save_text wrote, or the "
             "DIR.text that a command left beside the model DIR."
         )
-    identities = {int(_TEXT_NAME.sub(r"\1", folder.name), 16): folder for folder in found}
+    identities = {_identity(folder): folder for folder in found}
     if (folder := path / f"fit-{fit.index_id}") in found:
         return fit.to_bundle().joined(Bundle.load(folder, TEXT))
     if fit.identity in identities:  # The themes have been found afresh since.
@@ -137,6 +152,14 @@ def with_text(fit: Fit, path: Path) -> Bundle:
         f"The text in {path} belongs to another fit, so it would show the wrong examples. Move it "
         "away, or put this model's own text in its place."
     )
+
+
+def _identity(text: Path) -> int:
+    return int(_TEXT_NAME.sub(r"\1", text.name), 16)
+
+
+def _of_senses(part: str) -> bool:
+    return part.startswith("inventory.")
 
 
 def _saved_texts(path: Path) -> list[Path]:

@@ -144,6 +144,19 @@ def test_saving_a_text_never_replaces_other_files(pipe, tmp_path):
     assert os.listdir(tmp_path) == ["notes.txt"]
 
 
+@pytest.mark.parametrize("taught", [False, True])
+def test_a_model_opened_without_its_text_cannot_save_over_it(pipe, copied, taught, tmp_path):
+    pipe.save_text(tmp_path / "text")
+    bare = copied[1]
+    if taught:
+        bare.teach_sense("bank", "sounds", LESSON)
+    with pytest.raises(FileExistsError, match=r"Call pipe\.load_text"):
+        bare.save_text(tmp_path / "text")
+    opened = SenseTopicModel().from_bytes(pipe.to_bytes()).load_text(tmp_path / "text")
+    opened.save_text(tmp_path / "text")
+    assert examples(opened.load_text(tmp_path / "text")) == examples(pipe)
+
+
 def test_without_examples_no_text_is_kept_even_from_before_an_update(pipe, make_nlp, tmp_path):
     pipe.save_text(tmp_path / "text")
     _, quiet = make_nlp(examples=False)
