@@ -4,7 +4,7 @@ Every `spacy.blank()` imports this package through its entry point, so the publi
 first use.
 """
 
-from gensim_ext.runtime.imports import lazy_exports
+from gensim_ext.runtime.imports import lazy_exports, pickled_as
 
 _EXPORTS = {
     "JTWModel": "jtw",
@@ -15,3 +15,7 @@ _EXPORTS = {
     "serve_vectors": "pipeline.extensions",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)
+
+# A pickle of an edited inventory of format 2 starts with this class.
+pickled_as(f"{__name__}.summary")
+pickled_as(f"{__name__}.summary.edit_senses", EditedSenses=f"{__name__}.senses")

@@ -4,15 +4,18 @@ Each function takes an old bundle and returns a new one. An old method is always
 special case of today's, so that a model answers as it did.
 """
 
+import sys
 import zlib
+from collections import namedtuple
 from itertools import combinations, pairwise
-from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from gensim_ext.storage.bundle import FORMAT_VERSION, Bundle, read_manifest
+from gensim_ext.storage.bundle import FORMAT_VERSION, Bundle
 
+FORMATS_WITH_TEXT = (1, 2)  # They kept it inside the model.
 _FIRST_WORD_RULES = {"word_rules": {"lang": "xx", "version": 1}}
 
 
@@ -23,11 +26,6 @@ def upgrade(bundle: Bundle) -> Bundle:
     if bundle.kind == "token-store":
         return Bundle(bundle.kind, _FIRST_WORD_RULES | bundle.meta)
     return {"sense_topics": _model, "jtw": _jtw, "senses": _inventory}[bundle.kind](bundle)
-
-
-def holds_text(folder: Path) -> bool:
-    """Whether the model in this folder is of a format that kept the text inside."""
-    return read_manifest(folder).get("format_version") in (1, 2)
 
 
 def _model(old: Bundle) -> Bundle:
@@ -119,10 +117,20 @@ class Pickled:
         return super().__new__(cls)
 
 
-PICKLED_SENSE_CLASSES = ["WindowSpace", "Bridge", "LandmarkMap", "ModelSpace", "TopicSpace"]
-PICKLED_SENSE_CLASSES += ["SenseTable", "SenseRows", "Sketch", "KeptText"]
-WindowSpace = Bridge = LandmarkMap = ModelSpace = TopicSpace = Pickled
-SenseTable = SenseRows = Sketch = KeptText = Pickled
+_PickledUses = namedtuple("_PickledUses", "points weights topics context_topics vectors")
+_PICKLED_CLASSES = ["WindowSpace", "Bridge", "LandmarkMap", "ModelSpace", "TopicSpace", "Sketch"]
+_PICKLED_CLASSES += ["SenseTable", "SenseRows", "KeptText", "Settings", "Rule", "Grounding"]
+_PICKLED_CLASSES += ["TaughtSenses", "TaughtWord", "TeachingRule", "Overlay", "Edit", "Lesson"]
+_GONE_FROM_SENSES = ["space", "bridge", "window", "landmarks", "features", "table", "portraits"]
+_GONE = [f"senses.{name}" for name in (*_GONE_FROM_SENSES, "evidence", "uses")]
+_GONE += [f"summary.{name}" for name in ("edit_taught", "edit_teaching", "edit_overlay", "edits")]
+
+
+def admit_pickled_inventories(*present: ModuleType) -> None:
+    """Let an old pickle find its classes, in these modules and in stand-ins for those now gone."""
+    names = [f"{__package__}.{name}" for name in _GONE]
+    for module in (*present, *(sys.modules.setdefault(name, ModuleType(name)) for name in names)):
+        vars(module).update(dict.fromkeys(_PICKLED_CLASSES, Pickled), Uses=_PickledUses)
 
 
 def _record(**values: Any) -> Bundle:
@@ -309,6 +317,24 @@ def unpickle_inventory(state: dict[str, Any]) -> Bundle:
     )
     bundle.kind, bundle.version = "senses", 2
     return bundle
+
+
+def unpickle_edits(overlay: Any) -> tuple[Bundle, list[Any]]:
+    """One word's edits in a pickled inventory, and the sentences of each of its lessons."""
+    position, lessons = overlay.numbers.index, {}
+    for number, old in enumerate(edit.lesson for edit in overlay.taught):
+        values = vars(old) | old.uses._asdict() | {"spans": np.array(old.spans, np.int64)}
+        lessons[f"lessons-{number}"] = _lesson(_record(**values))
+    edits = _record(
+        word=overlay.word,
+        numbers=overlay.numbers,
+        groups=[list(map(position, group)) for _, group in sorted(overlay._members.items())],
+        names={position(number): name for number, name in overlay.names.items()},
+        taught=[position(edit.numbers[0]) for edit in overlay.taught],
+        lessons=len(lessons),
+        **lessons,
+    )
+    return edits, [edit.sentences for edit in overlay.taught]
 
 
 def _themes(old: Bundle) -> Bundle:

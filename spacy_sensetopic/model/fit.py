@@ -110,6 +110,11 @@ class Fit:
             bundle.add(name, getattr(self, name).to_bundle(**options))
         return bundle
 
+    @cached
+    def text(self) -> Bundle:
+        """The parts that quote the corpus, as far as it has them."""
+        return self.to_bundle().split()[1]
+
     def checked(self) -> Fit:
         """Read every part now. Each checks itself, but kernels index one by another's ids."""
         words, hct, jtw = self.vocabulary.token2id, self.hct, self.jtw

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from gensim_ext import Bundle
 from gensim_ext.runtime.lazy import cached
-from gensim_ext.storage.bundle import StrPath
+from gensim_ext.storage.bundle import StrPath, read_manifest
 
 from ..edits.files import write_edits
 from ..edits.topics import ShownTopic, shown_topics
 from ..encoders import as_encoder
-from ..migrate import holds_text, upgrade
+from ..migrate import FORMATS_WITH_TEXT, upgrade
 from . import coding, editing, saving
 from .devices import Devices
 from .fit import KIND, Fit
@@ -62,6 +62,8 @@ class SenseTopicModel:
 
     _fit: Fit | None
     _folder: Path | None = None  # Of the saved pipeline that `load` has not opened yet.
+    # While it lacks the text that it was saved with: the folders whose text it wrote itself.
+    _own_texts: set[Path] | None = None
 
     hct = _of_fit("hct", "The topic model, which edits leave as it was fitted.")
     jtw = _of_fit("jtw", "The model of contextual vectors.")
@@ -148,6 +150,7 @@ class SenseTopicModel:
             stages = self._stages(reader, checkpoint=checkpoint, store=store, metadata=metadata)
             fit = self._open(stages.run(texts).to_bundle()).checked()
             self._fit = self._coder.carry(fit, self._fit.codebook if self._fit else None)
+            self._own_texts = None
         return self
 
     def partial_fit(
@@ -390,8 +393,7 @@ class SenseTopicModel:
         if saving.in_pipeline(folder):
             model._folder = folder
             del model.settings
-        model._fit = model._open(Bundle.load(folder, KIND), unfitted_ok=True)
-        return model
+        return model._adopt(Bundle.load(folder, KIND), check=False)
 
     @classmethod
     @contextmanager
@@ -413,7 +415,7 @@ class SenseTopicModel:
 
     def to_disk(self, path: StrPath) -> None:
         """Save in one atomic step, without the text. A kill leaves an earlier save whole."""
-        if self._fit is not None and holds_text(Path(path)):
+        if self._fit and read_manifest(Path(path)).get("format_version") in FORMATS_WITH_TEXT:
             saving.write_text(self._fit, saving.text_of(Path(path)))
         self._to_bundle().save(path)
 
@@ -428,14 +430,17 @@ class SenseTopicModel:
 
     def save_text(self, path: StrPath) -> None:
         """Write what quotes the corpus to a folder that only its owner can read."""
-        fit = self.current
-        saving.check_text_kept(fit, Path(path))
-        saving.write_text(fit, Path(path))
-        saving.remove_other_texts(fit, Path(path))
+        fit, folder, own = self.current, Path(path), self._own_texts
+        saving.check_text_kept(fit, folder, unread=own is not None and folder.resolve() not in own)
+        saving.write_text(fit, folder)
+        saving.remove_other_texts(fit, folder)
+        if own is not None and fit.text.meta["parts"]:
+            own.add(folder.resolve())
 
     def load_text(self, path: StrPath) -> Self:
         """Give the model back its examples. Text that belongs to another fit is refused."""
         self.change(lambda fit: self._open(saving.with_text(fit, Path(path))))
+        self._own_texts = None
         return self
 
     def load_text_if_there(self, path: Path) -> bool:
@@ -461,15 +466,14 @@ class SenseTopicModel:
         fit = self._fit
         return Bundle(KIND, {"fitted": False}) if fit is None else fit.to_bundle()
 
-    def _adopt(self, bundle: Bundle) -> Self:
+    def _adopt(self, saved: Bundle, check: bool = True) -> Self:
         with self._turns.brief():
-            fit = self._open(bundle, unfitted_ok=True)
-            self._fit = fit and fit.checked()
+            fit = self._open(saved) if saved.value("fitted", bool) else None
+            self._fit = fit.checked() if fit and check else fit
+            self._own_texts = None if saved.version in FORMATS_WITH_TEXT else set()
         return self
 
-    def _open(self, bundle: Bundle, unfitted_ok: bool = False) -> Any:
-        if unfitted_ok and not bundle.value("fitted", bool):
-            return None
+    def _open(self, bundle: Bundle) -> Fit:
         return Fit(upgrade(bundle), self._devices.for_annotation(), self._encoder_of)
 
     def _encoder_of(self, fit: Fit) -> Any:

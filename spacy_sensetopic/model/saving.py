@@ -92,34 +92,33 @@ def check_text_folder(path: Path) -> None:
         )
 
 
-def check_text_kept(fit: Fit, path: Path) -> None:
-    """Raise FileExistsError if the folder has examples of this fit, which was opened without them.
+def check_text_kept(fit: Fit, path: Path, unread: bool) -> None:
+    """Raise FileExistsError if the folder has a text that the model has never held.
 
-    The examples of senses tell: unlike lessons and codes, no edit or undo takes them away.
+    That is any text, if it is `unread`. It is also one with the examples of this fit's senses, if
+    the fit has none: unlike lessons and codes, no edit or undo takes those away.
     """
-    own = fit.to_bundle().split()[1].meta["parts"]
-    folders = [folder for folder in _saved_texts(path) if _identity(folder) == fit.identity]
-    saved = (part for folder in folders for part in Bundle.load(folder, TEXT).value("parts", dict))
-    if not any(map(_of_senses, own)) and any(map(_of_senses, saved)):
+    found = _saved_texts(path)
+    own = [Bundle.load(folder, TEXT) for folder in found if _identity(folder) == fit.identity]
+    if (found and unread) or (any(map(_has_examples, own)) and not _has_examples(fit.text)):
         raise FileExistsError(
-            f"{path} holds this model's text, which would be lost: the model was opened without "
-            "it. Call pipe.load_text before you change the model, or save to another folder."
+            f"{path} holds a text that would be lost: this model was opened without its own. "
+            "Call pipe.load_text before you change the model, or save to another folder."
         )
 
 
 def write_text(fit: Fit, path: Path) -> None:
     """Add the fit's text, if it has any, to a folder that only its owner can open."""
-    text = fit.to_bundle().split()[1]
-    if text.meta["parts"]:
+    if fit.text.meta["parts"]:
         check_text_folder(path)
         path.mkdir(0o700, parents=True, exist_ok=True)
         path.chmod(0o700)
-        text.save(path / f"fit-{fit.index_id}", mode=0o600)
+        fit.text.save(path / f"fit-{fit.index_id}", mode=0o600)
 
 
 def remove_other_texts(fit: Fit, path: Path) -> None:
     """Leave only the fit's own text, and no folder if it has none."""
-    own = f"fit-{fit.index_id}" if fit.to_bundle().split()[1].meta["parts"] else None
+    own = f"fit-{fit.index_id}" if fit.text.meta["parts"] else None
     for folder in (found := _saved_texts(path)):
         if folder.name != own:
             shutil.rmtree(folder)
@@ -158,8 +157,8 @@ def _identity(text: Path) -> int:
     return int(_TEXT_NAME.sub(r"\1", text.name), 16)
 
 
-def _of_senses(part: str) -> bool:
-    return part.startswith("inventory.")
+def _has_examples(text: Bundle) -> bool:
+    return any(part.startswith("inventory.") for part in text.value("parts", dict))
 
 
 def _saved_texts(path: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from gensim_ext import Bundle, EncodedCorpus, check_int
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.records import Record
 
-from ..migrate import unpickle_inventory, upgrade
+from ..migrate import unpickle_edits, unpickle_inventory, upgrade
 from .advice import TooLittleTextWarning, advice_for, update_advice
 from .entries import Entry, WordEdits
 from .findings import Findings, classify_rows
@@ -364,8 +364,13 @@ class SenseInventory:
         return self.with_edits(self._edits.values())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        models = partial(tuple, state.get("_models", (None, None)))
-        self.__dict__ = vars(self.from_bundle(unpickle_inventory(state), models))
+        if "_overlays" in state:  # An edited one, which holds the induced one.
+            found = map(unpickle_edits, state["_overlays"].values())
+            edits = [replace(WordEdits.from_bundle(one), sentences=said) for one, said in found]
+            self.__dict__ = vars(state["unedited"].induced.with_edits(edits))
+        else:
+            models = partial(tuple, state.get("_models", (None, None)))
+            self.__dict__ = vars(self.from_bundle(unpickle_inventory(state), models))
 
 
 class _Names(dict[int, str]):

@@ -2,20 +2,23 @@
 
 import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
-from fixtures import make_format_1, make_format_2, make_format_2_parts
+from fixtures import make_format_1, make_format_2, make_format_2_edited, make_format_2_parts
 from fixtures import make_format_1_parts as parts
 from fixtures.make_format_1 import CONFIG, corpus
 
 from gensim_ext import HCTModel, HCTSkipGram
-from spacy_sensetopic import JTWModel, SenseTopicModel, TokenStore
+from spacy_sensetopic import JTWModel, SenseTopicModel, TokenStore, register_extensions
 from spacy_sensetopic.senses import SenseInventory
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+EDITED = FIXTURES / "format_2_edited"
 MODELS = {"hct": HCTModel, "skipgram": HCTSkipGram, "jtw": JTWModel}
 
 
@@ -83,6 +86,28 @@ def test_a_lone_inventory_keeps_its_senses():
         SenseInventory.load(second.folder / "inventory"),
     ):
         assert make_format_2_parts.sense_outputs(inventory) == second.expected["inventory"]
+
+
+def test_a_pickled_inventory_keeps_its_renamed_merged_and_taught_senses():
+    expected = json.loads((EDITED / "expected.json").read_bytes())["inventory"]
+    jtw = SenseTopicModel.load(make_format_2_edited.MODEL).jtw
+    inventory = pickle.loads((EDITED / "inventory.pickle").read_bytes())
+    assert_same(make_format_2_edited.inventory_outputs(inventory, jtw), expected)
+    again = make_format_2_edited.inventory_outputs(pickle.loads(pickle.dumps(inventory)), jtw)
+    assert again["senses"][1:] == expected["senses"][1:]  # All but what quotes the text.
+
+
+def test_a_pickled_inventory_opens_before_anything_is_imported():
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).senses('otter')[0].name)"
+    data = (EDITED / "inventory.pickle").read_bytes()
+    assert subprocess.check_output([sys.executable, "-c", script], input=data).strip() == b"animal"
+
+
+def test_a_pickled_doc_keeps_its_values_and_its_vector_hooks():
+    register_extensions()
+    doc = pickle.loads((EDITED / "doc.pickle").read_bytes())
+    expected = json.loads((EDITED / "expected.json").read_bytes())["doc"]
+    assert_same(make_format_2_edited.hook_outputs(doc), expected)
 
 
 def test_a_model_with_labels_lists_what_it_did_and_takes_its_edits_file(tmp_path):

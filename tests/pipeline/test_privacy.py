@@ -157,6 +157,65 @@ def test_a_model_opened_without_its_text_cannot_save_over_it(pipe, copied, taugh
     assert examples(opened.load_text(tmp_path / "text")) == examples(pipe)
 
 
+@pytest.fixture(scope="module")
+def only_taught(make_nlp):
+    """A model whose whole text is a lesson's sentences."""
+    pipe = make_nlp(examples=False)[1].fit(texts())
+    pipe.teach_sense("bank", "sounds", LESSON)
+    return pipe
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+CHANGES = {
+    "none": lambda model: None,
+    "lesson": lambda model: model.teach_sense("bank", "more", ["The otter left the bank."]),
+    "undo": lambda model: model.undo_edit(),
+    "codes": lambda model: model.teach_codes(LESSON, [["Guitars"], ["Drums"]]),
+    "update": lambda model: model.partial_fit(texts(30, seed=3)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_text_without_examples_is_not_saved_over_either(only_taught, make_nlp, change, tmp_path):
+    only_taught.save_text(tmp_path / "text")
+    before, bare = files_of(tmp_path / "text"), make_nlp()[1].from_bytes(only_taught.to_bytes())
+    CHANGES[change](bare)
+    for _ in range(2):  # What it has learned since can go elsewhere, and again.
+        bare.save_text(tmp_path / "other")
+    with pytest.raises(FileExistsError, match=r"Call pipe\.load_text"):
+        bare.save_text(tmp_path / "text")
+    assert before and files_of(tmp_path / "text") == before
+
+
+def test_a_model_with_its_text_can_drop_lessons_and_coded_texts(only_taught, tmp_path):
+    def opened(model):
+        return SenseTopicModel().from_bytes(model.to_bytes())
+
+    only_taught.save_text(folder := tmp_path / "text")
+    model = opened(only_taught).load_text(folder)
+    CHANGES["codes"](model)
+    model.undo_edit()
+    model.save_text(folder)
+    with pytest.raises(FileExistsError):  # It now holds the coded texts alone.
+        opened(model).save_text(folder)
+    model = opened(model).load_text(folder)
+    assert model.codebook.private.texts == LESSON
+    model.clear_codes()
+    model.save_text(folder)
+    assert not folder.exists()
+
+
+def test_a_later_lessons_text_does_not_replace_the_examples(pipe, copied, tmp_path):
+    pipe.save_text(tmp_path / "text")
+    copied[1].teach_sense("bank", "sounds", LESSON)
+    copied[1].save_text(tmp_path / "lesson")
+    with pytest.raises(FileExistsError, match="would be lost"):
+        copied[1].load_text(tmp_path / "lesson").save_text(tmp_path / "text")
+
+
 def test_without_examples_no_text_is_kept_even_from_before_an_update(pipe, make_nlp, tmp_path):
     pipe.save_text(tmp_path / "text")
     _, quiet = make_nlp(examples=False)
