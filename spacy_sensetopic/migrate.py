@@ -37,9 +37,10 @@ def _model(old: Bundle) -> Bundle:
     meta |= {"identity": zlib.crc32(np.ascontiguousarray(counts).data), "ancestors": []}
     new = Bundle(old.kind, meta)
     new.add("hct", old.part("hct"))
+    new.add("log", _log(old.part("log") if "log" in old.meta else Bundle("edits")))
     new.add("encoder_identity", _encoder_identity(old))
     parts = {"vocabulary": _vocabulary, "jtw": _jtw, "inventory": _inventory, "summary": _summary}
-    for name, convert in (parts | {"themes": _themes, "log": _log}).items():
+    for name, convert in (parts | {"themes": _themes}).items():
         if name in old.meta:
             new.add(name, convert(old.part(name)))
     return new
@@ -52,7 +53,8 @@ def _vocabulary(old: Bundle) -> Bundle:
 
 
 def _log(old: Bundle) -> Bundle:
-    new = Bundle(old.kind, dict(old.meta))
+    meta: dict[str, Any] = {"edits": [], "reserved": {}, "earlier_ids": []} | old.meta
+    new = Bundle(old.kind, meta | {"sources": [""] * len(meta["edits"])})
     for name in old.meta:
         if name.startswith("lesson-"):
             new.add(name, _lesson(old.part(name)))

@@ -143,23 +143,20 @@ class EditLog:
         return bundle
 
     @classmethod
-    def read_from(cls, model: Bundle) -> "EditLog":
-        """The log within a saved model, which is empty if it has none."""
-        if "log" not in model.meta:
-            return cls()
-        bundle = model.part("log", "edits")
-        edits = list(map(Edit.from_json, bundle.value("edits", list)))
+    def from_bundle(cls, bundle: Bundle) -> "EditLog":
+        edits = []
         private = bundle.part("private") if "private" in bundle.meta else Bundle("sentences")
-        for position, source in enumerate(bundle.optional("sources", list, [])[: len(edits)]):
-            edits[position] = replace(edits[position], source=source)
-        for position, edit in enumerate(edits):
+        saved = zip(bundle.value("edits", list), bundle.value("sources", list), strict=True)
+        for position, (entry, source) in enumerate(saved):
+            edit = replace(Edit.from_json(entry), source=source)
             if edit.verb == "teach":
-                saved, sentences = bundle.part(f"lesson-{position}"), edit.sentences
-                if _mark(saved) in private.meta:
-                    text = private.part(_mark(saved))
-                    saved, sentences = saved.joined(text), tuple(text.value("sentences", list))
-                lesson = Lesson.from_bundle(saved)
-                edits[position] = replace(edit, lesson=lesson, sentences=sentences)
+                lesson = bundle.part(f"lesson-{position}")
+                if _mark(lesson) in private.meta:
+                    text = private.part(_mark(lesson))
+                    edit = replace(edit, sentences=tuple(text.value("sentences", list)))
+                    lesson = lesson.joined(text)
+                edit = replace(edit, lesson=Lesson.from_bundle(lesson))
+            edits.append(edit)
         earlier_ids = tuple(bundle.value("earlier_ids", list))
         return cls(tuple(edits), bundle.value("reserved", dict), earlier_ids)
 

@@ -28,12 +28,12 @@ class ShownTopic:
 
 
 def shown_topics(
-    hct: HCTTopics, overlay: Overlay, names: list[str], words: int
+    hct: HCTTopics, overlay: Overlay, automatic_names: list[str], words: int
 ) -> list[ShownTopic]:
     """In the order of their numbers. A merged topic mixes its members' words by their sizes."""
     words = check_int("words", words, 1)
     sizes = hct.word_topic_counts.sum(axis=0, dtype=np.float64)
-    distributions, shown = hct.get_topics(), []
+    distributions, names, shown = hct.get_topics(), overlay.named(automatic_names), []
     for number in overlay.ids:
         members = overlay.members(number)
         row = np.average(distributions[members], axis=0, weights=sizes[members] + 1e-9)

@@ -8,7 +8,6 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from gensim_ext.storage.bundle import Bundle
 from gensim_ext.storage.records import Array, Length, Record
 
 from .protocol import Encoder, EncoderMismatchError
@@ -75,18 +74,6 @@ class EncoderIdentity(Record):
             f"This model was fitted over a different encoder: {difference}. The weights or the "
             "settings have changed, so its vectors would be wrong. Restore the encoder that it was "
             "fitted over, or fit a new model."
-        )
-
-    def add_to(self, model: Bundle) -> None:
-        model.add("encoder_identity", self.to_bundle())
-
-    @classmethod
-    def read_from(cls, model: Bundle) -> Self:
-        """Read the part of a saved model that `add_to` wrote."""
-        return (
-            cls.from_bundle(model.part("encoder_identity"))
-            if "encoder_identity" in model.meta
-            else cls()
         )
 
 

@@ -51,13 +51,3 @@ def no_themes() -> ValueError:
         "pipe.fit_themes(texts) or `sensetopic themes MODEL --fit INPUT --save`, which keep its "
         "topics and senses, or fit it again."
     )
-
-
-def not_stored(field: str) -> ValueError:
-    """The error for reading a field that a Doc's block lacks."""
-    name = next(name for name, fields in CHOICES.items() if field in fields)
-    return ValueError(
-        f"This Doc has no values for ._.{name}. Either the `attributes` setting of the component "
-        f"that annotated it leaves {name!r} out, or that release lacked it. Add {name!r} "
-        "to that setting, or set it to null for all attributes, and annotate the Doc again."
-    )

@@ -1,6 +1,6 @@
 """The model's side of codes: what the user gives is checked, and a codebook is learned from it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gensim_ext import check_int
-from gensim_ext.runtime.vectors import unit
 
 from ..codes.book import Codebook, CodedTexts
 from ..codes.files import split_list
@@ -101,17 +100,6 @@ def with_codebook(fit: Fit, book: Codebook | None) -> Fit:
     """Also codes the sample of documents from which the report counts."""
     summary = fit.summary.with_codes(book.applies if book else None)
     return fit.replace(codebook=book, summary=summary)
-
-
-def codes_of(
-    fit: Fit, texts: list[str], embedded: Callable[[], np.ndarray]
-) -> list[dict[str, float]]:
-    """`embedded` gives the texts in the themes' space, so that an encoder reads them only once."""
-    assert fit.codebook is not None
-    ours, theirs, sentences = fit.codebook.encoder, fit.themes and fit.themes.space.encoder, None
-    if ours and theirs and np.array_equal(ours.mean, theirs.mean):
-        sentences = unit(embedded()[:, -len(ours.mean) :])
-    return fit.codebook.confidences(texts, sentences)
 
 
 def doubts(fit: Fit, texts: Iterable[Any], topn: int) -> list[int]:

@@ -35,14 +35,14 @@ def contrast(
     unit: a value for each text. Those that share one, such as a speech's paragraphs, count as
         less evidence. Without it, so do neighbouring texts that resemble each other.
     """
-    from .results import reader_of
+    from .results import profiles
 
     designs = plan_designs(groups, **options)
     if isinstance(texts, Sized):
         check_text_count(len(texts), designs[0])
     with progress(docs, total=len(designs[0].units), description="Annotating", unit="doc") as docs:
-        profiles = reader_of(fit).profiles(docs)
-    found = {design.column: contrast_profiles(profiles, design) for design in designs}
+        read = profiles(fit, docs)
+    found = {design.column: contrast_profiles(read, design) for design in designs}
     return found if are_columns(groups) else found[designs[0].column]
 
 

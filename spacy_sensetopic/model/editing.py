@@ -86,12 +86,6 @@ class Draft:
         return fit.replace(log=replace(fit.log, edits=tuple(self._edits)), overlays=overlays)
 
 
-def with_edit(fit: Fit, entry: Any, docs: Tokenize) -> tuple[Fit, Edit]:
-    draft = Draft(fit, docs)
-    edit = draft.add(entry)
-    return draft.finished(), edit
-
-
 def with_all(fit: Fit, edits: StrPath | Iterable[Mapping[str, Any]], docs: Tokenize) -> Fit:
     """Under an edits file or a list of edits, less those that it has already."""
     where, source = "", ""

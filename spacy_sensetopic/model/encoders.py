@@ -1,11 +1,10 @@
 """Feeds an encoder's vectors to training and annotation, and checks that it is the right one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from gensim_ext.runtime.lazy import cached
@@ -15,6 +14,7 @@ from ..corpus.reader import run_components
 from ..encoders import Encoder, EncoderMismatchError, resolve_front_end
 from ..encoders.identity import EncoderIdentity
 from .fit import Fit
+from .reading import TextReader
 
 
 def encode_docs(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
@@ -31,6 +31,18 @@ def encode_docs(encoder: Encoder, docs: Sequence[Doc]) -> np.ndarray:
     return np.concatenate([output for output in outputs if len(output)] or outputs[:1])
 
 
+def encode_words(
+    encoder: Encoder, reader: TextReader, texts: Iterable[tuple[list[str], Iterable[int]]]
+) -> np.ndarray:
+    """Likewise for texts as a token store gives them: the words, and which have a space after."""
+    nlp = reader.nlp
+    docs = [Doc(nlp.vocab, words, list(map(bool, spaces))) for words, spaces in texts]
+    if encoder.needs_pipeline:  # The tokens have been merged and split already.
+        names = [name for name in reader.components if not nlp.get_pipe_meta(name).retokenizes]
+        docs = list(run_components(nlp, names, docs))
+    return encode_docs(encoder, docs)
+
+
 @dataclass
 class TrainingInputs:
     """`inputs(first, end)`: the vectors of the tokens of `training.corpus.slice(first, end)`.
@@ -40,13 +52,12 @@ class TrainingInputs:
 
     encoder: Encoder
     training: TrainingCorpus
-    nlp: Language
-    components: Sequence[str]
+    reader: TextReader
 
     @cached
     def encoder_identity(self) -> EncoderIdentity:
         """What the fitted model keeps, to recognise this encoder."""
-        probe = partial(_probe, self.encoder, self.nlp, self.components)
+        probe = partial(_probe, self.encoder, self.reader)
         return EncoderIdentity.of(self.encoder, self.training.vocabulary.words, probe)
 
     @property
@@ -55,29 +66,14 @@ class TrainingInputs:
         return self.encoder_identity.checksum
 
     def __call__(self, first: int, end: int) -> np.ndarray:
-        stored = map(self.training.store.words, range(first, end))
-        docs = [Doc(self.nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
-        docs = prepare_docs(self.encoder, self.nlp, self.components, docs)
-        starts = np.cumsum([0, *map(len, docs)])
+        texts = list(map(self.training.store.words, range(first, end)))
+        starts = np.cumsum([0, *(len(words) for words, _ in texts)])
         rows = [starts[n - first] + self.training.token_indices(n) for n in range(first, end)]
-        return encode_docs(self.encoder, docs)[np.concatenate(rows)]
+        return encode_words(self.encoder, self.reader, texts)[np.concatenate(rows)]
 
 
-def prepare_docs(
-    encoder: Encoder | None, nlp: Language, components: Sequence[str], docs: list[Doc]
-) -> list[Doc]:
-    """Run the earlier components over bare Docs, if the encoder reads what they write."""
-    if encoder is None or not encoder.needs_pipeline:
-        return docs
-    # The tokens have been merged and split already.
-    names = [name for name in components if not nlp.get_pipe_meta(name).retokenizes]
-    return list(run_components(nlp, names, docs))
-
-
-def _probe(
-    encoder: Encoder, nlp: Language, components: Sequence[str], words: list[str]
-) -> np.ndarray:
-    return encode_docs(encoder, prepare_docs(encoder, nlp, components, [Doc(nlp.vocab, words)]))
+def _probe(encoder: Encoder, reader: TextReader, words: list[str]) -> np.ndarray:
+    return encode_words(encoder, reader, [(words, [True] * len(words))])
 
 
 def find_encoder(fit: Fit, configured: Encoder | None) -> Encoder | None:
@@ -93,9 +89,7 @@ def find_encoder(fit: Fit, configured: Encoder | None) -> Encoder | None:
     return encoder.spaced() if fit.encoder_identity.spaced else encoder
 
 
-def check_encoder(
-    fit: Fit, encoder: Encoder | None, nlp: Language, components: Sequence[str]
-) -> None:
+def check_encoder(fit: Fit, encoder: Encoder | None, reader: TextReader) -> None:
     """Raise `EncoderMismatchError` if the model was fitted over another encoder."""
     if encoder is not None:
-        fit.encoder_identity.check(encoder, partial(_probe, encoder, nlp, components))
+        fit.encoder_identity.check(encoder, partial(_probe, encoder, reader))

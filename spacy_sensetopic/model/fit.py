@@ -6,6 +6,7 @@ import hashlib
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,9 +21,10 @@ from ..corpus import Vocabulary
 from ..edits.log import Edit, EditLog
 from ..edits.overlay import Overlays, replay
 from ..edits.senses import edited_senses
+from ..edits.topics import ShownTopic, shown_topics
 from ..encoders import EncoderMismatchError
 from ..encoders.identity import EncoderIdentity
-from ..senses import SenseInventory
+from ..senses import Sense, SenseInventory
 from ..themes import NO_THEME, Theme, ThemeModel, read_themes
 from ..themes.naming import name_topics
 from ..themes.space import DocumentSpace
@@ -35,7 +37,9 @@ if TYPE_CHECKING:
     from ..jtw import JTWModel
 
 KIND = "sense_topics"
-_PARTS = ("vocabulary", "hct", "jtw", "inventory", "summary", "themes", "log", "codebook")
+_PARTS = ["vocabulary", "hct", "jtw", "inventory", "summary", "themes", "log", "codebook"]
+_PARTS += ["encoder_identity"]
+_LABEL_WORDS = 5
 
 
 class Fit:
@@ -50,10 +54,7 @@ class Fit:
     """
 
     def __init__(
-        self,
-        saved: Bundle,
-        device: str = "cpu",
-        find_encoder: Callable[[Fit], Encoder | None] = lambda fit: None,
+        self, saved: Bundle, device: str = "cpu", find_encoder: Callable[[Fit], Any] | None = None
     ) -> None:
         self._saved, self._device, self._find_encoder = saved, device, find_encoder
         self.identity: int = saved.value("identity", int)
@@ -61,13 +62,7 @@ class Fit:
         self.encoder_config: dict[str, Any] | None = saved.value("encoder", (dict, type(None)))
 
     @classmethod
-    def of(
-        cls,
-        earlier: Fit | None,
-        encoder_config: dict[str, Any] | None,
-        encoder_identity: EncoderIdentity | None,
-        **parts: Any,
-    ) -> Fit:
+    def of(cls, earlier: Fit | None, encoder_config: dict[str, Any] | None, **parts: Any) -> Fit:
         """From the parts that have just been trained, after `earlier` if they are its update."""
         digest = hashlib.blake2b(digest_size=6)
         for array in (parts["hct"].word_topic_counts, parts["jtw"].word_means):
@@ -78,10 +73,7 @@ class Fit:
             "ancestors": [*earlier.ancestors, earlier.identity] if earlier else [],
             "encoder": encoder_config,
         }
-        saved = Bundle(KIND, meta)
-        if encoder_identity is not None:
-            encoder_identity.add_to(saved)
-        return cls(saved).replace(log=EditLog(), **parts)
+        return cls(Bundle(KIND, meta)).replace(log=EditLog(), **parts)
 
     def replace(self, **parts: Any) -> Fit:
         """The same but for these parts."""
@@ -124,7 +116,7 @@ class Fit:
             raise self._saved.damaged("its parts have different vocabularies")
         if not hct.num_topics == jtw.num_topics == self.summary.num_topics == len(self.topic_names):
             raise self._saved.damaged("its parts have different numbers of topics")
-        _ = self.themes, self.codebook
+        _ = self.themes, self.codebook, self.encoder_identity
         try:
             _ = self.encoder
         except EncoderMismatchError:
@@ -191,7 +183,7 @@ class Fit:
 
     @cached
     def log(self) -> EditLog:
-        return EditLog.read_from(self._saved)
+        return EditLog.from_bundle(self._saved.part("log", "edits"))
 
     @cached
     def topic_names(self) -> list[str]:
@@ -202,12 +194,14 @@ class Fit:
 
     @cached
     def encoder_identity(self) -> EncoderIdentity:
-        return EncoderIdentity.read_from(self._saved)
+        if "encoder_identity" not in self._saved.meta:
+            return EncoderIdentity()
+        return EncoderIdentity.from_bundle(self._saved.part("encoder_identity"))
 
     @cached
     def encoder(self) -> Encoder | None:
         """The pretrained encoder that JTW reads, if it was fitted over one."""
-        return self._find_encoder(self)
+        return self._find_encoder(self) if self._find_encoder else None
 
     @cached
     def id(self) -> str:
@@ -241,6 +235,14 @@ class Fit:
     def overlays(self) -> Overlays:
         return replay(self.log, len(self.topic_names), self.num_themes, self.inventory.senses)
 
+    def shown_topics(self, words: int) -> list[ShownTopic]:
+        return shown_topics(self.topics, self.overlays.topics, self.topic_names, words)
+
+    @cached
+    def topic_labels(self) -> dict[int, ShownTopic]:
+        """By number, as results give them. Listing them takes longer than a batch of results."""
+        return {topic.id: topic for topic in self.shown_topics(_LABEL_WORDS)}
+
     @cached
     def shown_themes(self) -> list[Theme]:
         themes, view = self.theme_model, self.overlays.themes
@@ -259,6 +261,12 @@ class Fit:
     def senses(self) -> SenseInventory:
         """The inventory as the edits show it. Every output takes its senses from here."""
         return edited_senses(self.inventory, self.overlays.senses)
+
+    @cached
+    def senses_of(self) -> Callable[[int], dict[int, Sense]]:
+        """Gives a word id's `senses` by number, and remembers them."""
+        senses = self.senses
+        return cache(lambda word: {one.number: one for one in senses.senses(senses.words[word])})
 
     @cached
     def words(self) -> np.ndarray:

@@ -13,9 +13,8 @@ from gensim_ext.runtime.lazy import cached
 
 from ..analysis.uses import UseFinder, Uses, spellings
 from ..corpus import TokenStore
-from ..encoders import Encoder
 from ..senses import Sense
-from .encoders import encode_docs, prepare_docs
+from .encoders import encode_words
 from .fit import Fit
 from .reading import TextReader
 
@@ -119,7 +118,8 @@ class Lookup:
         text, rows = EncodedCorpus(self._with_fillers(tokens), bounds), tokens.searchsorted(places)
         for start, stop in text.batch_bounds(_ENCODED_TOKENS if fit.encoder else _BATCH_TOKENS):
             own, batch = slice(*rows.searchsorted(bounds[[start, stop]])), text.slice(start, stop)
-            inputs = self._encoded(documents[start:stop], fit.encoder) if fit.encoder else None
+            stored = map(self._store.words, documents[start:stop].tolist())
+            inputs = encode_words(fit.encoder, self._reader, stored) if fit.encoder else None
             found = fit.senses.classify(batch, inputs=inputs, rows=rows[own] - bounds[start])
             numbers[own], confidences[own] = found
         return numbers, confidences
@@ -133,12 +133,6 @@ class Lookup:
             map(self._fit().jtw.token_ids.filler_ids, (texts[n] for n in others))
         )
         return np.where(ids < 0, fillers[forms], ids)
-
-    def _encoded(self, documents: np.ndarray, encoder: Encoder) -> np.ndarray:
-        nlp = self._reader.nlp
-        stored = map(self._store.words, documents.tolist())
-        docs = [Doc(nlp.vocab, words, list(map(bool, spaces))) for words, spaces in stored]
-        return encode_docs(encoder, prepare_docs(encoder, nlp, self._reader.components, docs))
 
 
 def keys_of(store: TokenStore, document: int) -> list[str]:

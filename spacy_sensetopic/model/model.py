@@ -18,7 +18,7 @@ from gensim_ext.runtime.lazy import cached
 from gensim_ext.storage.bundle import StrPath, read_manifest
 
 from ..edits.files import write_edits
-from ..edits.topics import ShownTopic, shown_topics
+from ..edits.topics import ShownTopic
 from ..encoders import as_encoder
 from ..migrate import FORMATS_WITH_TEXT, upgrade
 from . import coding, editing, saving
@@ -153,18 +153,16 @@ class SenseTopicModel:
             self._own_texts = None
         return self
 
-    def partial_fit(
-        self, texts: Texts, *, reader: TextReader | None = None, **options: Any
-    ) -> Self:
+    def partial_fit(self, texts: Texts, **options: Any) -> Self:
         """Learn from more texts, new words included, keeping numbers, labels and edits.
 
         It takes what `fit` takes, and is a `fit` if there has been none.
         """
         if not self.is_fitted:
-            return self.fit(texts, reader=reader, **options)
+            return self.fit(texts, **options)
         with self._turns.long():
             earlier = self.current
-            updated = self._stages(reader, earlier=earlier, **options).run(texts)
+            updated = self._stages(earlier=earlier, **options).run(texts)
             updated = editing.with_edits_of(earlier, self._open(updated.to_bundle()), self.docs)
             self._fit = updated.checked().replace(codebook=earlier.codebook)
         return self
@@ -194,7 +192,7 @@ class SenseTopicModel:
 
     def topics(self, words: int = 10) -> list[ShownTopic]:
         """The topics as edited, in the order of their numbers, each with its top `words`."""
-        return shown_topics(self.current.topics, self.topic_view, self.topic_names, words)
+        return self.current.shown_topics(words)
 
     @property
     def topic_names(self) -> list[str]:
@@ -229,7 +227,7 @@ class SenseTopicModel:
 
         They are the vocabulary's ten best, or else all the `candidates` that it has.
         """
-        from .annotation import rank_substitutes
+        from .batch import rank_substitutes
 
         return rank_substitutes(self.current, token, candidates, topn)
 
@@ -237,9 +235,9 @@ class SenseTopicModel:
         self, texts: Iterable[str | Doc], *, vectors: bool = False
     ) -> Iterator[dict[str, Any]]:
         """A row of plain values for each text, as `sensetopic annotate` writes them."""
-        from .results import reader_of
+        from .results import result_rows
 
-        return reader_of(self.current).rows(self.docs(texts), vectors)
+        return result_rows(self.current, self.docs(texts), vectors)
 
     def contrast(self, texts: Iterable[str | Doc], groups: Any, **options: Any) -> Any:
         """Find what differs between groups of texts. `contrasting.contrast` has the options."""
@@ -480,8 +478,8 @@ class SenseTopicModel:
         from .encoders import check_encoder, find_encoder
 
         encoder = self._devices.place(find_encoder(fit, as_encoder(self.settings.encoder)))
-        if encoder is not None:
-            check_encoder(fit, encoder, self.reader.nlp, self.reader.components)
+        if encoder is not None:  # Otherwise a saved pipeline need not be loaded for its reader.
+            check_encoder(fit, encoder, self.reader)
         return encoder
 
     def _stages(self, reader: TextReader | None = None, **options: Any) -> Stages:
@@ -492,5 +490,7 @@ class SenseTopicModel:
 
     def _edit(self, **entry: Any) -> Any:
         with self._turns.brief():
-            self._fit, edit = editing.with_edit(self.current, entry, self.docs)
+            draft = editing.Draft(self.current, self.docs)
+            edit = draft.add(entry)
+            self._fit = draft.finished()
         return edit

@@ -1,7 +1,6 @@
 """What many documents are about, as rows of plain values or as arrays, with the edits applied."""
 
 from collections.abc import Iterable, Iterator
-from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -10,152 +9,120 @@ from spacy.tokens import Doc
 
 from ..analysis.contrast import DocumentProfiles
 from ..analysis.sample import number_alike, size_of
-from ..edits.topics import shown_topics
-from ..senses import Sense
-from .annotation import batches, make_blocks
-from .attributes import fields_for
-from .blocks import Block
+from ..codes.files import result_columns
+from .batch import Batch, batches
 from .fit import Fit
 
 _BATCH_DOCUMENTS = 1024
-_TOPIC_WORDS = 5
-_DIGITS = 6
-_CONFIDENCE_DIGITS = 3
+_SHARE_DIGITS, _VECTOR_DIGITS, _CONFIDENCE_DIGITS = 6, 8, 3
 
 
-class ResultReader:
-    """Runs one model over Docs, whatever attributes they would store, and leaves them as is."""
-
-    def __init__(self, model: Fit) -> None:
-        self.model = model
-        self._ambiguous = model.senses.num_senses > 1
-        names = model.overlays.topics.named(model.topic_names)
-        self._topics = {
-            topic.id: topic
-            for topic in shown_topics(model.hct, model.overlays.topics, names, _TOPIC_WORDS)
-        }
-        self._senses: dict[int, dict[int, Sense]] = {}
-
-    def rows(self, docs: Iterable[Doc], vectors: bool) -> Iterator[dict[str, Any]]:
-        wanted = ["doc.sense_vector", "context_vectors"] * vectors
-        for block in self._blocks(docs, wanted, "code_columns"):
-            shares, main = self._shown_topics(block)
-            topic = self._topics.get(main)
-            spans = self._spans(block)
+def result_rows(fit: Fit, docs: Iterable[Doc], vectors: bool) -> Iterator[dict[str, Any]]:
+    """A row for each Doc, which is left as it is."""
+    for group in batches(fit, docs, _BATCH_DOCUMENTS):
+        batch, book = Batch(fit, group, jtw_rows=vectors).checked(), fit.codebook
+        theta, mains, spans = batch.analysis.document_topics, _main_topics(batch), _spans(batch)
+        codes = result_columns(book, batch.texts, batch.codes) if book else batch.codes
+        pooled = fit.overlays.topics.pool(theta.astype(float)).tolist()
+        contexts = batch.filled(batch.encoding.mean) if vectors else None
+        for number, (shares, own, coded) in enumerate(zip(pooled, spans, codes, strict=True)):
+            topic = fit.topic_labels.get(mains[number])
             row = {
                 "topic": topic and topic.id,
-                "topic_share": topic and round(float(shares.max()), _DIGITS),
+                "topic_share": topic and round(max(shares), _SHARE_DIGITS),
                 "topic_words": topic and ", ".join(topic.words),
-                "senses": [
-                    {"sense": one.label, "start": a, "end": b, "name": one.name, "confidence": sure}
-                    for one, a, b, sure in spans
-                ],
-                "topics": _numbers(block["document_topics"]),
+                "senses": own,
+                "topics": _numbers(theta[number]),
             }
-            for one, share in zip(self._topics.values(), shares.tolist(), strict=True):
+            for one, share in zip(fit.topic_labels.values(), shares, strict=True):
                 if len(one.members) > 1:
-                    row[f"merged_topic_{one.id}"] = round(share, _DIGITS + 2)
-            if vectors:
-                rows = block["context_vectors"]
-                mean = rows.sum(axis=0, dtype=np.float64) / max(len(rows), 1)
-                row["sense_vector"] = _numbers(block["document_vector"])
-                row["context_vector"] = _numbers(mean.astype(np.float32))
+                    row[f"merged_topic_{one.id}"] = round(share, _VECTOR_DIGITS)
+            if contexts is not None:
+                start, end = batch.corpus.offsets[number : number + 2]
+                total = contexts[start:end].sum(axis=0, dtype=np.float64)
+                row["sense_vector"] = _numbers(batch.analysis.document_vectors[number])
+                row["context_vector"] = _numbers(np.float32(total / max(end - start, 1)))
             row["topic_name"] = topic and topic.name
-            row["theme"], row["theme_name"] = block["theme"], block["theme_name"]
-            names = (f"{sense.label}={sense.name}" for sense, *_ in spans)
+            row["theme"], row["theme_name"] = batch.themes[number]
+            names = (f"{span['sense']}={span['name']}" for span in own)
             row["sense_names"] = "; ".join(dict.fromkeys(names))
-            row["sense_confidences"] = " ".join(str(sure) for *_, sure in spans)
-            yield row | block["code_columns"]
-
-    def profiles(self, docs: Iterable[Doc]) -> DocumentProfiles:
-        topics, mains, themes, codes, keys, sizes, texts = [], [], [], [], [], [], []
-        names = self.model.codebook.names if self.model.codebook else []
-        docs, same = tee(docs)
-        for doc, block in zip(same, self._blocks(docs, ["codes"]), strict=True):
-            uses = self._uses(block)
-            topics.append(block["document_topics"])
-            mains.append(self._shown_topics(block)[1])
-            themes.append(-1 if block["theme"] is None else block["theme"])
-            keys.append(_key(block["ids"][uses], block["senses"][uses]))
-            codes.append([name in block["codes"] for name in names])
-            sizes.append(size_of(len(doc), (block["senses"] >= 0).any()))
-            texts.append(hash("".join(doc.text.lower().split())))
-        used = np.concatenate([np.zeros(0, np.int64), *keys])
-        senses = {
-            _key(word, number): sense
-            for word in np.unique(used >> 16).tolist()
-            for number, sense in self._senses_of(word).items()
-        }
-        documents = np.repeat(np.arange(len(keys)), [len(own) for own in keys])
-        entries = np.ones(len(used), np.int32), (documents, np.searchsorted(list(senses), used))
-        shown_themes = [] if self.model.themes is None else self.model.shown_themes
-        return DocumentProfiles(
-            names={
-                "topics": {number: topic.name for number, topic in self._topics.items()},
-                "themes": {theme.id: theme.name for theme in shown_themes},
-                "codes": dict(enumerate(names)),
-            },
-            topics=self.model.overlays.topics.pool(np.array(topics, np.float64)),
-            theta=np.array(topics),
-            main_topics=np.array(mains),
-            themes=np.array(themes),
-            codes=np.array(codes, np.int8),
-            sizes=np.array(sizes),
-            copies=number_alike(texts, 2),
-            weights=np.ones(len(texts)),
-            uses=sparse.csr_array(entries, shape=(len(keys), len(senses))),
-            senses=list(senses.values()),
-        )
-
-    def _blocks(self, docs: Iterable[Doc], attributes: list[str], *more: str) -> Iterator[Block]:
-        fields = fields_for(["sense_confidence", "doc.topics", "theme_name", *attributes]) | {"ids"}
-        for batch in batches(self.model, docs, _BATCH_DOCUMENTS):
-            yield from make_blocks(self.model, batch, fields | set(more))
-
-    def _shown_topics(self, block: Block) -> tuple[np.ndarray, int]:
-        """The shares of the shown topics, and the largest one's number, or -1 if it is hidden."""
-        view, theta = self.model.overlays.topics, block["document_topics"].astype(np.float64)
-        # With no known word the distribution is just the prior, whose peak is no finding.
-        return view.pool(theta), int(view.largest(theta)) if (block["senses"] >= 0).any() else -1
-
-    def _uses(self, block: Block) -> np.ndarray:
-        """The rows at which an ambiguous word or phrase starts."""
-        known = np.flatnonzero(block["ids"] >= 0)
-        return known[self._ambiguous[block["ids"][known]]]
-
-    def _spans(self, block: Block) -> list[tuple[Sense, int, int, float]]:
-        uses, ids, numbers = self._uses(block), block["ids"], block["senses"]
-        # The later tokens of a phrase or term have its sense, and no id of their own.
-        firsts = np.flatnonzero(np.append((ids >= 0) | (numbers < 0), True))
-        last = firsts[np.searchsorted(firsts, uses) + 1] - 1
-        starts, ends = block["tokens"][uses, 0], block["tokens"][last, :2].sum(axis=1)
-        confidences = block["sense_confidences"][uses].astype(float).round(_CONFIDENCE_DIGITS)
-        columns = (ids[uses], numbers[uses], starts, ends, confidences)
-        return [
-            (self._senses_of(word)[number], start, end, sure)
-            for word, number, start, end, sure in zip(
-                *(one.tolist() for one in columns), strict=True
-            )
-        ]
-
-    def _senses_of(self, word: int) -> dict[int, Sense]:
-        if word not in self._senses:
-            found = self.model.senses.senses(self.model.vocabulary.words[word])
-            self._senses[word] = {sense.number: sense for sense in found}
-        return self._senses[word]
+            row["sense_confidences"] = " ".join(str(span["confidence"]) for span in own)
+            yield row | coded
 
 
-def reader_of(fit: Fit) -> ResultReader:
-    """One for each fit, since making it takes longer than a batch of results."""
-    if "result_reader" not in vars(fit):
-        vars(fit)["result_reader"] = ResultReader(fit)
-    return vars(fit)["result_reader"]
+def profiles(fit: Fit, docs: Iterable[Doc]) -> DocumentProfiles:
+    theta, mains, themes, codes, sizes, used = [], [], [], [], [], []
+    texts: list[int] = []  # Hashes, which are equal for copies of a text.
+    names = fit.codebook.names if fit.codebook else []
+    for group in batches(fit, docs, _BATCH_DOCUMENTS):
+        batch = Batch(fit, group).checked()
+        rows, documents = _uses(batch)
+        used.append((documents + len(texts), batch.corpus.tokens[rows], batch.senses[0][rows]))
+        theta += list(batch.analysis.document_topics)
+        mains += _main_topics(batch)
+        themes += [-1 if number is None else number for number, _ in batch.themes]
+        codes += [[name in own for name in names] for own in batch.codes]
+        sizes += size_of(np.diff(batch.corpus.offsets), _has_known_word(batch)).tolist()
+        texts += [hash("".join(text.lower().split())) for text in batch.texts]
+    documents, words, numbers = np.hstack(used)
+    senses = {
+        word << 16 | number: sense  # In order of their words, and then of their numbers.
+        for word in np.unique(words).tolist()
+        for number, sense in fit.senses_of(word).items()
+    }
+    columns = np.searchsorted(list(senses), words << 16 | numbers)
+    entries = np.ones(len(words), np.int32), (documents, columns)
+    return DocumentProfiles(
+        names={
+            "topics": {number: topic.name for number, topic in fit.topic_labels.items()},
+            "themes": {theme.id: theme.name for theme in fit.shown_themes} if fit.themes else {},
+            "codes": dict(enumerate(names)),
+        },
+        topics=fit.overlays.topics.pool(np.array(theta, np.float64)),
+        theta=np.array(theta),
+        main_topics=np.array(mains),
+        themes=np.array(themes),
+        codes=np.array(codes, np.int8),
+        sizes=np.array(sizes),
+        copies=number_alike(texts, 2),
+        weights=np.ones(len(texts)),
+        uses=sparse.csr_array(entries, shape=(len(texts), len(senses))),
+        senses=list(senses.values()),
+    )
 
 
-def _key(word: Any, number: Any) -> Any:
-    """Sorts senses by word, and then by number."""
-    return np.int64(word) << 16 | number
+def _has_known_word(batch: Batch) -> np.ndarray:
+    known = np.flatnonzero(batch.corpus.tokens >= 0)
+    return np.diff(known.searchsorted(batch.corpus.offsets)) > 0
 
 
-def _numbers(array: np.ndarray) -> list[float]:
-    return list(array.astype(float).round(_DIGITS + 2).tolist())
+def _main_topics(batch: Batch) -> list[int]:
+    """The number of each document's largest topic, or -1 if that is hidden."""
+    largest = batch.fit.overlays.topics.largest(batch.analysis.document_topics.astype(float))
+    # With no known word the distribution is just the prior, whose peak is no finding.
+    return list(np.where(_has_known_word(batch), largest, -1).tolist())
+
+
+def _uses(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at which an ambiguous word or phrase starts, and their documents."""
+    ids = batch.corpus.tokens
+    rows = np.flatnonzero((ids >= 0) & (batch.fit.senses.num_senses[ids] > 1))
+    return rows, batch.corpus.offsets.searchsorted(rows, "right") - 1
+
+
+def _spans(batch: Batch) -> list[list[dict[str, Any]]]:
+    """For each document, its uses of ambiguous words."""
+    (rows, documents), (numbers, confidences) = _uses(batch), batch.senses
+    sure = confidences[rows].astype(float).round(_CONFIDENCE_DIGITS)
+    columns = documents, batch.corpus.tokens[rows], numbers[rows], *batch.characters[rows].T, sure
+    uses = zip(*(column.tolist() for column in columns), strict=True)
+    spans: list[list[dict[str, Any]]] = [[] for _ in batch.docs]
+    for document, word, number, start, end, confidence in uses:
+        sense = batch.fit.senses_of(word)[number]
+        place = {"sense": sense.label, "start": start, "end": end}
+        spans[document].append(place | {"name": sense.name, "confidence": confidence})
+    return spans
+
+
+def _numbers(array: Any) -> list[float]:
+    return list(array.astype(float).round(_VECTOR_DIGITS).tolist())

@@ -74,8 +74,8 @@ class Stages:
         check_hct(settings.num_topics, hct_options)
         jtw_settings = _check_jtw(settings.num_topics, jtw_options)
         SenseInventory.check_options(**_without(settings.senses, SenseInventory.induce))
-        if earlier:
-            check_encoder(earlier, encoder, self.reader.nlp, self.reader.components)
+        if earlier:  # It was checked on loading, but its weights may have changed in memory since.
+            check_encoder(earlier, encoder, self.reader)
         teacher = self._teacher(encoder, device)
 
         training, kept = self.words(texts)
@@ -133,9 +133,8 @@ class Stages:
         )
         config = earlier.encoder_config if earlier else encoder.config if encoder else None
         parts = {"hct": hct, "jtw": jtw, "inventory": inventory, "themes": themes}
-        fit = Fit.of(
-            earlier, config, identity, vocabulary=training.vocabulary, summary=summary, **parts
-        )
+        parts |= {"vocabulary": training.vocabulary, "summary": summary}
+        fit = Fit.of(earlier, config, encoder_identity=identity, **parts)
         return with_names(fit, settings.namer, earlier)
 
     def words(self, texts: Texts, grow: bool = True) -> tuple[TrainingCorpus, np.ndarray | None]:
@@ -229,7 +228,7 @@ class Stages:
     def _inputs(self, encoder: Encoder | None, training: TrainingCorpus) -> TrainingInputs | None:
         if encoder is None:
             return None
-        return TrainingInputs(encoder, training, self.reader.nlp, self.reader.components)
+        return TrainingInputs(encoder, training, self.reader)
 
     def _folder(self, stage: str) -> Path | None:
         if self.checkpoint is None:

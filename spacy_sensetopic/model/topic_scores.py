@@ -11,7 +11,6 @@ from gensim_ext import EncodedCorpus, HCTModel, check_choice, check_int
 from ..analysis.coherence import TOP_WORDS, WINDOWS, diversity, sample_tokens, topic_coherence
 from ..analysis.summary import top_word_ids
 from ..corpus import TrainingCorpus, Vocabulary
-from ..edits.topics import shown_topics
 from .fit import Fit
 from .reading import TextReader, Texts
 from .short_text import with_hct_defaults
@@ -34,11 +33,11 @@ def coherence(
     "coherence", or None, and the top words that are "missing" from the text.
     """
     _check(measure, words, max_tokens)
-    vocabulary, view = fit.vocabulary, fit.overlays.topics
+    vocabulary = fit.vocabulary
     store = reader.tokens(texts, vocabulary.attr, vocabulary, workers=None)
     corpus = TrainingCorpus(store, vocabulary).corpus
     sample = sample_tokens(corpus, max_tokens)
-    shown = shown_topics(fit.hct, view, view.named(fit.topic_names), words)
+    shown = fit.shown_topics(words)
     top = np.array([vocabulary.ids(topic.words) for topic in shown])
     overall, scores = _score(top, sample, vocabulary, measure)
     topics = [

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from spacy.tokens import Doc
 
-from ..model.attributes import not_stored
+from ..model.attributes import CHOICES
 from ..model.blocks import Block
 
 Key: TypeAlias = tuple[str, str, int, None]
@@ -31,7 +31,12 @@ def find_blocks(doc: Doc, prefix: str) -> dict[Key, Block]:
 def stored(block: Block, field: str) -> Any:
     """`block[field]`, or an error that says how to have it computed."""
     if field not in block:
-        raise not_stored(field)
+        name = next(name for name, fields in CHOICES.items() if field in fields)
+        raise ValueError(
+            f"This Doc has no values for ._.{name}. Either the `attributes` setting of the "
+            f"component that annotated it leaves {name!r} out, or that release lacked it. Add "
+            f"{name!r} to that setting, or set it to null for all, and annotate the Doc again."
+        )
     return block[field]
 
 

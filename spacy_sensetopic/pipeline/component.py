@@ -12,7 +12,8 @@ from spacy.training import Example
 
 from gensim_ext.storage.bundle import StrPath
 
-from ..model.annotation import batches, make_blocks
+from ..model.annotation import make_blocks
+from ..model.batch import batches
 from ..model.model import SenseTopicModel
 from ..model.reading import TextReader, Texts
 from ..model.settings import ModelSettings
@@ -58,7 +59,7 @@ class SenseTopics(Pipe):
         @wraps(found)
         def method(*arguments: Any, **options: Any) -> Any:
             result = found(*arguments, **options)
-            return self if result is self.model else result
+            return self._declared() if result is self.model else result
 
         return method
 
@@ -104,11 +105,6 @@ class SenseTopics(Pipe):
     def partial_fit(self, texts: Texts, *, nlp: Language | None = None, **options: Any) -> Self:
         """`SenseTopicModel.partial_fit`, with `nlp` as in `fit`."""
         self.model.partial_fit(texts, reader=TextReader(nlp, self) if nlp else None, **options)
-        return self._declared()
-
-    def fit_themes(self, texts: Texts, **options: Any) -> Self:
-        """`SenseTopicModel.fit_themes`."""
-        self.model.fit_themes(texts, **options)
         return self._declared()
 
     def initialize(
@@ -179,6 +175,7 @@ class SenseTopics(Pipe):
         self.from_bytes(data)
 
     def _declared(self) -> Self:
+        """Call this whenever the model may have gained an encoder."""
         if self.model.is_fitted:
             declare_requirements(self.model.reader.source, self.model.current)
         return self

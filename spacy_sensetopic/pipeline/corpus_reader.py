@@ -1,6 +1,7 @@
 """`sensetopic.Texts.v1`: any file that `sensetopic train` reads, as a corpus for `spacy train`."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -11,19 +12,19 @@ from spacy.util import registry
 from ..readers import Reader, ReadOptions
 
 
+@dataclass
 class TextFiles:
-    def __init__(self, path: str | None, limit: int, options: ReadOptions) -> None:
-        self._path = path
-        self._limit = limit
-        self._options = options
+    path: str | None
+    limit: int
+    options: ReadOptions
 
     def texts(self) -> Iterator[str]:
-        if self._path is None:
+        if self.path is None:
             raise ValueError(
                 "The corpus has no path. Give one, as in: spacy train config.cfg --paths.train "
                 "texts.txt"
             )
-        records = islice(Reader(self._path, self._options), self._limit or None)
+        records = islice(Reader(self.path, self.options), self.limit or None)
         return (record.text for record in records)
 
     def __call__(self, nlp: Language) -> Iterator[Example]:

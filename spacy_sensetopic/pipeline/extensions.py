@@ -13,10 +13,11 @@ import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from ..jtw.similarity import compared_vectors
-from ..model.attributes import no_themes
+from ..model.attributes import ATTRIBUTES, no_themes
 from .alignment import Alignment, align_doc, align_tokens, untouched_block
 from .blocks import read_only, stored
 
+_OWNERS: dict[str, Any] = {"token": Token, "span": Span, "doc": Doc}
 _DOCUMENT_FIELDS = {"topics": "document_topics", "sense_vectors": "document_vector"}
 # The field that weights a mean, where it is not a plain one.
 _WEIGHTS = {"sense_vectors": "bag_weights", "topics": "known"}
@@ -71,7 +72,7 @@ def mean(prefix: str, field: str, tokens: Doc | Span) -> np.ndarray:
     return _pool(field, rows, weights)
 
 
-def theme(prefix: str, field: str, doc: Doc) -> Any:
+def document_value(prefix: str, field: str, doc: Doc) -> Any:
     block = untouched_block(doc, prefix)
     if block is None and not (alignment := align_doc(doc, prefix)).whole:
         raise ValueError(
@@ -200,44 +201,37 @@ def _pool(field: str, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarra
     )
 
 
-def _getters(prefix: str) -> list[tuple[Any, str, Callable[..., Any]]]:
-    pooled = {
-        "context_vector": "context_vectors",
-        "sense_vector": "sense_vectors",
-        "topics": "topics",
-        "context_topics": "context_topics",
-    }
-    of_tokens = {**pooled, "context_sigma": "context_sigmas", "sense_weight": "sense_weights"}
-    getters: list[tuple[Any, str, Callable[..., Any]]] = [
-        (Token, "sense", partial(token_sense, prefix)),
-        (Token, "sense_name", partial(sense_name, prefix)),
-        (Token, "sense_confidence", partial(sense_confidence, prefix)),
-    ]
-    getters += [(Token, name, partial(token_value, prefix, of_tokens[name])) for name in of_tokens]
-    for owner in (Span, Doc):
-        getters += [(owner, name, partial(mean, prefix, pooled[name])) for name in pooled]
-        for name in ("context_vectors", "sense_vectors"):
-            getters.append((owner, name, partial(matrix, prefix, name)))
-    getters += [
-        (one, "similarity", partial(_bound_similarity, prefix)) for one in (Token, Span, Doc)
-    ]
-    for name in ("theme", "theme_name", "codes"):
-        getters.append((Doc, name, partial(theme, prefix, name)))
-    return getters
+_OWN_GETTERS: dict[str, Callable[..., Any]] = {
+    "sense": token_sense,
+    "sense_name": sense_name,
+    "sense_confidence": sense_confidence,
+    "similarity": _bound_similarity,
+}
+
+
+def _getter(prefix: str, owner: str, name: str) -> Callable[..., Any]:
+    owners, (field, *_) = ATTRIBUTES[name]
+    if name in _OWN_GETTERS:
+        return partial(_OWN_GETTERS[name], prefix)
+    if owners == ("doc",):
+        return partial(document_value, prefix, name)
+    if owner == "token":
+        return partial(token_value, prefix, field)
+    return partial(mean if "token" in owners else matrix, prefix, field)
 
 
 def register_extensions(prefix: str = "") -> None:
     """Define the attributes, as making the component does. A process that only reads annotated
     Docs, from a DocBin for instance, needs this call and no model.
     """
-    getters = _getters(prefix)
-    for owner, name, _ in getters:
-        existing = owner.get_extension(prefix + name)
+    wanted = [(owner, name) for name, found in ATTRIBUTES.items() for owner in found.owners]
+    for owner, name in wanted:
+        existing = _OWNERS[owner].get_extension(prefix + name)
         if existing and getattr(getattr(existing[2], "func", None), "__module__", "") != __name__:
             raise ValueError(
-                f"{owner.__name__}._.{prefix}{name} is already defined by other code. Give this "
+                f"{owner.title()}._.{prefix}{name} is already defined by other code. Give this "
                 'component its own names with config={"prefix": "st_"}.'
             )
-    for owner, name, getter in getters:
-        setter = partial(_refuse_assignment, prefix + name)
-        owner.set_extension(prefix + name, getter=getter, setter=setter, force=True)
+    for owner, name in wanted:
+        getter, setter = _getter(prefix, owner, name), partial(_refuse_assignment, prefix + name)
+        _OWNERS[owner].set_extension(prefix + name, getter=getter, setter=setter, force=True)

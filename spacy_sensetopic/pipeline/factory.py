@@ -1,6 +1,7 @@
 """The `spacy_factories` entry point. Every `spacy.blank()` imports it, so it imports only spaCy."""
 
-from typing import Any
+from inspect import Parameter, Signature
+from typing import Any, get_type_hints
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
@@ -8,47 +9,27 @@ from spacy.pipeline import Pipe
 from ..model.attributes import ASSIGNS
 from ..model.settings import FACTORY, ModelSettings
 
-DEFAULT_CONFIG = ModelSettings.defaults()
 
-
-@Language.factory(
-    FACTORY,
-    default_config=DEFAULT_CONFIG,
-    assigns=ASSIGNS,
-    default_score_weights={"topic_npmi": 1.0, "topic_diversity": 0.0, "known_words": 0.0},
-)
-def make_sense_topics(
-    nlp: Language,
-    name: str,
-    num_topics: int,
-    vector_size: int,
-    window: int,
-    attr: str,
-    prefix: str,
-    device: str,
-    random_state: int,
-    workers: int | None,
-    stop_words: bool | list[str],
-    extra_stop_words: list[str],
-    min_count: int | None,
-    max_doc_share: float,
-    max_vocab: int,
-    examples: bool,
-    phrases: bool | dict[str, Any],
-    encoder: Any,
-    hct: dict[str, Any],
-    jtw: dict[str, Any],
-    senses: dict[str, Any],
-    attributes: list[str] | None = None,
-    spacy_vectors: bool = False,
-    distinct: bool = False,
-    num_themes: int | str = "auto",
-    sentence_encoder: str | None = None,
-    namer: Any = None,
-    teacher: str | None = None,
-) -> Pipe:
+def make_sense_topics(nlp: Language, name: str, **settings: Any) -> Pipe:
     """Make the component. docs/spacy.md describes each setting."""
-    arguments = locals()
     from .component import SenseTopics
 
-    return SenseTopics(nlp, name, {key: arguments[key] for key in DEFAULT_CONFIG})
+    return SenseTopics(nlp, name, settings)
+
+
+# spaCy checks a config against its factory's signature, so that must list every setting.
+_DEFAULTS = ModelSettings.defaults()
+_TYPES = {"nlp": Language, "name": str} | get_type_hints(ModelSettings)
+make_sense_topics.__signature__ = Signature(  # type: ignore[attr-defined]
+    [
+        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=_TYPES[name])
+        for name in ("nlp", "name", *_DEFAULTS)
+    ]
+)
+Language.factory(
+    FACTORY,
+    default_config=_DEFAULTS,
+    assigns=ASSIGNS,
+    default_score_weights={"topic_npmi": 1.0, "topic_diversity": 0.0, "known_words": 0.0},
+    func=make_sense_topics,
+)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-from spacy.attrs import IS_ALPHA, IS_STOP
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -16,7 +14,7 @@ from gensim_ext import check_int
 
 from ..analysis.coherence import TOP_WORDS, WHOLE_DOCUMENT, PairCounts, diversity
 from ..analysis.summary import top_word_ids
-from ..model.annotation import read_ids
+from ..model.batch import Batch
 from ..model.fit import Fit
 from .corpus_reader import TextFiles
 
@@ -77,13 +75,10 @@ def score(model: Fit, docs: Sequence[Doc]) -> dict[str, float | None]:
     scores = {"topic_npmi": None, "topic_diversity": diversity(top)}
     if not docs:
         return {**scores, "known_words": None}
-    corpus, _, tails = batch = read_ids(model, docs)
-    flags = np.concatenate([doc.to_array([IS_ALPHA, IS_STOP]) for doc in docs])
-    covered = corpus.tokens >= 0
-    covered[tails] = covered[batch.heads()]
-    covered = covered[flags[:, 0] > flags[:, 1]]
+    batch = Batch(model, docs)
+    covered = batch.filled(batch.corpus.tokens >= 0)[batch.is_word]
     return {
         **scores,
-        "topic_npmi": PairCounts.count(corpus, top, window=WHOLE_DOCUMENT).pooled_npmi(),
+        "topic_npmi": PairCounts.count(batch.corpus, top, window=WHOLE_DOCUMENT).pooled_npmi(),
         "known_words": float(covered.mean()) if len(covered) else None,
     }

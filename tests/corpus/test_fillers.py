@@ -2,8 +2,7 @@ import spacy
 
 from gensim_ext.corpus.fillers import choose_fillers
 from spacy_sensetopic.corpus import TrainingCorpus, store, tokenize
-from spacy_sensetopic.model.annotation import read_ids
-from spacy_sensetopic.model.outputs import ModelOutputs
+from spacy_sensetopic.model.batch import Batch
 
 
 def test_fillers_pool_their_spellings_and_leave_out_rare_and_long_tokens():
@@ -21,7 +20,5 @@ def test_training_and_annotation_give_every_token_the_same_id(monkeypatch):
     training = TrainingCorpus(tokenize(texts, nlp, workers=1), pipe.vocabulary)
     assert len(training.store.shards) > 1
     assert {"the", ",", "0000"} <= set(training.fillers) == set(pipe.jtw.fillers)
-    model, docs = pipe.current, [nlp.make_doc(text) for text in texts]
-    batch = read_ids(model, docs)
-    text = ModelOutputs(model, docs, batch.corpus, frozenset(), batch.tokens[:, -1]).text
+    text = Batch(pipe.current, [nlp.make_doc(text) for text in texts]).text
     assert [ids.tolist() for ids in text] == [ids.tolist() for ids in training.text]

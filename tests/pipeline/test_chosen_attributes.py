@@ -1,5 +1,6 @@
 """Choosing attributes, assigning to them, and similarity in context."""
 
+import cProfile
 import pickle
 
 import numpy as np
@@ -7,10 +8,11 @@ import pytest
 from planted_texts import MONEY, RIVER
 from scipy.spatial.distance import cosine
 from spacy.tokens import DocBin
+from spacy.tokens.underscore import Underscore
 
-from spacy_sensetopic import serve_vectors
+from gensim_ext import HCTModel
+from spacy_sensetopic import JTWModel, register_extensions, serve_vectors
 from spacy_sensetopic.model.attributes import ATTRIBUTES
-from spacy_sensetopic.pipeline.extensions import _getters
 
 STREAM = "A boat lay on the bank of the stream, in mud left by the flood water."
 
@@ -49,10 +51,12 @@ def test_an_attribute_chosen_alone_has_its_usual_value(nlp, configured, name):
         alone[0]._.get(missing)
 
 
-def test_document_topics_alone_run_one_model_and_store_little(nlp, configured, monkeypatch):
+def test_document_topics_alone_run_one_model_and_store_little(nlp, configured):
     full, lean = nlp(RIVER * 20), configured(attributes=["doc.topics"])
-    monkeypatch.setattr(type(lean.get_pipe("sense_topics").jtw), "encode", None)
-    doc = lean(RIVER * 20)
+    with cProfile.Profile() as profile:
+        doc = lean(RIVER * 20)
+    called = {entry.code for entry in profile.getstats()}
+    assert HCTModel.analyze.__code__ in called and JTWModel.encode.__code__ not in called
     assert np.array_equal(doc._.topics, full._.topics)
     (block,) = doc.user_data.values()
     assert block.keys() == {"format", "model", "tokens", "words", "document_topics"}
@@ -76,7 +80,13 @@ def test_assigning_raises(nlp, name):
 
 
 def test_analyze_pipes_lists_every_attribute(nlp):
-    defined = {f"{owner.__name__.lower()}._.{name}" for owner, name, _ in _getters("")}
+    register_extensions("listed_")
+    defined = {
+        f"{owner}._.{name.removeprefix('listed_')}"
+        for owner in ("token", "span", "doc")
+        for name in getattr(Underscore, f"{owner}_extensions")
+        if name.startswith("listed_")
+    }
     assert set(nlp.analyze_pipes()["summary"]["sense_topics"]["assigns"]) == defined
 
 
@@ -96,6 +106,7 @@ def test_similarity_follows_the_word_and_its_context(nlp, pipe):
         one, same, other = part(river), part(stream), part(money)
         assert one._.similarity(same) > one._.similarity(other)
         expected = 1 - cosine(compared(one), compared(money))
+        # A Doc stores the words' vectors as float16.
         assert one._.similarity(money) == pytest.approx(expected, abs=1e-3)
     assert river._.similarity(nlp("")) == river[2:2]._.similarity(river) == 0
 

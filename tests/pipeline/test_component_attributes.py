@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
 
-from spacy_sensetopic.model import annotation
+from spacy_sensetopic.model.batch import BATCH_TOKENS
 
 
 def test_the_planted_senses_are_found(nlp, pipe):
@@ -99,16 +99,15 @@ def test_a_document_does_not_depend_on_its_batch(nlp, batch, batch_size):
     assert [doc_values(doc) for doc in nlp.pipe(batch, batch_size=batch_size)] == alone
 
 
-def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp, monkeypatch):
-    monkeypatch.setattr(annotation, "BATCH_TOKENS", 4096)
+def test_annotation_streams_and_a_kept_doc_holds_only_its_own_rows(nlp):
     read = []
     stream = nlp.pipe((read.append(1) or RIVER * 20 for _ in range(10**9)), batch_size=10**6)
     kept = next(stream)
-    assert len(read) * len(kept) < 2 * annotation.BATCH_TOKENS
+    assert len(read) * len(kept) < 2 * BATCH_TOKENS
     assert kept._.context_vectors.base is kept[0]._.context_vector.base is None
-    finished = [weakref.ref(doc) for doc in islice(stream, 100) if doc._.sense_vectors.any()]
+    finished = [weakref.ref(doc) for doc in islice(stream, 500) if doc._.sense_vectors.any()]
     gc.collect()
-    assert sum(doc() is not None for doc in finished) * len(kept) < 2 * annotation.BATCH_TOKENS
+    assert sum(doc() is not None for doc in finished) * len(kept) < 2 * BATCH_TOKENS
 
 
 def test_stored_values_cannot_be_changed_by_accident(nlp):

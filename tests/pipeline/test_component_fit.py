@@ -1,8 +1,9 @@
 """Fitting: settings, bad input, limits, updates, encoders and devices."""
 
 import dataclasses
-import functools
 import random
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,6 @@ from spacy.tokens import Doc
 from gensim_ext import HCTModel
 from spacy_sensetopic import TokenStore
 from spacy_sensetopic.jtw import JTWModel
-from spacy_sensetopic.model import devices
 
 pytestmark = pytest.mark.filterwarnings("ignore:Nearly all")
 
@@ -261,21 +261,26 @@ def test_a_pipelines_own_tensor_as_the_encoder():
     ("setting", "gpu", "expected"),
     [("auto", None, "cpu"), ("auto", 1, "auto:1"), ("cpu", 0, "cpu")],
 )
-def test_the_models_get_the_device_that_spacy_chose(make_nlp, monkeypatch, setting, gpu, expected):
-    given = []
-    for model in (HCTModel, JTWModel):
+def test_the_models_get_the_device_that_spacy_chose(
+    make_nlp, monkeypatch, tmp_path, setting, gpu, expected
+):
+    given, constructors = [], (HCTModel.__init__.__code__, JTWModel.__init__.__code__)
 
-        @functools.wraps(model.__init__)
-        def spy(self, *args, original=model.__init__, **kwargs):
-            given.extend([kwargs["device"]] if "checkpoint" in kwargs else [])
-            original(self, *args, **kwargs)
+    def watch(frame, event, _):
+        if event == "call" and frame.f_code in constructors and frame.f_locals["checkpoint"]:
+            given.append(frame.f_locals["device"])
 
-        monkeypatch.setattr(model, "__init__", spy)
+    cupy = SimpleNamespace(cuda=SimpleNamespace(runtime=SimpleNamespace(getDevice=lambda: gpu)))
+    ops = SimpleNamespace(name="numpy" if gpu is None else "cupy", xp=cupy)
     with monkeypatch.context() as patch:
         # Only while the component is made, as when another thread goes on to use it.
-        patch.setattr(devices, "_spacy_gpu", lambda: gpu)
+        patch.setattr("thinc.api.get_current_ops", lambda: ops)
         _, pipe = make_nlp(device=setting)
-    pipe.fit([RIVER, MONEY])
+    sys.setprofile(watch)
+    try:
+        pipe.fit([RIVER, MONEY], checkpoint=tmp_path)  # Only the two main models get that.
+    finally:
+        sys.setprofile(None)
     assert given == [expected] * 2  # HCT and JTW.
 
 

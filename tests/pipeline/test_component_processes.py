@@ -9,13 +9,11 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import spacy
 from planted_texts import doc_values, texts
-
-from gensim_ext.hct import training
-from spacy_sensetopic.corpus import reader
 
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="Forking is safe only on Linux.")
 
@@ -41,21 +39,22 @@ def test_threads_match_one_thread(nlp, pipe):
 @needs_fork
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_fit_stopped_by_a_signal_resumes_to_the_same_model(
-    pipe, make_nlp, tmp_path, monkeypatch, caplog, stop
+    pipe, make_nlp, tmp_path, caplog, stop
 ):
     _, resumed = make_nlp()
     context = multiprocessing.get_context("fork")
     midway = context.Event()
 
     def fit_until_stopped():
-        save = training.save_chain
+        replace = os.replace
 
-        def save_and_wait(*args):
-            save(*args)
-            midway.set()
-            time.sleep(60)
+        def replace_and_wait(source, target):
+            replace(source, target)
+            if Path(target).name == "model.json" and Path(target).is_relative_to(tmp_path / "hct"):
+                midway.set()
+                time.sleep(60)
 
-        training.save_chain = save_and_wait
+        os.replace = replace_and_wait
         signal.signal(signal.SIGINT, signal.default_int_handler)
         resumed.fit(texts(), checkpoint=tmp_path)
 
@@ -65,10 +64,12 @@ def test_a_fit_stopped_by_a_signal_resumes_to_the_same_model(
     os.kill(process.pid, stop)
     process.join(30)
     assert process.exitcode not in (0, None)
-    monkeypatch.delattr(reader.BatchReader, "__call__")  # Nothing is tokenised twice.
+    shards = {path: path.stat().st_mtime_ns for path in tmp_path.glob("tokens/**/*.npy")}
     with caplog.at_level(logging.INFO):
         resumed.fit(iter(texts()), checkpoint=tmp_path)
     assert "after sweep 1 of 30" in caplog.text
+    # Nothing is tokenised twice.
+    assert shards and shards == {path: path.stat().st_mtime_ns for path in shards}
     assert resumed.to_bytes() == pipe.to_bytes()
 
 

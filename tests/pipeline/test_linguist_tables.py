@@ -84,9 +84,8 @@ def test_with_lemmas_and_phrases_a_word_stands_for_all_that_the_model_reads_as_i
     assert found(index.concordance("not_work")) == ["n't working", "not  working"]
 
 
-def test_a_pattern_that_matches_too_much_is_refused(pipe, monkeypatch):
-    index = pipe.index(["a bank, a band", "a" * 300])
-    monkeypatch.setattr(uses, "MAX_PATTERN_USES", 1)
+def test_a_pattern_that_matches_too_much_is_refused(pipe):
+    index = pipe.index(["a bank, a band", "a" * 300, "bank " * uses.MAX_PATTERN_USES])
     for pattern in ("*", "* **", "ban*"):
         with pytest.raises(ValueError, match="matches too much"):
             index.concordance(pattern)
