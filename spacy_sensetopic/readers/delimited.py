@@ -14,7 +14,8 @@ from .header import SAMPLE_ROWS, find_header, is_one_column
 from .limits import MAX_ROW_CHARACTERS
 from .records import InputError, ReadOptions, Row, Table
 
-DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+# Of marks that fit a short table equally well, the first is taken: it is the rarer in prose.
+DELIMITERS = {"\t": "tab", "|": "bar", ";": "semicolon", ",": "comma"}
 _NONE = "\uffff"  # The delimiter of a table with one column: no text has it.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n?')
 _QUOTE_HINT = "If such marks are just text in this file, pass --quote none"

@@ -151,6 +151,14 @@ def test_headers_that_look_like_data_and_the_reverse(tmp_path, top):
     assert [row[2:] for row in rows] == [(None, LINES[3])]
 
 
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("title", ["Customer reviews\n", "Reviews, Q1\n", "Export; May, 2024\n\n"])
+def test_a_title_above_a_single_row(tmp_path, title, delimiter):
+    text = "Fine; it boils fast, too"
+    content = title + table([["id", "text"], ["1", text]], delimiter=delimiter)
+    assert read(tmp_path, "a.csv", content) == [("1", None, None, text)]
+
+
 def test_a_text_saved_as_a_formula_is_not_lost(tmp_path, caplog):
     rows = read(tmp_path, "a.xlsx", workbook(A=[["id", "text"], [1, "=) great"], [2, None]]))
     assert [row[3] for row in rows] == ["=) great", ""] and "no saved value" in caplog.text
