@@ -1,48 +1,29 @@
 """`sensetopic annotate`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ..readers import ReadOptions, Record
-from ..writers import output_format, write_rows
-from .cluster import Actors, RayAddress, join_cluster
-from .destination import check_output
+from ..readers import ReadOptions
+from ..writers import check_output_file, output_format, write_rows
+from .cluster import Cluster
 from .kept_columns import KeptColumns
-from .options import AsJson, Component, Inputs, ModelDir
+from .options import Inputs, option, output_option
 from .output import count, print_json, say
-from .pipelines import load_model, use_device
+from .pipelines import SavedModel, use_device
 from .reading import Documents
-from .results import Annotator, batched
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
-_OWN_OUTPUT = r"topic_share|sense_topics:"
 
 
 def annotate(
-    folder: ModelDir,
+    saved: SavedModel,
     inputs: Inputs,
     *,
     output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help=".jsonl, .csv, .xlsx, .parquet, .spacy, or - to print.",
-        ),
+        Path, output_option("FILE", ".jsonl, .csv, .xlsx, .parquet, .spacy, or - to print.")
     ],
     kind: Annotated[
-        str | None,
-        typer.Option(
-            "--output-format", metavar="FORMAT", help="jsonl, csv, xlsx, parquet or docbin."
-        ),
+        str | None, option("FORMAT", "jsonl, csv, xlsx, parquet or docbin.", "--output-format")
     ] = None,
     text: Annotated[bool, typer.Option(help="Repeat each document's text in its row.")] = True,
     keep_columns: Annotated[
@@ -51,13 +32,8 @@ def annotate(
     vectors: Annotated[
         bool, typer.Option("--vectors", help="Add each document's sense and context vectors.")
     ] = False,
-    device: Annotated[
-        str, typer.Option(metavar="auto|cpu|cuda", help="Where to run the models.")
-    ] = "cpu",
-    component: Component = None,
-    ray: RayAddress = None,
-    actors: Actors = None,
-    as_json: AsJson = False,
+    device: Annotated[str, option("auto|cpu|cuda", "Where to run the models.")] = "cpu",
+    cluster: Cluster,
     reading: ReadOptions,
 ) -> None:
     """Give each document its topics and senses.
@@ -72,46 +48,31 @@ def annotate(
       echo "Apollo 11 landed on the Moon." | sensetopic annotate model - --output -
     """
     kind = output_format(output, kind)
-    on_ray = join_cluster(ray, actors)
+    cluster.connect()
     kept = KeptColumns(numbers=kind == "xlsx")
     documents = Documents(inputs, reading, kept.add, keep=keep_columns)
-    records = kept.aligned(documents)
-    check_output(output, _OWN_OUTPUT, documents.reader.paths)
-    use_device("cpu" if on_ray else device)
-    nlp, pipe = load_model(folder, component, "cpu" if on_ray else device, text=False)
-    if on_ray:
-        from .ray_annotation import Task, write_on_ray
+    check_output_file(output, documents.reader.paths, own="topic_share|sense_topics:")
 
-        task = Task(component=pipe.name, kind=kind, text=text, vectors=vectors, device=device)
-        write_on_ray(nlp, records, task, actors, output)
-    else:
-        _write(
-            Annotator(nlp, pipe, text=text, vectors=vectors), records, len(documents), output, kind
-        )
-    if str(output) == "-":
-        return
-    if as_json:
-        result = {"output": str(output), "format": kind, "documents": len(documents)}
-        print_json({**result, "skipped": documents.skipped})
-    else:
-        say(f"Wrote {count(len(documents), 'document')} to {output}")
-
-
-def _write(
-    annotator: Annotator, given: Iterable[Record], total: int, output: Path, kind: str
-) -> None:
     from gensim_ext import progress
 
-    with progress(given, total=total, description="Annotating", unit="doc") as records:
-        if kind == "docbin":
-            from ..writers.docbin import write_docbin
+    from ..writers.docbin import write_docbin
+    from .annotator import Annotator, Task, batched
 
-            write_docbin(_docs(annotator, records), output)
+    use_device(here := "cpu" if cluster.ray else device)
+    nlp, pipe = saved.load(here, text=False)
+    task = Task(component=pipe.name, docbin=kind == "docbin", text=text, vectors=vectors)
+    records = kept.aligned(documents.records())
+    with progress(records, total=len(documents), description="Annotating", unit="doc") as bar:
+        if cluster.ray:
+            from .ray_annotation import annotate_on_ray
+
+            results = annotate_on_ray(nlp, task, batched(bar), cluster.actors, device)
         else:
-            write_rows(map(annotator.rows, batched(records)), output, kind)
-
-
-def _docs(annotator: Annotator, records: Iterable[Record]) -> Iterator[list[Doc]]:
-    for batch in batched(records):
-        with annotator.zone():  # It lasts until the writer asks for the next batch.
-            yield annotator.docs(batch)
+            results = map(Annotator(nlp, task), batched(bar))
+        if task.docbin:
+            write_docbin(results, output)
+        else:
+            write_rows(results, output, kind)
+    written = {"output": str(output), "format": kind, "documents": len(documents)}
+    print_json(written | {"skipped": documents.skipped})
+    say(f"Wrote {count(len(documents), 'document')} to {output}")

@@ -21,30 +21,30 @@ from .failures import describe
 from .options import expand_groups
 from .output import note
 
-# Each is the function of that name in the module of that name.
-COMMANDS = [
-    "inspect",
-    "train",
-    "update",
-    "themes",
-    "topics",
-    "senses",
-    "search",
-    "concordance",
-    "collocations",
-    "frequencies",
-    "edit",
-    "code",
-    "contrast",
-    "report",
-    "coherence",
-    "compare",
-    "annotate",
-    "vectors",
-    "prepare",
-    "evaluate",
-    "datasets",
-]
+# Each command is the function of that name, in the module beside it.
+COMMANDS = {
+    "inspect": "inputs",
+    "train": "training",
+    "update": "training",
+    "themes": "themes",
+    "topics": "topics",
+    "senses": "senses",
+    "search": "lookup",
+    "concordance": "lookup",
+    "collocations": "lookup",
+    "frequencies": "lookup",
+    "edit": "edit",
+    "code": "code",
+    "contrast": "contrast",
+    "report": "exports",
+    "coherence": "topics",
+    "compare": "topics",
+    "annotate": "annotate",
+    "vectors": "exports",
+    "prepare": "inputs",
+    "evaluate": "evaluate",
+    "datasets": "evaluate",
+}
 _HELP = """Learn topics and word senses from your own unlabelled text.
 
 \b
@@ -70,11 +70,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    app.callback(help=_HELP)(_root)
+    app.callback(help=_HELP, invoke_without_command=True)(_root)
     first = (sys.argv[1:] if arguments is None else arguments)[:1]
     # Building a command's flags takes time, so only the one that is asked for is built.
     for name in [name for name in first if name in COMMANDS] or COMMANDS:
-        command = getattr(import_module(f"{__package__}.{name}"), name)
+        command = getattr(import_module(f"{__package__}.{COMMANDS[name]}"), name)
         # The bare \b keeps the examples' lines from being joined into a paragraph.
         text = inspect.cleandoc(command.__doc__).replace("\nExamples:\n", "\n\b\nExamples:\n")
         summary = text.partition("\n")[0]
@@ -82,21 +82,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app(arguments, prog_name="sensetopic")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"spacy-sensetopic {version('spacy-sensetopic')}")
-        raise typer.Exit
-
-
 def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    pass
+    if version:
+        from importlib import metadata
+
+        print(f"spacy-sensetopic {metadata.version('spacy-sensetopic')}")
+        raise typer.Exit
 
 
 def _reporting(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,5 @@
 """`sensetopic code`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,35 +8,26 @@ import typer
 from ..codes.files import is_filled_in, read_codebook, read_coded, write_doubts
 from ..readers import ReadOptions, Record
 from ..text import MISSING
-from ..writers import output_format
-from .destination import check_output
-from .options import AsJson, Component, ModelDir
+from ..writers import check_output_table
+from .options import option, output_option
 from .output import count, one_line, print_json, say
-from .pipelines import changing, open_model
+from .pipelines import SavedModel
 from .reading import Documents
 
 
-def _flag(metavar: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, **more)
-
-
 def code(
-    folder: ModelDir,
+    saved: SavedModel,
     inputs: Annotated[
         list[str] | None,
         typer.Argument(metavar="[INPUT]", help="Where to look for doubts, if not in the model."),
     ] = None,
     *,
-    codebook: Annotated[Path | None, _flag("FILE", "A sheet of codes and keywords.")] = None,
-    coded: Annotated[list[Path] | None, _flag("FILE", "Rows that you have coded.")] = None,
-    codes_column: Annotated[str | None, _flag("COLUMN", "The one that lists their codes.")] = None,
+    codebook: Annotated[Path | None, option("FILE", "A sheet of codes and keywords.")] = None,
+    coded: Annotated[list[Path] | None, option("FILE", "Rows that you have coded.")] = None,
+    codes_column: Annotated[str | None, option("COLUMN", "The one that lists their codes.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="First forget all codes.")] = False,
-    doubts: Annotated[int | None, _flag("N", "Write the rows most worth coding.", min=1)] = None,
-    output: Annotated[Path, _flag("FILE", "For the doubts.", "--output", "-o")] = Path(
-        "doubts.csv"
-    ),
-    component: Component = None,
-    as_json: AsJson = False,
+    doubts: Annotated[int | None, option("N", "Write the rows most worth coding.", min=1)] = None,
+    output: Annotated[Path, output_option("FILE", "For the doubts.")] = Path("doubts.csv"),
     reading: ReadOptions,
 ) -> None:
     """Define codes by keywords, teach them from coded rows, and list them.
@@ -55,13 +45,12 @@ def code(
     documents = Documents(inputs, reading) if inputs else None
     if doubts:
         given = [*(documents.reader.paths if documents else ()), *(coded or ()), codebook]
-        output_format(output)
-        check_output(output, "suggested_codes", [path for path in given if path])
+        check_output_table(output, filter(None, given), own="suggested_codes")
         if is_filled_in(output):
             raise FileExistsError(f"You have coded rows in {output}. Choose another --output.")
     keywords = read_codebook(codebook) if codebook else {}
     if keywords or coded or clear:
-        with changing(folder, component) as model:
+        with saved.changing() as model:
             if clear:
                 model.clear_codes()
             known = [*keywords, *(one.name for one in model.codes)]
@@ -71,19 +60,15 @@ def code(
             for texts, codes in read:
                 model.teach_codes(texts, codes)
     else:
-        model = open_model(folder, component)
+        model = saved.open()
     chosen: list[Record] = []
     if doubts:
-        records = list(documents or map(Record, model.summary.texts))
+        records = list(documents.records() if documents else map(Record, model.summary.texts))
         if not records:
             raise ValueError(f"Name the INPUT in which to look for doubts. {MISSING}")
         chosen = [records[row] for row in model.doubts([r.text for r in records], doubts)]
         write_doubts(chosen, model.codebook, output)
-        if str(output) == "-":
-            return
-    if as_json:
-        print_json({"codes": [asdict(one) for one in model.codes], "doubts": len(chosen)})
-        return
+    print_json({"codes": model.codes, "doubts": len(chosen)})
     _show(model.codes)
     if doubts:
         say(f"\nWrote {count(len(chosen), 'row')} to {output}. Fill in 'codes', then pass --coded.")

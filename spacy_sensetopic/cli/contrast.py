@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..readers import ReadOptions, Record
-from ..writers import output_format, write_table
-from .destination import check_output
-from .options import AsJson, Component, Inputs, ModelDir
+from ..readers import ReadOptions
+from ..writers import check_output_table, write_table
+from .options import Cut, Inputs, Period, Unit, Where, option, output_option
 from .output import count, one_line, print_json, say
-from .pipelines import open_model
-from .reading import Documents, Texts
+from .pipelines import SavedModel
+from .reading import Corpus
 
 if TYPE_CHECKING:
     from ..analysis.contrast_records import Contrast, GroupShares
@@ -23,49 +21,20 @@ _COUNTED = {"topic": "the main topic of", "theme": "the theme of", "code": "in",
 _TRENDS = {1: ", rising", -1: ", falling", 0: ""}
 _LISTED_GROUPS = 8  # With more, a finding shows its highest and lowest.
 
-Where = Annotated[
-    list[str] | None,
-    typer.Option(metavar="CONDITION", help="Keep rows such as 'stars<=2' or 'colour=black'."),
-]
-Period = Annotated[
-    str | None,
-    typer.Option(metavar="UNIT", help="day, week, month, quarter, year, decade or auto."),
-]
-Cut = Annotated[
-    list[str] | None,
-    typer.Option(metavar="VALUE", help="Start a bin at this number or date, or COLUMN=VALUE."),
-]
-Unit = Annotated[
-    str | None,
-    typer.Option(metavar="COLUMN", help="What rows belong to, such as a speech or author."),
-]
-
 
 def contrast(
-    folder: ModelDir,
+    saved: SavedModel,
     inputs: Inputs,
     *,
-    by: Annotated[
-        list[str], typer.Option(metavar="COLUMN", help="The groups or dates. Can be repeated.")
-    ],
-    adjust: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Make the groups alike in this column."),
-    ] = None,
+    by: Annotated[list[str], option("COLUMN", "The groups or dates. Can be repeated.")],
+    adjust: Annotated[list[str] | None, option("COLUMN", "Make the groups alike in this.")] = None,
     where: Where = None,
     period: Period = None,
     cut: Cut = None,
     unit: Unit = None,
-    q: Annotated[
-        float, typer.Option("--q", metavar="Q", min=0, max=1, help="List findings below this.")
-    ] = 0.05,
-    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many of each kind.")] = 10,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Every result, as .xlsx, .csv, etc."),
-    ] = None,
-    component: Component = None,
-    as_json: AsJson = False,
+    q: Annotated[float, option("Q", "List findings below this.", "--q", min=0, max=1)] = 0.05,
+    top: Annotated[int, option("N", "How many of each kind.", min=1)] = 10,
+    output: Annotated[Path | None, output_option("FILE", "Every result, as a table.")] = None,
     reading: ReadOptions,
 ) -> None:
     """Show which topics, themes, codes and word senses differ between groups or periods.
@@ -82,21 +51,13 @@ def contrast(
 
     conditions, cuts = Conditions(where or []), cut and _cuts(cut)
     names = [*by, *(adjust or []), *conditions.columns, unit]
-    columns: dict[str, list[Any]] = {name: [] for name in names if name is not None}
-
-    def collect(record: Record) -> None:
-        for name, values in columns.items():
-            values.append(record.columns[name])
-
-    if output and output_format(output) == "docbin":
-        raise ValueError(f"The output is named {output}; a contrast is a table, such as .xlsx.")
-    documents = Documents(inputs, reading, collect, keep=list(columns))
+    corpus = Corpus(inputs, reading, keep=[name for name in names if name is not None])
     if output is not None:
-        check_output(output, "q_value", documents.reader.paths)
-    documents.require_text()
-    kept, model = conditions.select(columns), open_model(folder, component)
+        check_output_table(output, corpus.reader.paths, own="q_value")
+    columns = corpus.cells
+    kept, model = conditions.select(columns), saved.open()
     found = model.contrast(
-        Texts(documents),
+        corpus,
         {name: columns[name] for name in by},
         adjust=adjust and {name: columns[name] for name in adjust},
         where=kept,
@@ -106,11 +67,7 @@ def contrast(
     ).values()
     if output:
         write_table((row for one in found for row in one.rows()), output)
-    if str(output) == "-":
-        return
-    if as_json:
-        print_json({"contrasts": [asdict(one) for one in found]})
-        return
+    print_json({"contrasts": list(found)})
     for one in found:
         _show(one, q, top)
     if output:

@@ -1,23 +1,22 @@
-"""Where commands write, and what they may replace there."""
+"""The folder that a pipeline is written to, and what may be replaced there."""
 
 from __future__ import annotations
 
-import bz2
-import gzip
-import json
 import os
 import re
 import shutil
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gensim_ext.storage.atomic import atomic_folder
 from gensim_ext.storage.bundle import LITTER, ModelFileError, saved_kind
 
+from ..model import SenseTopicModel, saving
 from ..model.settings import FACTORY
-from ..writers import atomic_folder, check_output_file, check_writable
+from ..writers import check_writable
+from .pipelines import SavedModel
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -25,43 +24,8 @@ if TYPE_CHECKING:
     from ..codes import Codebook
 
 _PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab"}
-_OPENING_BYTES = 1 << 20
 _LOCK = "lock"
 _RUN = re.compile(r"run-[0-9a-f]{16}")
-
-
-def check_output(path: Path, own: str, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a file that cannot be written, or that would replace anything but an earlier output.
-
-    `own` is a regular expression that the start of this command's outputs matches, such as the name
-    of a column that users' own tables lack.
-    """
-    check_output_file(path, inputs)
-    if path.is_file() and path.stat().st_size and not re.search(own, _opening(path)):
-        raise FileExistsError(
-            f"The output {path} exists, and this command did not write it. Choose another name, or "
-            "delete the file first."
-        )
-
-
-def _opening(path: Path) -> str:
-    """A table's column names, or the start of any other file; nothing if it cannot be read."""
-    with suppress(Exception):  # Each format's library has errors of its own.
-        if path.suffix.lower() == ".xlsx":
-            from openpyxl import load_workbook
-
-            with closing(load_workbook(path, read_only=True)) as book:
-                return ",".join(map(str, next(book.worksheets[0].values)))
-        if path.suffix.lower() == ".parquet":
-            from pyarrow.parquet import read_schema
-
-            return ",".join(read_schema(path).names)
-        if path.suffix.lower() == ".spacy":
-            return zlib.decompress(path.read_bytes()).decode("latin-1")
-        opener: Any = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
-        with opener(path, "rb") as file:
-            return file.read(_OPENING_BYTES).decode(errors="replace")
-    return ""
 
 
 class Destination:
@@ -82,10 +46,7 @@ class Destination:
 
     def check(self) -> None:
         """Refuse to replace anything but an earlier model that nobody has edited."""
-        from ..model import SenseTopicModel
-        from ..model.saving import check_text_folder, text_beside
-
-        check_text_folder(text_beside(self.output))
+        saving.check_text_folder(saving.text_beside(self.output))
         if not self.output.exists():
             return
         if not self.output.is_dir():
@@ -110,11 +71,9 @@ class Destination:
 
     def codebook(self) -> Codebook | None:
         """The codes of the model that is there now, which outlive a new fit."""
-        from .pipelines import open_model
-
         for text in (True, False):  # They also outlive a text that cannot be read.
             with suppress(FileNotFoundError, ValueError):
-                return open_model(self.output, None, text=text).codebook
+                return SavedModel(self.output).open(text=text).codebook
         return None
 
     def protect(self, paths: Iterable[Path]) -> None:
@@ -169,29 +128,23 @@ class Destination:
 
     def save(self, nlp: Language) -> None:
         """Replace the pipeline and its text. A kill leaves a model and a text that match."""
-        from ..model.saving import remove_other_texts, text_beside, turn_at, write_text
-
         texts = {
-            text_beside(self.output, name): pipe.current  # type: ignore[attr-defined]
+            saving.text_beside(self.output, name): pipe.current  # type: ignore[attr-defined]
             for name, pipe in nlp.components
             if nlp.get_pipe_meta(name).factory == FACTORY
         }
         self.output.parent.mkdir(parents=True, exist_ok=True)
-        with turn_at(self.output):
+        with saving.turn_at(self.output):
             with atomic_folder(self.output) as folder:
                 nlp.to_disk(folder)
                 self.check()  # Hours may have passed since the first check.
                 for path, fit in texts.items():
-                    write_text(fit, path)
+                    saving.write_text(fit, path)
             for path, fit in texts.items():
-                remove_other_texts(fit, path)
+                saving.remove_other_texts(fit, path)
 
     def _model_files(self) -> set[str]:
-        try:
-            config = (self.output / "config.cfg").read_text("utf-8")
-            components = json.loads((self.output / "meta.json").read_bytes())["components"]
-            if re.search(rf'(?m)^factory = "{FACTORY}"', config):
-                return _PIPELINE_FILES | set(components)
-        except (OSError, ValueError, KeyError, TypeError):
-            pass
+        with suppress(OSError, ValueError):
+            if f'\nfactory = "{FACTORY}"' in (self.output / "config.cfg").read_text("utf-8"):
+                return _PIPELINE_FILES | set(saving.components_of(self.output))
         return set()

@@ -7,44 +7,37 @@ from typing import Annotated, Any
 
 import typer
 
-from .destination import Destination, check_output
-from .options import AsJson, Component, ModelDir
+from ..writers import check_output_file
+from .destination import Destination
+from .options import option, output_option
 from .output import count, print_json, say
-from .pipelines import changing, load_model, open_model
-
-
-def _flag(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
+from .pipelines import SavedModel
 
 
 def edit(
-    folder: ModelDir,
+    saved: SavedModel,
     *,
-    file: Annotated[Path | None, _flag("FILE", "An edits file, as from the report.")] = None,
-    rename_topic: Annotated[list[str] | None, _flag("N=NAME", "Name a topic.")] = None,
-    merge_topics: Annotated[list[str] | None, _flag("N,N", "The first number stays.")] = None,
-    hide_topic: Annotated[list[int] | None, _flag("N", "Leave a topic out of results.")] = None,
-    show_topic: Annotated[list[int] | None, _flag("N", "Bring a hidden topic back.")] = None,
-    rename_theme: Annotated[list[str] | None, _flag("N=NAME", "Name a theme.")] = None,
-    merge_themes: Annotated[list[str] | None, _flag("N,N", "The first number stays.")] = None,
-    hide_theme: Annotated[list[int] | None, _flag("N", "Its documents get no theme.")] = None,
-    show_theme: Annotated[list[int] | None, _flag("N", "Bring a hidden theme back.")] = None,
-    rename_sense: Annotated[list[str] | None, _flag("LABEL=NAME", "Name a sense.")] = None,
-    merge_senses: Annotated[list[str] | None, _flag("LABEL,LABEL", "The first stays.")] = None,
-    teach_sense: Annotated[list[str] | None, _flag("WORD=NAME", "Teach one sense.")] = None,
-    sentence: Annotated[list[str] | None, _flag("TEXT", "An example to teach it from.")] = None,
+    file: Annotated[Path | None, option("FILE", "An edits file, as from the report.")] = None,
+    rename_topic: Annotated[list[str] | None, option("N=NAME", "Name a topic.")] = None,
+    merge_topics: Annotated[list[str] | None, option("N,N", "The first number stays.")] = None,
+    hide_topic: Annotated[list[int] | None, option("N", "Leave a topic out of results.")] = None,
+    show_topic: Annotated[list[int] | None, option("N", "Bring a hidden topic back.")] = None,
+    rename_theme: Annotated[list[str] | None, option("N=NAME", "Name a theme.")] = None,
+    merge_themes: Annotated[list[str] | None, option("N,N", "The first number stays.")] = None,
+    hide_theme: Annotated[list[int] | None, option("N", "Its documents get no theme.")] = None,
+    show_theme: Annotated[list[int] | None, option("N", "Bring a hidden theme back.")] = None,
+    rename_sense: Annotated[list[str] | None, option("LABEL=NAME", "Name a sense.")] = None,
+    merge_senses: Annotated[list[str] | None, option("LABEL,LABEL", "The first stays.")] = None,
+    teach_sense: Annotated[list[str] | None, option("WORD=NAME", "Teach one sense.")] = None,
+    sentence: Annotated[list[str] | None, option("TEXT", "An example to teach it from.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last edit.")] = False,
-    remove: Annotated[int | None, _flag("N", "Take back edit number N of the list.")] = None,
+    remove: Annotated[int | None, option("N", "Take back edit number N of the list.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Take back every edit.")] = False,
-    export: Annotated[Path | None, _flag("FILE", "Write all the model's edits to a file.")] = None,
-    output: Annotated[
-        Path | None, _flag("DIR", "Save an edited copy, and leave DIR as it is.", "--output", "-o")
-    ] = None,
+    export: Annotated[Path | None, option("FILE", "Write all the model's edits to a file.")] = None,
+    output: Annotated[Path | None, output_option("DIR", "Save an edited copy instead.")] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the output even if it has edits.")
     ] = False,
-    component: Component = None,
-    as_json: AsJson = False,
 ) -> None:
     """Rename, merge or hide topics and themes, and rename, merge or teach senses.
 
@@ -71,16 +64,16 @@ def edit(
     entries += [{"hide_topic": number} for number in hide_topic or []]
     entries += [{"hide_theme": number} for number in hide_theme or []]
     if export is not None:
-        check_output(export, r'\A\s*\{\s*"model"[^{]*"edits"', [file] if file else [])
+        check_output_file(export, [file] if file else [], own=r'\A\s*\{\s*"model"[^{]*"edits"')
     with ExitStack() as stack:
         pipe: Any
         if output is not None:
             destination = Destination(output, overwrite)
-            nlp, pipe = load_model(folder, component)
+            nlp, pipe = saved.load()
         elif entries or file or undo or clear or remove is not None:
-            pipe = stack.enter_context(changing(folder, component))
+            pipe = stack.enter_context(saved.changing())
         else:
-            pipe = open_model(folder, component)
+            pipe = saved.open()
         before = pipe.edits
         if clear:
             pipe.clear_edits()
@@ -93,17 +86,14 @@ def edit(
         if file is not None:
             pipe.apply_edits(file)
         pipe.apply_edits(entries)
-    changed = pipe.edits != before
     if output is not None:
         destination.save(nlp)
     if export is not None:
         pipe.export_edits(export)
 
-    if as_json:
-        print_json({"model": pipe.model_id, "edits": pipe.edits})
-        return
-    saved = f"Saved {output or folder}. " if changed or output else ""
-    say(f"{saved}Model {pipe.model_id} has {count(len(pipe.edits), 'edit')}.")
+    print_json({"model": pipe.model_id, "edits": pipe.edits})
+    done = f"Saved {output or saved.folder}. " if pipe.edits != before or output else ""
+    say(f"{done}Model {pipe.model_id} has {count(len(pipe.edits), 'edit')}.")
     for number, entry in enumerate(pipe.edits, 1):
         say(f"{number:>4}  {json.dumps(entry, ensure_ascii=False)}")
 

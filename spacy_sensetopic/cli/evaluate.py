@@ -1,4 +1,4 @@
-"""`sensetopic evaluate`."""
+"""`sensetopic evaluate`, and `datasets`, which gets the data for it."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,13 +8,11 @@ import typer
 
 from ..readers import InputError, ReadOptions
 from ..writers import check_writable
-from .options import AsJson, parse_setting
+from .options import option, output_option, parse_setting
 from .output import note, print_json, say
-from .reading import Documents
+from .reading import Corpus, Documents
 
-
-def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, **more)
+_ASSETS = Path("assets")
 
 
 def evaluate(
@@ -22,20 +20,19 @@ def evaluate(
         list[str] | None, typer.Argument(metavar="EXPERIMENT", help="Which to run; or all.")
     ] = None,
     *,
-    data_dir: Annotated[Path, _option("DIR", "The public data sets.")] = Path("assets"),
-    output: Annotated[Path, _option("DIR", "For the results.", "--output", "-o")] = Path("metrics"),
-    cache: Annotated[Path, _option("DIR", "For fitted models.")] = Path("training/evaluation"),
+    data_dir: Annotated[Path, option("DIR", "The public data sets.")] = _ASSETS,
+    output: Annotated[Path, output_option("DIR", "For the results.")] = Path("metrics"),
+    cache: Annotated[Path, option("DIR", "For fitted models.")] = Path("training/evaluation"),
     tune: Annotated[bool, typer.Option("--tune", help="Score on the tuning splits.")] = False,
-    seeds: Annotated[int, _option("N", "Seeds of the headline rows.", min=1)] = 3,
-    models: Annotated[str | None, _option("NAME,...", "Only these, such as hct,tf-idf.")] = None,
-    labelled: Annotated[list[str] | None, _option("INPUT", "Your own labelled documents.")] = None,
-    reference: Annotated[list[str] | None, _option("INPUT", "Score coherence on this.")] = None,
-    lang: Annotated[str, _option("CODE", "The labelled documents' language.")] = "en",
-    settings: Annotated[list[str] | None, _option("KEY=VALUE", "Such as folds=5.", "--set")] = None,
-    workers: Annotated[int | None, _option("N", "Threads.  [default: all cores]", min=1)] = None,
+    seeds: Annotated[int, option("N", "Seeds of the headline rows.", min=1)] = 3,
+    models: Annotated[str | None, option("NAME,...", "Only these, such as hct,tf-idf.")] = None,
+    labelled: Annotated[list[str] | None, option("INPUT", "Your own labelled documents.")] = None,
+    reference: Annotated[list[str] | None, option("INPUT", "Score coherence on this.")] = None,
+    lang: Annotated[str, option("CODE", "The labelled documents' language.")] = "en",
+    settings: Annotated[list[str] | None, option("KEY=VALUE", "Such as folds=5.", "--set")] = None,
+    workers: Annotated[int | None, option("N", "Threads.  [default: all cores]", min=1)] = None,
     verify: Annotated[bool, typer.Option(help="Check the data sets' checksums.")] = True,
     listing: Annotated[bool, typer.Option("--list", help="Name the experiments.")] = False,
-    as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Run the papers' experiments, with baselines and ablations.
@@ -56,8 +53,9 @@ def evaluate(
     from ..evaluation.workspace import Workspace
 
     if listing:
-        for name in EXPERIMENTS:
-            say(f"{name:<20}{(experiment(name).__doc__ or '').partition(chr(10))[0]}")
+        jobs = {name: (experiment(name).__doc__ or "").partition("\n")[0] for name in EXPERIMENTS}
+        print_json(jobs)
+        say("\n".join(f"{name:<20}{job}" for name, job in jobs.items()))
         return
     try:
         chosen: dict[str, Any] = {"split": "tune" if tune else "test", "seeds": seeds}
@@ -81,15 +79,13 @@ def evaluate(
     if labelled:
         work.labelled = _labelled(labelled, reading)
     if reference:
-        work.reference = [record.text for record in Documents(reference, ReadOptions())]
+        work.reference = [record.text for record in Documents(reference, ReadOptions()).records()]
     results = {}
     for name in names:
         note(f"Running {name}...")
         results[name], markdown = run_experiment(name, work, output)
-        if not as_json:
-            say(markdown)
-    if as_json:
-        print_json(results)
+        say(markdown)
+    print_json(results)
     note(f"The results are in {output}")
 
 
@@ -104,12 +100,42 @@ def _choose(given: list[str], known: list[str], has_labelled: bool) -> list[str]
 
 
 def _labelled(inputs: list[str], reading: ReadOptions) -> tuple[list[str], list[str]]:
-    documents = Documents(inputs, reading)
-    documents.require_text()
-    records = list(documents)
+    records = list(Corpus(inputs, reading).records())
     if not any(record.label for record in records):
         raise InputError(
             f"Found no labels in {', '.join(inputs)}. Name their column with --label-column; "
             "`sensetopic inspect` shows what is read."
         )
     return [record.text for record in records], [record.label or "" for record in records]
+
+
+def datasets(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The data folder.")] = _ASSETS,
+    *,
+    download: Annotated[
+        bool, typer.Option("--download", help="Get missing sets from their public sources.")
+    ] = False,
+) -> None:
+    """Check the public data sets that `evaluate` reads.
+
+    Each is compared with the checksum of the published files. A set that differs is reported and
+    left as it is, and a complete folder is only read.
+
+    Examples:
+      sensetopic datasets assets --download
+      sensetopic datasets ~/benchmarks --json
+    """
+    from ..evaluation import sources
+
+    problems: dict[str, str | None] = dict.fromkeys(sources.SOURCES)
+    for name in sources.SOURCES:
+        try:
+            if download:
+                sources.fetch(name, folder)
+            sources.require(name, folder)
+        except (OSError, ValueError) as error:
+            problems[name] = str(error)
+        say(f"{name:<20}{problems[name] or 'verified'}")
+    print_json({name: {"verified": not why, "problem": why} for name, why in problems.items()})
+    if failed := [name for name, why in problems.items() if why]:
+        raise ValueError(f"Not verified: {', '.join(failed)}.")

@@ -6,33 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from gensim_ext.storage.bundle import check_target
 
 from ..readers import ReadOptions
 from ..readers.names import key
-from ..writers import output_format, write_table
-from .contrast import Where
-from .destination import check_output
+from ..writers import check_output_table, write_table
 from .kept_columns import KeptColumns
-from .options import AsJson, Component
+from .options import Where, option, output_option
 from .output import count, note, print_json
-from .pipelines import open_model
-from .reading import Documents, Texts
+from .pipelines import SavedModel
+from .reading import Documents, about
 
 if TYPE_CHECKING:
     from ..model.text_index import TextIndex
-
-Source = Annotated[
-    str,
-    typer.Argument(metavar="INPUT", help="A file, a folder, a quoted pattern, - or a saved index."),
-]
-Word = Annotated[
-    str, typer.Argument(metavar="WORD", help="A word, a phrase, 'interest*' or a sense: 'court#3'.")
-]
-Top = Annotated[int, typer.Option("--top", "-n", metavar="N", min=1, help="How many.")]
-_FIELDS = ("id", "label", "date", "source", "line")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,44 +26,35 @@ class IndexOptions:
     """The flags that all these commands have. `fields` are the first columns of their rows."""
 
     where: Where = None
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write .csv or .xlsx.")
-    ] = None
-    save_index: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Keep the index, to use as INPUT.")
-    ] = None
-    component: Component = None
-    as_json: AsJson = False
+    output: Annotated[Path | None, output_option("FILE", "Write .csv or .xlsx.")] = None
+    save_index: Annotated[Path | None, option("FOLDER", "Keep the index, to use as INPUT.")] = None
 
     def open(
-        self, folder: Path, source: str, reading: ReadOptions, fields: str
+        self, saved: SavedModel, source: str, reading: ReadOptions, fields: str
     ) -> tuple[TextIndex, Any]:
         """The index with the input's columns, and which of its documents meet the conditions."""
         from ..analysis.contrast_groups import Conditions
 
         conditions, kept, save = Conditions(self.where or []), KeptColumns(True), self.save_index
         for path in filter(None, (save, self.output)):
-            if path.resolve().is_relative_to(folder.resolve()):
+            if path.resolve().is_relative_to(saved.folder.resolve()):
                 raise ValueError(f"{path} would put text in the model. Choose a place outside it.")
         if save is not None:
             check_target(save, "index")
-        saved = any(Path(source).glob("topic_scores-*.npy"))
-        documents = (
-            None if saved else Documents([source], reading, kept.add, keep=True, leave_out=save)
-        )
+        documents = None
+        if not any(Path(source).glob("topic_scores-*.npy")):  # which shows a saved index
+            documents = Documents([source], reading, kept.add, keep=True, leave_out=save)
         if self.output is not None:
-            if output_format(self.output) == "docbin":
-                raise ValueError(f"The output is named {self.output}; name a table, such as .xlsx.")
             own = r"\A\W*" + r"\W.*?".join(fields.split())
-            check_output(self.output, own, documents.reader.paths if documents else ())
-        model = open_model(folder, self.component, text=False)
+            check_output_table(self.output, documents.reader.paths if documents else (), own=own)
+        model = saved.open(text=False)
         if documents is None:
             index = model.load_index(source)
         else:
             with documents.naming_the_place():
-                index = model.index(Texts(documents))
-            for record in kept.aligned(documents):
-                cells = {name: getattr(record, name) for name in _FIELDS} | record.columns
+                index = model.index(documents)
+            for record in kept.aligned(documents.records()):
+                cells = about(record) | record.columns
                 cells[documents.reader.column_names.get("date", "date")] = record.date
                 for name, value in cells.items():
                     index.columns.setdefault(name, []).append(value)
@@ -91,11 +68,10 @@ class IndexOptions:
         if self.output is not None:
             write_table(rows, self.output, fields.split())
             note(f"Wrote {count(len(rows), 'row')} to {self.output}")
-        if self.as_json and str(self.output) != "-":
-            print_json({name: rows})
-        elif not rows:
+        print_json({name: rows})
+        if not rows:
             note("No document matches.")
-        return self.as_json or self.output is not None or not rows
+        return self.output is not None or not rows
 
 
 def column(index: TextIndex, name: str) -> list[Any]:

@@ -1,16 +1,23 @@
-"""Printing. Results go to standard output, and everything else to standard error."""
+"""Printing. Results go to standard output, and everything else to standard error.
+
+A command gives its result both to `say` and to `print_json`, and `FORM` says which one prints.
+"""
 
 import json
 import re
 import sys
-from typing import Any
+from contextvars import ContextVar
+from dataclasses import asdict
+from typing import Any, Literal
 
+FORM: ContextVar[Literal["text", "json", "none"]] = ContextVar("form", default="text")
 # Text from a user's file must not move the cursor or recolour the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str = "") -> None:
-    print(_visible(text))
+    if FORM.get() == "text":
+        print(_visible(text))
 
 
 def note(text: str) -> None:
@@ -22,9 +29,10 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    text = json.dumps(value, indent=2, ensure_ascii=not utf8, allow_nan=False)
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
+    if FORM.get() == "json":
+        utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+        text = json.dumps(value, indent=2, ensure_ascii=not utf8, allow_nan=False, default=asdict)
+        print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
 
 
 def one_line(text: str, limit: int = 160) -> str:
@@ -34,10 +42,6 @@ def one_line(text: str, limit: int = 160) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def shown(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
 
 
 def _visible(text: str) -> str:

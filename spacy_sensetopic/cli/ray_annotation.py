@@ -4,11 +4,10 @@ Only this machine reads the input and writes the output. Ray runs a lost task ag
 """
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import ray
@@ -17,16 +16,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest, progress
+from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest
 from gensim_ext.runtime.devices import device_kind
 from gensim_ext.storage.scratch import ScratchFolder
 
 from ..readers import Record
-from ..writers import write_rows
-from ..writers.docbin import docbin_fields, write_docbin_fields
+from .annotator import Annotator, Task
 from .pipelines import use_device
 from .ray_encoders import configured, pack_encoders, recorded, unpack_encoders
-from .results import Annotator, batched
 
 logger = logging.getLogger(__name__)
 
@@ -37,42 +34,12 @@ _folders = ExitStack()
 """A worker's copies of encoders, which last as long as it does."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Task:
-    """What to make of each batch. `kind` is the output's format."""
-
-    component: str
-    kind: str
-    text: bool
-    vectors: bool
-    device: str
-
-
-def write_on_ray(
-    nlp: Language, records: Iterable[Record], task: Task, actors: int | None, output: Path
-) -> None:
-    """Write what `sensetopic annotate` would on one machine."""
-    results = _results(nlp, records, task, actors)
-    try:
-        if task.kind == "docbin":
-            write_docbin_fields(results, output)
-        else:
-            write_rows(results, output, task.kind)
-    except ray.exceptions.RayError as error:
-        if isinstance(cause := getattr(error, "cause", None), ValueError | OSError | ImportError):
-            raise cause from None  # The user's to mend, so it is shown as it is locally.
-        raise ClusterError(
-            "Annotation failed on the Ray cluster. Check its nodes, their memory, and that each "
-            f"has this package and the pipeline's. Ray said: {error}"
-        ) from error
-
-
-def _results(
-    nlp: Language, records: Iterable[Record], task: Task, actors: int | None
+def annotate_on_ray(
+    nlp: Language, task: Task, batches: Iterator[list[Record]], actors: int | None, device: str
 ) -> Iterator[Any]:
-    """Yield each batch's result, in the order of `records`."""
-    gpus = ClusterRequest(actors=actors, workers=1, device=task.device).plan().gpus
-    task = replace(task, device=device_kind(task.device) if gpus else "cpu")
+    """Yield what `Annotator(nlp, task)` would make of each batch on one machine."""
+    gpus = ClusterRequest(actors=actors, workers=1, device=device).plan().gpus
+    device = device_kind(device) if gpus else "cpu"
     with ClusterRequest(actors=1, workers=1, device="cuda" if gpus else "cpu").reserve():
         pass  # Tasks take whatever is free, but would wait for ever if nothing were.
     most = actors or int(ray.cluster_resources()["GPU" if gpus else "CPU"])
@@ -81,8 +48,15 @@ def _results(
     pipeline = ray.put((nlp.config.to_str(), nlp.to_bytes(), nlp.max_length, pack_encoders(nlp)))
     # Without `max_calls`, Ray would start a process for each batch on a GPU.
     remote = ray.remote(num_gpus=gpus, max_calls=0, max_retries=MAX_RESTARTS)(_annotate).remote
-    batches = batched(progress(records, description="Annotating", unit="doc"))
-    yield from _in_order(partial(remote, [pipeline], task), map(_packed, batches), most)
+    try:
+        yield from _in_order(partial(remote, [pipeline], task, device), map(_packed, batches), most)
+    except ray.exceptions.RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), ValueError | OSError | ImportError):
+            raise cause from None  # The user's to mend, so it is shown as it is locally.
+        raise ClusterError(
+            "Annotation failed on the Ray cluster. Check its nodes, their memory, and that each "
+            f"has this package and the pipeline's. Ray said: {error}"
+        ) from error
 
 
 def _in_order(start: Callable[[Any], Any], batches: Iterator[Any], most: int) -> Iterator[Any]:
@@ -113,25 +87,21 @@ def _packed(batch: list[Record]) -> list[tuple[Record, bytes | None]]:
     return [(replace(r, doc=None), None if r.doc is None else r.doc.to_bytes()) for r in batch]
 
 
-def _annotate(pipeline: list[Any], task: Task, batch: list[tuple[Record, bytes | None]]) -> Any:
+def _annotate(pipeline: list[Any], task: Task, device: str, batch: list[Any]) -> Any:
     """`pipeline` is in a list so that Ray passes the reference, and not what it refers to."""
-    annotator, vocab = _annotator(pipeline[0], task), Vocab()
+    vocab = Vocab()
     records = [replace(r, doc=Doc(vocab).from_bytes(doc)) if doc else r for r, doc in batch]
-    if task.kind != "docbin":
-        return annotator.rows(records)
-    with annotator.zone():
-        return docbin_fields(annotator.docs(records))
+    return _annotator(pipeline[0], task, device)(records)
 
 
 @cache
-def _annotator(pipeline: Any, task: Task) -> Annotator:
+def _annotator(pipeline: Any, task: Task, device: str) -> Annotator:
     text, data, max_length, encoders = ray.get(pipeline)
-    use_device(task.device)
+    use_device(device)
     config = spacy.util.load_config_from_str(text, interpolate=True)
     folder = _folders.enter_context(ScratchFolder())
     unpack_encoders(encoders, configured(config), folder)
     nlp = spacy.util.load_model_from_config(config)
     nlp.from_bytes(data).max_length = max_length
     unpack_encoders(encoders, recorded(nlp), folder)
-    pipe: Any = nlp.get_pipe(task.component)
-    return Annotator(nlp, pipe, text=task.text, vectors=task.vectors)
+    return Annotator(nlp, task)

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 from spacy.language import Language
 
-from .pipelines import FACTORY
+from ..model.settings import FACTORY
 
 _PATH_SETTINGS = ("name", "options_file", "weight_file")
 

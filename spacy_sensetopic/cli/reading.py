@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,11 @@ _SHOWN_PROBLEMS = 10
 
 
 class Documents:
-    """Checked input of a known length. `digest` identifies its texts."""
+    """Checked input of a known length. `digest` identifies its texts.
+
+    It iterates as a model takes them: strings, or a DocBin's Docs with their tokens and
+    annotations. The first pass calls `each` with every record.
+    """
 
     def __init__(
         self,
@@ -57,7 +61,10 @@ class Documents:
     def __len__(self) -> int:
         return self.total
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[str | Doc]:
+        return (record.text if record.doc is None else record.doc for record in self.records())
+
+    def records(self) -> Iterator[Record]:
         number = 0
         for number, record in enumerate(self.reader, 1):
             if number > self.total:
@@ -89,30 +96,49 @@ class Documents:
             )
 
 
-class MetadataRows(list[tuple[Any, ...]]):
-    """Each document's (id, label, date), and its cell of the column `unit` if one is named."""
-
-    def __init__(self, unit: str | None = None) -> None:
-        self.column_names: dict[str, str] = {}  # As in `Reader`.
-        self._extra = [unit] if unit else []
-
-    @property
-    def has_values(self) -> bool:
-        return any(map(any, self))
-
-    def add(self, record: Record) -> None:
-        shared = record.label, record.date, *map(record.columns.get, self._extra)
-        self.append((record.id, *(cell and sys.intern(cell) for cell in shared)))
+class _Metadata(list[tuple[Any, ...]]):
+    column_names: dict[str, str]  # The report calls the labels by the name of their column.
 
 
-class Texts:
-    """The documents as spaCy takes them: a DocBin's Docs keep their tokens and annotations."""
+class Corpus(Documents):
+    """Documents that have text, with what groups them held in memory.
 
-    def __init__(self, documents: Documents) -> None:
-        self._documents = documents
+    `cells` has the values of each column that `keep` names, one for each document.
+    """
 
-    def __len__(self) -> int:
-        return len(self._documents)
+    def __init__(
+        self,
+        inputs: list[str],
+        options: ReadOptions,
+        *,
+        keep: Sequence[str] = (),
+        leave_out: Path | None = None,
+    ) -> None:
+        self.cells: dict[str, list[str | None]] = {name: [] for name in keep}
+        self._rows: list[tuple[str | None, ...]] = []
+        super().__init__(inputs, options, self._add, keep=keep, leave_out=leave_out)
+        self.require_text()
 
-    def __iter__(self) -> Iterator[str | Doc]:
-        return (record.text if record.doc is None else record.doc for record in self._documents)
+    def _add(self, record: Record) -> None:
+        self._rows.append((record.id, _shared(record.label), _shared(record.date)))
+        for name, values in self.cells.items():
+            values.append(_shared(record.columns[name]))
+
+    def metadata(self, unit: str | None = None, kept: Iterable[bool] | None = None) -> Any:
+        """The `metadata` of a fit, with the column `unit`, for the documents that are `kept`."""
+        rows: Iterable[Any] = self._rows
+        if unit:
+            rows = ((*row, cell) for row, cell in zip(rows, self.cells[unit], strict=True))
+        metadata = _Metadata(rows if kept is None else compress(rows, kept))
+        metadata.column_names = self.reader.column_names
+        return metadata if any(map(any, metadata)) else None
+
+
+def _shared(cell: str | None) -> str | None:
+    """One string in memory for all the rows that repeat a value."""
+    return cell and sys.intern(cell)
+
+
+def about(record: Record) -> dict[str, Any]:
+    """What results say of each document, beside its text."""
+    return {name: getattr(record, name) for name in ("id", "label", "date", "source", "line")}

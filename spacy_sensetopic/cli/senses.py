@@ -1,36 +1,28 @@
 """`sensetopic senses`."""
 
-from __future__ import annotations
-
 import difflib
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from ..model import SenseTopicModel
+from ..senses import Sense
 from ..text import MISSING
-from .options import AsJson, Component, ModelDir
-from .output import note, one_line, print_json, say
-from .pipelines import open_model
-
-if TYPE_CHECKING:
-    from ..model import SenseTopicModel
-    from ..senses import Sense
+from .options import option
+from .output import FORM, note, one_line, print_json, say
+from .pipelines import SavedModel
 
 _SIDE = 48  # characters of an example on each side of the word
 
 
 def senses(
-    folder: ModelDir,
+    saved: SavedModel,
     word: Annotated[str | None, typer.Argument(metavar="WORD")] = None,
     *,
-    top: Annotated[
-        int, typer.Option(metavar="N", min=1, help="How many words to list, without WORD.")
-    ] = 20,
+    top: Annotated[int, option("N", "How many words to list, without WORD.", min=1)] = 20,
     missing_ok: Annotated[
         bool, typer.Option("--missing-ok", help="If WORD is unknown, list ambiguous words instead.")
     ] = False,
-    component: Component = None,
-    as_json: AsJson = False,
 ) -> None:
     """Show a word's senses, or list the most clearly ambiguous words.
 
@@ -39,19 +31,18 @@ def senses(
       sensetopic senses model apollo
       sensetopic senses model "white house" --json
     """
-    model = open_model(folder, component, text=word is not None or as_json)
+    model = saved.open(text=word is not None or FORM.get() == "json")
     found = model.senses(word) if word is not None else []
     if word is not None and not found:
         if not missing_ok:
             raise ValueError(_unknown(word, model))
         note(f"{word!r} is not in the model's vocabulary.")
     if not found:
-        _list_ambiguous(model, top, as_json)
-    elif as_json:
-        print_json(_describe(found))
-    else:
-        _show(found)
-    if found and not model.inventory.has_text:
+        _list_ambiguous(model, top)
+        return
+    print_json(_describe(found))
+    _show(found)
+    if not model.inventory.has_text:
         note(MISSING)
 
 
@@ -77,14 +68,12 @@ def _show(found: list[Sense]) -> None:
         say()
 
 
-def _list_ambiguous(model: SenseTopicModel, top: int, as_json: bool) -> None:
+def _list_ambiguous(model: SenseTopicModel, top: int) -> None:
     words = [
         {**_describe(model.senses(word)), "score": round(float(score), 4)}
         for word, score in model.inventory.ambiguous_words(top)
     ]
-    if as_json:
-        print_json({"words": words})
-        return
+    print_json({"words": words})
     say("The most clearly ambiguous words:" if words else "No word has more than one sense.")
     width = max((len(entry["word"]) for entry in words), default=0)
     for entry in words:

@@ -11,23 +11,20 @@ import typer
 from ..readers import ReadOptions
 from ..text import MISSING
 from ..themes import Theme, ThemeGroup
-from .contrast import Where
-from .options import AsJson, Component, ModelDir, SentenceEncoderName, TopWords
+from .options import SentenceEncoderName, TopWords, Where, option
 from .output import count, note, one_line, print_json, say
-from .pipelines import changing, open_model
-from .reading import Documents, MetadataRows, Texts
+from .pipelines import SavedModel
+from .reading import Corpus
 
 
 def themes(
-    folder: ModelDir,
+    saved: SavedModel,
     *,
     number: Annotated[
-        int | None,
-        typer.Option("--themes", "-n", metavar="N", min=1, help="Cut the hierarchy into N themes."),
+        int | None, option("N", "Cut the hierarchy into N themes.", "--themes", "-n", min=1)
     ] = None,
     fit: Annotated[
-        list[str] | None,
-        typer.Option(metavar="INPUT", help="Find the themes of this text afresh. Can be repeated."),
+        list[str] | None, option("INPUT", "Find the themes of this text afresh. Can be repeated.")
     ] = None,
     where: Where = None,
     sentence_encoder: SentenceEncoderName = None,
@@ -36,9 +33,7 @@ def themes(
         bool, typer.Option("--tree", help="Show the hierarchy, with each theme's topics.")
     ] = False,
     words: TopWords = 8,
-    examples: Annotated[int, typer.Option(metavar="N", min=0, help="Examples a theme.")] = 0,
-    component: Component = None,
-    as_json: AsJson = False,
+    examples: Annotated[int, option("N", "Examples a theme.", min=0)] = 0,
     reading: ReadOptions,
 ) -> None:
     """List a model's themes, which are named groups of whole documents, largest first.
@@ -55,9 +50,8 @@ def themes(
         raise typer.BadParameter("--where and --sentence-encoder need the text: add --fit INPUT.")
     if save and not (fit or number):
         raise typer.BadParameter("There is nothing to --save without --themes or --fit.")
-    given = _read(fit, where or [], reading, folder) if fit else None
-    opened = changing(folder, component) if save else nullcontext(open_model(folder, component))
-    with opened as model:
+    given = _read(fit, where or [], reading, saved.folder) if fit else None
+    with saved.changing() if save else nullcontext(saved.open()) as model:
         if given:
             settings: dict[str, Any] = {"num_themes": number, "sentence_encoder": sentence_encoder}
             model.fit_themes(**given | {name: one for name, one in settings.items() if one})
@@ -65,13 +59,12 @@ def themes(
             model.set_num_themes(number)
     found = sorted(model.themes, key=lambda theme: -theme.share)
     if save:
-        note(f"Saved {count(len(found), 'theme')} in {folder}")
+        note(f"Saved {count(len(found), 'theme')} in {saved.folder}")
     if examples and not any(theme.examples for theme in found):
         note(MISSING)
-    if as_json:
-        listed = [asdict(theme) | {"words": theme.words[:words]} for theme in found]
-        print_json({"themes": listed, **({"tree": asdict(model.theme_tree)} if tree else {})})
-    elif tree:
+    listed = [asdict(theme) | {"words": theme.words[:words]} for theme in found]
+    print_json({"themes": listed, **({"tree": model.theme_tree} if tree else {})})
+    if tree:
         _show_tree(model.theme_tree, model.topic_names, "", "")
     else:
         show_themes(found, words, examples)
@@ -84,17 +77,13 @@ def _read(
     """The texts and metadata of the rows that meet the conditions."""
     from ..analysis.contrast_groups import Conditions
 
-    conditions, metadata = Conditions(where), MetadataRows()
-    rows: Any = Documents(inputs, reading, keep=conditions.columns, leave_out=folder)
-    metadata.column_names = rows.reader.column_names
-    columns = {name: [row.columns[name] for row in rows] for name in conditions.columns}
-    if (kept := conditions.select(columns)) is not None:
-        if not kept.any():
-            raise ValueError(f"No row meets --where {' and '.join(where)}. Widen the condition.")
-        rows = list(compress(rows, kept))
-    for row in rows:
-        metadata.add(row)
-    return {"texts": Texts(rows), "metadata": metadata if metadata.has_values else None}
+    conditions = Conditions(where)
+    corpus = Corpus(inputs, reading, keep=conditions.columns, leave_out=folder)
+    kept = conditions.select(corpus.cells)
+    if kept is not None and not kept.any():
+        raise ValueError(f"No row meets --where {' and '.join(where)}. Widen the condition.")
+    texts = corpus if kept is None else list(compress(corpus, kept))
+    return {"texts": texts, "metadata": corpus.metadata(kept=kept)}
 
 
 def show_themes(found: list[Theme], words: int, examples: int) -> None:

@@ -2,13 +2,15 @@
 
 from gensim_ext.storage.atomic import atomic_folder
 
-from .atomic import atomic_file, check_output_file, check_writable
+from .atomic import atomic_file
+from .checks import check_output_file, check_output_table, check_writable
 from .tables import output_format, write_rows, write_table
 
 __all__ = [
     "atomic_file",
     "atomic_folder",
     "check_output_file",
+    "check_output_table",
     "check_writable",
     "output_format",
     "write_rows",

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import srsly
 from spacy.tokens import Doc, DocBin
@@ -23,13 +23,8 @@ _MAX_FIELD_BYTES = 2**32 - 1
 _REMEMBERED_STRINGS = 500_000
 
 
-def write_docbin(batches: Iterable[list[Doc]], path: Path) -> None:
-    """Write the Docs with their user data. `path` changes only if every batch arrives."""
-    write_docbin_fields(map(docbin_fields, batches), path)
-
-
-def write_docbin_fields(batches: Iterable[dict[str, Any]], path: Path) -> None:
-    """The same for batches that have been through `docbin_fields`, perhaps in another process."""
+def write_docbin(batches: Iterable[dict[str, Any]], path: Path) -> None:
+    """Write batches that `docbin_fields` has made. `path` changes only if every batch arrives."""
     with atomic_file(path) as file, ExitStack() as stack:
         empty = docbin_fields([])
         fixed = {name: empty.pop(name) for name in ("version", "attrs")}
@@ -60,17 +55,13 @@ def write_docbin_fields(batches: Iterable[dict[str, Any]], path: Path) -> None:
             kind = _BIN_32 if isinstance(empty[name], bytes) else _ARRAY_32
             head = srsly.msgpack_dumps(name) + kind + struct.pack(">I", sizes[name])
             file.write(packer.compress(head))
-            _copy(spool, packer, file)
+            spool.seek(0)
+            while block := spool.read(1 << 20):
+                file.write(packer.compress(block))
         file.write(packer.flush())
 
 
 def docbin_fields(docs: list[Doc]) -> dict[str, Any]:
-    """The Docs as a DocBin holds them, before compression."""
+    """The Docs and their user data as a DocBin holds them, before compression."""
     data = DocBin(store_user_data=True, docs=docs).to_bytes()
     return dict(srsly.msgpack_loads(zlib.decompress(data)))
-
-
-def _copy(spool: IO[bytes], packer: Any, file: IO[bytes]) -> None:
-    spool.seek(0)
-    while block := spool.read(1 << 20):
-        file.write(packer.compress(block))

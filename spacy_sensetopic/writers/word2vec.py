@@ -22,8 +22,6 @@ def write_word2vec(keys: Sequence[str], vectors: np.ndarray, path: Path, *, bina
         names.append(name)
     table = KeyedVectors(vectors.shape[1])
     table.add_vectors(names, vectors)
-    for position, name in enumerate(names):
-        table.set_vecattr(name, "count", len(names) - position)  # Gensim writes in this order.
     with atomic_file(path) as file, scratch_beside(path) as folder:
         # Gensim takes only a file name, and compresses by its extension.
         saved = Path(folder, "vectors" + path.suffix)

@@ -15,7 +15,7 @@ from cli_support import QUICK, SUBJECTS, rows, run
 from gensim.models import CoherenceModel, KeyedVectors
 from spacy.tokens import Doc, DocBin
 
-from spacy_sensetopic.cli import results
+from spacy_sensetopic.cli.annotator import Annotator, Task
 from spacy_sensetopic.cli.app import COMMANDS
 from spacy_sensetopic.readers import Record
 
@@ -45,6 +45,17 @@ def test_inspect(corpus_file):
     assert result["labels"] == dict.fromkeys(SUBJECTS, 80)
     assert result["dates"] == {"first": "2024-01-15", "last": "2024-12-15"}
     assert "text column:  'text' (by its name)" in run("inspect", corpus_file).out
+
+
+def test_the_version_needs_no_command():
+    result = run("--version")
+    assert result.code == 0 and result.out.startswith("spacy-sensetopic ")
+
+
+def test_a_printed_output_is_all_that_is_printed(corpus_file):
+    for flags in ([], ["--json"]):
+        lines = run("prepare", corpus_file, "-o", "-", *flags).out.splitlines()
+        assert [json.loads(line)["id"] for line in lines] == [row[0] for row in rows()]
 
 
 def test_inspect_prints_no_terminal_codes_and_reports_skipped_rows(tmp_path):
@@ -193,16 +204,16 @@ def test_annotating_a_docbin_keeps_its_tokens_and_annotations(model_dir, nlp, tm
     np.testing.assert_array_equal(first._.context_vectors, expected._.context_vectors)
 
 
-def test_annotation_forgets_new_words_and_gives_the_same_rows(model_dir, monkeypatch):
+def test_annotation_forgets_new_words_and_gives_the_same_rows(model_dir):
     nlp = spacy.load(model_dir)
-    annotator = results.Annotator(nlp, nlp.get_pipe("sense_topics"))
-    monkeypatch.setattr(results, "_MAX_STRINGS", -1)
+    annotator = Annotator(nlp, Task(component="sense_topics"))
+    for number in range(200_001):  # as if it had read this many rare words
+        nlp.vocab.strings.add(f"word{number}")
     batches = [[Record(f"{RIVER} rare{i}x{j}") for j in range(9)] for i in range(3)]
     size = len(nlp.vocab.strings)
-    forgetful = list(map(annotator.rows, batches))
+    forgetful = list(map(annotator, batches))
     assert len(nlp.vocab.strings) == size
-    monkeypatch.undo()
-    assert list(map(annotator.rows, batches)) == forgetful
+    assert list(map(Annotator(nlp, Task(component="sense_topics")), batches)) == forgetful
     assert len(nlp.vocab.strings) > size
 
 
@@ -229,6 +240,9 @@ def test_vectors_load_in_gensim(model_dir, nlp, tmp_path):
         ("topics MODEL --component other", 1, "are sense_topics"),
         ("annotate MODEL a.txt -o a.xls", 1, "expected a name ending in"),
         ("annotate MODEL a.txt -o a.txt --output-format csv", 1, "also an input"),
+        ("annotate MODEL a.txt -o out.csv --actors 2", 2, "Also pass --ray"),
+        ("code MODEL a.txt --doubts 2 -o out.spacy", 1, "name a table"),
+        ("vectors MODEL -o .", 1, "is a folder"),
         ("compare a.txt --topics many", 2, "such as 10,20,50"),
         ("train a.txt", 2, "--output"),
         ("train a.txt -o out --topics 0", 2, "--topics"),

@@ -18,9 +18,8 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc, DocBin, Span
 
-from spacy_sensetopic.cli import docs, pipelines
+from spacy_sensetopic.cli.annotator import annotated
 from spacy_sensetopic.cli.failures import describe
-from spacy_sensetopic.pipeline.component import SenseTopics
 from spacy_sensetopic.readers import Record
 
 RIVER = "The otter swam to the bank of the river."
@@ -74,7 +73,7 @@ def test_other_components_add_to_a_docbins_annotations_but_replace_none():
     nlp = spacy.blank("en")
     nlp.add_pipe("tests_overwriter")
     given = gold(spacy.vocab.Vocab(), "The")
-    (doc,) = docs.annotated([Record(given.text, doc=given)], nlp)
+    (doc,) = annotated([Record(given.text, doc=given)], nlp)
     expected = given.to_json()
     expected["cats"] = expected["cats"] | {"new": 0.5}
     for token in expected["tokens"]:
@@ -146,14 +145,12 @@ def test_training_on_the_working_folder_resumes(corpus_file, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     shutil.copy(corpus_file, "a.csv")
     command = ["train", ".", "--output", "model", "--topics", 3, "--store", "tokens", *QUICK]
-    fit = SenseTopics.fit
 
-    def interrupted(*arguments, **options):
-        fit(*arguments, **options)
+    def interrupted(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(SenseTopics, "fit", interrupted)
+        patch.setattr(Language, "to_disk", interrupted)
         assert run(*command).code == 130
     result = run(*command, "--json")
     assert result.json["documents"] == 240 and "Resuming" in result.err
@@ -168,18 +165,22 @@ class Choosy(Tokenizer):
         return super().__call__(text)
 
 
-@pytest.mark.parametrize("command", ["train a.txt -o out", "annotate MODEL a.txt -o out.csv"])
-def test_a_document_that_the_tokenizer_refuses_is_named(model_dir, tmp_path, monkeypatch, command):
-    def choosy(nlp):
-        nlp.tokenizer = Choosy(nlp.vocab)
-        return nlp
+@spacy.registry.tokenizers("tests_choosy")
+def make_choosy():
+    return lambda nlp: Choosy(nlp.vocab)
 
+
+@pytest.mark.parametrize(
+    "command", ["train a.txt --base model -o out", "annotate model a.txt -o out.csv"]
+)
+def test_a_document_that_the_tokenizer_refuses_is_named(model_dir, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pipelines, "_without_length_limit", choosy)
+    config = shutil.copytree(model_dir, tmp_path / "model") / "config.cfg"
+    config.write_text(config.read_text().replace("spacy.Tokenizer.v1", "tests_choosy"))
     (tmp_path / "a.txt").write_text(f"{RIVER}\n\nrefuse this\n")
-    result = run(*(model_dir if word == "MODEL" else word for word in command.split()))
+    result = run(*command.split())
     assert result.code == 1 and "a.txt, line 3: " in result.err and "too long" in result.err
-    assert os.listdir() == ["a.txt"]
+    assert sorted(os.listdir()) == ["a.txt", "model"]
 
 
 def test_annotate_refuses_a_long_run_of_signs_before_it_loads_the_model(tmp_path):

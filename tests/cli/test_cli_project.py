@@ -8,7 +8,7 @@ from pathlib import Path
 from cli_support import QUICK, run
 from weasel.util import load_project_config, split_command
 
-from spacy_sensetopic.cli.prepare import wikipedia_sample
+from spacy_sensetopic.evaluation.demo_text import wikipedia_sample
 
 PROJECT = Path(__file__).parents[2] / "project.yml"
 

@@ -15,7 +15,7 @@ from spacy.tokens import DocBin
 from weasel.util import load_project_config, split_command
 
 from gensim_ext.hct.backends import select_backend
-from spacy_sensetopic.cli import main, results
+from spacy_sensetopic.cli import annotate, annotator, main
 from spacy_sensetopic.themes.space import SentenceEncoder
 
 pytest.importorskip("ray")
@@ -76,7 +76,7 @@ def test_training_gives_the_local_topics_and_a_pipeline_that_needs_no_ray(projec
 
 def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monkeypatch):
     folder, variables = project
-    write_rows, killed = ray_annotation.write_rows, []
+    write_rows, killed = annotate.write_rows, []
 
     def kill_after_the_first(batches):
         for batch in batches:
@@ -88,9 +88,9 @@ def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monke
                 for process in killed:
                     process.kill()
 
-    monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 3)
+    monkeypatch.setattr(annotator, "_BATCH_DOCUMENTS", 3)
     monkeypatch.setattr(
-        ray_annotation,
+        annotate,
         "write_rows",
         lambda rows, *rest: write_rows(kill_after_the_first(rows), *rest),
     )
@@ -109,7 +109,7 @@ def test_docbin_in_and_out_on_two_actors(cluster, project, monkeypatch):
     docs = list(spacy.blank("en").pipe(TEXTS))
     docs[0][0].tag_ = "KEPT"
     DocBin(docs=docs).to_disk(folder / "in.spacy")
-    monkeypatch.setattr(results, "_BATCH_DOCUMENTS", 10)
+    monkeypatch.setattr(annotator, "_BATCH_DOCUMENTS", 10)
     command = ["annotate", folder / "model", folder / "in.spacy", "--output"]
     assert run(*command, folder / "ray.spacy", "--ray", cluster.address, "--actors", 2) == 0
     assert run(*command, folder / "local.spacy") == 0

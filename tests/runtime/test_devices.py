@@ -12,7 +12,7 @@ import spacy
 
 from gensim_ext import ClusterRequest
 from gensim_ext.runtime import devices
-from spacy_sensetopic.cli.pipelines import load_model
+from spacy_sensetopic.cli.pipelines import SavedModel
 from spacy_sensetopic.encoders.devices import resolve_device
 from spacy_sensetopic.model.devices import Devices
 
@@ -108,6 +108,6 @@ def test_the_command_line_replaces_a_saved_device(tmp_path):
     encoder = {"@misc": "sensetopic.HFEncoder.v1", "name": "unused", "device": "cuda"}
     nlp.add_pipe("sense_topics", "ours", config={"device": "cuda", "encoder": encoder})
     nlp.to_disk(tmp_path)
-    assert load_model(tmp_path, None, text=False)[1].settings.device == "cuda"
-    settings = load_model(tmp_path, None, "cpu", text=False)[1].settings
+    assert SavedModel(tmp_path).load(text=False)[1].settings.device == "cuda"
+    settings = SavedModel(tmp_path).load("cpu", text=False)[1].settings
     assert (settings.device, settings.encoder.device) == ("cpu", "auto")

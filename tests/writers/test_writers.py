@@ -100,7 +100,7 @@ def test_a_docbin_written_in_batches_equals_spacys_own(tmp_path):
     from spacy.tokens import Doc, DocBin
     from spacy.vocab import Vocab
 
-    from spacy_sensetopic.writers.docbin import write_docbin
+    from spacy_sensetopic.writers.docbin import docbin_fields, write_docbin
 
     vocab = Vocab()
     docs = [Doc(vocab, words=words, lemmas=words) for words in (["a", "é"], [], ["a", "b"], ["c"])]
@@ -108,7 +108,7 @@ def test_a_docbin_written_in_batches_equals_spacys_own(tmp_path):
         doc.cats = {"x": float(number)}
         doc.user_data["matrix"] = np.full((len(doc), 2), number, "f4")
     docs[2].spans["key"] = [docs[2][0:1]]
-    write_docbin([docs[:2], docs[2:]], tmp_path / "a.spacy")
+    write_docbin(map(docbin_fields, [docs[:2], docs[2:]]), tmp_path / "a.spacy")
     written = DocBin(store_user_data=True).from_disk(tmp_path / "a.spacy")
     assert written.to_bytes() == DocBin(store_user_data=True, docs=docs).to_bytes()
 

@@ -1,20 +1,27 @@
-"""`sensetopic inspect`."""
+"""`sensetopic inspect` and `prepare`, which read the input and need no model."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 from ..readers import ReadOptions, Record
-from .options import AsJson, Inputs
+from ..writers import check_output_file, output_format, write_table
+from .options import Inputs, output_option
 from .output import count, note, one_line, print_json, say
-from .reading import Documents
+from .reading import Documents, about
 
 _SAMPLE = 5
 _SHOWN_FILES = 5
 _COUNTED_LABELS = 1000
-_FIELDS = ("id", "label", "date", "source", "line")
+_WIKIPEDIA = "sample:wikipedia"
+_FIELDS = ("id", "label", "date", "text")
+_PREPARED = r'\A(id,label,date,text$|\{"id": .*, "label": .*, "date": .*, "text": )'
 
 
-def inspect(inputs: Inputs, *, reading: ReadOptions, as_json: AsJson = False) -> None:
+def inspect(inputs: Inputs, *, reading: ReadOptions) -> None:
     """Show what would be read from the input, and why.
 
     Reads every row, so it also finds the broken ones.
@@ -38,7 +45,7 @@ def inspect(inputs: Inputs, *, reading: ReadOptions, as_json: AsJson = False) ->
     result = {
         "documents": documents.total,
         "sample": [record.text for record in sample],
-        "sample_metadata": [{name: getattr(one, name) for name in _FIELDS} for one in sample],
+        "sample_metadata": list(map(about, sample)),
         "empty": documents.empty,
         "characters": documents.characters,
         "labels": dict(labels.most_common()),
@@ -53,7 +60,8 @@ def inspect(inputs: Inputs, *, reading: ReadOptions, as_json: AsJson = False) ->
     }
     if documents.empty * 2 > documents.total:
         note("Warning: most documents are empty. Is the text in another column?")
-    (print_json if as_json else _show)(result)
+    print_json(result)
+    _show(result)
 
 
 def _show(result: dict[str, Any]) -> None:
@@ -76,5 +84,41 @@ def _show(result: dict[str, Any]) -> None:
     for number, (text, own) in enumerate(
         zip(result["sample"], result["sample_metadata"], strict=True), 1
     ):
-        about = ", ".join(f"{name} {one_line(own[name], 40)}" for name in _FIELDS[:3] if own[name])
-        say(f"  {number}. {f'[{about}] ' if about else ''}{one_line(text) or '(empty)'}")
+        known = ", ".join(f"{name} {one_line(own[name], 40)}" for name in _FIELDS[:3] if own[name])
+        say(f"  {number}. {f'[{known}] ' if known else ''}{one_line(text) or '(empty)'}")
+
+
+def prepare(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help=f"Any input of `train`, or {_WIKIPEDIA}.")
+    ],
+    *,
+    output: Annotated[Path, output_option("FILE", "A .jsonl or .parquet file.")],
+    reading: ReadOptions,
+) -> None:
+    """Gather any input into one clean file of id, label, date and text.
+
+    The input sample:wikipedia stands for the Wikipedia articles that come with Gensim, one
+    document a section.
+
+    Examples:
+      sensetopic prepare sample:wikipedia --output corpus.jsonl
+      sensetopic prepare 'exports/*.xlsx' --text-column Comment --output corpus.jsonl
+    """
+    if output_format(output) not in ("jsonl", "parquet"):
+        raise ValueError(f"The output is named {output.name!r}; expected .jsonl or .parquet.")
+    check_output_file(output, own=_PREPARED)
+    records: Iterable[Record]
+    if inputs == [_WIKIPEDIA]:
+        from ..evaluation.demo_text import wikipedia_sample
+
+        records = list(wikipedia_sample())
+        total = len(records)
+    else:
+        documents = Documents(inputs, reading, leave_out=output if output.is_file() else None)
+        documents.require_text()
+        check_output_file(output, documents.reader.paths)
+        records, total = documents.records(), len(documents)
+    write_table(({name: getattr(record, name) for name in _FIELDS} for record in records), output)
+    print_json({"output": str(output), "documents": total})
+    say(f"Wrote {count(total, 'document')} to {output}")
