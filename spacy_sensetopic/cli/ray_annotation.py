@@ -4,7 +4,7 @@ Only this machine reads the input and writes the output. Ray runs a lost task ag
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
@@ -18,6 +18,7 @@ from spacy.vocab import Vocab
 
 from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest
 from gensim_ext.runtime.devices import device_kind
+from gensim_ext.runtime.ray_tasks import in_order
 from gensim_ext.storage.scratch import ScratchFolder
 
 from ..readers import Record
@@ -27,9 +28,6 @@ from .ray_encoders import configured, pack_encoders, recorded, unpack_encoders
 
 logger = logging.getLogger(__name__)
 
-_WAITING = 4
-"""For each process, the batches that may be kept here while an earlier one is not done."""
-_WATCH_SECONDS = 5.0
 _folders = ExitStack()
 """A worker's copies of encoders, which last as long as it does."""
 
@@ -49,7 +47,7 @@ def annotate_on_ray(
     # Without `max_calls`, Ray would start a process for each batch on a GPU.
     remote = ray.remote(num_gpus=gpus, max_calls=0, max_retries=MAX_RESTARTS)(_annotate).remote
     try:
-        yield from _in_order(partial(remote, [pipeline], task, device), map(_packed, batches), most)
+        yield from in_order(partial(remote, [pipeline], task, device), map(_packed, batches), most)
     except ray.exceptions.RayError as error:
         if isinstance(cause := getattr(error, "cause", None), ValueError | OSError | ImportError):
             raise cause from None  # The user's to mend, so it is shown as it is locally.
@@ -57,29 +55,6 @@ def annotate_on_ray(
             "Annotation failed on the Ray cluster. Check its nodes, their memory, and that each "
             f"has this package and the pipeline's. Ray said: {error}"
         ) from error
-
-
-def _in_order(start: Callable[[Any], Any], batches: Iterator[Any], most: int) -> Iterator[Any]:
-    """Yield the result of the task `start(batch)` for each batch, with `most` running at a time."""
-    pending: dict[Any, Any] = {}
-    dead = _dead_nodes()
-    while True:
-        running = ray.wait(list(pending), num_returns=len(pending) or 1, timeout=0)[1]
-        has_room = len(running) < most and len(pending) < _WAITING * most
-        if pending and (first := next(iter(pending))) not in running:
-            del pending[first]
-            yield ray.get(first)
-        elif has_room and (batch := next(batches, None)):
-            pending[start(batch)] = batch
-        elif not pending:
-            return
-        elif not ray.wait(running, timeout=_WATCH_SECONDS)[0] and dead != (dead := _dead_nodes()):
-            # Ray would wait for many minutes for the tasks of a node that has fallen silent.
-            pending = {start(b) if call in running else call: b for call, b in pending.items()}
-
-
-def _dead_nodes() -> set[str]:
-    return {node["NodeID"] for node in ray.nodes() if not node["Alive"]}
 
 
 def _packed(batch: list[Record]) -> list[tuple[Record, bytes | None]]:

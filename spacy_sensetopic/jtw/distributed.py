@@ -1,6 +1,7 @@
 """The pieces of each minibatch as Ray tasks. They keep no state, so a lost one just runs again."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import ray
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from gensim_ext import MAX_RESTARTS, ClusterError, ClusterRequest
 from gensim_ext.runtime.compiled import Runner
+from gensim_ext.runtime.ray_tasks import in_order
 
 
 def ray_runner(request: ClusterRequest) -> tuple[Runner, str]:
@@ -19,9 +21,10 @@ def ray_runner(request: ClusterRequest) -> tuple[Runner, str]:
 
     def run(function: Callable[..., Any], calls: Sequence[tuple[Any, ...]]) -> list[Any]:
         size = -(-len(calls) // layout.actors)
-        tasks = [task.remote(function, calls[at : at + size]) for at in range(0, len(calls), size)]
+        shares = (calls[at : at + size] for at in range(0, len(calls), size))
         try:
-            return [result for part in ray.get(tasks) for result in part]
+            parts = in_order(partial(task.remote, function), shares, layout.actors)
+            return [result for part in parts for result in part]
         except ray.exceptions.RayError as error:
             raise ClusterError(
                 "JTW's Ray workers keep failing. Check the nodes, their memory, and that each has "

@@ -21,16 +21,20 @@ def planted(count=300, seed=0, prefix="w"):
     return documents
 
 
+def node_processes(node):
+    """The processes that one node started, with their children."""
+    roots = [psutil.Process(started.process.pid) for (started,) in node.all_processes.values()]
+    return [process for root in roots for process in [root, *root.children(recursive=True)]]
+
+
 def processes(cluster, title=""):
     """The cluster's processes whose command line has `title`."""
     found = []
     for node in cluster.list_all_nodes():
-        for (started,) in node.all_processes.values():
-            root = psutil.Process(started.process.pid)
-            for process in [root, *root.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    if title in " ".join(process.cmdline()):
-                        found.append(process)
+        for process in node_processes(node):
+            with suppress(psutil.NoSuchProcess):
+                if title in " ".join(process.cmdline()):
+                    found.append(process)
     return found
 
 

@@ -1,10 +1,13 @@
 """JTW's gradients as Ray tasks."""
 
+import threading
+
 import pytest
-from ray_support import addresses, planted, processes
+from jtw_steps import after_each_step
+from ray_support import add_node, addresses, node_processes, planted, processes
 
 from gensim_ext import HCTModel
-from spacy_sensetopic.jtw import JTWModel, checkpoint
+from spacy_sensetopic.jtw import JTWModel
 
 DOCUMENTS = planted(300)
 SETTINGS = {"vector_size": 8, "negatives": 32, "max_steps": 12, "device": "cpu", "workers": 1}
@@ -24,17 +27,41 @@ def test_two_workers_give_the_local_model(cluster, local):
     assert fitted(distributed=True, actors=2) == local
 
 
-def test_workers_killed_midway_change_nothing(cluster, local, monkeypatch, tmp_path):
-    save, killed, seen = checkpoint.Checkpoint.save, [], set()
+def test_workers_killed_midway_change_nothing(cluster, local):
+    killed, seen = [], set()
 
-    def save_and_kill(self, state):
-        save(self, state)
-        if state.step == 5:
+    def kill(step):
+        if step == 5:
             seen.update(addresses(cluster))
             killed.extend(worker.kill() for worker in processes(cluster, "ray::IDLE"))
 
-    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(checkpoint.Checkpoint, "save", save_and_kill)
-    assert fitted(distributed=True, actors=2, checkpoint=tmp_path) == local
+    with after_each_step(kill):
+        assert fitted(distributed=True, actors=2) == local
     assert killed
     assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}
+
+
+def test_a_node_that_falls_silent_holds_nothing_up(cluster, local):
+    """Stopped processes keep their connections open, as those behind a cut link seem to."""
+    node, silent = next(iter(cluster.worker_nodes)), []
+
+    def suspend(is_worker):
+        for process in silent:
+            if process.name().startswith("ray::IDLE") == is_worker:
+                process.suspend()
+
+    def silence(step):
+        if step == 5:  # The rest of the node lives long enough to hand its workers a task.
+            silent.extend(node_processes(node))
+            suspend(is_worker=True)
+            threading.Timer(3, suspend, [False]).start()
+
+    try:
+        with after_each_step(silence):
+            assert fitted(distributed=True, actors=2) == local
+    finally:
+        for process in silent:
+            process.kill()
+        cluster.remove_node(node, allow_graceful=False)
+        add_node(cluster, 2)
+    assert silent
