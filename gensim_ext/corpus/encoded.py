@@ -63,10 +63,7 @@ class EncodedCorpus:
 
     def positions(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the places of these documents' tokens, end to end, and their offsets there."""
-        starts = self.offsets[documents]
-        lengths = self.offsets[documents + 1] - starts
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
+        return spans(self.offsets[documents], self.offsets[documents + 1])
 
     def batch_bounds(self, max_tokens: int) -> Iterator[tuple[int, int]]:
         """Yield (start, stop) of runs of at most `max_tokens` tokens, or of one longer document."""
@@ -106,6 +103,12 @@ class EncodedCorpus:
             block = self.tokens[start : start + _BLOCK]
             counts += np.bincount(block[block >= 0], minlength=num_terms)
         return counts
+
+
+def spans(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ranges from `starts` to `ends`, end to end, and their offsets there."""
+    offsets = np.concatenate([[0], np.cumsum(ends - starts)])
+    return np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1]), offsets
 
 
 def id_error(document: int, found: int, num_terms: int) -> ValueError:

@@ -23,6 +23,8 @@ from spacy.attrs import IDX, LOWER, ORTH, SPACY
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import Vocab
 
+from gensim_ext.corpus.encoded import spans
+
 from .keys import source_of
 from .private import with_vocab
 from .shard import Piece
@@ -64,7 +66,8 @@ class ChunkTokenizer:
         chunks = np.fromiter(map(self._chunks.__getitem__, chain.from_iterable(divided)), np.int64)
         if new := _newest(self._chunks, len(self._offsets) - 1):
             self._learn(new)
-        tokens, offsets = _gather(self._tokens, self._offsets[chunks], self._offsets[chunks + 1])
+        places, offsets = spans(self._offsets[chunks], self._offsets[chunks + 1])
+        tokens = self._tokens[places]
         lengths = np.diff(offsets[np.cumsum([0, *map(len, divided)])])
         used = np.zeros(len(self._forms), bool)
         used[tokens >> 1] = True
@@ -93,7 +96,8 @@ class ChunkTokenizer:
         first, end = np.append(first, bounds[:-1]), np.append(end, bounds[1:])
         places = {core: place for place, core in enumerate([*solid, *texts[1:]])}
         order = [places[core] for core in cores]
-        rows, offsets = _gather(np.concatenate(tables), first[order], end[order])
+        kept, offsets = spans(first[order], end[order])
+        rows = np.concatenate(tables)[kept]
 
         forms = np.fromiter(map(self._form_numbers.__getitem__, rows[:, 1].tolist()), np.uint32)
         for orth in _newest(self._form_numbers, len(self._forms)):
@@ -113,11 +117,3 @@ def _is_solid(text: str) -> bool:
 def _newest(numbering: dict[Any, int], known: int) -> list[Any]:
     """The keys numbered from `known` on."""
     return list(islice(reversed(numbering), len(numbering) - known))[::-1]
-
-
-def _gather(
-    rows: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slices `rows[start:end]` end to end, and their offsets."""
-    offsets = np.concatenate([[0], np.cumsum(ends - starts)])
-    return rows[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)], offsets

@@ -19,13 +19,10 @@ class Example(NamedTuple):
     end: int
 
 
-def sentence_around(
-    shard: TokenShard, position: int, first: int, end: int, width: int = 1
-) -> tuple[str, int, int]:
-    """(text, start, end): one line of text and the characters of `width` tokens at `position`.
-
-    `first` and `end` bound the token's document. A sentence cut short is marked with "…".
-    """
+def sentence_around(shard: TokenShard, position: int, width: int) -> Example:
+    """The sentence of the `width` tokens at `position`, on one line. A cut is marked with "…"."""
+    document = int(shard.offsets.searchsorted(position, side="right"))
+    first, end = shard.offsets[document - 1 : document + 1].tolist()
     # A term such as "5G" goes on over its later tokens.
     last = min(end, position + width + REACH)
     while position + width < last and shard.key(position + width) == CONTINUED:
@@ -46,7 +43,7 @@ def sentence_around(
         before = "… " + before
     if stop == len(words) and high < end and not ends_sentence(words[-1]):
         after += " …"
-    return before + word + after, len(before), len(before) + len(word)
+    return Example(before + word + after, len(before), len(before) + len(word))
 
 
 def ends_sentence(word: str) -> bool:

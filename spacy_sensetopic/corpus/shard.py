@@ -6,7 +6,8 @@ rebuild the text exactly.
 """
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -91,58 +92,38 @@ class ShardBuilder:
     """Collects pieces, renumbering their forms into one table."""
 
     def __init__(self) -> None:
-        self.num_tokens = 0
-        self.num_documents = 0
+        self.size = 0  # Tokens plus documents, since an empty one takes room too.
         self._forms: dict[tuple[str, str], int] = {}
-        self._keys: dict[str, int] = {}
-        self._form_keys: list[int] = []
-        self._tokens: list[np.ndarray] = []
-        self._lengths: list[np.ndarray] = []
-        self._key_counts: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        self._digests: list[str] = []
-        self._batch_ends: list[int] = []
+        self._pieces: list[Piece] = []
 
     def add(self, piece: Piece) -> None:
-        numbers = []
-        for form in piece.forms:
-            number = self._forms.get(form)
-            if number is None:
-                number = self._forms[form] = len(self._forms)
-                self._form_keys.append(self._keys.setdefault(form[1], len(self._keys)))
-            numbers.append(number)
-        local = piece.tokens >> 1
-        self._tokens.append(2 * np.array(numbers, np.uint32)[local] + (piece.tokens & 1))
-        self._lengths.append(piece.lengths)
-        keys = np.array([self._form_keys[number] for number in numbers], np.int64)[local]
-        self._key_counts.append(_count(keys, piece.lengths))
-        self.num_tokens += len(piece.tokens)
-        self.num_documents += len(piece.lengths)
-        self._digests.append(piece.digest)
-        self._batch_ends.append(self.num_documents)
+        numbers = [self._forms.setdefault(form, len(self._forms)) for form in piece.forms]
+        tokens = 2 * np.array(numbers, np.uint32)[piece.tokens >> 1] + (piece.tokens & 1)
+        self._pieces.append(replace(piece, tokens=tokens, forms=[]))
+        self.size += len(tokens) + len(piece.lengths)
 
     def to_bundle(self, tokenizer: str) -> Bundle:
-        counts, document_counts = np.zeros((2, len(self._keys)), np.int64)
-        for keys, occurrences, documents in self._key_counts:
-            counts[keys] += occurrences
-            document_counts[keys] += documents
-        meta = {"tokenizer": tokenizer, "digests": self._digests, "batch_ends": self._batch_ends}
+        keys: dict[str, int] = {}
+        form_keys = np.array([keys.setdefault(key, len(keys)) for _, key in self._forms], np.int64)
+        counts, document_counts = np.zeros((2, len(keys)), np.int64)
+        for piece in self._pieces:
+            own, size = form_keys[piece.tokens >> 1], len(piece.lengths)
+            np.add.at(counts, own, 1)
+            pairs = np.sort(own * size + np.repeat(np.arange(size), piece.lengths))
+            np.add.at(document_counts, pairs[np.diff(pairs, prepend=-1) > 0] // size, 1)
+        lengths = [piece.lengths for piece in self._pieces]
+        meta = {
+            "tokenizer": tokenizer,
+            "digests": [piece.digest for piece in self._pieces],
+            "batch_ends": list(accumulate(map(len, lengths))),
+        }
         arrays = {
-            "tokens": np.concatenate(self._tokens),
-            "offsets": np.cumsum(np.concatenate([[0], *self._lengths]), dtype=np.int64),
-            "form_keys": np.array(self._form_keys, np.int32),
+            "tokens": np.concatenate([piece.tokens for piece in self._pieces]),
+            "offsets": np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int64),
+            "form_keys": form_keys.astype(np.int32),
             "counts": counts,
             "document_counts": document_counts,
             **pack_strings("forms", (text for text, _ in self._forms)),
-            **pack_strings("keys", self._keys),
+            **pack_strings("keys", keys),
         }
         return Bundle(KIND, meta, arrays)
-
-
-def _count(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct keys, their occurrences, and the number of documents that hold each."""
-    documents = np.repeat(np.arange(len(lengths)), lengths)
-    pairs, repeats = np.unique(keys * len(lengths) + documents, return_counts=True)
-    distinct, starts, spread = np.unique(
-        pairs // len(lengths), return_index=True, return_counts=True
-    )
-    return distinct, np.add.reduceat(repeats, starts), spread

@@ -14,6 +14,7 @@ import numpy as np
 from gensim_ext import Bundle, ModelFileError
 from gensim_ext.corpus.lower_case import read_rules
 from gensim_ext.corpus.words import WordRules
+from gensim_ext.storage.bundle import saved_kind
 from gensim_ext.storage.scratch import ScratchFolder
 
 from ..migrate import upgrade
@@ -94,7 +95,7 @@ class TokenStore:
 
     def select(self, keep: np.ndarray) -> "TokenStore":
         """A temporary store of the documents for which `keep` is true."""
-        writer = StoreWriter(None, "", self.attr, self.rules)
+        writer = StoreWriter(self.attr, self.rules)
         for shard, first in zip(self.shards, self.first_documents, strict=False):
             for index in range(len(shard.digests)):
                 if len((piece := shard.batch(index, keep[first:])).lengths):
@@ -105,7 +106,7 @@ class TokenStore:
         """This store, or a temporary copy with the keys that a model's other `rules` give."""
         if rules == self.rules:
             return self
-        writer = StoreWriter(None, "", self.attr, rules)
+        writer = StoreWriter(self.attr, rules)
         for shard in self.shards:
             for piece in map(shard.batch, range(len(shard.digests))):
                 by_lemma = self.attr == "LEMMA"
@@ -117,7 +118,9 @@ class TokenStore:
 class StoreWriter:
     """Fills a store. A folder is a cache: the shards that still match the input are kept."""
 
-    def __init__(self, folder: Path | None, tokenizer: str, attr: str, rules: WordRules) -> None:
+    def __init__(
+        self, attr: str, rules: WordRules, folder: Path | None = None, tokenizer: str = ""
+    ) -> None:
         self._rules = rules
         self._folder = folder
         self._scratch: ScratchFolder | None = None
@@ -144,7 +147,7 @@ class StoreWriter:
         return True
 
     def add(self, piece: Piece) -> None:
-        if self._builder.num_tokens + self._builder.num_documents >= SHARD_TOKENS:
+        if self._builder.size >= SHARD_TOKENS:
             if self._folder is None:
                 self._scratch = ScratchFolder()
                 self._folder = self._scratch.path
@@ -184,7 +187,7 @@ class StoreWriter:
         self._cached = iter(())
 
     def _flush(self) -> None:
-        if not self._builder.num_documents:
+        if not self._builder.size:
             return
         bundle = self._builder.to_bundle(self._tokenizer)
         self._builder = ShardBuilder()
@@ -197,11 +200,7 @@ class StoreWriter:
     def _remove_stale_shards(self, folder: Path) -> None:
         for path in folder.iterdir():
             match = _SHARD_NAME.fullmatch(path.name)
-            if match and int(match[1]) >= len(self._shards):
-                try:
-                    Bundle.load(path, KIND, mmap="r")
-                except (ModelFileError, OSError):
-                    continue  # Not ours to delete.
+            if match and int(match[1]) >= len(self._shards) and saved_kind(path) == KIND:
                 shutil.rmtree(path)
 
 

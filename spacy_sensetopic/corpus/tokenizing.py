@@ -48,10 +48,10 @@ def tokenize(
     rules = rules or WordRules(nlp.lang or "xx")
     reader = BatchReader(nlp, attr, names, rules)
     if folder is None:
-        writer = StoreWriter(None, "", attr, rules)
+        writer = StoreWriter(attr, rules)
     else:
         Path(folder).mkdir(0o700, parents=True, exist_ok=True)  # It holds the whole text.
-        writer = StoreWriter(Path(folder), reader.fingerprint, attr, rules)
+        writer = StoreWriter(attr, rules, Path(folder), reader.fingerprint)
     total = len(texts) if isinstance(texts, Sized) else None
     with progress(texts, total=total, description="Tokenising", unit="doc") as stream:
         batches = _batches(stream, COMPONENT_BATCH_SIZE if names else BATCH_SIZE)

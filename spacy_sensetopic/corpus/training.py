@@ -94,9 +94,7 @@ class TrainingCorpus:
         shard, position = self.store.shards[number], int(self.positions[index])
         word = self._key_ids[number][shard.form_keys[shard.tokens[position] >> 1]]
         width = 1 if word == self.corpus.tokens[index] else 2  # It starts a phrase.
-        document = int(shard.offsets.searchsorted(position, side="right"))
-        first, end = shard.offsets[document - 1 : document + 1].tolist()
-        return Example(*sentence_around(shard, position, first, end, width))
+        return sentence_around(shard, position, width)
 
     def token_indices(self, document: int) -> np.ndarray:
         """Which of the document's spaCy tokens the ids of `corpus[document]` stand for."""

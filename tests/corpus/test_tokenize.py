@@ -7,11 +7,13 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from gensim_ext import ModelFileError
@@ -39,17 +41,20 @@ def small_shards(monkeypatch):
     monkeypatch.setattr(store, "SHARD_TOKENS", 100)
 
 
+class Recording(Tokenizer):
+    """A user's subclass of spaCy's tokenizer. It notes the texts that reach it."""
+
+    def __call__(self, text):
+        self.seen.append(text)
+        return super().__call__(text)
+
+
 @pytest.fixture
-def tokenised(monkeypatch):
-    """The texts that reach the tokenizer."""
-    seen, original = [], reader.BatchReader.__call__
-
-    def spy(self, batch):
-        seen.extend(batch.items)
-        return original(self, batch)
-
-    monkeypatch.setattr(reader.BatchReader, "__call__", spy)
-    return seen
+def watched():
+    nlp = spacy.blank("en")
+    nlp.tokenizer = Recording(nlp.vocab).from_bytes(nlp.tokenizer.to_bytes())
+    nlp.tokenizer.seen = []
+    return nlp
 
 
 def assert_holds(tokens, texts, nlp):
@@ -107,10 +112,14 @@ def test_full_tables_start_afresh(nlp, small_shards, monkeypatch):
 @pytest.mark.parametrize("can_fork", [workers.CAN_FORK, False])
 def test_workers_give_spacys_tokens_in_order(nlp, small_shards, monkeypatch, can_fork):
     monkeypatch.setattr(workers, "CAN_FORK", can_fork)
-    pools, start = [], workers._start_pool
-    monkeypatch.setattr(workers, "_start_pool", lambda r, n: pools.append(n) or start(r, n - 1))
-    parallel = tokenize(TEXTS, nlp, workers=2)
-    assert pools == [2] and len(parallel.shards) > 2
+    children = set()
+
+    def texts():
+        yield from TEXTS
+        children.update(psutil.Process().children())
+
+    before, parallel = set(psutil.Process().children()), tokenize(texts(), nlp, workers=2)
+    assert len(children - before) >= 2 and len(parallel.shards) > 2
     assert_holds(parallel, TEXTS, nlp)
 
 
@@ -129,18 +138,20 @@ def test_the_corpus_stays_out_of_the_users_vocabulary(nlp):
     assert "zyzzyva" not in nlp.vocab.strings
 
 
-def test_a_folder_is_reused_as_far_as_it_matches(nlp, small_shards, tokenised, tmp_path):
+def test_a_folder_is_reused_as_far_as_it_matches(nlp, small_shards, watched, tmp_path):
+    tokenised = watched.tokenizer.seen
     (tmp_path / "notes.txt").write_text("mine")
-    tokenize(TEXTS, nlp, folder=tmp_path, workers=1)
+    tokenize(TEXTS, watched, folder=tmp_path, workers=1)
+    assert TEXTS[0] in tokenised
     tokenised.clear()
-    assert_holds(tokenize(iter(TEXTS), nlp, folder=tmp_path, workers=1), TEXTS, nlp)
+    assert_holds(tokenize(iter(TEXTS), watched, folder=tmp_path, workers=1), TEXTS, nlp)
     assert not tokenised
     for texts in (
         [*TEXTS, "One more."],
         [*TEXTS[:30], "Changed.", *TEXTS[31:]],
         TEXTS[:14],
     ):
-        assert_holds(tokenize(iter(texts), nlp, folder=tmp_path, workers=1), texts, nlp)
+        assert_holds(tokenize(iter(texts), watched, folder=tmp_path, workers=1), texts, nlp)
         assert_holds(TokenStore.open(tmp_path), texts, nlp)
         assert TEXTS[0] not in tokenised
     assert len(list(tmp_path.glob("shard-*"))) == len(TokenStore.open(tmp_path).shards)
@@ -154,18 +165,18 @@ def test_other_tokenizer_rules_do_not_reuse_a_folder(nlp, tmp_path):
     assert tokenize(["gimme that"], other, folder=tmp_path).words(0)[0] == ["gim", "me", "that"]
 
 
-def test_an_interrupted_run_keeps_its_shards(nlp, small_shards, tokenised, tmp_path):
+def test_an_interrupted_run_keeps_its_shards(nlp, small_shards, watched, tmp_path):
     def interrupted():
         yield from TEXTS[:35]
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        tokenize(interrupted(), nlp, folder=tmp_path, workers=1)
+        tokenize(interrupted(), watched, folder=tmp_path, workers=1)
     with pytest.raises(ModelFileError, match="no complete token store"):
         TokenStore.open(tmp_path)
-    tokenised.clear()
-    assert_holds(tokenize(TEXTS, nlp, folder=tmp_path, workers=1), TEXTS, nlp)
-    assert 0 < len(tokenised) < 30
+    watched.tokenizer.seen.clear()
+    assert_holds(tokenize(TEXTS, watched, folder=tmp_path, workers=1), TEXTS, nlp)
+    assert 0 < len(watched.tokenizer.seen) < 30
 
 
 def test_a_damaged_shard_is_refused_then_rebuilt(nlp, tmp_path):
@@ -239,10 +250,10 @@ def test_bad_input_is_named(nlp, texts, error, message):
 
 
 @pytest.mark.parametrize("text", ["!" * 20_000, "a" * 200_000, "word " * 2_100_000], ids=len)
-def test_a_document_past_a_limit_is_refused_unread(nlp, tokenised, text):
+def test_a_document_past_a_limit_is_refused_unread(watched, text):
     with pytest.raises(ValueError, match=r"Document 1: .*limit") as caught:
-        tokenize(["fine", text], nlp)
-    assert caught.value.document == 1 and not tokenised
+        tokenize(["fine", text], watched)
+    assert caught.value.document == 1 and not watched.tokenizer.seen
 
 
 @pytest.mark.parametrize("count", [1, 2])
