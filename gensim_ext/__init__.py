@@ -1,28 +1,26 @@
 """HCT, a topic model with word senses, for Gensim.
 
-The names load on first use, so that importing the package costs nothing.
+The heavy names load on first use, so that importing the package costs nothing.
 """
 
 from typing import TYPE_CHECKING
 
+from .runtime.bars import progress as progress
+from .runtime.checks import check_choice as check_choice
+from .runtime.checks import check_float as check_float
+from .runtime.checks import check_int as check_int
+from .runtime.checks import require_memory as require_memory
+from .runtime.checks import resolve_workers as resolve_workers
 from .runtime.imports import lazy_exports, pickled_as
 
 if TYPE_CHECKING:
-    from .corpus.dictionary import make_dictionary as make_dictionary
     from .corpus.dictionary import words_of as words_of
     from .corpus.encoded import EncodedCorpus as EncodedCorpus
     from .corpus.encoding import encode_corpus as encode_corpus
     from .corpus.encoding import encode_documents as encode_documents
-    from .hct.inference import Analysis as Analysis
     from .hct.model import HCTModel as HCTModel
     from .hct.topics import HCTTopics as HCTTopics
     from .hct.transformer import HCTTransformer as HCTTransformer
-    from .runtime.bars import progress as progress
-    from .runtime.checks import check_choice as check_choice
-    from .runtime.checks import check_float as check_float
-    from .runtime.checks import check_int as check_int
-    from .runtime.checks import require_memory as require_memory
-    from .runtime.checks import resolve_workers as resolve_workers
     from .runtime.cluster import MAX_RESTARTS as MAX_RESTARTS
     from .runtime.cluster import ClusterError as ClusterError
     from .runtime.cluster import ClusterRequest as ClusterRequest
@@ -33,10 +31,8 @@ if TYPE_CHECKING:
     from .skipgram.model import HCTSkipGram as HCTSkipGram
     from .storage.bundle import Bundle as Bundle
     from .storage.bundle import ModelFileError as ModelFileError
-    from .storage.bundle import check_target as check_target
 
 _EXPORTS = {
-    "Analysis": "hct.inference",
     "Bundle": "storage.bundle",
     "ClusterError": "runtime.cluster",
     "ClusterRequest": "runtime.cluster",
@@ -47,19 +43,11 @@ _EXPORTS = {
     "HCTTransformer": "hct.transformer",
     "MAX_RESTARTS": "runtime.cluster",
     "ModelFileError": "storage.bundle",
-    "check_choice": "runtime.checks",
-    "check_float": "runtime.checks",
-    "check_int": "runtime.checks",
-    "check_target": "storage.bundle",
     "connect_ray": "runtime.cluster",
     "encode_corpus": "corpus.encoding",
     "encode_documents": "corpus.encoding",
     "frozen": "runtime.compiled",
     "kernel": "runtime.compiled",
-    "make_dictionary": "corpus.dictionary",
-    "progress": "runtime.bars",
-    "require_memory": "runtime.checks",
-    "resolve_workers": "runtime.checks",
     "thread_runner": "runtime.compiled",
     "words_of": "corpus.dictionary",
 }

@@ -31,7 +31,8 @@ def analyze(
 
     Those for tokens are empty unless `per_token`. Without that or `senses`, θ is the only one.
     """
-    topics, tokens = len(tables.alpha), len(corpus.tokens) if per_token else 0
+    rule, (num_terms, topics) = tables.rule, tables.counts.shape
+    tokens = len(corpus.tokens) if per_token else 0
     require_memory(
         8 * (topics + 1) * (tokens + len(corpus)),
         f"The vectors of {tokens or len(corpus):,} {'tokens' if tokens else 'documents'}",
@@ -40,12 +41,6 @@ def analyze(
     shapes = [(tokens, topics), (tokens,)] * 2 + [(len(corpus), topics)]
     shapes.append((len(corpus) if per_token or senses else 0, topics))
     out = Analysis(frozen(corpus.offsets), *(np.empty(shape, np.float32) for shape in shapes))
-    _fill(corpus, tables, out, workers)
-    return out
-
-
-def _fill(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) -> None:
-    rule, (num_terms, num_topics) = tables.rule, tables.counts.shape
     model = InferenceModel(
         frozen(np.ascontiguousarray(tables.counts)),
         frozen(np.ascontiguousarray(tables.global_vectors)),
@@ -60,12 +55,12 @@ def _fill(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) ->
     text = frozen(corpus.tokens), frozen(corpus.offsets), corpus.ordered
 
     def work(first: int, last: int) -> None:
-        tokens = corpus.offsets[last] - corpus.offsets[first]
+        size = corpus.offsets[last] - corpus.offsets[first]
         scratch = InferenceScratch(
-            rows=padded_zeros(int(ROWS), num_topics),
-            sums=padded_zeros(int(SUMS), num_topics, np.float64),
-            words=np.empty(tokens, np.int32),
-            distinct=np.zeros(min(tokens, num_terms) + 2 * GROUP, np.int32),
+            rows=padded_zeros(int(ROWS), topics),
+            sums=padded_zeros(int(SUMS), topics, np.float64),
+            words=np.empty(size, np.int32),
+            distinct=np.zeros(min(size, num_terms) + 2 * GROUP, np.int32),
             repeats=np.zeros(num_terms, np.int32),
             inverse_mass=np.empty(num_terms, np.float32),
         )
@@ -74,3 +69,4 @@ def _fill(corpus: EncodedCorpus, tables: Tables, out: Analysis, workers: int) ->
     tasks = 1 + len(corpus.tokens) // _TASK_TOKENS
     with thread_runner(min(workers, tasks)) as run:
         run(work, list(pairwise(balanced_bounds(corpus.offsets, tasks))))
+    return out

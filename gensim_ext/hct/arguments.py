@@ -10,8 +10,9 @@ from gensim.corpora import Dictionary
 
 from ..corpus.dictionary import make_dictionary, words_of
 from ..runtime.checks import check_flag, check_float, check_int, seed_of
+from ..runtime.resources import Resources
 from .fitted import FittedHCT
-from .settings import DEFAULT_ETA, Plan, Resources
+from .settings import DEFAULT_ETA, Plan
 
 SWEEPS_A_PASS = 10
 """A pass is what Gensim's callbacks call an epoch, and they run every ten sweeps."""

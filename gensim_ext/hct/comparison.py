@@ -17,20 +17,25 @@ _ABSENT = 1e-12
 """The probability of a word that a model lacks. Zero would make a KL divergence infinite."""
 
 
-def diff_topics(
-    first: Any,
-    second: Any,
-    distance: str,
-    num_words: int,
-    annotation_terms: int | None,
-    diagonal: bool,
-    normed: bool,
+def diff(
+    model: Any,
+    other: Any,
+    distance: str = "kullback_leibler",
+    num_words: int = 100,
+    n_ann_terms: int = 10,
+    diagonal: bool = False,
+    annotation: bool = True,
+    normed: bool = True,
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return what `LdaModel.diff` does: distances, and [shared, distinct] words for each pair."""
+    """Return the distances to `other`'s topics, and their shared and distinct words.
+
+    `other` is any Gensim topic model. Words are matched by spelling, so it may have another
+    vocabulary, as this model has after an update.
+    """
     measure = _DISTANCES[check_choice("distance", distance, list(_DISTANCES))]
-    if not (hasattr(second, "get_topics") and hasattr(second, "id2word")):
-        raise ValueError(f"other is a {type(second).__name__}. Pass a Gensim topic model.")
-    words, topics = _aligned(first, second)
+    if not (hasattr(other, "get_topics") and hasattr(other, "id2word")):
+        raise ValueError(f"other is a {type(other).__name__}. Pass a Gensim topic model.")
+    words, topics = _aligned(model, other)
     sizes = tuple(len(side) for side in topics)
     if diagonal and sizes[0] != sizes[1]:
         raise ValueError(f"The models have {sizes} topics. diagonal=True needs equal numbers.")
@@ -46,14 +51,14 @@ def diff_topics(
             distances[cell] = measure(set(ours), set(theirs))
         else:
             distances[cell] = measure(topics[0][cell[0]], topics[1][cell[-1]])
-        if annotation_terms is not None:
+        if annotation:
             both = set(ours) & set(theirs)
             shared = [word for word in ours if word in both]
             distinct = [word for word in ours + theirs if word not in both]
-            annotations[cell] = [shared[:annotation_terms], distinct[:annotation_terms]]
+            annotations[cell] = [shared[:n_ann_terms], distinct[:n_ann_terms]]
     if normed and distances.max() > 1e-8:
         distances /= distances.max()
-    return distances, None if annotation_terms is None else annotations
+    return distances, annotations if annotation else None
 
 
 def _aligned(*models: Any) -> tuple[list[str], list[np.ndarray]]:

@@ -11,9 +11,9 @@ from ..corpus.encoded import EncodedCorpus
 from ..corpus.encoding import encode_documents
 from ..runtime.bars import progress
 from ..runtime.checks import resolve_workers
+from ..runtime.resources import Resources
 from .analysis import analyze
 from .inference import Analysis
-from .settings import Resources
 from .topics import HCTTopics
 
 _BATCH_TOKENS = 1 << 20
@@ -94,7 +94,7 @@ class FittedHCT(HCTTopics):
 
     def _summaries(self, corpus: Any, senses: bool) -> Iterator[Analysis]:
         """Yield per-document results in batches, small enough for Ctrl-C to be heard."""
-        encoded, workers = self.encode(corpus), resolve_workers(self._resources.workers)
+        encoded, workers = self.encode(corpus), self._resources.threads
         with progress(total=len(encoded), description="Inference", unit="doc") as bar:
             for batch in encoded.batches(_BATCH_TOKENS) if len(encoded) else [encoded]:
                 yield analyze(batch, self._tables, workers, False, senses)

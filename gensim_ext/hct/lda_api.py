@@ -12,18 +12,20 @@ from gensim.models.basemodel import BaseTopicModel
 
 from ..corpus.encoded import EncodedCorpus
 from ..corpus.shapes import is_document, is_table, refuse_texts
-from . import ldavis
+from . import comparison, ldavis, ranking
 from .arguments import AssignableSettings
-from .comparison import diff_topics
 from .heldout import completion_likelihood
 from .inference import Analysis
-from .ranking import rank_by_coherence
 
 logger = logging.getLogger(__name__)
 
 
 class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationABC):
     """`LdaModel`'s vocabulary, computed by HCT's own inference."""
+
+    diff = comparison.diff
+    top_topics = ranking.top_topics
+    prepare_ldavis = ldavis.prepare_ldavis
 
     def __getitem__(self, item: Any, eps: float | None = None) -> Any:
         """Return a document's (topic, probability) pairs, or a stream of them for a corpus."""
@@ -86,50 +88,6 @@ class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationAB
                 logger.info("topic #%d: %s", topic, self.print_topic(topic, num_words))
         return [(topic, show(topic, num_words)) for topic in chosen]
 
-    def top_topics(
-        self,
-        corpus: Any = None,
-        texts: Any = None,
-        dictionary: Any = None,
-        window_size: int | None = None,
-        coherence: str = "u_mass",
-        topn: int = 20,
-        processes: int = -1,
-    ) -> list[tuple[list[tuple[float, str]], float]]:
-        """Return ([(probability, word), ...], coherence) for each topic, most coherent first.
-
-        A topic is scored on those of its top words that the text has.
-        """
-        topics = [self.show_topic(k, topn) for k in range(self.num_topics)]
-        ranked = rank_by_coherence(
-            [[word for word, _ in topic] for topic in topics],
-            corpus,
-            texts,
-            self.id2word if dictionary is None else dictionary,
-            coherence,
-            window_size=window_size,
-            processes=processes,
-        )
-        return [([(p, word) for word, p in topics[k]], score) for k, score in ranked]
-
-    def diff(
-        self,
-        other: Any,
-        distance: str = "kullback_leibler",
-        num_words: int = 100,
-        n_ann_terms: int = 10,
-        diagonal: bool = False,
-        annotation: bool = True,
-        normed: bool = True,
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return the distances to `other`'s topics, and their shared and distinct words.
-
-        `other` is any Gensim topic model. Words are matched by spelling, so it may have another
-        vocabulary, as this model has after an update.
-        """
-        terms = n_ann_terms if annotation else None
-        return diff_topics(self, other, distance, num_words, terms, diagonal, normed)
-
     def log_perplexity(self, chunk: Any, total_docs: int | None = None) -> float:
         """Return the held-out log-likelihood a word, in nats, by document completion.
 
@@ -161,10 +119,6 @@ class LdaMethods(AssignableSettings, BaseTopicModel, interfaces.TransformationAB
         """Holds `get_lambda()`, the (topics, words) counts plus η, as pyLDAvis asks."""
         eta = self._tables.rule.eta
         return SimpleNamespace(get_lambda=lambda: self._topic_words.T.astype(float) + eta)
-
-    def prepare_ldavis(self, corpus: Any, **options: Any) -> Any:
-        """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""
-        return ldavis.prepare(self, corpus, options)
 
 
 class TopicStream(interfaces.TransformedCorpus):

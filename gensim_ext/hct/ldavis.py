@@ -9,8 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from .fitted import FittedHCT
 
 
-def prepare(model: FittedHCT, corpus: Any, options: dict[str, Any]) -> Any:
-    """Call `pyLDAvis.prepare` with `options`, by default keeping the model's topic numbers."""
+def prepare_ldavis(model: FittedHCT, corpus: Any, **options: Any) -> Any:
+    """Return pyLDAvis's data with this model's topic numbers. Takes its `prepare` options."""
     try:
         import pyLDAvis
     except ImportError as error:
@@ -29,7 +29,7 @@ def prepare(model: FittedHCT, corpus: Any, options: dict[str, Any]) -> Any:
         topics / topics.sum(axis=1, keepdims=True),
         theta / theta.sum(axis=1, keepdims=True),
         np.diff(encoded.offsets),
-        [model.id2word[i] for i in range(model.num_terms)],
+        model.words,
         encoded.word_counts(model.num_terms) + model._tables.rule.eta,
         **options,
     )

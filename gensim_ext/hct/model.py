@@ -1,7 +1,8 @@
 """`HCTModel`: settings, training, updating and saving."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any, Self
 
@@ -11,13 +12,13 @@ from gensim.models.callbacks import Callback
 
 from ..corpus.dictionary import make_dictionary, words_of
 from ..corpus.encoding import encode_corpus
-from ..runtime.checks import check_int, resolve_workers, seed_of
+from ..runtime.checks import check_int, seed_of
 from ..runtime.devices import device_kind
+from ..runtime.resources import Resources
 from ..runtime.sharing import refuse_if_shared
 from ..storage.bundle import Bundle, StrPath
 from .arguments import INFERENCE_ARGUMENTS, check_lda_arguments, eta_of, sweeps_of
 from .backends import select_backend
-from .equations import global_vector
 from .global_vectors import keep_earlier, weigh_words
 from .lda_api import LdaMethods
 from .rule import Rule, Tables
@@ -30,13 +31,12 @@ from .settings import (
     INFERENCE_STEPS,
     MAX_TOPICS,
     Plan,
-    Resources,
     check_size,
     check_word_counts,
     initial_alpha,
 )
 from .topics import read_tables
-from .training import Trained, train
+from .training import Trained, Training
 
 _KIND = "hct"
 
@@ -185,17 +185,19 @@ class HCTModel(LdaMethods):
 
         draft = copy.copy(self)
         draft.id2word, draft.metrics, draft.callbacks = dictionary, {}, []
-        report = draft._reporter(self.callbacks, earlier) if self.callbacks else None
-
-        def adopt(run: Trained) -> None:
-            self._add_earlier(run, earlier)
-            draft._adopt(run.counts, run.chain.alpha, run.global_vectors, run.topic_words)
-            draft.trace = list(run.chain.trace)
-            if report:
-                report()
-
-        observer = adopt if report else None
-        adopt(train(encoded, earlier, self._alpha, self._rule, plan, self._resources, observer))
+        watcher = Callback(self.callbacks)
+        if self.callbacks:  # Some of them compare a model with the one before.
+            draft._adopt(Trained.plain(earlier, self.eta), self._alpha)
+            watcher.set_model(draft)
+        training = Training(encoded, earlier, self._alpha, self._rule, plan, self._resources)
+        with closing(training.run(interim=bool(self.callbacks))) as runs:
+            for run in runs:
+                if self.context == "hybrid":
+                    self._add_earlier(run, earlier)
+                draft._adopt(run, training.chain.alpha)
+                draft.trace = list(training.chain.trace)
+                for title, value in watcher.on_epoch_end(len(draft.trace) - 1).items():
+                    draft.metrics.setdefault(title, []).append(value)
         draft.callbacks = self.callbacks
         self.__dict__.update(draft.__dict__)
 
@@ -218,8 +220,6 @@ class HCTModel(LdaMethods):
 
     def _add_earlier(self, run: Trained, earlier: np.ndarray) -> None:
         """Mix the seed words, or the model so far, into the hybrid rule's tables."""
-        if run.global_vectors is None or run.topic_words is None:
-            return
         if self._fitted is None:
             run.topic_words[:] += earlier
             return
@@ -228,29 +228,24 @@ class HCTModel(LdaMethods):
         before, after = (c[:known].sum(axis=1, dtype=float) + 1e-9 for c in (earlier, run.counts))
         keep_earlier(run.global_vectors, self.global_vectors, np.minimum(before / after, 1))
 
-    def _adopt(
-        self,
-        counts: np.ndarray,
-        alpha: np.ndarray,
-        vectors: np.ndarray | None = None,
-        topic_words: np.ndarray | None = None,
-    ) -> None:
-        vectors = global_vector(counts, self.eta) if vectors is None else vectors
-        weights = weigh_words(vectors, counts, self.eta, resolve_workers(self._resources.workers))
+    def _adopt(self, run: Trained, alpha: np.ndarray) -> None:
+        counts, vectors, self._topic_words = run
+        weights = weigh_words(vectors, counts, self.eta, self._resources.threads)
         self._alpha, self._fitted = alpha, Tables(self._rule, counts, alpha, vectors, weights)
-        self._topic_words = counts if topic_words is None else topic_words
 
-    def _reporter(self, metrics: Sequence[Any], earlier: np.ndarray) -> Callable[[], None]:
-        """Return a function that records Gensim's metrics of this model as it then stands."""
-        self._adopt(earlier, self._alpha)
-        callback = Callback(metrics)
-        callback.set_model(self)
-
-        def report() -> None:
-            for title, value in callback.on_epoch_end(len(self.trace) - 1).items():
-                self.metrics.setdefault(title, []).append(value)
-
-        return report
+    def check_partner(self, num_topics: int | None, id2word: Any) -> None:
+        """Refuse other topics or words for a model that is built on this one."""
+        num_terms = self.num_terms  # An untrained model says so here.
+        if num_topics not in (None, self.num_topics):
+            raise ValueError(
+                f"num_topics is {num_topics!r}, but hct has {self.num_topics}. The two share one "
+                "numbering, so give them the same num_topics."
+            )
+        if id2word is not None and words_of(id2word) != self.words:
+            raise ValueError(
+                f"id2word ({len(id2word):,} words) differs from hct's ({num_terms:,}). The two "
+                "share one vocabulary, so leave id2word out."
+            )
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on."""

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..corpus.encoded import EncodedCorpus
-from ..runtime.checks import MAX_WORKERS, check_choice, check_float, require_memory
-from ..runtime.cluster import ClusterRequest
-from ..runtime.devices import check_device
+from ..runtime.checks import check_choice, check_float, require_memory
+from ..runtime.resources import Resources as Resources  # Earlier pickles look for it here.
 from ..runtime.settings import CheckedSettings, number, whole
 from .rule import MAX_WORD_COUNT, PRIOR_RANGE
 
@@ -36,27 +35,6 @@ class Plan(CheckedSettings):
     random_state: Annotated[int, whole(0)]
     learn_alpha: bool
     tolerance: Annotated[float | None, number(0, exclusive=True)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Resources(CheckedSettings):
-    """Where the work runs. None of this is saved, and only the device changes the model."""
-
-    workers: Annotated[int | None, whole(1, MAX_WORKERS)] = None
-    device: Annotated[str, check_device] = "auto"
-    distributed: bool = False
-    actors: Annotated[int | None, whole(1)] = None
-    checkpoint: Any = None  # A folder's path.
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.actors is not None and not self.distributed:
-            raise ValueError("actors counts Ray processes. Also set distributed=True.")
-
-    @property
-    def cluster(self) -> ClusterRequest:
-        """What a distributed run asks of Ray."""
-        return ClusterRequest(actors=self.actors, workers=self.workers, device=self.device)
 
 
 def initial_alpha(alpha: Any, num_topics: int) -> np.ndarray:

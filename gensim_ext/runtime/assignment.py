@@ -13,7 +13,6 @@ class FixedSettings:
 
     assignable: ClassVar[tuple[str, ...]] = ()
     """The settings that are real attributes, which the class reads when it needs them."""
-    how_to_set: ClassVar[str] = "Pass it when you make a new model"
 
     def __setattr__(self, name: str, value: Any) -> None:
         settings = getattr(vars(self).get("settings"), "__dataclass_fields__", ())
@@ -21,7 +20,7 @@ class FixedSettings:
         if (name in settings or name in _arguments(cls)) and name not in self.assignable:
             raise AttributeError(
                 f"Assigning to {name} would have no effect on this {type(self).__name__}. "
-                f"{self.how_to_set}."
+                "Pass it when you make a new model."
             )
         super().__setattr__(name, value)
 

@@ -31,6 +31,8 @@ _MOST_NODES = 10_000
 """What a node type with no limit counts as."""
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
+Nodes = list[tuple[int, int]]  # Each one's CPUs and GPUs.
+
 
 class ClusterError(OSError):
     """The Ray cluster cannot be reached, has too little room, or keeps losing its workers."""
@@ -129,14 +131,14 @@ class ClusterRequest(CheckedSettings):
         super().__post_init__()
         object.__setattr__(self, "device", device_kind(self.device))  # Ray hands out the GPUs.
 
-    def plan(self, *, shrink: bool = False) -> ActorLayout:
-        """Fit the request to the cluster. With `shrink`, fewer processes will do."""
-        return self._plan(shrink)[0]
+    def plan(self) -> ActorLayout:
+        """Fit the request to the cluster."""
+        return self.choose(*_nodes())[0]
 
-    def _plan(self, shrink: bool) -> tuple[ActorLayout, bool]:
-        """Also tell whether the layout needs nodes that an autoscaler has yet to start."""
-        connect_ray()
-        living, possible = _living_nodes(), _possible_nodes()
+    def choose(
+        self, living: Nodes, possible: Nodes, shrink: bool = False
+    ) -> tuple[ActorLayout, bool]:
+        """Return a layout, and whether an autoscaler must first start some `possible` nodes."""
         has_room = any(cpus and (gpus or self.device != "cuda") for cpus, gpus in living)
         if not possible and not any(cpus for cpus, _ in living):
             # Only an autoscaled cluster has nothing but an empty head, and older autoscalers keep
@@ -150,8 +152,8 @@ class ClusterRequest(CheckedSettings):
         layout = layout if self.actors else layout._replace(actors=1)
         return layout, _room(living, layout.threads, layout.gpus) < layout.actors
 
-    def fit(self, nodes: list[tuple[int, int]], *, shrink: bool = False) -> ActorLayout:
-        """Fit the request to nodes that have these (CPUs, GPUs)."""
+    def fit(self, nodes: Nodes, *, shrink: bool = False) -> ActorLayout:
+        """Fit the request to these nodes. With `shrink`, fewer processes will do."""
         working = sum(cpus > 0 for cpus, _ in nodes)
         if self.actors is None:
             enough_gpus = 2 * sum(min(node) > 0 for node in nodes) >= max(working, 1)
@@ -179,7 +181,7 @@ class ClusterRequest(CheckedSettings):
 
         request, deadline = self, time.monotonic() + WAIT_SECONDS
         while True:
-            placement, growing = request._plan(shrink)
+            placement, growing = request.choose(*_nodes(), shrink)
             group = placement_group([placement.bundle] * placement.actors, strategy="SPREAD")
             try:
                 if growing:  # The pending group is what makes the autoscaler start nodes.
@@ -203,30 +205,25 @@ def _size(resources: Any) -> tuple[int, int]:
     return int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
 
 
-def _living_nodes() -> list[tuple[int, int]]:
+def _nodes() -> tuple[Nodes, Nodes]:
+    """The living nodes, and all that the autoscaler may run, by the record that Ray Data reads."""
+    connect_ray()
     import ray
-
-    return [_size(node["Resources"]) for node in ray.nodes() if node["Alive"]]
-
-
-def _possible_nodes() -> list[tuple[int, int]]:
-    """Return every node that the autoscaler may run, from the record that Ray Data reads too."""
     from ray._private.state import state
 
-    kinds = getattr(state.get_cluster_config(), "node_group_configs", [])
-    return [
-        _size(kind.resources)
-        for kind in kinds
-        for _ in range(_MOST_NODES if kind.max_count < 0 else min(kind.max_count, _MOST_NODES))
-    ]
+    possible = []
+    for kind in getattr(state.get_cluster_config(), "node_group_configs", []):
+        count = _MOST_NODES if kind.max_count < 0 else min(kind.max_count, _MOST_NODES)
+        possible += [_size(kind.resources)] * count
+    return [_size(node["Resources"]) for node in ray.nodes() if node["Alive"]], possible
 
 
-def _room(nodes: list[tuple[int, int]], threads: int, gpus: int) -> int:
+def _room(nodes: Nodes, threads: int, gpus: int) -> int:
     """Return how many processes fit."""
     return sum(min(cpu // threads, gpu) if gpus else cpu // threads for cpu, gpu in nodes)
 
 
-def _filling_actors(nodes: list[tuple[int, int]]) -> int:
+def _filling_actors(nodes: Nodes) -> int:
     """Return the fewest equal processes that use most of the CPUs. A small node may stay idle."""
     fitting = {size: _room(nodes, size, 0) for size in {cpus for cpus, _ in nodes} - {0}}
     best = max((size * count for size, count in fitting.items()), default=0)

@@ -85,9 +85,11 @@ class HCTSkipGram(FixedSettings):
             self.hct = HCTModel(
                 None, topics, random_state=random_state, workers=workers, device=device
             )
-        else:
-            _check_partner(hct, num_topics, id2word)
+        elif isinstance(hct, HCTModel):
+            hct.check_partner(num_topics, id2word)
             self.hct, id2word = copy.copy(hct), hct.id2word
+        else:
+            raise TypeError(f"hct is a {type(hct).__name__}. Pass a trained HCTModel, or none.")
         encoded, dictionary = encode_corpus(corpus, id2word)
         require_memory(
             36 * len(dictionary) * settings.vector_size,
@@ -202,18 +204,3 @@ class HCTSkipGram(FixedSettings):
     def load(cls, fname: StrPath, mmap: str | None = None, *, device: str = "cpu") -> Self:
         """Read a saved model. With `mmap="r"`, processes share its tables."""
         return cls.from_bundle(Bundle.load(fname, _KIND, mmap), device=device)
-
-
-def _check_partner(hct: Any, num_topics: int | None, id2word: Any) -> None:
-    if not isinstance(hct, HCTModel):
-        raise TypeError(f"hct is a {type(hct).__name__}. Pass a trained HCTModel, or leave it out.")
-    num_terms = hct.num_terms  # An untrained model says so here.
-    if num_topics not in (None, hct.num_topics):
-        raise ValueError(
-            f"num_topics is {num_topics!r}, but hct has {hct.num_topics}. Leave num_topics out."
-        )
-    if id2word is not None and words_of(id2word) != words_of(hct.id2word):
-        raise ValueError(
-            f"id2word ({len(id2word):,} words) differs from hct's ({num_terms:,}). The two share "
-            "one vocabulary, so leave id2word out."
-        )

@@ -2,13 +2,17 @@
 
 import hashlib
 import json
-import warnings
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .bundle import FORMAT_VERSION, MANIFEST, Bundle, StrPath, check_target
+from .bundle import MANIFEST, Bundle, StrPath, check_target
+
+_PAUSE = 10
+"""On a slow disk, saves are this many times further apart than one takes."""
 
 
 def fingerprint(description: Any, *arrays: np.ndarray) -> str:
@@ -20,14 +24,16 @@ def fingerprint(description: Any, *arrays: np.ndarray) -> str:
 
 
 class CheckpointFolder:
-    """Checkpoints of the run with the fingerprint `run`.
+    """Checkpoints of the run with the fingerprint `run`, of which one is due every `seconds`."""
 
-    `counters` names the two saved values that hold the steps done and the steps in all.
-    """
-
-    def __init__(self, folder: StrPath, kind: str, run: str, counters: tuple[str, str]) -> None:
+    def __init__(self, folder: StrPath, kind: str, run: str, seconds: float = 0) -> None:
         check_target(folder, kind)
-        self.folder, self._kind, self._run, self._counters = Path(folder), kind, run, counters
+        self.folder, self._kind, self._run, self._seconds = Path(folder), kind, run, seconds
+        self._next = 0.0
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._next
 
     def load(self) -> Bundle | None:
         """Return this run's saved state, or None if it must start from the beginning."""
@@ -36,15 +42,8 @@ class CheckpointFolder:
         bundle = Bundle.load(self.folder, self._kind)
         if bundle.value("run", str) == self._run:
             return bundle
-        done, total = (bundle.value(name, int) for name in self._counters)
-        if done == total:
-            return None  # That run ended and returned its model, so nothing is lost.
-        if bundle.version < FORMAT_VERSION:
-            warnings.warn(
-                f"{self.folder} holds an unfinished run of an earlier release, which trained "
-                "another way. This stage starts again.",
-                stacklevel=2,
-            )
+        # A run that ended has returned its model, and an earlier release's cannot be resumed.
+        if bundle.optional("finished", bool, True):
             return None
         raise ValueError(
             f"{self.folder} holds an unfinished run on another corpus or with other settings. "
@@ -52,6 +51,9 @@ class CheckpointFolder:
             "folder."
         )
 
-    def save(self, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        """Replace the saved state, atomically."""
-        Bundle(self._kind, {"run": self._run, **meta}, arrays).save(self.folder)
+    def save(self, state: Bundle, finished: bool = True, began: float | None = None) -> None:
+        """Replace the saved state, atomically. Fetching it, from the time `began`, counts too."""
+        began = began or time.monotonic()
+        meta = {"run": self._run, "finished": finished, **state.meta}
+        replace(state, kind=self._kind, meta=meta).save(self.folder)
+        self._next = began + max(self._seconds, _PAUSE * (time.monotonic() - began))

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -30,39 +29,23 @@ class TrainingState(Record):
     weights: Annotated[Weights, NamedArrays()]
     moments: Annotated[Weights, NamedArrays()]
     losses: Annotated[np.ndarray, Array(np.float64, None, 4)]
-    step: int
+    step: int = 0
+    encoder: str = ""  # Another one's state is no error, but a fresh start.
 
     @classmethod
-    def start(cls, weights: Weights, steps: int) -> Self:
-        return cls(weights, {}, np.zeros((steps, 4)), 0)
+    def start(cls, weights: Weights, steps: int, encoder: str = "") -> Self:
+        return cls(weights, {}, np.zeros((steps, 4)), 0, encoder)
+
+    def save(self, checkpoint: CheckpointFolder | None) -> None:
+        if checkpoint is not None:
+            checkpoint.save(self.to_bundle(), finished=self.step == len(self.losses))
 
 
-class Checkpoint:
-    """The latest state of one run."""
-
-    def __init__(self, folder: Path, run: Run) -> None:
-        corpus = run.sample.corpus
-        arrays = [corpus.tokens, corpus.offsets, run.counts, run.topic_counts, run.sample.near]
-        name = fingerprint([asdict(run.settings), run.seed], *(a for a in arrays if a is not None))
-        self._folder = CheckpointFolder(folder, "jtw-checkpoint", name, ("step", "steps"))
-        self._encoder, self._saved_at = [run.encoder, run.width], time.monotonic()
-
-    def load(self) -> TrainingState | None:
-        """Return the saved state, or None if there is none or another encoder made it."""
-        bundle = self._folder.load()
-        if bundle is None or bundle.meta.get("encoder") != self._encoder:
-            return None
-        return TrainingState.from_bundle(bundle)
-
-    def due(self) -> bool:
-        """Tell whether it is time for the next periodic save."""
-        return time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
-
-    def save(self, state: TrainingState) -> None:
-        """Replace the saved state, atomically."""
-        bundle, run = state.to_bundle(), {"steps": len(state.losses), "encoder": self._encoder}
-        self._folder.save(bundle.meta | run, bundle.arrays)
-        self._saved_at = time.monotonic()
+def open_checkpoint(folder: Path, run: Run) -> CheckpointFolder:
+    corpus = run.sample.corpus
+    arrays = [corpus.tokens, corpus.offsets, run.counts, run.topic_counts, run.sample.near]
+    name = fingerprint([asdict(run.settings), run.seed], *(a for a in arrays if a is not None))
+    return CheckpointFolder(folder, "jtw-checkpoint", name, SECONDS_BETWEEN_SAVES)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from .text import TokenIds
 from .training import History
 from .windows import UNKNOWN_PIVOT, Windows, find_windows
 
-RESOURCES = ("device", "_workers", "_cluster")
+RESOURCES = ("device", "_resources")
 """Where a model runs, which is not saved."""
 
 

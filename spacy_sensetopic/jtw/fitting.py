@@ -10,7 +10,7 @@ from gensim_ext.runtime.vectors import unit
 
 from ..corpus.inflections import stem
 from . import warm, warm_slots
-from .checkpoint import Checkpoint, TrainingState
+from .checkpoint import TrainingState, open_checkpoint
 from .parameters import Sizes, Weights, random_weights
 from .sample import Run
 from .settings import JTWSettings
@@ -74,10 +74,13 @@ def fit(
     run: Run, words: Sequence[str], num_fillers: int, lang: str, folder: Path | None
 ) -> tuple[Weights, History]:
     """Start a run, or resume it from the checkpoint in `folder`, and finish it."""
-    checkpoint = None if folder is None else Checkpoint(folder, run)
-    if not (state := checkpoint and checkpoint.load()):
-        state = TrainingState.start(initial_weights(run, words, num_fillers, lang), run.steps)
-        if checkpoint is not None:
-            checkpoint.save(state)
+    checkpoint = None if folder is None else open_checkpoint(folder, run)
+    saved, encoder = checkpoint and checkpoint.load(), f"{run.encoder} {run.width}"
+    if saved and saved.meta.get("encoder") == encoder:
+        state = TrainingState.from_bundle(saved)
+    else:
+        weights = initial_weights(run, words, num_fillers, lang)
+        state = TrainingState.start(weights, run.steps, encoder)
+        state.save(checkpoint)
     weights, history = train(run, state, checkpoint)
     return centre_words(run, weights) if run.settings.recipe == "slot" else weights, history

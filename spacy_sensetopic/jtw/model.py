@@ -1,6 +1,5 @@
 """`JTWModel`: fitting, updating and saving."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from gensim_ext import Bundle, ClusterRequest, EncodedCorpus, HCTModel, resolve_workers, words_of
+from gensim_ext import Bundle, EncodedCorpus, HCTModel
 from gensim_ext.runtime.assignment import FixedSettings
 from gensim_ext.runtime.checks import check_int, seed_of
 from gensim_ext.runtime.devices import gpu_optional
+from gensim_ext.runtime.resources import Resources
 from gensim_ext.runtime.sharing import refuse_if_shared
+from gensim_ext.storage.bundle import StrPath
 
 from ..encoders.devices import resolve_device
 from ..migrate import pickled_jtw, upgrade
@@ -58,9 +59,7 @@ class JTWModel(FittedJTW, FixedSettings):
     """
 
     assignable = ("id2word", "fillers", "random_state", "device")
-    device: str = "cpu"
-    _workers: int | None = None
-    _cluster: ClusterRequest | None = None
+    _resources = Resources()
 
     def __init__(
         self,
@@ -77,23 +76,24 @@ class JTWModel(FittedJTW, FixedSettings):
         device: str = "auto",
         distributed: bool = False,
         actors: int | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint: StrPath | None = None,
         **settings: Any,
     ) -> None:
         self.settings = JTWSettings.of(**settings)
         self.random_state = check_int("random_state", seed_of(random_state), 0, 2**63 - 1)
         self.configure(device=device, workers=workers, distributed=distributed, actors=actors)
-        if num_topics is None:
-            num_topics = _DEFAULT_TOPICS if hct is None else hct.num_topics
+        if hct is not None:
+            hct.check_partner(num_topics, id2word)
+            num_topics, id2word = hct.num_topics, hct.id2word
+        elif num_topics is None:
+            num_topics = _DEFAULT_TOPICS
         num_topics = check_int("num_topics", num_topics, 1, MAX_TOPICS)
-        if id2word is None and hct is not None:
-            id2word = hct.id2word
         text, words, self.fillers = read_training_text(corpus, id2word, fillers, inputs, False)
         if self.settings.recipe == "slot" and not (text.ordered and inputs is None):
             # A bag of words has no neighbours to read, and an encoder has read them already.
             self.settings = JTWSettings.of(**settings | {"recipe": "bag"})
         folder = None if checkpoint is None else Path(checkpoint)
-        self._check_sizes(hct, words, num_topics)
+        check_size(self.settings, len(words), num_topics)
         if hct is None and self.settings.init == "warm":
             known = np.where(text.tokens < len(words), text.tokens, np.int32(-1))
             hct = HCTModel(
@@ -103,7 +103,7 @@ class JTWModel(FittedJTW, FixedSettings):
                 window=self.settings.window,
                 random_state=self.random_state,
                 workers=workers,
-                device=gpu_optional((self._cluster or self).device),
+                device=gpu_optional(device if distributed else self.device),
                 distributed=distributed,
                 actors=actors,
                 checkpoint=folder and folder / "hct",
@@ -119,30 +119,16 @@ class JTWModel(FittedJTW, FixedSettings):
         size = f"num_terms={self.num_terms}, num_topics={self.num_topics}"
         return f"JTWModel<{size}, vector_size={self.vector_size}>"
 
-    def configure(
-        self,
-        *,
-        device: str | None = None,
-        workers: int | None = None,
-        distributed: bool | None = None,
-        actors: int | None = None,
-    ) -> Self:
-        """Set the device, the thread count or the use of Ray, none of which is saved."""
-        if actors is not None and not distributed:
-            raise ValueError("actors counts Ray processes. Also set distributed=True.")
-        if distributed:
-            request = ClusterRequest(actors=actors, workers=workers, device=device or self.device)
-            request.plan()  # Too small a cluster is reported at once.
-            self._cluster = request
-            # The workers have GPUs, but this process may have none.
-            device = device and gpu_optional(device)
-        elif distributed is not None:
-            self._cluster = None
-        if workers is not None:
-            resolve_workers(workers)
-            self._workers = workers
-        if device is not None:
+    def configure(self, **resources: Any) -> Self:
+        """Set `workers`, `device`, `distributed` or `actors`, which are not saved."""
+        wanted = replace(self._resources, **resources)
+        device = wanted.device
+        if wanted.distributed:
+            wanted.cluster.plan()  # Too small a cluster is reported at once.
+            device = gpu_optional(device)  # The workers have GPUs, but this process may have none.
+        if "device" in resources:
             self.device = resolve_device(device)
+        self._resources = wanted
         return self
 
     def update(
@@ -157,9 +143,11 @@ class JTWModel(FittedJTW, FixedSettings):
         refuse_if_shared(self)
         self._require_inputs(inputs)
         old = self._saved
+        if hct is not None:
+            hct.check_partner(self.num_topics, None)
         id2word = old.words if hct is None else hct.id2word
         text, words, _ = read_training_text(corpus, id2word, old.fillers, inputs, hct is None)
-        self._check_sizes(hct, words, self.num_topics)
+        check_size(self.settings, len(words), self.num_topics)
         if words[: self.num_terms] != old.words:
             raise ValueError(
                 "hct renumbers or drops words that JTW has. Pass the HCT model that JTW was "
@@ -189,19 +177,6 @@ class JTWModel(FittedJTW, FixedSettings):
             weights, history = train(run, start)
             self._go_on(history, weights=weights, statistics=average_words(run, weights))
 
-    def _check_sizes(self, hct: HCTModel | None, words: list[str], num_topics: int) -> None:
-        if hct is not None and hct.num_topics != num_topics:
-            raise ValueError(
-                f"JTW is to have {num_topics} topics, but hct has {hct.num_topics}. The two share "
-                "one numbering, so give them the same num_topics."
-            )
-        if hct is not None and words_of(hct.id2word) != words:
-            raise ValueError(
-                f"id2word ({len(words):,} words) differs from hct's ({len(hct.id2word):,}). "
-                "The two share one vocabulary, so leave id2word out."
-            )
-        check_size(self.settings, len(words), num_topics)
-
     def _run(self, text: EncodedCorpus, shape: Any, hct: Any, inputs: Any, old: Any) -> Run:
         """For (V, K) words and topics, in a first fit or after the `old` `SavedJTW`."""
         settings, terms, fillers = self.settings, shape[0], len(self.fillers)
@@ -227,9 +202,9 @@ class JTWModel(FittedJTW, FixedSettings):
             topic_counts=np.zeros(shape, np.float32) if hct is None else hct.word_topic_counts,
             topic_vectors=None if hct is None else hct.global_vectors,
             encoder=getattr(inputs, "identity", None),
-            workers=resolve_workers(self._workers),
+            workers=self._resources.threads,
             device=self.device,
-            cluster=self._cluster,
+            cluster=self._resources.cluster if self._resources.distributed else None,
         )
 
     def _go_on(self, later: History, **changes: Any) -> None:
@@ -243,7 +218,7 @@ class JTWModel(FittedJTW, FixedSettings):
     def __setstate__(self, state: dict[str, Any]) -> None:
         bundle = state["bundle"] if "bundle" in state else pickled_jtw(state)
         self.__dict__ = self.from_bundle(bundle, device=gpu_optional(state["device"])).__dict__
-        self._workers, self._cluster = state.get("_workers"), state.get("_cluster")
+        self._resources = state.get("_resources", self._resources)
 
     def to_bundle(self) -> Bundle:
         """Return all that the model's answers depend on. It says nothing of the device."""
@@ -256,12 +231,12 @@ class JTWModel(FittedJTW, FixedSettings):
         model._adopt(SavedJTW.from_bundle(upgrade(bundle)))
         return model.configure(device=device)
 
-    def save(self, fname: str | os.PathLike[str]) -> None:
+    def save(self, fname: StrPath) -> None:
         """Write the model to a folder, atomically and without pickle."""
         self.to_bundle().save(fname)
 
     @classmethod
-    def load(cls, fname: str | os.PathLike[str], *, device: str = "cpu") -> Self:
+    def load(cls, fname: StrPath, *, device: str = "cpu") -> Self:
         """Read a saved model."""
         return cls.from_bundle(Bundle.load(fname, _KIND), device=device)
 

@@ -16,10 +16,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gensim_ext import progress, thread_runner
+from gensim_ext.storage.checkpoints import CheckpointFolder
 
 from ..encoders.devices import torch_threads
 from .batches import BatchSource, Minibatch
-from .checkpoint import Checkpoint, TrainingState, deferred_interrupt
+from .checkpoint import TrainingState, deferred_interrupt
 from .gradient import slot_gradient
 from .kernels import add_rows
 from .parameters import Weights
@@ -48,7 +49,7 @@ class PosteriorCollapseWarning(UserWarning):
 
 
 def train(
-    run: Run, state: TrainingState, checkpoint: Checkpoint | None = None, known_words: int = 0
+    run: Run, state: TrainingState, checkpoint: CheckpointFolder | None = None, known_words: int = 0
 ) -> tuple[Weights, History]:
     """Take the steps that `state` has left.
 
@@ -87,10 +88,10 @@ def train(
             state.losses[state.step], state.step = (loss, pivot, context, kl), state.step + 1
             bar.update()
             logger.debug("JTW step %d of %d: loss %.2f, KL %.2f", state.step, steps, loss, kl)
-            if checkpoint is not None and checkpoint.due():
-                checkpoint.save(state)
-        if checkpoint is not None and state.step > first_step:
-            checkpoint.save(state)
+            if checkpoint and checkpoint.due:
+                state.save(checkpoint)
+        if state.step > first_step:
+            state.save(checkpoint)
     ends = [*range(0, steps, math.ceil(steps / _RECORDS) or 1), steps]
     history = [
         {"step": end, **dict(zip(TERMS, state.losses[start:end].mean(0).tolist(), strict=True))}

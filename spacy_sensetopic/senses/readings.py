@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_ext import progress
+from gensim_ext import Bundle, progress
 from gensim_ext.runtime.lazy import cached
 from gensim_ext.runtime.vectors import unit
 from gensim_ext.storage.checkpoints import CheckpointFolder, fingerprint
@@ -145,9 +145,9 @@ def _read(teacher: Teacher, part: list[Passage], workers: int, folder: Path | No
     if folder is None:
         return teacher.read(part, workers)
     run = fingerprint([teacher.identity, [one[:2] for one in part]], *(one.wanted for one in part))
-    checkpoint = CheckpointFolder(folder, "teacher-states", run, ("done", "done"))
+    checkpoint = CheckpointFolder(folder, "teacher-states", run)
     if (saved := checkpoint.load()) is not None:
         return saved.array("states", np.float16, (None, teacher.width))
     states = teacher.read(part, workers).astype(np.float16)
-    checkpoint.save({"done": 1}, {"states": states})
+    checkpoint.save(Bundle("", {}, {"states": states}))
     return states

@@ -41,18 +41,20 @@ def test_a_model_from_the_gpu_loads_without_cupy(cupy, monkeypatch, tmp_path):
         assert (loaded.document_vectors(TEXTS) == vectors).all()
 
 
-def test_an_interrupted_run_resumes_to_the_same_model(cupy, monkeypatch, tmp_path):
-    whole = fit("cuda", 4, context="paper")
+def test_an_interrupted_run_resumes_to_the_same_model(cupy, tmp_path):
+    whole = fit("cuda", 14, context="paper")
 
-    def interrupt(*_):
-        raise KeyboardInterrupt
+    class Interrupt:  # As Gensim's metrics are, it is called after the tenth sweep.
+        logger = None
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("gensim_ext.hct.training._add_sample", interrupt)
-        fit("cuda", 4, context="paper", checkpoint=tmp_path)
+        def get_value(self, **_):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit("cuda", 14, context="paper", checkpoint=tmp_path, callbacks=[Interrupt()])
     cupy.launches.clear()
-    resumed = fit("cuda", 4, context="paper", checkpoint=tmp_path)
-    assert 0 < cupy.launches.count(("scale_topics", 0)) < 4
+    resumed = fit("cuda", 14, context="paper", checkpoint=tmp_path)
+    assert 0 < cupy.launches.count(("scale_topics", 0)) < 14
     assert (resumed.global_vectors == whole.global_vectors).all()
 
 

@@ -157,12 +157,12 @@ def test_the_autoscalers_record_is_read(monkeypatch):
     from ray._private.state import state
     from ray.core.generated.autoscaler_pb2 import ClusterConfig
 
-    assert cluster_module._possible_nodes() == []
+    assert cluster_module._nodes()[1] == []
     kinds = [{"resources": {"CPU": 8}, "max_count": 2}, {"resources": {"CPU": 4, "GPU": 1}}]
     monkeypatch.setattr(
         state, "get_cluster_config", lambda: ClusterConfig(node_group_configs=kinds)
     )
-    assert cluster_module._possible_nodes() == [(8, 0), (8, 0)]
+    assert cluster_module._nodes()[1] == [(8, 0), (8, 0)]
     monkeypatch.setattr(cluster_module, "GROWTH_SECONDS", 0.1)
     with pytest.raises(ClusterError, match=r"2 × \{'CPU': 8\} within 0.1 seconds"):
         fit(distributed=True, actors=2)

@@ -15,7 +15,7 @@ from ray_support import planted
 
 from gensim_ext import ClusterError, ClusterRequest, HCTModel, connect_ray
 from gensim_ext.hct.distributed.changes import ChangeNetter
-from gensim_ext.runtime import cluster, local_cluster
+from gensim_ext.runtime import local_cluster
 from spacy_sensetopic.jtw import JTWModel
 
 
@@ -73,11 +73,8 @@ def test_a_request_is_fitted_to_the_nodes(wanted, nodes, placement):
         ({"actors": 3, "workers": 4}, [], [], ((3, 4, 0), True)),
     ],
 )
-def test_an_autoscaling_cluster_is_asked_for_nodes(monkeypatch, wanted, living, possible, plan):
-    monkeypatch.setattr(cluster, "connect_ray", lambda: None)
-    monkeypatch.setattr(cluster, "_living_nodes", lambda: [(0, 0), *living])
-    monkeypatch.setattr(cluster, "_possible_nodes", lambda: possible)
-    assert ClusterRequest(**wanted)._plan(False) == plan
+def test_an_autoscaling_cluster_is_asked_for_nodes(wanted, living, possible, plan):
+    assert ClusterRequest(**wanted).choose([(0, 0), *living], possible) == plan
 
 
 def test_a_local_cluster_leaves_no_trace_and_starts_no_dashboard(monkeypatch, caplog):

@@ -219,15 +219,17 @@ def test_the_identity_follows_the_weights_that_are_used(bert, tmp_path):
     assert same not in (HFEncoder(tmp_path).identity, HFEncoder(folder, layer=1).identity)
 
 
-def test_it_runs_on_the_components_device_unless_it_has_its_own(bert, monkeypatch):
-    asked = []
-    target = "spacy_sensetopic.encoders.pretrained.resolve_device"
-    monkeypatch.setattr(target, lambda device, _: asked.append(device) or "cpu")
-    for own, offered in [("auto", "cpu"), ("auto", "auto:1"), ("cuda:2", "cpu")]:
+@pytest.mark.skipif(torch.cuda.device_count() > 7, reason="needs GPU numbers that do not exist")
+def test_it_runs_on_the_components_device_unless_it_has_its_own(bert):
+    def encode(own, offered):
         encoder = HFEncoder(bert[0], device=own, cache_gb=0)
         encoder.use_device(offered)
-        encoder.encode_words([["a"]])
-    assert asked == ["cpu", "auto:1", "cuda:2"]
+        return encoder.encode_words([["a"]])[0]
+
+    assert encode("auto", "cpu").any() and encode("cpu", "cuda:7").any()
+    for own, offered, asked in [("auto", "cuda:7", "cuda:7"), ("cuda:8", "cpu", "cuda:8")]:
+        with pytest.raises(RuntimeError, match=f"device is '{asked}'"):
+            encode(own, offered)
 
 
 @pytest.fixture(scope="module", params=["Roberta", "XLMRoberta"])

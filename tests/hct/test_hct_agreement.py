@@ -45,8 +45,9 @@ def test_a_word_in_runs_of_its_topic_outweighs_an_equally_frequent_stray():
     assert weights[0, 0] > 2 * weights[2, 0]
 
 
-def test_bags_have_no_window_to_agree_with(monkeypatch):
-    monkeypatch.setattr("gensim_ext.hct.training.discount_common_words", lambda *_: None)
-    model = HCTModel([[(0, 3), (1, 2)], [(1, 1), (2, 4)]], 2, iterations=4)
+def test_bags_have_no_window_to_agree_with():
+    """Each word is too rare here to be discounted as a common one."""
+    bags = [[(word, 1), ((7 * word + 1) % 400, 1)] for word in range(400)]
+    model = HCTModel(bags, 2, iterations=4)
     phi = model.word_topic_counts + model.eta
     np.testing.assert_allclose(model.get_topics().T, phi / phi.sum(axis=0), rtol=1e-5)

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import pickle
 import warnings
 
@@ -124,7 +125,8 @@ def test_a_saved_model_holds_no_sequence_of_tokens(jtw_model, jtw_texts):
 
 
 def test_time_is_capped_on_a_huge_corpus_unless_epochs_are_given():
-    assert JTWSettings().steps(10**8) == JTWSettings().steps(10**10) < 10_000
+    most = math.ceil(6_000_000 / 1024)  # The budget that the docs give, in the default batches.
+    assert JTWSettings().steps(10**8) == JTWSettings().steps(10**10) == most
     assert JTWSettings(epochs=2, batch_size=100).steps(10**6) == 20_000
     assert JTWSettings(epochs=2, max_steps=7).steps(10**6) == 7
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jtw_corpus import OPTIONS, assert_same_model
+from jtw_steps import after_each_step
 
 from spacy_sensetopic import JTWModel
-from spacy_sensetopic.jtw.batches import BatchSource
 
 # The child also shows that JTW needs neither spaCy nor torch.
 CHILD = """
@@ -19,35 +19,24 @@ import sys
 sys.modules["spacy"] = sys.modules["thinc"] = None
 from jtw_corpus import OPTIONS, make_texts
 from gensim_ext import HCTModel
-from spacy_sensetopic.jtw import JTWModel, batches, checkpoint
+from jtw_steps import after_each_step
+from spacy_sensetopic.jtw import JTWModel, checkpoint
+from gensim_ext.storage import checkpoints
 
-hct = HCTModel.load(sys.argv[1] + "/hct")
-draw, steps = batches.BatchSource.batch, []
-
-def batch(self, step):
-    steps.append(step)
-    if step == 40:
+def wait_midway(step):
+    if step == 31:
         assert "torch" not in sys.modules
         print("midway", flush=True)
         sys.stdin.read()
-    return draw(self, step)
 
-batches.BatchSource.batch = batch
-checkpoint.Checkpoint.due = lambda self: steps[-1] == 30
-JTWModel(make_texts(), hct=hct, checkpoint=sys.argv[1] + "/run", **OPTIONS)
+checkpoint.SECONDS_BETWEEN_SAVES = checkpoints._PAUSE = 0
+hct = HCTModel.load(sys.argv[1] + "/hct")
+with after_each_step(wait_midway):
+    JTWModel(make_texts(), hct=hct, checkpoint=sys.argv[1] + "/run", **OPTIONS)
 """
 
 
-def watch_steps(monkeypatch, action):
-    draw = BatchSource.batch
-    monkeypatch.setattr(
-        BatchSource, "batch", lambda self, step: (action(step), draw(self, step))[1]
-    )
-
-
-def test_a_killed_run_resumes_to_the_same_model(
-    jtw_model, jtw_texts, jtw_hct, tmp_path, monkeypatch
-):
+def test_a_killed_run_resumes_to_the_same_model(jtw_model, jtw_texts, jtw_hct, tmp_path):
     jtw_hct.save(tmp_path / "hct")
     path = os.pathsep.join([str(Path(__file__).parent), *sys.path])
     with subprocess.Popen(
@@ -61,15 +50,13 @@ def test_a_killed_run_resumes_to_the_same_model(
         child.kill()
     assert line == "midway\n"
     steps = []
-    watch_steps(monkeypatch, steps.append)
-    resumed = JTWModel(jtw_texts, hct=jtw_hct, checkpoint=tmp_path / "run", **OPTIONS)
+    with after_each_step(steps.append):
+        resumed = JTWModel(jtw_texts, hct=jtw_hct, checkpoint=tmp_path / "run", **OPTIONS)
     assert steps[0] == 31
     assert_same_model(resumed, jtw_model)
 
 
-def test_ctrl_c_stops_after_the_step_and_loses_nothing(
-    jtw_model, jtw_texts, jtw_hct, tmp_path, monkeypatch
-):
+def test_ctrl_c_stops_after_the_step_and_loses_nothing(jtw_model, jtw_texts, jtw_hct, tmp_path):
     steps, options = [], {"hct": jtw_hct, "checkpoint": tmp_path, **OPTIONS}
 
     def interrupt_once(step):
@@ -77,25 +64,22 @@ def test_ctrl_c_stops_after_the_step_and_loses_nothing(
         if len(steps) == 7:
             signal.raise_signal(signal.SIGINT)
 
-    watch_steps(monkeypatch, interrupt_once)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
     try:
-        with pytest.raises(KeyboardInterrupt):
+        with after_each_step(interrupt_once), pytest.raises(KeyboardInterrupt):
             JTWModel(jtw_texts, **options)
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     finally:
         signal.signal(signal.SIGINT, before)
     assert len(steps) == 7
-    assert_same_model(JTWModel(jtw_texts, **options), jtw_model)
-    assert steps == list(range(jtw_model.history[-1]["step"]))
+    with after_each_step(steps.append):
+        assert_same_model(JTWModel(jtw_texts, **options), jtw_model)
+    assert steps == list(range(1, jtw_model.history[-1]["step"] + 1))
 
 
-def test_an_unfinished_run_and_other_files_are_left_alone(
-    jtw_texts, jtw_hct, tmp_path, monkeypatch
-):
+def test_an_unfinished_run_and_other_files_are_left_alone(jtw_texts, jtw_hct, tmp_path):
     options = {"hct": jtw_hct, **OPTIONS}
-    watch_steps(monkeypatch, lambda *_: sys.exit())
-    with pytest.raises(SystemExit):
+    with after_each_step(sys.exit), pytest.raises(SystemExit):
         JTWModel(jtw_texts, checkpoint=tmp_path / "run", **options)
     with pytest.raises(ValueError, match="another corpus or with other settings"):
         JTWModel(jtw_texts[::-1], checkpoint=tmp_path / "run", **options)

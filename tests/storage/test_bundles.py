@@ -19,6 +19,7 @@ from gensim_ext import Bundle, HCTModel, ModelFileError
 from gensim_ext.hct import model as model_module
 from gensim_ext.hct import training
 from gensim_ext.hct.rule import CONTEXTS
+from gensim_ext.storage import checkpoints
 
 TEXTS = planted(40)
 
@@ -195,7 +196,7 @@ class Interrupt:
 @pytest.mark.parametrize("context", CONTEXTS)
 def test_a_resumed_run_is_the_unbroken_one(tmp_path, monkeypatch, caplog, context):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(training, "_CHECKPOINT_PAUSE", 0)
+    monkeypatch.setattr(checkpoints, "_PAUSE", 0)
     options = {"iterations": 44, "context": context, "alpha": "auto"}
     for sweep in (20, 40):  # The second falls among the averaged sweeps.
         with pytest.raises(KeyboardInterrupt):

@@ -29,7 +29,7 @@ class Changes(NamedTuple):
     def rows(self, num_topics: int) -> np.ndarray:
         """Return the int32 rows (word, topic, difference) that `Sampler.apply` takes."""
         rows = np.empty((len(self.cells), 3), np.int32)
-        _unpack(frozen(self.cells), num_topics, rows)
+        rows[:, 0], rows[:, 1] = np.divmod(self.cells, num_topics)
         rows[:, 2] = self.differences
         return rows
 
@@ -60,7 +60,7 @@ class ChangeNetter:
     def merge(self, parts: Sequence[Changes]) -> Changes:
         """Net several actors' changes."""
         for part in parts:
-            _add(frozen(part.cells), part.differences.astype(np.int32), self._balance)
+            self._balance[part.cells] += part.differences
         return self._settle(np.concatenate([part.cells for part in parts]))
 
     def _settle(self, cells: np.ndarray) -> Changes:
@@ -80,12 +80,6 @@ def _post_moves(moves: np.ndarray, num_topics: int, balance: np.ndarray) -> None
 
 
 @kernel
-def _add(cells: np.ndarray, differences: np.ndarray, table: np.ndarray) -> None:
-    for i in range(len(cells)):
-        table[cells[i]] += differences[i]
-
-
-@kernel
 def _drain(balance: np.ndarray, cells: np.ndarray, differences: np.ndarray) -> int:
     """Move the cells that have a balance to the front, once each, and clear their balance."""
     used = 0
@@ -95,9 +89,3 @@ def _drain(balance: np.ndarray, cells: np.ndarray, differences: np.ndarray) -> i
         used += balance[cell] != 0
         balance[cell] = 0
     return used
-
-
-@kernel
-def _unpack(cells: np.ndarray, num_topics: int, rows: np.ndarray) -> None:
-    for i in range(len(cells)):
-        rows[i, 0], rows[i, 1] = divmod(np.int64(cells[i]), num_topics)

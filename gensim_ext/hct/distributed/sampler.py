@@ -8,7 +8,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -41,18 +41,12 @@ class RaySampler:
         self._team: ActorTeam | None = None
         self._has_lost = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def sweep(self, key: np.uint64, alpha: np.ndarray) -> None:
         """Resample every token once."""
         if self._since_snapshot and time.monotonic() >= self._due:
             self.sync()
         sweep = (key, alpha.copy())
-        self._surely(lambda team: self._sweep(team, sweep))
+        self._surely(lambda team: team.sweep(sweep))
         self._since_snapshot.append(sweep)
 
     def counts(self) -> np.ndarray:
@@ -82,11 +76,6 @@ class RaySampler:
         if team is not None:
             team.close()
 
-    def _sweep(self, team: ActorTeam, sweep: Sweep) -> None:
-        for number in range(self.rounds):
-            team.run_round(sweep, number)
-        team.end_sweep()
-
     def _surely(self, work: Callable[[ActorTeam], _Result]) -> _Result:
         """Do `work`, on new actors if the present ones die."""
         restarts = 0
@@ -115,5 +104,5 @@ class RaySampler:
         )
         self._request = replace(self._request, device=team.device)
         for sweep in self._since_snapshot:
-            self._sweep(team, sweep)
+            team.sweep(sweep)
         return team

@@ -16,14 +16,13 @@ from ray import exceptions
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from ...runtime.cluster import ClusterError, ClusterRequest
+from ...runtime.ray_tasks import WATCH_SECONDS
 from ..rule import Rule
 from ..schedule import Shard
 from .actor import ShardActor, Sweep
 
 logger = logging.getLogger(__name__)
 
-_WATCH_SECONDS = 5.0
-"""How often a waiting driver checks that the actors' nodes are still there."""
 _ROUND_OBJECTS = 512
 """The driver keeps a record of each object, so larger teams cut their changes in fewer slices."""
 _DEATHS = (
@@ -58,7 +57,6 @@ class ActorTeam:
         shrink: bool,
     ) -> None:
         self._rounds = rounds
-        self._merged: list[Any] = []
         with ExitStack() as stack:
             placement, self._group = stack.enter_context(request.reserve(shrink=shrink))
             self._parts = [part for part in shard.split(placement.actors) if len(part.assignments)]
@@ -75,21 +73,21 @@ class ActorTeam:
         """End the actors, and give their room back."""
         self._held.close()
 
-    def run_round(self, sweep: Sweep, number: int) -> None:
-        """Queue a round and its exchange, without waiting for either."""
+    def sweep(self, sweep: Sweep) -> None:
+        """Queue every round and its exchange, and only then wait."""
+        merged: list[Any] = []
+        for number in range(self._rounds):
+            merged = self.run_round(sweep if number == 0 else None, number, merged)
+        self._gather([actor.apply.remote(*merged) for actor in self.actors])
+
+    def run_round(self, sweep: Sweep | None, number: int, earlier: list[Any]) -> list[Any]:
+        """Return references to the round's merged changes, given those of the round before."""
         slices = count_slices(len(self.actors))
-        arguments = (sweep if number == 0 else None, number, slices, *self._merged)
+        arguments = (sweep, number, slices, *earlier)
         parts = [a.run_round.options(num_returns=slices).remote(*arguments) for a in self.actors]
         columns = [parts] if slices == 1 else zip(*parts, strict=True)
         mergers = self.actors[:: len(self.actors) // slices]  # Neighbours may share a node.
-        self._merged = [
-            a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)
-        ]
-
-    def end_sweep(self) -> None:
-        """Wait for the queued rounds."""
-        merged, self._merged = self._merged, []
-        self._gather([actor.apply.remote(*merged) for actor in self.actors])
+        return [a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)]
 
     def ask_one(self, method: str) -> Any:
         """Return a `Sampler` method's result that depends only on the counts, which all have."""
@@ -125,7 +123,7 @@ class ActorTeam:
         """Wait for the calls' results, however long they take, while the actors have a home."""
         while True:
             try:
-                return list(ray.get(list(calls), timeout=_WATCH_SECONDS))
+                return list(ray.get(list(calls), timeout=WATCH_SECONDS))
             except exceptions.GetTimeoutError:
                 # An actor whose node died before it started would wait for that node for ever.
                 if ray.util.placement_group_table(self._group)["state"] != "CREATED":
