@@ -28,7 +28,7 @@ from topic_peers import FASTEST, hct
 from topic_tables import SWEEPS, TopicRace
 
 from spacy_sensetopic.evaluation import corpora
-from spacy_sensetopic.evaluation.experiments.contrasts import load_addresses, load_reviews
+from spacy_sensetopic.evaluation.short_texts import load_addresses, load_reviews
 
 Row = tuple[str, float, str]
 """The work, its ratio, and the times behind it."""
@@ -149,7 +149,7 @@ class SpeedTable:
 
     def commands(self) -> Iterator[Row]:
         model, path = self.folder / "addresses", self.folder / "addresses.jsonl"
-        lines = load_addresses(self.data_dir, joined=False)
+        lines = load_addresses(self.data_dir)
         path.write_text("\n".join(json.dumps({"text": t, "date": name[:4]}) for name, t in lines))
         command_seconds(*SENSETOPIC, "train", path, "--output", model, "--workers", WORKERS)
         runs = {name: (*SENSETOPIC, name, model) for name in ("themes", "topics", "senses")}

@@ -1,15 +1,15 @@
-"""Other libraries' models, on the same word ids as ours. One thread makes each repeatable."""
+"""Other libraries' models, most on the same word ids as ours. One thread makes each repeatable."""
 
 import numpy as np
 from gensim.matutils import Sparse2Corpus
 from gensim.models import LdaModel, Word2Vec
 from scipy.sparse import csr_matrix
+from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from gensim_ext import EncodedCorpus
-
-from .metrics import unit
+from gensim_ext.runtime.vectors import unit
 
 LDA_PASSES, TOMOTOPY_SWEEPS, SKIP_GRAM_EPOCHS = 10, 200, 5
 _LONGEST_SENTENCE = 10_000  # Word2Vec ignores the rest of a longer one.
@@ -85,6 +85,14 @@ def skip_gram(corpus: EncodedCorpus, num_terms: int, size: int, seed: int) -> np
     vectors = np.zeros((num_terms, size), np.float32)
     vectors[list(map(int, trained.index_to_key))] = trained.vectors - trained.vectors.mean(axis=0)
     return vectors
+
+
+def bertopic(texts: list[str], vectors: np.ndarray, count: int | None) -> np.ndarray:
+    """Each text's topic, or -1. With a `count`, k-means replaces HDBSCAN, as its manual advises."""
+    from bertopic import BERTopic
+
+    model = BERTopic(hdbscan_model=None if count is None else KMeans(count, random_state=0))
+    return np.array(model.fit_transform(texts, vectors)[0])
 
 
 def mean_vectors(corpus: EncodedCorpus, vectors: np.ndarray) -> np.ndarray:

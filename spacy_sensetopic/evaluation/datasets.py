@@ -1,6 +1,9 @@
 """The benchmark sets beside the standard corpora, read from their published formats."""
 
 import csv
+import gzip
+import re
+import tarfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +35,23 @@ class Substitution(NamedTuple):
     occurrence: Occurrence
     candidates: list[str]
     gold: set[str]
+
+
+def archived(path: Path, pattern: str, encoding: str = "utf-8") -> dict[str, str]:
+    """Return the text of the members whose paths end in `pattern`, sorted by its first group."""
+    wanted, found = re.compile(rf"(?:^|/){pattern}$"), {}
+    with tarfile.open(path) as members:
+        for member in members:
+            if (match := wanted.search(member.name)) and (file := members.extractfile(member)):
+                found[match[1]] = file.read().decode(encoding)
+    return dict(sorted(found.items()))
+
+
+def csv_rows(path: Path, delimiter: str = ",") -> list[dict[str, str]]:
+    """Return the rows of a table, which may be gzipped."""
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
 
 
 def _lines(path: Path) -> list[str]:
@@ -88,7 +108,5 @@ def load_sst(data_dir: Path, part: str) -> tuple[list[list[str]], list[int]]:
 
 def load_tweets(data_dir: Path) -> tuple[list[str], list[str]]:
     """Return the Sanders tweets and their four topics."""
-    path = data_dir / "sanders-tweets" / "full-corpus.csv"
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = csv_rows(data_dir / "sanders-tweets" / "full-corpus.csv")
     return [row["TweetText"] for row in rows], [row["Topic"] for row in rows]

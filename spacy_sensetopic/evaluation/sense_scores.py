@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from statistics import fmean, mode
 from typing import TYPE_CHECKING
 
@@ -53,13 +53,12 @@ def _mean(values: Iterable[float]) -> float:
     return fmean(list(values) or [math.nan])
 
 
-def probe_hits(
-    uses: Sequence[SenseUse], vectors: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield each scored word's rows, their senses' numbers, and which rows the probe gets right.
+def balanced_probe(uses: Sequence[SenseUse], vectors: np.ndarray) -> float:
+    """Return the recall of the nearest sense centroid by cosine, with the use itself left out.
 
-    It takes the nearest sense centroid by cosine, with the use itself left out.
+    It is a mean over the senses with three uses, and then over the words.
     """
+    recalls = []
     for rows in scored_words(uses):
         _, labels, sizes = np.unique(_labels(uses, rows), return_inverse=True, return_counts=True)
         points = unit(vectors[rows].astype(np.float64))
@@ -67,14 +66,7 @@ def probe_hits(
         cosines = points @ unit(sums).T
         own = (points * unit(sums[labels] - points)).sum(axis=1)
         cosines[np.arange(len(rows)), labels] = np.where(sizes[labels] > 1, own, -np.inf)
-        yield rows, labels, cosines.argmax(axis=1) == labels
-
-
-def balanced_probe(uses: Sequence[SenseUse], vectors: np.ndarray) -> float:
-    """Return the probe's recall, as a mean over the senses with three uses and then the words."""
-    recalls = []
-    for _, labels, hits in probe_hits(uses, vectors):
-        sizes = np.bincount(labels)
+        hits = cosines.argmax(axis=1) == labels
         recalls.append((np.bincount(labels, hits) / sizes)[sizes >= _RECALLED_USES].mean())
     return _mean(recalls)
 

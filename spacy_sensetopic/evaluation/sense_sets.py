@@ -2,17 +2,15 @@
 
 import ast
 import csv
-import gzip
 import io
 import re
-import tarfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from .corpora import load_coarsewsd
+from .datasets import archived, csv_rows
 
 WIDE_WORDS = 8_000_000
 _PASSAGE_WORDS = 300
@@ -30,7 +28,7 @@ class SenseUse(NamedTuple):
         lemma: with its part of speech, as in "add.v".
         label: None where DWUG's annotators could not place the use.
         id: SemEval's or DWUG's name for the use.
-        period: in DWUG, 1 for 1810 to 1860 and 2 for 1960 to 2010.
+        period: in DWUG, "1" for 1810 to 1860 and "2" for 1960 to 2010.
     """
 
     text: str
@@ -39,21 +37,11 @@ class SenseUse(NamedTuple):
     lemma: str
     label: str | None
     id: str = ""
-    period: int = 0
+    period: str = ""
 
     @property
     def spelling(self) -> str:
         return self.text[self.start : self.end].lower()
-
-
-def _files(data_dir: str | Path, archive: str, pattern: str) -> dict[str, str]:
-    """Return the text of the members whose paths end in `pattern`, sorted by its first group."""
-    wanted, found = re.compile(rf"(?:^|/){pattern}$"), {}
-    with tarfile.open(Path(data_dir) / archive) as members:
-        for member in members:
-            if (match := wanted.search(member.name)) and (file := members.extractfile(member)):
-                found[match[1]] = file.read().decode("utf-8")
-    return dict(sorted(found.items()))
 
 
 def _tab_rows(text: str) -> Iterator[dict[str, str]]:
@@ -62,9 +50,8 @@ def _tab_rows(text: str) -> Iterator[dict[str, str]]:
 
 def load_twsi(data_dir: str | Path) -> list[SenseUse]:
     """Return the uses of TWSI's development set (Biemann 2012)."""
-    text = gzip.decompress((Path(data_dir) / "twsi" / "Dataset-TWSI-dev.csv.gz").read_bytes())
     uses = []
-    for row in csv.DictReader(io.StringIO(text.decode("utf-8")), delimiter="\t"):
+    for row in csv_rows(Path(data_dir, "twsi", "Dataset-TWSI-dev.csv.gz"), "\t"):
         start, end = map(int, row["target_position"].split(","))
         start, end = _nearest_form(row["target"], row["context"], start) or (start, end)
         lemma = f"{row['target']}.{row['target_pos']}"
@@ -80,21 +67,17 @@ def _nearest_form(noun: str, text: str, start: int) -> tuple[int, int] | None:
 
 def load_semcor(data_dir: str | Path) -> list[SenseUse]:
     """Return the uses of SemCor-WSI (Mosolova et al. 2025), with spaces for its underscores."""
-    path = Path(data_dir) / "semcor-wsi" / "semcorwsi_dataset_all_dev.csv"
     uses = []
-    with path.open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            start, end = ast.literal_eval(row["position"])
-            lemma = f"{row['lemma']}.{row['pos'][0].lower()}"
-            uses.append(
-                SenseUse(row["sentence"].replace("_", " "), start, end, lemma, row["lexsn"])
-            )
+    for row in csv_rows(Path(data_dir, "semcor-wsi", "semcorwsi_dataset_all_dev.csv")):
+        start, end = ast.literal_eval(row["position"])
+        lemma = f"{row['lemma']}.{row['pos'][0].lower()}"
+        uses.append(SenseUse(row["sentence"].replace("_", " "), start, end, lemma, row["lexsn"]))
     return uses
 
 
 def load_semeval_keys(data_dir: str | Path) -> GradedKey:
     """Return SemEval-2013 task 13's gold key."""
-    (text,) = _files(data_dir, _SEMEVAL, r"keys/gold/(all)\.key").values()
+    (text,) = archived(Path(data_dir, _SEMEVAL), r"keys/gold/(all)\.key").values()
     key: GradedKey = defaultdict(dict)
     for word, instance, *answers in map(str.split, text.splitlines()):
         pairs = (answer.partition("/") for answer in answers)
@@ -107,7 +90,7 @@ def load_semeval_keys(data_dir: str | Path) -> GradedKey:
 def load_semeval(data_dir: str | Path) -> list[SenseUse]:
     """Return SemEval-2013 task 13's uses (Jurgens and Klapaftis), each with its heaviest sense."""
     gold, uses = load_semeval_keys(data_dir), []
-    for lemma, text in _files(data_dir, _SEMEVAL, r"xml-format/(.+)\.xml").items():
+    for lemma, text in archived(Path(data_dir, _SEMEVAL), r"xml-format/(.+)\.xml").items():
         for node in ElementTree.fromstring(text):
             if weights := gold.get(lemma, {}).get(node.attrib["id"]):
                 span = int(node.attrib["tokenStart"]), int(node.attrib["tokenEnd"])
@@ -118,45 +101,53 @@ def load_semeval(data_dir: str | Path) -> list[SenseUse]:
 
 def load_dwug(data_dir: str | Path) -> list[SenseUse]:
     """Return the uses of English DWUG (Schlechtweg et al.), those in no cluster included."""
-    uses = _graph_uses(data_dir, _DWUG, "")
-    return [use._replace(lemma=_dwug_lemma(use.lemma), period=int(when)) for use, when in uses]
+    uses = _graph_uses(Path(data_dir, _DWUG), "")
+    return [use._replace(lemma=_dwug_lemma(use.lemma)) for use in uses]
 
 
 def load_nordiachange(data_dir: str | Path, subset: int) -> list[SenseUse]:
     """Return the Norwegian uses of NorDiaChange's first or second subset (Kutuzov et al. 2022)."""
-    return [use for use, _ in _graph_uses(data_dir, "nor_dia_change.tar.gz", f"subset{subset}/")]
+    return _graph_uses(Path(data_dir, "nor_dia_change.tar.gz"), f"subset{subset}/")
 
 
-def _graph_uses(data_dir: str | Path, archive: str, folder: str) -> Iterator[tuple[SenseUse, str]]:
-    """Yield the uses of a set that is laid out like DWUG, each with its period's name."""
-    clusters = _files(data_dir, archive, folder + r"clusters/opt/(.+)\.[ct]sv")
-    for name, text in _files(data_dir, archive, folder + r"data/(.+)/uses\.[ct]sv").items():
+def _graph_uses(archive: Path, folder: str) -> list[SenseUse]:
+    """Return the uses of a set that is laid out like DWUG."""
+    clusters, uses = archived(archive, folder + r"clusters/opt/(.+)\.[ct]sv"), []
+    for name, text in archived(archive, folder + r"data/(.+)/uses\.[ct]sv").items():
         placed = (row for row in _tab_rows(clusters[name]) if row["cluster"] != "-1")
         labels = {row["identifier"]: row["cluster"] for row in placed}
         for row in _tab_rows(text):
-            span, key = map(int, row["indexes_target_token"].split(":")), row["identifier"]
-            yield (
-                SenseUse(row["context"], next(span), next(span), name, labels.get(key), key),
-                row["grouping"],
-            )
+            start, end = map(int, row["indexes_target_token"].split(":"))
+            key, period = row["identifier"], row["grouping"]
+            uses.append(SenseUse(row["context"], start, end, name, labels.get(key), key, period))
+    return uses
+
+
+def load_coarsewsd(data_dir: str | Path, split: str) -> list[SenseUse]:
+    """Return the "train" or "test" uses of CoarseWSD-20's twenty words."""
+    uses = []
+    for path in sorted(Path(data_dir, "CoarseWSD-20").glob(f"*/{split}.data.txt")):
+        lines = path.read_text("utf-8").rstrip("\n").split("\n")
+        labels = path.with_name(f"{split}.gold.txt").read_text("utf-8").split()
+        for line, label in zip(lines, labels, strict=True):
+            index, text = line.split("\t", 1)
+            *before, word = text.split(" ")[: int(index) + 1]
+            start = sum(len(token) + 1 for token in before)
+            uses.append(SenseUse(text, start, start + len(word), path.parent.name, label))
+    if not uses:
+        raise FileNotFoundError(f"{data_dir} has no CoarseWSD-20 {split} files. Check data_dir.")
+    return uses
 
 
 def load_coarse_uses(data_dir: str | Path, split: str) -> tuple[list[SenseUse], list[SenseUse]]:
     """Return CoarseWSD-20's two splits. For tuning, every second training use is the test's."""
-
-    def use(word: str, tokens: list[str], index: int, label: int) -> SenseUse:
-        start = sum(len(token) + 1 for token in tokens[:index])
-        return SenseUse(" ".join(tokens), start, start + len(tokens[index]), word, str(label))
-
-    train, test = (
-        [use(*one) for one in load_coarsewsd(data_dir, part)] for part in ("train", "test")
-    )
+    train, test = load_coarsewsd(data_dir, "train"), load_coarsewsd(data_dir, "test")
     return (train[::2], train[1::2]) if split == "tune" else (train, test)
 
 
 def load_dwug_changes(data_dir: str | Path) -> dict[str, float]:
     """Return how far each DWUG lemma's senses changed between the two periods, from 0 to 1."""
-    (text,) = _files(data_dir, _DWUG, r"stats/opt/(stats_groupings)\.csv").values()
+    (text,) = archived(Path(data_dir, _DWUG), r"stats/opt/(stats_groupings)\.csv").values()
     return {_dwug_lemma(row["lemma"]): float(row["change_graded"]) for row in _tab_rows(text)}
 
 
@@ -165,8 +156,10 @@ def _dwug_lemma(name: str) -> str:
     return f"{word}.{tag[0]}"
 
 
-def load_sense_sets(data_dir: str | Path) -> dict[str, list[SenseUse]]:
-    """Return the four sets by name. TWSI and SemCor are the ones to tune on."""
+def load_sense_sets(data_dir: str | Path, split: str = "test") -> dict[str, list[SenseUse]]:
+    """Return the four sets by name, or for the split "tune" the two that are tuned on."""
+    if split == "tune":
+        return {"TWSI": load_twsi(data_dir), "SemCor": load_semcor(data_dir)}
     return {
         "TWSI": load_twsi(data_dir),
         "SemEval-2013": load_semeval(data_dir),
@@ -178,7 +171,7 @@ def load_sense_sets(data_dir: str | Path) -> dict[str, list[SenseUse]]:
 def load_wikipedia(data_dir: str | Path, words: int | None = WIDE_WORDS) -> list[str]:
     """Return `enwiki-AA` as passages of 300 words or just over, up to about `words` in all."""
     passages, total = [], 0
-    for text in _files(data_dir, "enwiki-AA.tar.bz2", r"(wiki_\d+)").values():
+    for text in archived(Path(data_dir, "enwiki-AA.tar.bz2"), r"(wiki_\d+)").values():
         for article in re.findall(r"^<doc [^\n]*>\n(.*?)^</doc>", text, re.DOTALL | re.MULTILINE):
             lines, size = [], 0
             for line in filter(str.strip, article.split("\n")):
@@ -207,7 +200,7 @@ def load_wordnet_lists(data_dir: str | Path) -> tuple[set[str], set[str]]:
     The first have one synset in all, four letters or more, and do not look like an inflection.
     The second have 20 tagged uses, a quarter of them in their second lexicographer file.
     """
-    files = _files(data_dir, "wordnet-3.0-index.tar.gz", r"(index\.sense|\w+\.exc)")
+    files = archived(Path(data_dir, "wordnet-3.0-index.tar.gz"), r"(index\.sense|\w+\.exc)")
     synsets: Counter[str] = Counter()
     tagged: dict[str, Counter[str]] = defaultdict(Counter)
     for key, _, _, uses in map(str.split, files.pop("index.sense").splitlines()):

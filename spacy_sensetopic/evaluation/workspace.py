@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -30,12 +29,6 @@ from .sense_sets import load_wide, load_wikipedia
 
 CONTEXTS = {"hct": "hybrid", "hct-none": "none", "hct-paper": "paper"}
 HCT_S_VARIANTS: dict[str, dict[str, Any]] = {"hct-s": {}, "hct-s-unrefined": {"refinements": 0}}
-JTW_STARTS: dict[str, dict[str, Any]] = {
-    "jtw": {},
-    "jtw-warm": {"epochs": 0},
-    "jtw-bag": {"recipe": "bag"},
-    "jtw-paper": {"recipe": "paper"},
-}
 # The models that need a package from an extra.
 _PACKAGES = {"tomotopy": "tomotopy", "bertopic": "bertopic"}
 _PACKAGES |= {model: "transformers" for model in MODELS if "encoder" in model or "teacher" in model}
@@ -59,10 +52,6 @@ class Corpus:
     @cached
     def token2id(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.words)}
-
-    def ids(self, tokens: Sequence[str]) -> np.ndarray:
-        """Return the ids of lower-case tokens, with -1 for unknown ones."""
-        return np.array([self.token2id.get(token, -1) for token in tokens], np.int32)
 
 
 @dataclass
@@ -157,10 +146,9 @@ class Workspace:
         fit = partial(JTWModel, corpus.encoded, hct.num_topics, corpus.words, **given)
         return self.cache.value("jtw", [corpus.key, hct.word_topic_counts, self.protocol.jtw], fit)
 
-    def jtw_on(self, corpus: Corpus, model: str, seed: int) -> JTWModel:
-        """Return a pipeline's JTW, with the settings of one of `JTW_STARTS`."""
-        pipe: Any = self.pipeline(corpus, seed, jtw=JTW_STARTS[model]).get_pipe("sense_topics")
-        return pipe.jtw
+    def component(self, data: Corpus | list[Any], seed: int, **config: Any) -> Any:
+        """Return the `sense_topics` component of `pipeline`."""
+        return self.pipeline(data, seed, **config).get_pipe("sense_topics")
 
     def pipeline(
         self,
@@ -193,16 +181,11 @@ class Workspace:
         pipe.load_text_if_there(folder / "text")
         return nlp
 
-    def peer(self, model: str, corpus: Corpus, size: int, seed: int) -> Any:
+    def peer(self, model: str, corpus: Corpus, seed: int, size: int = 100) -> Any:
         """Return what the function of this name in `baselines` gives, for K or a vector size."""
         fit = getattr(baselines, model.replace("-", "_"))
-        key = [corpus.key, size, seed]
-        return self.cache.value(
-            model, key, lambda: fit(corpus.encoded, len(corpus.words), size, seed)
-        )
-
-    def skip_gram(self, corpus: Corpus, size: int = 100, seed: int = 0) -> np.ndarray:
-        return self.peer("skip-gram", corpus, size, seed)
+        given = corpus.encoded, len(corpus.words), size, seed
+        return self.cache.value(model, [corpus.key, size, seed], partial(fit, *given))
 
     @cached
     def encoder(self) -> Any:

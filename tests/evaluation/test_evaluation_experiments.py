@@ -138,7 +138,7 @@ def test_context_decides_scws_and_substitution(results):
     assert "WS353-ALL 32 of 33" in similarity["tables"][0]["note"]
     assert cell(similarity, 0, "JTW", "Mean of six") > 0.7
     assert cell(similarity, 0, "JTW", "SCWS") > 0.7
-    assert similarity["tables"][0]["rows"]["Skip-gram, centred"]["SCWS"] == [None]
+    assert similarity["tables"][0]["rows"]["Skip-gram, centred"]["SCWS, no context"] == [None]
     assert "19 of 19 items" in substitution["tables"][0]["note"]
     assert cell(substitution, 0, "Chance", "Accuracy") == 0.5
     assert cell(substitution, 0, "JTW", "Accuracy") > 0.8
@@ -171,9 +171,8 @@ def test_planted_senses_can_be_taught(results, name):
 
 def test_planted_change_is_found_and_random_halves_have_none(results):
     assert cell(results["change"], 0, "pipe.contrast", "Spearman") == pytest.approx(1)
-    assert cell(results["random-halves"], 0, "Alexa reviews, halves", "Runs with any") <= 0.07
-    (changed,) = results["state-of-the-union"]["tables"][0]["rows"]
-    assert changed.startswith("bank#")
+    assert cell(results["random-halves"], 0, "Alexa reviews", "Runs with any") <= 0.07
+    assert cell(results["state-of-the-union"], 0, "Addresses as units, words", "Differ") == 1
 
 
 @needs_encoder

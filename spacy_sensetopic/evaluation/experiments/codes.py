@@ -1,11 +1,11 @@
 """Codes against people's own coding of survey answers and restaurant reviews."""
 
-import csv
 import gzip
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_union
 
-from ...model import SenseTopicModel
+from ..datasets import csv_rows
 from ..results import Table
 from ..workspace import Workspace
 
@@ -25,6 +25,7 @@ _FILES = {
     "ANES 6": "anes/dataset6.csv.gz",
     "Restaurants": "absa/Restaurants_Train_v2.xml.gz",
 }
+_ROWS = {"themes": "Codes", "themes-encoder": "Codes, sentence encoder"}
 _GIVEN, _FEWEST = 200, 5
 # Chosen on SemEval-2016's restaurant sentences.
 _KEYWORDS = {
@@ -40,16 +41,18 @@ def codes(work: Workspace) -> list[Table]:
     taught = Table(f"From {_GIVEN} coded texts", f"Over the codes that {_FEWEST} of them have.")
     defined = Table("From ten keywords for each code", "On the restaurant sentences.")
     for name, file in _FILES.items():
-        texts, truth = _load(work, file)
-        for model, row in (("themes", "Codes"), ("themes-encoder", "Codes, sentence encoder")):
-            if not (seeds := work.seeds(model, headline=True)):
-                continue
-            with _fitted(work, texts, encoder="encoder" in model) as pipe:
-                for seed in seeds:
-                    _add_taught(taught, row, name, pipe, texts, truth, seed)
+        texts, truth = _load(work.data_dir / file)
+        for model in filter(work.seeds, _ROWS):
+            encoder = work.protocol.sentence_encoder if "encoder" in model else None
+            pipe = work.component(texts, 0, sentence_encoder=encoder)
+            joined = pipe.theme_model.space.encoder
+            with joined.front_end.remembering() if joined else nullcontext():
+                for seed in work.seeds(model, headline=True):
+                    for row, score in _taught(pipe, _ROWS[model], texts, truth, seed).items():
+                        taught.add(row, {name: score})
                 if name == "Restaurants":
                     pipe.define_codes({code: words.split() for code, words in _KEYWORDS.items()})
-                    _add_keywords(defined, row, truth, pipe.codebook.confidences(texts))
+                    _add_keywords(defined, _ROWS[model], truth, pipe.codebook.confidences(texts))
     for row, ending in (("Regular expression, words", r"s?\b"), ("Regular expression, starts", "")):
         patterns = {c: rf"(?i)\b({'|'.join(own.split())}){ending}" for c, own in _KEYWORDS.items()}
         matches = [[code for code in patterns if re.search(patterns[code], t)] for t in texts]
@@ -57,38 +60,18 @@ def codes(work: Workspace) -> list[Table]:
     return [taught, defined]
 
 
-@contextmanager
-def _fitted(work: Workspace, texts: list[str], encoder: bool) -> Iterator[Any]:
-    """Not from the cache, whose models lack the text that codes also learn from."""
-    protocol = work.protocol
-    model = SenseTopicModel(
-        sentence_encoder=protocol.sentence_encoder if encoder else None,
-        num_topics=protocol.pipeline_topics,
-        hct=protocol.hct,
-        jtw=protocol.jtw,
-        workers=work.workers,
-    ).fit(texts)
-    sentences = model.current.space.encoder
-    with sentences.front_end.remembering() if sentences else nullcontext():
-        yield model
-
-
-def _load(work: Workspace, file: str) -> tuple[list[str], list[list[str]]]:
+def _load(path: Path) -> tuple[list[str], list[list[str]]]:
     """Texts that are not blank, and their codes. ANES' codes from 90 up mark non-answers."""
-    with gzip.open(work.data_dir / file, "rt", encoding="utf-8") as stream:
-        if ".csv" in file:
-            rows = [
-                (row["verbatim"], [c for c in row if c.isdigit() and int(c) < 90 and row[c] == "1"])
-                for row in csv.DictReader(stream)
-            ]
-        else:
-            rows = [
-                (
-                    one.findtext("text", ""),
-                    [c.attrib["category"] for c in one.iter("aspectCategory")],
-                )
-                for one in ElementTree.parse(stream).iter("sentence")
-            ]
+    if ".csv" in path.suffixes:
+        rows = [
+            (row["verbatim"], [c for c in row if c.isdigit() and int(c) < 90 and row[c] == "1"])
+            for row in csv_rows(path)
+        ]
+    else:
+        rows = [
+            (one.findtext("text", ""), [c.attrib["category"] for c in one.iter("aspectCategory")])
+            for one in ElementTree.fromstring(gzip.decompress(path.read_bytes())).iter("sentence")
+        ]
     rows = [(text.strip(), sorted(set(own))) for text, own in rows if text.strip()]
     return [text for text, _ in rows], [own for _, own in rows]
 
@@ -104,15 +87,10 @@ def _logistic(texts: list[str], given: np.ndarray, has: np.ndarray) -> np.ndarra
     ).T
 
 
-def _add_taught(
-    table: Table,
-    row: str,
-    name: str,
-    pipe: Any,
-    texts: list[str],
-    truth: list[list[str]],
-    seed: int,
-) -> None:
+def _taught(
+    pipe: Any, row: str, texts: list[str], truth: list[list[str]], seed: int
+) -> dict[str, float]:
+    """The F1 of `pipe` under the name `row`, and without an encoder that of the baseline too."""
     given, rest = np.split(np.random.default_rng(seed).permutation(len(texts)), [_GIVEN])
     counts = Counter(code for at in given for code in truth[at])
     names = sorted(code for code, count in counts.items() if count >= _FEWEST)
@@ -120,9 +98,8 @@ def _add_taught(
     has, found = _marks(truth, names), {row: _marks(pipe.codebook.confidences(texts), names)}
     if pipe.codebook.encoder is None:
         found["TF-IDF, logistic regression"] = _logistic(texts, given, has[given])
-    for method, marks in found.items():
-        table.add(method, {name: f1_score(has[rest], marks[rest], average="macro")})
     pipe.clear_codes()
+    return {name: f1_score(has[rest], own[rest], average="macro") for name, own in found.items()}
 
 
 def _add_keywords(table: Table, row: str, truth: list[list[str]], found: Sequence[Any]) -> None:

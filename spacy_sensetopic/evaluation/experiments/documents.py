@@ -43,17 +43,12 @@ def windows(work: Workspace) -> list[Table]:
         if (classify := _classifier(work, corpus)) is None:
             continue
         scorer = _topic_scorer(work, corpus)
-        table = Table(
-            f"Window sizes on {corpus.name}, K = {topics}", "The paper's L is twice this."
-        )
+        table = Table(f"Windows on {corpus.name}, K = {topics}", "The paper's L is twice this.")
         for window in work.protocol.windows:
             for seed in work.seeds("hct"):
                 hct = work.hct(corpus, topics, seed, window=window)
                 found = hct.analyze(corpus.encoded, workers=work.workers, per_token=False)
-                vectors = {"Bag of Senses": found.document_vectors, "θ": found.document_topics}
-                scores = {
-                    f"F1, {name}": classify(np.sqrt(rows))["F1"] for name, rows in vectors.items()
-                }
+                scores = {"F1, Bag of Senses": classify(np.sqrt(found.document_vectors))["F1"]}
                 table.add(f"window={window}", scores | scorer(hct.get_topics()))
         tables.append(table)
     return tables
@@ -66,8 +61,8 @@ def topic_counts(work: Workspace) -> list[Table]:
     fits = {
         "jtw": lambda k, seed: work.jtw(corpus, work.hct(corpus, k, seed), seed).get_topics(),
         "hct": lambda k, seed: work.hct(corpus, k, seed).get_topics(),
-        "tomotopy": lambda k, seed: work.peer("tomotopy", corpus, k, seed)["topics"],
-        "gensim-lda": lambda k, seed: work.peer("gensim-lda", corpus, k, seed)["topics"],
+        "tomotopy": lambda k, seed: work.peer("tomotopy", corpus, seed, k)["topics"],
+        "gensim-lda": lambda k, seed: work.peer("gensim-lda", corpus, seed, k)["topics"],
     }
     for (model, fit), count in product(fits.items(), sorted(work.protocol.coherence_topics)):
         for seed in work.seeds(model):
@@ -114,7 +109,7 @@ def _compare(work: Workspace, corpus: Corpus) -> list[Table]:
         others.add(f"TF-IDF, {len(corpus.words):,} dimensions", classify(weights))
     for seed in work.seeds("lsa"):
         size = work.protocol.skipgram.get("vector_size", _LSA_SIZE)
-        rows = work.peer("lsa", corpus, size, seed)
+        rows = work.peer("lsa", corpus, seed, size)
         others.add(f"{MODELS['lsa']}, {rows.shape[1]} dimensions", classify(rows))
     return [*tables, others]
 
@@ -136,10 +131,11 @@ def _models(
             yield f"{MODELS[model]}, {vectors.shape[1]} dimensions", {"": vectors}, None
     for model in ("tomotopy", "gensim-lda"):
         for seed in work.seeds(model, headline and model == "tomotopy"):
-            peer = work.peer(model, corpus, topics, seed)
+            peer = work.peer(model, corpus, seed, topics)
             yield MODELS[model], {": θ": np.sqrt(peer["theta"])}, peer["topics"]
     for seed in work.seeds("skip-gram"):
-        vectors = baselines.mean_vectors(corpus.encoded, work.skip_gram(corpus, topics, seed))
+        words = work.peer("skip-gram", corpus, seed, topics)
+        vectors = baselines.mean_vectors(corpus.encoded, words)
         yield f"{MODELS['skip-gram']}, {topics} dimensions", {"": vectors}, None
 
 

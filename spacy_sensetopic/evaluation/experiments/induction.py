@@ -15,14 +15,13 @@ _FIRST_TEST_WORD = "m"
 
 def ordinary_senses(work: Workspace) -> list[Table]:
     """Which words are split, and ARI by spelling, with models fitted on wide."""
-    sets, tuning = load_sense_sets(work.data_dir), work.protocol.split == "tune"
-    sets = {name: sets[name] for name in ("TWSI", "SemCor")} if tuning else sets
+    sets = load_sense_sets(work.data_dir, work.protocol.split)
     split, ari = Table("Words that get several senses"), Table("ARI by spelling")
     counts = work.wide.encoded.word_counts(len(work.wide.words)).tolist()
     listed = dict(zip(work.wide.words, counts, strict=True)), *load_wordnet_lists(work.data_dir)
     pairs = matched_words(*listed)
     groups = {"The pairs from a to l": [pair for pair in pairs if max(pair) < _FIRST_TEST_WORD]}
-    if not tuning:
+    if work.protocol.split == "test":
         later = [pair for pair in pairs if min(pair) >= _FIRST_TEST_WORD]
         groups = {"All pairs": pairs, "The pairs from m to z": later}
     for seed in work.seeds("jtw", headline=True):

@@ -17,14 +17,16 @@ from ..sense_sets import SenseUse, load_sense_sets
 from ..workspace import Workspace
 from .words import context_vectors, jtw_models
 
-_TUNING_SETS = ("TWSI", "SemCor")
 _BATCH = 1024
 
 
 def probe(work: Workspace) -> list[Table]:
     """The balanced probe on the four sense sets."""
-    sets = scored_uses(work)
-    places = {name: tokenized_uses(uses) for name, uses in sets.items()}
+    sets = {
+        name: [uses[row] for rows in scored_words(uses) for row in rows]
+        for name, uses in load_sense_sets(work.data_dir, work.protocol.split).items()
+    }
+    places = {name: _tokenized(uses) for name, uses in sets.items()}
     sizes = ", ".join(f"{name} {len(uses):,}" for name, uses in sets.items())
     recall = Table("Balanced probe, fitted on wide", f"Uses: {sizes}.")
 
@@ -43,16 +45,7 @@ def probe(work: Workspace) -> list[Table]:
     return [recall]
 
 
-def scored_uses(work: Workspace) -> dict[str, list[SenseUse]]:
-    """Return the uses that the probe scores, in each set of the protocol's split."""
-    return {
-        name: [uses[row] for rows in scored_words(uses) for row in rows]
-        for name, uses in load_sense_sets(work.data_dir).items()
-        if name in _TUNING_SETS or work.protocol.split == "test"
-    }
-
-
-def tokenized_uses(uses: Sequence[SenseUse]) -> list[Occurrence]:
+def _tokenized(uses: Sequence[SenseUse]) -> list[Occurrence]:
     """Return the sentences as spaCy splits them in wide."""
     docs = spacy.blank("en").pipe(use.text for use in uses)
     return [

@@ -5,11 +5,11 @@ from functools import partial
 from statistics import fmean
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from gensim_ext import HCTModel
 
 from ...senses.silhouette import best_k_means
+from ...themes.tree import pool
 from ..metrics import by_word, cluster_similarity, neighbour_similarity
 from ..protocol import MODELS
 from ..results import Table
@@ -59,7 +59,7 @@ def separation(work: Workspace) -> list[Table]:
         senses.add(name, {"Cosine": cosine, "Clusters": fmean(len(set(c)) for c in clusters)})
         add_nearest(name, sums)
     for seed in work.seeds("skip-gram"):
-        add_nearest(f"{MODELS['skip-gram']}, centred", work.skip_gram(corpus, seed=seed))
+        add_nearest(f"{MODELS['skip-gram']}, centred", work.peer("skip-gram", corpus, seed))
     return [senses, nearest]
 
 
@@ -88,8 +88,7 @@ def _collect(
     sums, points, start = np.float32(0), [], 0
     for batch in corpus.encoded.batches(_BATCH_TOKENS):
         vectors, count = token_vectors(list(batch)), len(batch.tokens)
-        members = np.ones(count, np.float32), (batch.tokens, np.arange(count))
-        sums = sums + csr_matrix(members, (len(corpus.words), count)) @ vectors
+        sums = sums + pool(batch.tokens, vectors, len(corpus.words))
         points.append(vectors[sampled[start : start + count]])
         start += count
     return np.asarray(sums), np.concatenate(points)

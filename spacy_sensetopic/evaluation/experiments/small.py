@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from ..sense_sets import (
     load_twsi,
     load_wordnet_lists,
 )
+from ..short_texts import load_addresses
 from ..workspace import Workspace
-from .contrasts import load_addresses
 
 _FREQUENT = 20
 
@@ -60,11 +59,11 @@ def small_senses(work: Workspace) -> list[Table]:
 def _addresses(work: Workspace) -> Table:
     """The shares of WordNet's two kinds of word that are split, and how far seeds agree."""
     table, kinds = Table("Splits on addresses"), load_wordnet_lists(work.data_dir)
-    texts = [text for _, text in load_addresses(work.data_dir, joined=False)]
+    texts = [text for _, text in load_addresses(work.data_dir)]
     for model, teacher in (("jtw", None), ("jtw-teacher", work.protocol.teacher)):
         splits = []
         for seed in work.seeds(model, headline=True):
-            pipe: Any = work.pipeline(texts, seed, teacher=teacher).get_pipe("sense_topics")
+            pipe = work.component(texts, seed, teacher=teacher)
             counts = zip(pipe.inventory.words, pipe.inventory.findings.word_counts, strict=True)
             frequent = {word for word, count in counts if count >= _FREQUENT}
             if work.protocol.split == "tune":

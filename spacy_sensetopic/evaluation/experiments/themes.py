@@ -17,11 +17,10 @@ from gensim_ext.runtime.vectors import unit
 
 from ...corpus.inflections import stem
 from ...encoders import resolve_front_end
-from .. import short_texts
+from .. import baselines, short_texts
 from ..protocol import MODELS
 from ..results import Table
 from ..workspace import Workspace
-from .contrasts import load_reviews
 
 _QUERIES = 1_500
 _HITS = 10
@@ -30,7 +29,6 @@ _TITLES = {
     "precision": f"Precision at {_HITS}, of up to {_QUERIES:,} texts as queries",
     "auto": "Theme NMI, with the number that each model chooses",
     "count": "The number of themes that each model chooses",
-    "none": "The share of texts left without a theme, at that number",
 }
 Scores = dict[str, float]
 
@@ -55,9 +53,10 @@ def theme_stability(work: Workspace) -> list[Table]:
     """How far three seeds agree on the themes, and how much of its group a name describes."""
     seeds = Table("Agreement between three seeds, on the distinct texts")
     names = Table("The share of a group's texts with a word of its name, and its least-used term")
-    corpora = {"Addresses": short_texts.load_paragraphs, "Alexa reviews": load_reviews}
-    for corpus, load in corpora.items() if work.seeds("themes") else ():
-        texts = list(dict.fromkeys(load(work.data_dir)))
+    addresses = [text for _, text in short_texts.load_addresses(work.data_dir)]
+    corpora = {"Addresses": addresses, "Alexa reviews": short_texts.load_reviews(work.data_dir)}
+    for corpus, rows in corpora.items() if work.seeds("themes") else ():
+        texts = list(dict.fromkeys(rows))
         nlp, found = work.pipeline(texts, 0, attributes=["theme", "topics"]), []
         pipe: Any = nlp.get_pipe("sense_topics")
         for seed in range(3):
@@ -110,7 +109,7 @@ def _peer(work: Workspace, model: str, seed: int, texts: list[str], labels: list
         encoder: Any = resolve_front_end(work.encoder_config(work.protocol.sentence_encoder))
         vectors = unit(encoder.encode_texts(texts))
     if model == "bertopic":
-        return _grouped(partial(short_texts.bertopic, texts, vectors), labels, True)
+        return _grouped(partial(baselines.bertopic, texts, vectors), labels, True)
 
     def hits(query: int) -> Iterable[int]:
         cosines = vectors @ vectors[query].T
@@ -129,7 +128,7 @@ def _grouped(
     if chooses:
         found = group(None)
         scores["auto"] = normalized_mutual_info_score(labels, found)
-        scores |= {"count": len(set(found) - {-1}), "none": np.mean(found < 0)}
+        scores["count"] = len(set(found) - {-1})
     return scores | {"nmi": normalized_mutual_info_score(labels, group(len(set(labels))))}
 
 

@@ -8,17 +8,24 @@ import numpy as np
 from ...jtw import JTWModel
 from ...jtw.similarity import compared_vectors
 from ..datasets import Occurrence, Substitution, load_lexsub, load_scws, load_word_pairs
-from ..metrics import balanced_addition, similarity_correlation, unit
+from ..metrics import balanced_addition, similarity_correlation
 from ..protocol import MODELS
 from ..results import Table
-from ..workspace import JTW_STARTS, Corpus, Workspace
+from ..workspace import Corpus, Workspace
+
+_JTW_VARIANTS: dict[str, dict[str, object]] = {
+    "jtw": {},
+    "jtw-warm": {"epochs": 0},
+    "jtw-bag": {"recipe": "bag"},
+    "jtw-paper": {"recipe": "paper"},
+}
 
 
 def jtw_models(work: Workspace, corpus: Corpus) -> Iterator[tuple[str, JTWModel]]:
     """Yield JTW on `corpus`, trained and in each ablation, once for each seed."""
-    for model in JTW_STARTS:
+    for model, options in _JTW_VARIANTS.items():
         for seed in work.seeds(model, headline=model in ("jtw", "jtw-warm")):
-            yield MODELS[model], work.jtw_on(corpus, model, seed)
+            yield MODELS[model], work.component(corpus, seed, jtw=options).jtw
 
 
 def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndarray:
@@ -29,46 +36,40 @@ def context_vectors(jtw: JTWModel, occurrences: Sequence[Occurrence]) -> np.ndar
 
 def word_similarity(work: Workspace) -> list[Table]:
     """Spearman's ρ on six sets of word pairs, and on SCWS in context as `._.similarity` is."""
-    corpus, tuning = getattr(work, work.protocol.word_corpus), work.protocol.split == "tune"
-    sets = load_word_pairs(work.data_dir, work.protocol.split)
-    means_of = list(sets)
-    scws = [] if tuning else load_scws(work.data_dir)
+    corpus, split = getattr(work, work.protocol.word_corpus), work.protocol.split
+    known, sets = corpus.token2id, load_word_pairs(work.data_dir, split)
+    six, scws = list(sets), load_scws(work.data_dir) if split == "test" else []
     if scws:
         sets["SCWS, no context"] = [(left.word, right.word, score) for left, right, score in scws]
-    known = corpus.token2id
     scws = [pair for pair in scws if pair[0].word in known and pair[1].word in known]
     pairs = {
         name: [(known[a], known[b], score) for a, b, score in rows if a in known and b in known]
         for name, rows in sets.items()
     }
     coverage = ", ".join(f"{name} {len(pairs[name]):,} of {len(sets[name]):,}" for name in sets)
-    table = Table(
-        f"Word similarity, fitted on {corpus.name}", f"Pairs in the shared vocabulary: {coverage}."
-    )
+    table = Table(f"Word similarity, fitted on {corpus.name}", f"In the vocabulary: {coverage}.")
 
-    def add(name: str, vectors: np.ndarray, jtw: JTWModel | None = None) -> None:
+    def add(name: str, vectors: np.ndarray) -> None:
         scores = {}
         for column, rows in pairs.items():
             left, right = (vectors[[int(row[side]) for row in rows]] for side in (0, 1))
             scores[column] = similarity_correlation(left, right, [row[2] for row in rows])
-        if not tuning:
-            scores["SCWS"] = scores["SCWS, no context"]
-            if jtw is not None:
-                left, right = (
-                    compared_vectors(
-                        context_vectors(jtw, uses), vectors[[known[u.word] for u in uses]]
-                    )
-                    for uses in ([pair[0] for pair in scws], [pair[1] for pair in scws])
-                )
-                scores["SCWS"] = similarity_correlation(left, right, [pair[2] for pair in scws])
-            six = [scores[column] for column in means_of]
-            scores |= {"Mean of six": fmean(six), "With SCWS": fmean([*six, scores["SCWS"]])}
+        if split == "test":
+            scores["Mean of six"] = fmean(scores[column] for column in six)
         table.add(name, scores)
 
+    def in_context(jtw: JTWModel, uses: Sequence[Occurrence]) -> np.ndarray:
+        own = jtw.word_means[[known[use.word] for use in uses]]
+        return compared_vectors(context_vectors(jtw, uses), own)
+
     for name, jtw in jtw_models(work, corpus):
-        add(name, jtw.word_means, jtw)
+        add(name, jtw.word_means)
+        if scws:
+            *sides, ratings = zip(*scws, strict=True)
+            left, right = (in_context(jtw, uses) for uses in sides)
+            table.add(name, {"SCWS": similarity_correlation(left, right, ratings)})
     for seed in work.seeds("skip-gram", headline=True):
-        add(f"{MODELS['skip-gram']}, centred", work.skip_gram(corpus, seed=seed))
+        add(f"{MODELS['skip-gram']}, centred", work.peer("skip-gram", corpus, seed))
     return [table]
 
 
@@ -76,10 +77,10 @@ def substitution(work: Workspace) -> list[Table]:
     """How often the best-ranked candidate is one that people gave (SemEval-2007 task 10)."""
     corpus = getattr(work, work.protocol.word_corpus)
     loaded = load_lexsub(work.data_dir, work.protocol.split)
-    items = []
+    known, items = corpus.token2id, []
     for occurrence, pool, gold in loaded:
-        candidates = [word for word in pool if word in corpus.token2id and word != occurrence.word]
-        if occurrence.word in corpus.token2id and gold.intersection(candidates):
+        candidates = [word for word in pool if word in known and word != occurrence.word]
+        if occurrence.word in known and gold.intersection(candidates):
             items.append(Substitution(occurrence, candidates, gold))
     if not items:
         work.note("No item has its word and one of its answers in the vocabulary.")
@@ -97,14 +98,12 @@ def substitution(work: Workspace) -> list[Table]:
         best = (jtw.substitutes(*item.occurrence, item.candidates, 1)[0][0] for item in items)
         add(name, [word in item.gold for word, item in zip(best, items, strict=True)])
     for seed in work.seeds("skip-gram", headline=True):
-        vectors, balanced, plain = unit(work.skip_gram(corpus, seed=seed)), [], []
-        for (tokens, position), candidates, gold in items:
-            ids, rows = corpus.ids(tokens), vectors[corpus.ids(candidates)]
-            target, others = vectors[ids[position]], np.delete(ids, position)
-            scores = balanced_addition(target, vectors[others[others >= 0]], rows)
-            balanced.append(candidates[scores.argmax()] in gold)
-            plain.append(candidates[(rows @ target).argmax()] in gold)
-        add(f"{MODELS['skip-gram']}, BalAdd", balanced)
-        add(f"{MODELS['skip-gram']}, no context", plain)
+        vectors, hits = work.peer("skip-gram", corpus, seed), []
+        for (tokens, at), candidates, gold in items:
+            others = [known[word] for word in tokens[:at] + tokens[at + 1 :] if word in known]
+            rows = vectors[[known[word] for word in candidates]]
+            scores = balanced_addition(vectors[known[tokens[at]]], vectors[others], rows)
+            hits.append(candidates[scores.argmax()] in gold)
+        add(f"{MODELS['skip-gram']}, BalAdd", hits)
     add("Chance", [len(gold.intersection(pool)) / len(pool) for _, pool, gold in items])
     return [table]
