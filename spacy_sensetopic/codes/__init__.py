@@ -1,5 +1,5 @@
 """Codes: what the user wants counted, found by keywords and by coded examples."""
 
-from .book import Code, Codebook, Mention
+from .book import Code, Codebook
 
-__all__ = ["Code", "Codebook", "Mention"]
+__all__ = ["Code", "Codebook"]

@@ -1,10 +1,10 @@
 """A codebook, and how it codes a text: by adding up the weights of the text's words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, repeat
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -30,15 +30,6 @@ class Code(Record):
     precision: float | None = None
     recall: float | None = None
     f1: float | None = None
-
-
-class Mention(NamedTuple):
-    """A code that applies to a text, in which `text[start:end]` is the clause that earned it."""
-
-    name: str
-    confidence: float
-    start: int
-    end: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,10 +134,9 @@ class Codebook(Record):
         """float32 (texts, codes). `sentences` are the encoder's vectors, if they are at hand."""
         starts = range(0, len(texts) or 1, _BATCH)
         margins = np.vstack([self._of_wording(texts[at : at + _BATCH]) for at in starts])
-        if self.encoder is not None and len(
-            texts
-        ):  # Unlike BLAS, einsum rounds alike in any batch.
+        if self.encoder is not None and len(texts):
             sentences = self.encoder(texts) if sentences is None else sentences
+            # Unlike BLAS, einsum rounds alike in any batch.
             margins += np.einsum("nd,dc->nc", sentences, self.weights.of_sentence)
         # The user has the last word on a text that they have coded.
         if rows := [row for row, text in enumerate(texts) if text.strip() in self._coded]:
@@ -172,21 +162,15 @@ class Codebook(Record):
             found[row][names[code]] = confidence
         return found
 
-    def read(
-        self, texts: Sequence[str], found: Sequence[dict[str, float]] | None = None
-    ) -> list[list[Mention]]:
-        """`confidences`, or those `found` already, each with the clause that scores highest."""
-        found = self.confidences(texts) if found is None else found
-        spans = [clauses(text) if own else [] for text, own in zip(texts, found, strict=True)]
-        rivals = [t[a:b] for t, own in zip(texts, spans, strict=True) if own[1:] for a, b in own]
-        margins, columns = self._of_wording(rivals), {name: n for n, name in enumerate(self.names)}
-        mentions = []
-        for own, codes in zip(spans, found, strict=True):
-            best = [0] * len(columns)
+    def evidence(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
+        """For each text, by each code's name, the clause that scores highest."""
+        parts = list(map(clauses, texts))
+        margins = self._of_wording([clause for own in parts if own[1:] for clause in own])
+        for own in parts:
+            best = [0] * len(self.codes)
             if own[1:]:
                 best, margins = margins[: len(own)].argmax(axis=0).tolist(), margins[len(own) :]
-            mentions.append([Mention(n, sure, *own[best[columns[n]]]) for n, sure in codes.items()])
-        return mentions
+            yield {code.name: own[at] for code, at in zip(self.codes, best, strict=True)}
 
     def doubts(self, texts: Sequence[str], topn: int) -> list[int]:
         """Positions of texts that are not coded yet. The codes take turns to name their closest."""

@@ -127,11 +127,12 @@ def result_columns(
     """For each text the codes `found`, and for each code 1 or 0 and the clause that earned it."""
     blank: dict[str, Any] = {_COLUMN_PREFIX + name: 0 for name in book.names}
     blank |= {f"clause:{name}": None for name in book.names}
-    for text, codes, mentions in zip(texts, found, book.read(texts, found), strict=True):
+    evidence = book.evidence([t if codes else "" for t, codes in zip(texts, found, strict=True)])
+    for codes, clauses in zip(found, evidence, strict=True):
         sure = " ".join(map(str, codes.values()))
         row = {"code_names": "; ".join(codes), "code_confidences": sure, **blank}
-        for name, _, start, end in mentions:
-            row[_COLUMN_PREFIX + name], row[f"clause:{name}"] = 1, text[start:end]
+        for name in codes:
+            row[_COLUMN_PREFIX + name], row[f"clause:{name}"] = 1, clauses[name]
         yield row
 
 

@@ -166,6 +166,6 @@ def pieces(word: str) -> list[str]:
     return [f"#{run}" for run in dict.fromkeys(runs)]
 
 
-def clauses(text: str) -> list[tuple[int, int]]:
-    """The start and end of each clause. A text of signs alone is one."""
-    return [clause.span() for clause in _CLAUSE.finditer(text)] or [(0, len(text))]
+def clauses(text: str) -> list[str]:
+    """A text of signs alone is one clause."""
+    return _CLAUSE.findall(text) or [text]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..analysis.contrast import Comparison, Design
-from ..analysis.contrast_statistics import Shares
 from ..analysis.sample import DocumentSample
 from ..corpus import metadata
 from ..corpus.metadata import OTHER, UNITS, Groups, as_number, first_day
@@ -18,82 +17,62 @@ if TYPE_CHECKING:
     from ..model import SenseTopicModel
 
 LABEL = "label"
+_ARTICLES = {"week": "the week of ", "decade": "the "}
 _IN_TURN = 0.8  # Labels that explain this much of the dates' variance follow one another in time.
 _MOST_PERIODS = 400  # A year of days; in a chart, each is then two pixels wide.
 _PERIOD_VALUES = 100_000  # Periods × topics for one unit, which take about 0.7 MB.
 _SENSE_PERIODS = 16  # The most over which senses are compared, as few documents use any one word.
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class GroupComparison:
-    """The groups of one column, in the order in which they are shown.
+class GroupComparison(Comparison):
+    """The summary's sample compared by LABEL or by a unit of time. Hidden items come last.
 
     Attributes:
         name: what the label is called, or the unit of time.
         keys: the labels or periods. `names` are their headings, and `titles` suit a sentence.
         ordered: whether their order means something, as that of ratings does.
-        documents, blank: (G,), the documents that are compared, and those that say nothing.
+        numbers: for periods, consecutive ones have consecutive numbers.
         note: what the figures rest on.
-        topics, themes: the hidden ones come last. None if no document is known to have any.
     """
 
-    name: str
-    keys: list[str]
-    names: list[str]
-    titles: list[str]
-    ordered: bool
-    documents: np.ndarray
-    blank: np.ndarray
-    note: str
-    topics: Shares | None
-    themes: Shares | None
-    codes: Shares | None
-    words: dict[str, Shares]
+    def __init__(self, model: SenseTopicModel, by: str, *, senses: bool = False) -> None:
+        sample = model.summary.sample
+        if by == LABEL:
+            groups, self.ordered = _arranged(sample)
+            self.name, self.numbers = model.summary.label_name or LABEL, None
+            self.names = [key or "(all others)" for key in groups.names]
+            self.titles = [n if as_number(n) is None else f"{self.name} {n}" for n in self.names]
+        else:
+            groups, self.ordered = sample.dates.by_period(by), True
+            self.name, self.numbers = by, list(map(metadata.period_number, groups.names))
+            self.names = list(map(_period_name, groups.names))
+            self.titles = [_ARTICLES.get(by, "") + name for name in self.names]
+        super().__init__(sample_profiles(model.current, senses), Design(by, groups, sample.units))
+        self.keys, self.note = groups.names, _note(sample, self)
+        if sample.averaged and (own := self.items.get("topics")):
+            own.low[:] = own.high[:] = own.distances[:] = own.q_values[:] = np.nan
+            self.items["topics"] = replace(own, counts=None, trends=0 * own.trends)
+
+    def axis(self) -> dict[str, Any]:
+        """The groups, as the page reads them."""
+        fields = ("name", "keys", "names", "titles", "ordered", "note", "numbers")
+        return {field: getattr(self, field) for field in fields} | {"blank": [*self.blank.values()]}
 
 
 def comparisons(model: SenseTopicModel) -> tuple[dict[str, GroupComparison], str, str]:
     """By LABEL and each usable unit of time; then the usual unit, and the one that has senses."""
     sample = model.summary.sample
     dates, fitting = sample.dates.tally(sample.weights), _PERIOD_VALUES // model.summary.num_topics
-    usual, limit = (
-        metadata.choose_unit(dates),
-        np.clip(fitting, metadata.MAX_PERIODS, _MOST_PERIODS),
-    )
+    limit = np.clip(fitting, metadata.MAX_PERIODS, _MOST_PERIODS)
+    usual = metadata.choose_unit(dates)
     usable = {*metadata.usable_units(dates, limit), usual}
     sizes = {LABEL: len(sample.labels.names)}
     sizes |= {unit: len(sample.dates.by_period(unit).names) for unit in UNITS if unit in usable}
     longer = [unit for unit in UNITS[UNITS.index(usual) :] if sizes.get(unit, 0) > 1] or [usual]
     long = next((unit for unit in longer if sizes[unit] <= _SENSE_PERIODS), longer[-1])
-    found = {by: compare(model, by, senses=by in (LABEL, long)) for by in sizes if sizes[by] > 1}
+    columns = [by for by, size in sizes.items() if size > 1]
+    found = {by: GroupComparison(model, by, senses=by in (LABEL, long)) for by in columns}
     return found, usual, long
-
-
-def compare(model: SenseTopicModel, by: str, *, senses: bool = False) -> GroupComparison:
-    """Compare by LABEL or by a unit of time."""
-    sample, name = model.summary.sample, model.summary.label_name or LABEL
-    groups, ordered = _arranged(sample) if by == LABEL else (sample.dates.by_period(by), True)
-    found = Comparison(sample_profiles(model.current, senses), Design(by, groups, sample.units))
-    if sample.averaged and (own := found.items.get("topics")):
-        own.low[:] = own.high[:] = own.distances[:] = own.q_values[:] = np.nan
-        found.items["topics"] = replace(own, counts=None, trends=0 * own.trends)
-    if by == LABEL:
-        names = [key or "(all others)" for key in groups.names]
-        titles = [one if as_number(one) is None else f"{name} {one}" for one in names]
-    else:
-        names = list(map(_period_name, groups.names))
-        titles = [{"week": "the week of ", "decade": "the "}.get(by, "") + one for one in names]
-    return GroupComparison(
-        name=name if by == LABEL else by,
-        keys=groups.names,
-        names=names,
-        titles=titles,
-        ordered=ordered,
-        documents=np.array(list(found.documents.values())),
-        blank=np.array(list(found.blank.values())),
-        note=_note(sample, found),
-        words=found.words,
-        **{kind: found.items.get(kind) for kind in ("topics", "themes", "codes")},
-    )
 
 
 def _note(sample: DocumentSample, found: Comparison) -> str:

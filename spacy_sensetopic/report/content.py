@@ -9,14 +9,13 @@ import numpy as np
 from gensim_ext.storage.bundle import StrPath
 
 from ..analysis.contrast_statistics import Shares
-from ..corpus.metadata import period_number
 from ..edits.overlay import Overlay
 from ..model import SenseTopicModel
 from ..model.fit import Fit
 from ..text import MISSING
 from ..themes.map import layout
 from ..writers import atomic_file, check_output_file
-from .comparisons import LABEL, GroupComparison, comparisons
+from .comparisons import GroupComparison, comparisons
 from .page import COLOURS, numbers, pack, page, static, to_json, unit_square
 from .quotations import Quotations
 from .words import PACK, main_shares, word_packs, word_rows
@@ -72,7 +71,7 @@ def _content(model: SenseTopicModel, quotes: Quotations) -> dict[str, Any]:
         "topics": _topics(fit, quotes),
         "themes": _themes(fit, quotes) if fit.themes else [],
         "codes": _codes(fit, quotes),
-        "columns": {by: column(found, by) for by, found in columns.items()},
+        "columns": {by: found.axis() for by, found in columns.items()},
         "unit": unit,
         "senseUnit": sense_unit,
         "details": pack(details),
@@ -159,16 +158,6 @@ def curve(fit: Fit, name: str) -> dict[str, Any] | None:
     return {"label": label, "text": text, "axis": axis, "series": [{"values": numbers(values, 4)}]}
 
 
-def column(found: GroupComparison, by: str) -> dict[str, Any]:
-    """The groups of a column. Consecutive periods have consecutive `numbers`."""
-    places = None if by == LABEL else list(map(period_number, found.keys))
-    fields = ("name", "keys", "names", "titles", "ordered", "note")
-    return {field: getattr(found, field) for field in fields} | {
-        "numbers": places,
-        "blank": found.blank.tolist(),
-    }
-
-
 def series(shares: Shares) -> dict[str, Any]:
     """The documents in each group, and by number each item's figures for those groups."""
     values, low, high = (numbers(table.T) for table in (shares.means, shares.low, shares.high))
@@ -182,8 +171,7 @@ def series(shares: Shares) -> dict[str, Any]:
 
 
 def _shares(found: GroupComparison, index: list[dict[str, Any]]) -> dict[str, Any]:
-    kinds = {kind: getattr(found, kind) for kind in ("topics", "themes", "codes")}
-    shares = {kind: series(own) for kind, own in kinds.items() if own is not None}
+    shares = {kind: series(own) for kind, own in found.items.items()}
     compared = [(at, row["text"]) for at, row in enumerate(index) if row["text"] in found.words]
     words = {at: series(found.words[word]) for at, word in compared}
     return shares | ({"senses": words} if words else {})

@@ -16,17 +16,11 @@ import numpy as np
 from gensim_ext import check_choice, check_int
 from gensim_ext.storage.bundle import StrPath
 
-from ..corpus.metadata import UNITS
+from ..corpus.metadata import UNITS, choose_unit
 from ..senses import Portrait, Sense
 from ..writers import atomic_file
-from .comparisons import LABEL, GroupComparison, compare, comparisons
-from .content import (
-    CURVES,
-    column,
-    series,
-    theme_points,
-    topic_places,
-)
+from .comparisons import LABEL, GroupComparison
+from .content import CURVES, series, theme_points, topic_places
 from .content import curve as curve_chart
 from .page import colour, numbers, page, unit_square
 
@@ -115,14 +109,15 @@ def plot_shares_over_time(
     `period` is "day", "week", "month", "quarter", "year" or "decade". By default it suits the
     typical number of documents, which a point's area shows.
     """
-    period = comparisons(pipe)[1] if period is None else period
+    sample = pipe.summary.sample
+    period = choose_unit(sample.dates.tally(sample.weights)) if period is None else period
     check_choice("period", period, UNITS)
     found, own = _compared(pipe, period, topic)
     own.sort(key=lambda one: -one["variance"])
     bounds = {"low": None, "high": None} if topic is None else {}
     lines = [one | bounds | {"colour": colour(at)} for at, one in enumerate(own[:_TRENDS])]
     title = f"{'Topics' if topic is None else own[0]['name']}, by {period}"
-    data = {"label": title, "axis": column(found, period), "documents": found.documents.tolist()}
+    data = {"label": title, "axis": found.axis(), "documents": list(found.documents.values())}
     return Figure(title, "lines", data | {"series": lines})
 
 
@@ -198,13 +193,13 @@ def _topics(pipe: Any, topic: int | None) -> list[Any]:
 
 
 def _compared(pipe: Any, by: str, topic: int | None) -> tuple[GroupComparison, list[Any]]:
-    found, kind = compare(pipe, by), "label" if by == LABEL else "date"
-    if found.topics is None:
+    found, kind = GroupComparison(pipe, by), "label" if by == LABEL else "date"
+    if (shares := found.items.get("topics")) is None:
         raise ValueError(
             f"The training texts had no {kind}s that tell the {by}. Fit with metadata=[(id, label, "
             f"date), ...], or with `sensetopic train --{kind}-column NAME`."
         )
-    shares, items = found.topics, series(found.topics)["items"]
+    items = series(shares)["items"]
     variances = shares.documents @ np.nan_to_num(shares.means - shares.overall) ** 2
     for number, overall, variance in zip(shares.ids, shares.overall, variances, strict=True):
         items[number] |= {"overall": numbers(overall), "variance": variance}

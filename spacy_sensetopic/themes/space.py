@@ -156,7 +156,7 @@ class DocumentSpace(Record):
         return unit(np.hstack([unit(sums), sentences])), explained
 
     def embed_docs(
-        self, corpus: EncodedCorpus, docs: Sequence["Doc"], query: bool = False
+        self, corpus: EncodedCorpus, docs: Sequence["Doc"]
     ) -> tuple[np.ndarray, np.ndarray]:
         """`embed` for the Docs whose tokens `corpus` numbers."""
 
@@ -166,7 +166,7 @@ class DocumentSpace(Record):
 
         orths = np.concatenate([np.zeros(0, np.uint64), *(doc.to_array("ORTH") for doc in docs)])
         roles = self._known_roles(orths, role_at)
-        return self.embed(corpus, lambda: [doc.text for doc in docs], roles, query)
+        return self.embed(corpus, lambda: [doc.text for doc in docs], roles)
 
     def embed_stored(
         self, corpus: EncodedCorpus, store: "TokenStore", first: int, query: bool = False

@@ -28,7 +28,7 @@ from spacy_sensetopic.corpus.metadata import (
     read_metadata,
 )
 from spacy_sensetopic.corpus.sampling import draw_documents, gather
-from spacy_sensetopic.report.comparisons import compare, comparisons
+from spacy_sensetopic.report.comparisons import GroupComparison, comparisons
 
 pytestmark = pytest.mark.filterwarnings("ignore:There is too little text")
 
@@ -129,10 +129,10 @@ def test_coherence_is_of_the_distinct_texts_and_totals_of_all(pipe):
 
 
 def assert_same_figures(comparison, contrast):
-    assert comparison.documents.tolist() == list(contrast.documents.values())
-    assert comparison.blank.tolist() == list(contrast.blank.values())
+    assert list(comparison.documents.values()) == list(contrast.documents.values())
+    assert list(comparison.blank.values()) == list(contrast.blank.values())
     pairs = [
-        (getattr(comparison, kind), one.id, one, one)
+        (comparison.items[kind], one.id, one, one)
         for kind in ("topics", "themes", "codes")
         for one in getattr(contrast, kind)
     ] + [
@@ -160,13 +160,15 @@ def test_the_report_and_contrast_give_the_same_figures_also_after_edits(copied):
         assert by_stars.codes and by_stars.senses and by_stars.findings()
         assert_same_figures(found["label"], by_stars)
         assert_same_figures(found[unit], copied.contrast(texts, dates, unit=authors))
-    assert found["label"].name == "stars" and found["label"].blank.sum() == 12
-    assert found["label"].themes.ids == [0, 2, 1] and np.isnan(found["label"].themes.q_values[2])
+    assert found["label"].name == "stars" and sum(found["label"].blank.values()) == 12
+    assert found["label"].items["themes"].ids == [0, 2, 1] and np.isnan(
+        found["label"].items["themes"].q_values[2]
+    )
 
 
 def test_an_edit_leaves_the_other_intervals_as_they_are(pipe, copied):
     copied.merge_topics([0, 1])
-    before, after = (compare(one.model, "label").topics for one in (pipe, copied))
+    before, after = (GroupComparison(one.model, "label").items["topics"] for one in (pipe, copied))
     np.testing.assert_allclose(after.low[:, 1], before.low[:, 2])
     assert after.p_values[1] == pytest.approx(before.p_values[2])
 
@@ -176,9 +178,12 @@ def test_without_the_text_rows_are_coarse_but_counts_and_findings_stay(pipe, sha
     assert summary.private is summary.sample.private is None and not summary.texts
     assert not (summary.sample.topics % 0.125).any()
     for by in ("label", "month"):
-        exact, rough = (compare(one.model, by, senses=True) for one in (pipe, shared))
+        exact, rough = (GroupComparison(one.model, by, senses=True) for one in (pipe, shared))
         assert exact.words and not rough.words
-        for one, other in ((exact.topics, rough.topics), (exact.themes, rough.themes)):
+        for one, other in (
+            (exact.items["topics"], rough.items["topics"]),
+            (exact.items["themes"], rough.items["themes"]),
+        ):
             assert one.counts.tolist() == other.counts.tolist()
             np.testing.assert_allclose(one.means, other.means, atol=0.01)
             assert (one.q_values < 0.05).tolist() == (other.q_values < 0.05).tolist()
@@ -207,10 +212,10 @@ def test_an_update_adds_its_documents_and_knows_earlier_texts_and_units(pipe, co
     texts, rows = corpus(60, seed=1, year=2025)
     texts[1] = corpus()[0][1]
     summary = copied.partial_fit(texts, metadata=rows).summary
-    sample, years = summary.sample, compare(copied.model, "year")
+    sample, years = summary.sample, GroupComparison(copied.model, "year")
     assert (summary.documents, pipe.summary.documents) == (300, 240)
-    assert (years.keys, years.documents.tolist()) == (["2024", "2025"], [228, 57])
-    assert years.codes.counts.sum() == copied.codebook.applies(corpus()[0] + texts).sum()
+    assert list(years.documents.items()) == [("2024", 228), ("2025", 57)]
+    assert years.items["codes"].counts.sum() == copied.codebook.applies(corpus()[0] + texts).sum()
     assert sample.copies[241] == sample.copies[1] >= 0
     assert sample.units[240:].tolist() == sample.units[:60].tolist()
 
@@ -222,7 +227,7 @@ def test_an_update_without_examples_keeps_nothing_private(pipe, tmp_path):
     texts, rows = corpus(60, seed=1)
     plain.partial_fit(texts, metadata=rows)
     assert not plain.summary.to_bundle().split()[1].meta["parts"]
-    assert compare(plain.model, "label").documents.sum() == 285
+    assert sum(GroupComparison(plain.model, "label").documents.values()) == 285
 
 
 def test_themes_of_a_subset_are_compared_on_it_and_the_rest_stays(pipe, copied):
@@ -230,14 +235,16 @@ def test_themes_of_a_subset_are_compared_on_it_and_the_rest_stays(pipe, copied):
     texts, rows = zip(*low, strict=True)
     for _ in range(2):
         copied.fit_themes(texts, metadata=rows, num_themes=2)
-    before, after = (compare(one.model, "label", senses=True) for one in (pipe, copied))
-    assert after.documents.tolist() == before.documents.tolist()
-    np.testing.assert_allclose(after.topics.means, before.topics.means)
+    before, after = (GroupComparison(one.model, "label", senses=True) for one in (pipe, copied))
+    assert after.documents == before.documents
+    np.testing.assert_allclose(after.items["topics"].means, before.items["topics"].means)
     np.testing.assert_allclose(after.words["bank"].means, before.words["bank"].means)
     themes = [row["theme"] for row in copied.results(texts)]
     counts = Counter((row.stars, theme) for row, theme in zip(rows, themes, strict=True))
-    assert after.themes.counts.tolist() == [[counts[s, t] for t in (0, 1)] for s in (1, 2, 3)]
-    assert after.themes.documents.tolist() == [*before.documents[:2], 0]
+    assert after.items["themes"].counts.tolist() == [
+        [counts[s, t] for t in (0, 1)] for s in (1, 2, 3)
+    ]
+    assert after.items["themes"].documents.tolist() == [*map(before.documents.get, "12"), 0]
 
 
 def test_a_summary_of_format_1_shows_its_means_alone(pipe, shared):
@@ -255,19 +262,21 @@ def test_a_summary_of_format_1_shows_its_means_alone(pipe, shared):
     columns = comparisons(new_pipe().from_bytes(shared.to_bytes()).model)[0]
     assert list(columns) == ["label", "year"]
     for found in columns.values():
-        assert found.documents.tolist() == [4, 5] and found.themes is found.topics.counts is None
-        np.testing.assert_allclose(found.topics.means, means, rtol=1e-6)
-        assert np.isnan([*found.topics.q_values, *found.topics.low.flat]).all()
+        assert list(found.documents.values()) == [4, 5] and list(found.items) == ["topics"]
+        assert found.items["topics"].counts is None
+        np.testing.assert_allclose(found.items["topics"].means, means, rtol=1e-6)
+        assert np.isnan([*found.items["topics"].q_values, *found.items["topics"].low.flat]).all()
 
 
 def test_a_corpus_over_the_limits_is_sampled(monkeypatch):
+    """The limits are lowered, since reaching the real ones takes three million words."""
     monkeypatch.setattr(summary_module, "_COHERENCE_TOKENS", 3_000)
     monkeypatch.setattr(summary_module, "_SAMPLE_DOCUMENTS", 150)
     texts, _ = corpus(600)
     pipe = new_pipe().fit(texts)
     summary = pipe.summary
     assert 100 < len(summary.texts) < 200 and not summary.sample.topics.any()
-    assert comparisons(pipe.model)[0] == {} and compare(pipe.model, "label").keys == []
+    assert comparisons(pipe.model)[0] == {} and GroupComparison(pipe.model, "label").keys == []
     expected = gensim_npmi(top_ten(pipe), known_words(pipe, set(texts)))
     assert 1e-5 < np.abs(summary.coherence - expected).max() < 0.05
 

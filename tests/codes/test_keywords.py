@@ -51,9 +51,4 @@ def test_keywords(text, expected):
 
 def test_clauses_end_at_punctuation_but_not_within_a_number():
     text = "Loud, at $1,200.50 but so slow!!Why?"
-    assert [text[a:b] for a, b in clauses(text)] == [
-        "Loud",
-        "at $1,200.50",
-        "but so slow!!",
-        "Why?",
-    ]
+    assert clauses(text) == ["Loud", "at $1,200.50", "but so slow!!", "Why?"]
