@@ -29,7 +29,7 @@ def test_shares_and_intervals_of_counts_are_wilsons():
     found = theme(contrast(*table(*cells)[:2]))
     for group, _, hits, size in cells:
         expected = [hits / size, *stats.binomtest(hits, size).proportion_ci(method="wilson")]
-        assert [found.shares[group], *found.intervals[group]] == pytest.approx(expected, abs=1e-6)
+        assert [found.shares[group], *found.intervals[group]] == pytest.approx(expected, abs=1e-9)
         assert (found.counts[group], found.documents[group]) == (hits, size)
 
 
@@ -168,6 +168,7 @@ def test_few_findings_are_false_when_half_of_the_items_differ():
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_true_difference_is_found_and_intervals_cover(name):
+    """Eight runs bound one case only roughly. The next test pools the cases' false findings."""
     assert simulate(name, 4, real=True)[0] >= 0.5
     false, coverage = simulate(name, 8, real=False)
     assert false <= 0.25 and coverage > 0.91

@@ -5,6 +5,7 @@ import random
 import re
 from urllib.parse import quote, urlencode
 
+import pytest
 from playwright.sync_api import expect
 from report_texts import CODES, LABELS, MARKUP, corpus, visit
 
@@ -95,6 +96,18 @@ def test_a_words_page_charts_every_sense_and_quotes_each_decade(page, model):
     assert short.strip("…") in whole != short
     number = int(re.sub(r"\D", "", use.locator("bdi").first.inner_text()))
     assert whole.rpartition("😀")[2] in corpus()[0][number]
+
+
+def test_a_words_page_has_the_models_confidences_and_topics(page, model):
+    portrait = model.inventory.portrait("bank")
+    visit(page, "senses/bank")
+    for number, facts in enumerate(page.locator(".sense .heading .note").all_text_contents()):
+        mean = portrait.point_confidences[portrait.point_senses == number].mean()
+        assert float(facts.rpartition("confidence")[2]) == pytest.approx(mean, abs=0.006)
+    assert number == len(portrait.shares) - 1
+    cells = page.locator("#its-topics tbody .cell:first-of-type").all_text_contents()
+    leading = max(float(cell.strip("% \n")) for cell in cells)
+    assert leading == pytest.approx(100 * (portrait.shares @ portrait.topics).max(), abs=0.6)
 
 
 def test_search_and_links_take_words_labels_and_names(page, model):

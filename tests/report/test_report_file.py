@@ -45,7 +45,7 @@ def test_the_pages_contrasts_are_those_of_the_same_texts(model, report_file):
             shown = np.transpose([series[name] for name in ("values", "low", "high")])
             np.testing.assert_allclose(shown, expected, atol=1e-4)
             assert series["counts"] == [record.counts[key] for key in keys]
-            assert series["q"] == pytest.approx(record.q_value, abs=1e-4)
+            assert series["q"] == pytest.approx(record.q_value, abs=1e-5)
 
 
 def test_a_report_holds_at_most_a_fifth_of_the_words_and_shows_them_all(tmp_path):

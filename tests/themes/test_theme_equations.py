@@ -85,7 +85,7 @@ def test_the_contrastive_gradient_equals_autograd_s():
     crowd = cosines.mean(1) + cosines.var(1, correction=0) / 2
     (torch.tensor(links) * (crowd[:, None] - cosines)).sum().backward()
     found = learning.contrastive_gradient(2 * POINTS, sparse.csr_array(links))
-    np.testing.assert_allclose(found, sums.grad, atol=1e-4)
+    np.testing.assert_allclose(found, sums.grad, atol=1e-5)
 
 
 def test_the_layout_keeps_groups_together():
