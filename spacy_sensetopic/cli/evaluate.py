@@ -1,6 +1,5 @@
 """`sensetopic evaluate`, and `datasets`, which gets the data for it."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,10 +65,6 @@ def evaluate(
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     names = _choose(experiments or [], list(EXPERIMENTS), bool(labelled))
-    if find_spec("matplotlib") is None:
-        raise ImportError(
-            'The experiments need matplotlib: pip install "spacy-sensetopic[evaluation]"'
-        )
     for data in dict.fromkeys(one for name in names for one in EXPERIMENTS[name][1:]):
         sources.require(data, data_dir, verify=verify)
     for folder in (output, cache):

@@ -43,7 +43,7 @@ class IndexOptions:
             check_target(save, "index")
         documents = None
         if not any(Path(source).glob("topic_scores-*.npy")):  # which shows a saved index
-            documents = Documents([source], reading, kept.add, keep=True, leave_out=save)
+            documents = Documents([source], reading, kept.add, keep=True)
         if self.output is not None:
             own = r"\A\W*" + r"\W.*?".join(fields.split())
             check_output_table(self.output, documents.reader.paths if documents else (), own=own)

@@ -106,17 +106,10 @@ class Corpus(Documents):
     `cells` has the values of each column that `keep` names, one for each document.
     """
 
-    def __init__(
-        self,
-        inputs: list[str],
-        options: ReadOptions,
-        *,
-        keep: Sequence[str] = (),
-        leave_out: Path | None = None,
-    ) -> None:
+    def __init__(self, inputs: list[str], options: ReadOptions, keep: Sequence[str] = ()) -> None:
         self.cells: dict[str, list[str | None]] = {name: [] for name in keep}
         self._rows: list[tuple[str | None, ...]] = []
-        super().__init__(inputs, options, self._add, keep=keep, leave_out=leave_out)
+        super().__init__(inputs, options, self._add, keep=keep)
         self.require_text()
 
     def _add(self, record: Record) -> None:

@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import compress
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -50,7 +49,7 @@ def themes(
         raise typer.BadParameter("--where and --sentence-encoder need the text: add --fit INPUT.")
     if save and not (fit or number):
         raise typer.BadParameter("There is nothing to --save without --themes or --fit.")
-    given = _read(fit, where or [], reading, saved.folder) if fit else None
+    given = _read(fit, where or [], reading) if fit else None
     with saved.changing() if save else nullcontext(saved.open()) as model:
         if given:
             settings: dict[str, Any] = {"num_themes": number, "sentence_encoder": sentence_encoder}
@@ -71,14 +70,12 @@ def themes(
         say(f"{-1:>5}  {max(1 - sum(theme.share for theme in found), 0):>5.1%}  (no theme)")
 
 
-def _read(
-    inputs: list[str], where: list[str], reading: ReadOptions, folder: Path
-) -> dict[str, Any]:
+def _read(inputs: list[str], where: list[str], reading: ReadOptions) -> dict[str, Any]:
     """The texts and metadata of the rows that meet the conditions."""
     from ..analysis.contrast_groups import Conditions
 
     conditions = Conditions(where)
-    corpus = Corpus(inputs, reading, keep=conditions.columns, leave_out=folder)
+    corpus = Corpus(inputs, reading, keep=conditions.columns)
     kept = conditions.select(corpus.cells)
     if kept is not None and not kept.any():
         raise ValueError(f"No row meets --where {' and '.join(where)}. Widen the condition.")

@@ -115,7 +115,7 @@ def update(saved: SavedModel, inputs: Inputs, *, reading: ReadOptions) -> None:
     Examples:
       sensetopic update model reviews-august.xlsx
     """
-    corpus = Corpus(inputs, reading, leave_out=saved.folder)
+    corpus = Corpus(inputs, reading)
     with saved.changing() as model, corpus.naming_the_place(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The new text has")  # They are listed below.
         before = model.current

@@ -8,8 +8,7 @@ import joblib
 from filelock import FileLock
 
 import gensim_ext
-
-from ..writers import atomic_folder
+from gensim_ext.storage.atomic import atomic_folder
 
 T = TypeVar("T")
 

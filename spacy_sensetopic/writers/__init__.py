@@ -1,6 +1,4 @@
-"""Write results and models so that a failure never leaves half of one."""
-
-from gensim_ext.storage.atomic import atomic_folder
+"""Write results so that a failure never leaves half of one."""
 
 from .atomic import atomic_file
 from .checks import check_output_file, check_output_table, check_writable
@@ -8,7 +6,6 @@ from .tables import output_format, write_rows, write_table
 
 __all__ = [
     "atomic_file",
-    "atomic_folder",
     "check_output_file",
     "check_output_table",
     "check_writable",

@@ -1,6 +1,7 @@
 """`search`, `concordance`, `collocations` and `frequencies`."""
 
 import csv
+import shutil
 from dataclasses import asdict
 
 import pytest
@@ -29,6 +30,13 @@ def test_search_gives_the_same_hits_and_columns_from_a_saved_index(model_dir, co
     nothing = run("search", model_dir, saved, "zzyzx")
     assert (nothing.code, nothing.out) == (0, "") and "No document" in nothing.err
     assert run("search", model_dir, saved, "otter", "--topic", 0).code == 2
+
+
+def test_the_index_of_a_folder_can_be_saved_inside_it(model_dir, corpus_file, tmp_path):
+    shutil.copy(corpus_file, tmp_path)
+    for _ in range(2):
+        result = run("search", model_dir, tmp_path, "--save-index", tmp_path / "index")
+        assert result.code == 0 and "240 documents" in result.err
 
 
 def test_the_commands_give_what_python_does(model_dir, saved):

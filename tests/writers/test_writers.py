@@ -88,9 +88,9 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, can_swa
     if not can_swap:
         monkeypatch.setattr(atomic, "_exchange", lambda *_: False)
     for name in ("first", "second"):
-        with writers.atomic_folder(tmp_path / "model") as folder:
+        with atomic.atomic_folder(tmp_path / "model") as folder:
             (folder / name).touch()
-    with pytest.raises(OSError, match="full"), writers.atomic_folder(tmp_path / "model") as folder:
+    with pytest.raises(OSError, match="full"), atomic.atomic_folder(tmp_path / "model") as folder:
         (folder / "third").touch()
         raise OSError("The disk is full")
     assert os.listdir(tmp_path) == ["model"] and os.listdir(tmp_path / "model") == ["second"]
