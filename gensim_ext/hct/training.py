@@ -110,7 +110,8 @@ class Training:
             self._checkpoint = CheckpointFolder(folder, "hct-checkpoint", run, CHECKPOINT_SECONDS)
             if saved := self._checkpoint.load():
                 chain = Chain.from_bundle(saved, N=size, W=len(weights), V=len(fixed), K=len(alpha))
-                logger.info("Resuming from %s after sweep %d", folder, chain.sweep)
+                place = folder, chain.sweep, chain.last_sweep
+                logger.info("Resuming from %s after sweep %d of %d", *place)
         self.chain, self._shard = chain, Shard(corpus, chain.assignments, chain.weights)
         self._lengths = np.unique(np.diff(corpus.offsets), return_counts=True)
 
