@@ -42,7 +42,7 @@ NEEDS = {
     "kernels": ("cupy",),
     "hct": ("cupy",),
     "fit": ("cupy", "gensim"),
-    "jtw": ("gensim", "sklearn", "torch"),
+    "jtw": ("gensim", "sklearn", "Stemmer", "pydantic", "torch"),
     "teacher": ("spacy", "torch", "transformers"),
 }
 EDGE_LENGTHS = (0, 1, 2, 31, 32, 33, 64, 0)
