@@ -75,9 +75,6 @@ class Vocabulary:
         self.rules = rules or WordRules()
         self.token2id = {word: index for index, word in enumerate(self.words)}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "read"}
-
     @cached
     def _key_ids(self) -> dict[str, int]:
         """A word is shown as the corpus spells it, such as "straße", and found by its key."""

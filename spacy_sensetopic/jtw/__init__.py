@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .encoder import Encoding as Encoding
     from .model import JTWModel as JTWModel
     from .settings import JTWSettings as JTWSettings
-    from .similarity import gaussian_kl as gaussian_kl
     from .training import PosteriorCollapseWarning as PosteriorCollapseWarning
 
 _EXPORTS = {
@@ -19,6 +18,5 @@ _EXPORTS = {
     "JTWModel": "model",
     "JTWSettings": "settings",
     "PosteriorCollapseWarning": "training",
-    "gaussian_kl": "similarity",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

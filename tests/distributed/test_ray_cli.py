@@ -12,9 +12,9 @@ import pytest
 import spacy
 from ray_support import planted, processes
 from spacy.tokens import DocBin
+from training_hooks import before_each_round
 from weasel.util import load_project_config, split_command
 
-from gensim_ext.hct.backends import select_backend
 from spacy_sensetopic.cli import annotate, annotator, main
 from spacy_sensetopic.themes.space import SentenceEncoder
 
@@ -51,14 +51,10 @@ def project(cluster, tmp_path_factory):
     variables = {"corpus": str(folder / "texts.jsonl"), "model": str(folder / "model")}
     variables |= {"topics": 5, "train_flags": shlex.join(QUICK), "ray": cluster.address}
 
-    def only_for_themes(device, num_topics):
-        assert num_topics != variables["topics"]
-        return select_backend(device, num_topics)
-
-    with pytest.MonkeyPatch.context() as patch:
-        # HCT would now fail if it trained in this process.
-        patch.setattr("gensim_ext.hct.training.select_backend", only_for_themes)
+    rounds = []
+    with before_each_round(lambda number, _: rounds.append(number)):
         run_project(folder, "train", **variables)
+    assert rounds, "HCT did not train on the cluster"
     return folder, variables
 
 

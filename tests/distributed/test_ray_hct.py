@@ -3,17 +3,17 @@
 import os
 import subprocess
 import sys
-from itertools import count
 
 import pytest
 from gensim.corpora import Dictionary
-from ray_support import add_node, addresses, planted, processes
+from ray_support import add_node, addresses, node_processes, planted, processes
+from training_hooks import before_each_round
 
 from gensim_ext import ClusterError, ClusterRequest, HCTModel
 from gensim_ext.runtime import cluster as cluster_module
 
-ray = pytest.importorskip("ray")
-from gensim_ext.hct.distributed import sampler, team  # noqa: E402
+pytest.importorskip("ray")
+from gensim_ext.hct.distributed import sampler, team
 
 pytestmark = pytest.mark.usefixtures("cluster")
 DOCUMENTS = planted()
@@ -28,34 +28,22 @@ def fit(corpus=DOCUMENTS, **options):
     return HCTModel(corpus, 5, **SETTINGS | options)
 
 
-def before_rounds(monkeypatch, action):
-    """Call `action(calls so far, team)` before each round. A sweep has 16."""
-    run_round, calls = team.ActorTeam.run_round, count()
-
-    def spy(self, *arguments):
-        action(next(calls), self)
-        return run_round(self, *arguments)
-
-    monkeypatch.setattr(team.ActorTeam, "run_round", spy)
-
-
 def kill_one(cluster):
-    process = processes(cluster, "ray::ShardActor")[-1]
-    process.kill()
+    processes(cluster, "ray::ShardActor")[-1].kill()
 
 
 def test_two_actors_on_two_nodes_give_the_local_model(cluster, monkeypatch, tmp_path, caplog):
     caplog.set_level("INFO", "gensim_ext")
     nodes, seen = set(), set()
 
-    def look(call, actors):
+    def look(call, _):
         if call == 20:
-            ask = lambda _: ray.get_runtime_context().get_node_id()  # noqa: E731
-            nodes.update(ray.get([actor.__ray_call__.remote(ask) for actor in actors.actors]))
+            actors = set(processes(cluster, "ray::ShardActor"))
+            nodes.update(n for n in cluster.list_all_nodes() if actors & set(node_processes(n)))
             seen.update(addresses(cluster))
 
-    before_rounds(monkeypatch, look)
-    model = fit(iterations=12, distributed=True, actors=2)  # α is learned in the tenth.
+    with before_each_round(look):
+        model = fit(iterations=12, distributed=True, actors=2)  # α is learned in the tenth.
     assert saved(model) == saved(fit(iterations=12))
     assert len(nodes) == 2
     assert caplog.text.count("on 2 CPU threads of node 127.0.0.1") == 2
@@ -89,34 +77,28 @@ def test_an_actor_killed_midway_without_a_checkpoint_folder(cluster, monkeypatch
     """The paper's context has μ to restore too."""
 
     def disturb(call, _):
+        monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 1e9)
         if call == 16 * 3 + 5:
             kill_one(cluster)
 
-    def snapshot_after_one(self, key, alpha):
-        if next(sweeps) == 1:
-            self._due = 0
-        sweep(self, key, alpha)
-
-    sweep, sweeps = sampler.RaySampler.sweep, count()
-    monkeypatch.setattr(sampler.RaySampler, "sweep", snapshot_after_one)
-    monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 1e9)
-    before_rounds(monkeypatch, disturb)
-    model = fit(context="paper", distributed=True, actors=2)
+    monkeypatch.setattr(sampler, "SNAPSHOT_SECONDS", 0)  # One snapshot, after the first sweep.
+    with before_each_round(disturb):
+        model = fit(context="paper", distributed=True, actors=2)
     assert "from the last checkpoint, 2 sweeps back" in caplog.text
     assert saved(model) == saved(fit(context="paper"))
 
 
-def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, monkeypatch, tmp_path):
+def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, tmp_path):
     sizes = []
 
     def disturb(call, actors):
-        sizes.append(len(actors.actors))
+        sizes.append(actors)
         if call == 16 + 2:
             cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
 
-    before_rounds(monkeypatch, disturb)
     try:
-        model = fit(distributed=True, actors=3, checkpoint=tmp_path / "checkpoint")
+        with before_each_round(disturb):
+            model = fit(distributed=True, actors=3, checkpoint=tmp_path / "checkpoint")
     finally:
         if not cluster.worker_nodes:
             add_node(cluster, 2)
@@ -125,13 +107,12 @@ def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, monkeypatch, tmp_
 
 
 def test_actors_that_keep_dying_end_the_run_and_it_resumes_locally(cluster, monkeypatch, tmp_path):
-    def disturb(call, actors):
-        if call >= 16 * 2:
-            ray.kill(actors.actors[0])
+    def disturb(call, _):
+        if call >= 16 * 2 and call % 16 == 0:
+            kill_one(cluster)
 
     monkeypatch.setattr(sampler, "MAX_RESTARTS", 1)
-    before_rounds(monkeypatch, disturb)
-    with pytest.raises(ClusterError, match="died 2 times"):
+    with before_each_round(disturb), pytest.raises(ClusterError, match="died 2 times"):
         fit(distributed=True, actors=1, checkpoint=tmp_path / "checkpoint")
     assert any((tmp_path / "checkpoint").iterdir())
     assert saved(fit(checkpoint=tmp_path / "checkpoint")) == saved(fit())

@@ -3,8 +3,8 @@
 import threading
 
 import pytest
-from jtw_steps import after_each_step
 from ray_support import add_node, addresses, node_processes, planted, processes
+from training_hooks import after_each_step
 
 from gensim_ext import HCTModel
 from spacy_sensetopic.jtw import JTWModel

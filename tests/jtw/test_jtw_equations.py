@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax, softmax
 
 from gensim_ext import EncodedCorpus, encode_documents
-from spacy_sensetopic.jtw import JTWSettings, cooccurrence, gaussian_kl
+from spacy_sensetopic.jtw import JTWSettings, cooccurrence
 from spacy_sensetopic.jtw.batches import BatchSource
 from spacy_sensetopic.jtw.encoder import CPUEncoder
 from spacy_sensetopic.jtw.gradient import slot_gradient
 from spacy_sensetopic.jtw.network import angle_loss, gradient
 from spacy_sensetopic.jtw.parameters import Sizes, shapes
 from spacy_sensetopic.jtw.sample import draw_sample
+from spacy_sensetopic.jtw.similarity import gaussian_kl
 from spacy_sensetopic.jtw.torch_encoder import TorchEncoder
 from spacy_sensetopic.jtw.training import adagrad, adam
 from spacy_sensetopic.jtw.windows import find_windows

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jtw_corpus import OPTIONS, assert_same_model
-from jtw_steps import after_each_step
+from training_hooks import after_each_step
 
 from spacy_sensetopic import JTWModel
 
@@ -19,7 +19,7 @@ import sys
 sys.modules["spacy"] = sys.modules["thinc"] = None
 from jtw_corpus import OPTIONS, make_texts
 from gensim_ext import HCTModel
-from jtw_steps import after_each_step
+from training_hooks import after_each_step
 from spacy_sensetopic.jtw import JTWModel, checkpoint
 from gensim_ext.storage import checkpoints
 

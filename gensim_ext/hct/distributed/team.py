@@ -75,19 +75,16 @@ class ActorTeam:
 
     def sweep(self, sweep: Sweep) -> None:
         """Queue every round and its exchange, and only then wait."""
-        merged: list[Any] = []
+        actors, slices = self.actors, count_slices(len(self.actors))
+        merged: list[Any] = []  # References to the changes of the round before.
+        mergers = actors[:: len(actors) // slices]  # Neighbours may share a node.
         for number in range(self._rounds):
-            merged = self.run_round(sweep if number == 0 else None, number, merged)
-        self._gather([actor.apply.remote(*merged) for actor in self.actors])
-
-    def run_round(self, sweep: Sweep | None, number: int, earlier: list[Any]) -> list[Any]:
-        """Return references to the round's merged changes, given those of the round before."""
-        slices = count_slices(len(self.actors))
-        arguments = (sweep, number, slices, *earlier)
-        parts = [a.run_round.options(num_returns=slices).remote(*arguments) for a in self.actors]
-        columns = [parts] if slices == 1 else zip(*parts, strict=True)
-        mergers = self.actors[:: len(self.actors) // slices]  # Neighbours may share a node.
-        return [a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)]
+            logger.debug("Round %d goes to %d actors.", number, len(actors))
+            arguments = (sweep if number == 0 else None, number, slices, *merged)
+            parts = [a.run_round.options(num_returns=slices).remote(*arguments) for a in actors]
+            columns = [parts] if slices == 1 else zip(*parts, strict=True)
+            merged = [a.merge.remote(*column) for a, column in zip(mergers, columns, strict=False)]
+        self._gather([actor.apply.remote(*merged) for actor in actors])
 
     def ask_one(self, method: str) -> Any:
         """Return a `Sampler` method's result that depends only on the counts, which all have."""
