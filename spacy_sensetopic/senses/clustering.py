@@ -18,10 +18,12 @@ from .vectors import group_means
 SEVERAL_DOCUMENTS = 3  # What one or two documents say may be their own habit, or their secret.
 _WIDESPREAD = 20  # Documents. A word found in fewer may well have a sense in only one of them.
 _FIRST_CLUSTERS = 10
-_SUBSTITUTES = 40  # Of each first cluster, by which clusters are compared.
+_CANDIDATES = 40  # The best substitutes of each first cluster, among which merged ones are ranked.
+_SUBSTITUTES = 20  # Of a cluster, by which it is compared with another.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
-_HALVINGS = 16
-_AMPLE_EVIDENCE, _CAUTION = 400, 0.38  # In uses. `held` rises so much for each factor of e below.
+_HALVINGS, _HALVED_USES = 16, 600
+_LIKENESS_POWER, _LEAST_LIKENESS = 0.75, 0.05  # See `evidence_of`.
+_AMPLE_EVIDENCE, _CAUTION = 400, 0.5  # In uses. `apart` rises so much for each factor of e below.
 _WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
 _CANCELLED = 0.55  # See `_cancel_out`.
 _UNRELATED = 0.15  # The cosine with every earlier sense under which an update's uses are new.
@@ -32,33 +34,32 @@ class Rule(NamedTuple):
     """When clusters are senses. Tuned on TWSI, CoarseWSD-20's train split and WordNet's a to l.
 
     Attributes:
-        spread: the least `spread_of` a word's uses. One that is used more uniformly has one sense.
-        held: the least gap that `_held_up` must find, or 0 not to ask.
+        evidence: the least that a word must show to be divided at all.
         apart: the least distance between two senses.
         smallest: the fewest uses of a sense.
+        give: the power of the granularity that divides `evidence`.
     """
 
-    spread: float
-    held: float
+    evidence: float
     apart: float
     smallest: int
+    give: float = 0.25
 
-    def at(self, granularity: float, usual_spread: float = 1.0) -> "Rule":
-        """Words differ far less in their spread than clusters do in their distance."""
-        scale, spread = granularity**-0.25, self.spread * usual_spread * granularity**-0.1
-        return Rule(spread, self.held * scale, self.apart * scale, self.smallest)
+    def at(self, granularity: float) -> "Rule":
+        evidence = self.evidence / granularity**self.give
+        return self._replace(evidence=evidence, apart=self.apart / granularity**0.25)
 
     def cautious(self, uses: int, learned_words: int) -> "Rule":
         """Ask for more where JTW's descriptions are noisy: of few uses, or from little text."""
-        evidence = min(uses, max(learned_words / _WORDS_A_USE, _LEAST_EVIDENCE), _AMPLE_EVIDENCE)
-        caution = 1 + _CAUTION * np.log(_AMPLE_EVIDENCE / evidence)
-        return self._replace(held=self.held * caution, apart=self.apart * caution**0.6)
+        counted = min(uses, max(learned_words / _WORDS_A_USE, _LEAST_EVIDENCE), _AMPLE_EVIDENCE)
+        return self._replace(apart=self.apart * (1 + _CAUTION * np.log(_AMPLE_EVIDENCE / counted)))
 
 
-# A pretrained model's spread is counted in that of its usual word.
-BY_SUBSTITUTES = Rule(spread=0.95, held=0, apart=0.27, smallest=4)
-BY_ENCODER = Rule(spread=0.95, held=0, apart=0.2, smallest=4)
-BY_JTW = Rule(spread=0, held=0.38, apart=0.38, smallest=6)
+# Under a pretrained model, the evidence is the word's spread over that of the usual word, in which
+# words differ little.
+BY_SUBSTITUTES = Rule(evidence=1.0, apart=0.4, smallest=5, give=0.1)
+BY_ENCODER = Rule(evidence=0.95, apart=0.2, smallest=4, give=0.1)
+BY_JTW = Rule(evidence=3.0, apart=0.29, smallest=6)
 
 
 def spread_of(points: np.ndarray) -> float:
@@ -66,18 +67,23 @@ def spread_of(points: np.ndarray) -> float:
     return 1 - float(_cosines(points.mean(axis=0)[None], np.array([len(points)]))[0, 0])
 
 
-def first_clusters(points: np.ndarray, rule: Rule, max_senses: int, slot: int = 0) -> np.ndarray:
-    """Return a cluster number for each of a word's uses; all 0 if they are not worth dividing.
+def evidence_of(points: np.ndarray, slot_width: int) -> float:
+    """Return how far JTW's descriptions, which end in their slots, show that a word has senses.
 
-    Only the last `slot` columns must hold up, if given: subjects differ under one sense too.
+    That is the gap that holds up in its uses, by slot or with their subjects, against what all its
+    slots share. It grows with the uses, since a few can fall into groups by a writer's habit.
     """
-    size, slots = len(points), unit(points[:, -slot:])
+    points = points[:_HALVED_USES]
+    slots = unit(points[:, -slot_width:])
+    likeness = max(1 - spread_of(slots), _LEAST_LIKENESS)
+    return _held_gap(points, slots) / likeness**_LIKENESS_POWER * np.cbrt(len(points))
+
+
+def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:
+    """Return a cluster number for each of a word's uses."""
+    size = len(points)
     clusters = min(max(_FIRST_CLUSTERS, max_senses), size // rule.smallest)
-    if (
-        clusters < 2
-        or spread_of(points) < rule.spread
-        or (rule.held and _held_up(slots @ slots.T) < rule.held)
-    ):
+    if clusters < 2:
         return np.zeros(size, np.int64)
     # SciPy's own distances and cut take ten times as long as the tree.
     products = points @ points.T
@@ -104,7 +110,7 @@ def merge_clusters(
     """
     means, distances, corrections = group_means(points, labels), _gaps, 2
     if logits is not None:
-        best = np.argpartition(-logits, min(_SUBSTITUTES, logits.shape[1] - 1))[:, :_SUBSTITUTES]
+        best = np.argpartition(-logits, min(_CANDIDATES, logits.shape[1] - 1))[:, :_CANDIDATES]
         means, distances, corrections = logits[:, np.unique(best)], _unlike, 0
     fewest = max(rule.smallest, settings.share * len(points))
     needed = SEVERAL_DOCUMENTS if len(set(documents)) >= _WIDESPREAD else 1
@@ -157,29 +163,33 @@ def clarity_of(points: np.ndarray, labels: np.ndarray) -> float:
     return float(np.clip((gaps * (fewest / (fewest + _AMPLE_USES)) ** 0.25).max(), 0, 1))
 
 
-def _held_up(products: np.ndarray) -> float:
-    """Split random halves of the uses in two, and return the mean gap in their other halves.
+def _held_gap(*descriptions: np.ndarray) -> float:
+    """Divide random halves of the uses in two, and return the mean gap in their other halves.
 
-    `products` are the cosines between the uses. Each halving is a row of the arrays.
+    A gap is half the squared distance between the two centres, and less if one side is small.
+    The description with the widest counts. Arrays are (descriptions, halvings, uses).
     """
-    rng, size = np.random.default_rng(0), len(products)
+    rng, size = np.random.default_rng(0), len(descriptions[0])
+    centred = [points - points.mean(axis=0) for points in descriptions]
+    products = np.array([points @ points.T for points in centred])
     half = rng.permuted(np.tile(np.arange(size) % 2 == 0, (_HALVINGS, 1)), axis=1)
-    axis = rng.standard_normal(half.shape, np.float32)
-    for _ in range(7):  # Power iteration towards each half's first principal axis.
-        axis = unit((axis - axis.mean(axis=1, keepdims=True, where=half)) * half) @ products
-    side = axis > axis.mean(axis=1, keepdims=True, where=half)
-    for _ in range(3):  # Spherical k-means, which also gives the other half's uses their sides.
-        members = np.array([half & side, half & ~side], np.float32)
-        sums = members @ products
-        sums /= np.sqrt((sums * members).sum(axis=2, keepdims=True).clip(1e-9))
-        side = sums[0] > sums[1]
-    members = np.array([~half & side, ~half & ~side], np.float32)
-    sums, sizes = members @ products, members.sum(axis=2)
-    within = ((sums * members).sum(axis=2) - sizes) / (sizes * (sizes - 1)).clip(1)
-    across = (sums[0] * members[1]).sum(axis=1) / sizes.prod(axis=0).clip(1)
-    gaps = (1 - across / np.sqrt(within.clip(1e-3).prod(axis=0))).clip(max=1.2)
-    balance = 4 * sizes.prod(axis=0) / sizes.sum(axis=0) ** 2
-    return float(np.mean(gaps * balance**_BALANCE * (sizes.min(axis=0) > 1)))
+
+    def difference(among: np.ndarray, side: np.ndarray) -> np.ndarray:
+        """The weights of the uses that give one side's centre less the other's."""
+        members = np.array([among & side, among & ~side], np.float32)
+        return np.subtract(*members / np.maximum(members.sum(axis=-1, keepdims=True), 1))
+
+    places = rng.standard_normal(half.shape, np.float32)
+    for _ in range(6):  # Power iteration towards each half's first principal axis.
+        places = (places * half) @ products
+    for _ in range(2):  # k-means, which also gives the other half's uses their sides.
+        weights = difference(half, places > 0)
+        places = weights @ products
+        places -= (places * abs(weights)).sum(axis=-1, keepdims=True) / 2
+    weights, lengths = difference(~half, places > 0), products.diagonal(0, 1, 2)[:, None]
+    gaps = ((weights @ products - weights * lengths) * weights).sum(axis=-1) / 2
+    shares = (weights > 0).sum(axis=-1) / max(size // 2, 1)
+    return float((gaps * np.sqrt(4 * shares * (1 - shares))).mean(axis=-1).max())
 
 
 def _cancel_out(points: np.ndarray, labels: np.ndarray) -> bool:
@@ -208,6 +218,11 @@ def _gaps(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _unlike(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return the squared Hellinger distances between substitutes with these mean logits."""
-    roots = unit(np.exp((means - means.max(axis=1, keepdims=True)) / 2))
-    return 1 - roots @ roots.T
+    """Return from 0 to 1 how little the best substitutes overlap, given their mean logits.
+
+    Each counts by its rank. A model is too sure of its first choice for probabilities to serve.
+    """
+    ranks = np.argsort(np.argsort(-means, axis=1, kind="stable"), axis=1)
+    best = min(_SUBSTITUTES, means.shape[1] // 2 + 1)  # In a tiny vocabulary, all would be listed.
+    weights = unit((best - ranks).clip(0).astype(np.float32))
+    return 1 - weights @ weights.T

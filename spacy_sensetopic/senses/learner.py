@@ -16,8 +16,7 @@ from .silhouette import best_k_means
 from .student import Student, train
 from .vectors import group_means
 
-_PLAIN = 0.8  # The gap between halves at which JTW overrules a model that found one sense.
-_SLOT_WORDS = 1_000_000  # Topic words from which JTW's slot can show a sense by itself.
+_PLAIN = 1.3  # Times the usual evidence, with which JTW overrules a model that found one sense.
 _RELUCTANCE = 0.5  # Of the granularity, in an update: a word gets many looks, and a sense stays.
 
 
@@ -68,10 +67,10 @@ class Learner:
         if settings.method == "silhouette":
             labels = best_k_means(points, settings.max_senses, settings.random_state)
             return np.unique(labels, return_inverse=True)[1]
-        rule = clustering.BY_JTW.cautious(len(points), self.learned_words)
-        rule = rule._replace(held=max(rule.held, doubted * _PLAIN)).at(self._granularity)
-        slot = self.slot_width * (self.learned_words >= _SLOT_WORDS)
-        labels = clustering.first_clusters(points, rule, settings.max_senses, slot)
+        rule = clustering.BY_JTW.cautious(len(points), self.learned_words).at(self._granularity)
+        if clustering.evidence_of(points, self.slot_width) < rule.evidence * _PLAIN**doubted:
+            return np.zeros(len(points), np.int64)
+        labels = clustering.first_clusters(points, rule, settings.max_senses)
         return clustering.merge_clusters(points, labels, uses.documents, rule, settings)
 
     def _by_readings(
@@ -79,12 +78,14 @@ class Learner:
     ) -> dict[int, tuple[WordUses, np.ndarray]]:
         """Return the uses that were read, and their clusters, for each word that has enough."""
         rule = clustering.BY_SUBSTITUTES if readings.predictor else clustering.BY_ENCODER
-        rule, settings = rule.at(self._granularity, readings.usual_spread), self.settings
+        rule, settings = rule.at(self._granularity), self.settings
         first, states = [], {}
         for word, positions, documents, points, _ in words:
             if (read := readings.has(positions)).sum() >= min(settings.min_count, len(read)):
                 described = readings.points(positions := positions[read])
-                labels = clustering.first_clusters(described, rule, settings.max_senses)
+                labels = np.zeros(len(positions), np.int64)
+                if clustering.spread_of(described) >= rule.evidence * readings.usual_spread:
+                    labels = clustering.first_clusters(described, rule, settings.max_senses)
                 first.append(
                     (WordUses(word, positions, documents[read], points[read], described), labels)
                 )

@@ -10,7 +10,13 @@ from sklearn.preprocessing import normalize
 
 from gensim_ext import EncodedCorpus
 from spacy_sensetopic.senses import clustering, sampling
-from spacy_sensetopic.senses.clustering import BY_JTW, first_clusters, merge_clusters, spread_of
+from spacy_sensetopic.senses.clustering import (
+    BY_JTW,
+    evidence_of,
+    first_clusters,
+    merge_clusters,
+    spread_of,
+)
 from spacy_sensetopic.senses.describing import best_substitutes
 from spacy_sensetopic.senses.points import Window
 from spacy_sensetopic.senses.sampling import PASSAGE, draw_sample
@@ -87,15 +93,14 @@ def test_the_spread_and_ward_s_clusters_match_their_definitions():
     cosines = (points @ points.T)[np.triu_indices(50, 1)]
     assert spread_of(points) == pytest.approx(1 - cosines.mean(), abs=1e-5)
     expected = AgglomerativeClustering(7).fit_predict(points)
-    assert (
-        adjusted_rand_score(expected, first_clusters(points, clustering.Rule(0, 0, 0, 7), 10)) == 1
-    )
+    assert adjusted_rand_score(expected, first_clusters(points, clustering.Rule(0, 0, 7), 10)) == 1
 
 
 @pytest.mark.parametrize("sizes", [[25], [600], [20, 20], [540, 60], [200, 150, 100, 80, 70]])
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
+        assert (evidence_of(points, 50) > BY_JTW.evidence) == (len(sizes) > 1)
         first = first_clusters(points, BY_JTW, 10)
         found = merge_clusters(points, first, np.arange(len(points)), BY_JTW, SenseSettings())
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
@@ -110,8 +115,9 @@ def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
 def test_clusters_that_the_same_words_replace_are_one_sense():
     """Two clouds are a verb's tenses, and the third is another meaning."""
     points, clouds_of = clouds([30, 30, 30], 0.5)
-    logits = np.array([[5, 5, 0, 0], [5, 4, 0, 0], [0, 0, 5, 5]], np.float32)
-    rule = clustering.BY_SUBSTITUTES.at(1, 0.5)
+    logits = -np.array([range(100), range(100), range(100, 0, -1)], np.float32)
+    logits[1, 3] = 20  # One tense is sure of another first choice, from the same list.
+    rule = clustering.BY_SUBSTITUTES
     labels = first_clusters(points, rule, 10)
     logits = np.array([logits[clouds_of[labels == one]].mean(axis=0) for one in range(10)])
     given = points, labels, np.arange(90), rule, SenseSettings()
