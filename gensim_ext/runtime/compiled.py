@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, update_wrapper
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,6 +39,12 @@ class _Kernel:
         options = {**self._options, "no_cpython_wrapper": True}
         self._inner = dispatcher(self._function, options, _undeclared)  # The type's hold is weak.
         return self._inner._numba_type_
+
+    @property
+    def awaits_cache(self) -> bool:
+        """Whether numba has a folder for this kernel, and has never compiled it there."""
+        folder, name = self._outer.stats.cache_path, self._function.__name__
+        return folder is not None and not any(Path(folder).glob(f"*.{name}-*"))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._outer(*arguments, **keywords)

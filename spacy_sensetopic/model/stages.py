@@ -32,6 +32,7 @@ from ..senses import SenseInventory
 from ..senses.learning import find_senses
 from ..themes import ThemeModel
 from ..themes.fitting import find_themes, subthemes_of
+from .compiling import compiling_ahead
 from .devices import Devices
 from .encoders import TrainingInputs, check_encoder
 from .fit import Fit
@@ -64,7 +65,8 @@ class Stages:
         else:
             joined = self.earlier.space.encoder
             sentence_encoder = joined and joined.front_end
-        with remembering(encoder), remembering(sentence_encoder):
+        ahead = compiling_ahead(self.settings.workers)
+        with remembering(encoder), remembering(sentence_encoder), ahead:
             return self._run(texts, encoder, sentence_encoder)
 
     def _run(self, texts: Texts, encoder: Encoder | None, sentence_encoder: Any) -> Fit:
