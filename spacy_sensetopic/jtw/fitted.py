@@ -25,7 +25,7 @@ from .settings import JTWSettings
 from .similarity import REPEAT, SubstituteScorer, gaussian_kl
 from .text import TokenIds
 from .training import History
-from .windows import UNKNOWN_PIVOT, Windows, find_windows
+from .windows import ALL, UNKNOWN_PIVOT, Windows, find_windows
 
 RESOURCES = ("device", "_resources")
 """Where a model runs, which is not saved."""
@@ -91,7 +91,7 @@ class FittedJTW(BaseTopicModel):
 
     @cached
     def substitute_scores(self) -> SubstituteScorer:
-        """Call it with (words, slots, means) to score every word for many uses at once."""
+        """Scores words as substitutes in many uses at once."""
         return SubstituteScorer(self._weights, self.word_means, self.settings.bag_size)
 
     def _encode(self, windows: Windows) -> Encoding:
@@ -127,7 +127,7 @@ class FittedJTW(BaseTopicModel):
         if len(positions):
             for end in (positions.min(), positions.max()):
                 check_int("A position", end, 0, len(text.tokens) - 1)
-        return self._encode(self._windows(text, None).take(positions))
+        return self._encode(self._windows(text, None, positions))
 
     def sentence_topics(self, tokens: Any, inputs: Any = None) -> np.ndarray:
         """Return a sentence's topic distribution (K,): the mean ζ of its known tokens."""
@@ -185,11 +185,11 @@ class FittedJTW(BaseTopicModel):
             ids = np.unique(self.read([candidates]).tokens)
         ids = ids[(ids >= 0) & (ids < self.num_terms) & (ids != batch.tokens[position])]
         topn = len(ids) if topn is None else check_int("topn", topn, 0)
-        window = self._windows(batch, inputs).take(slice(position, position + 1))
+        window = self._windows(batch, inputs, [position])
         found = self._encode(window._replace(pivots=np.maximum(window.pivots, UNKNOWN_PIVOT)))
         # Candidates that a user gives have been chosen for their meaning already.
         words = window.pivots if candidates is None else None
-        scores = self.substitute_scores(words, found.slot, found.mean)[0, ids]
+        scores = self.substitute_scores(words, found.slot, found.mean, ids)[0]
         if candidates is None and found.slot is not None:
             side = self.settings.neighbours
             nearby = batch.tokens[max(position - side, 0) : position + side + 1]
@@ -233,11 +233,11 @@ class FittedJTW(BaseTopicModel):
         if inputs is not None and self.input_width is None:
             raise ValueError("This JTW model was trained on words alone. Leave inputs out.")
 
-    def _windows(self, batch: EncodedCorpus, inputs: Any) -> Windows:
+    def _windows(self, batch: EncodedCorpus, inputs: Any, chosen: Any = ALL) -> Windows:
         self._require_inputs(inputs)
         if inputs is not None:
             inputs = check_inputs(inputs, len(batch.tokens), self.input_width)
-        return find_windows(self._weights, batch, inputs)
+        return find_windows(self._weights, batch, inputs, chosen=chosen)
 
     def _word_id(self, word: str | int) -> int:
         if not isinstance(word, str):

@@ -120,7 +120,7 @@ def draw_sample(
         sizes = np.diff(np.minimum(known.offsets, taken))
         lengths.append(sizes[sizes > 0])
         if near is not None:
-            near[place] = neighbour_rows(run, num_terms, num_fillers, side)[rows]
+            near[place] = neighbour_rows(run, num_terms, num_fillers, side, rows)
         if inputs is not None:
             block = check_inputs(inputs(first, end), len(run.tokens), width)
             if vectors is None:

@@ -38,22 +38,23 @@ class SubstituteScorer:
     """How well each word would stand in a token's place. Without a slot, that is their cosine."""
 
     def __init__(self, weights: Weights, word_means: np.ndarray, bag_size: int) -> None:
-        self._means = unit(word_means)
+        columns = [unit(word_means)]
         if "neighbours" in weights:
-            rows, self._bias = weights["output"][:, :-1], weights["output"][:, -1]
-            self._rows = np.hstack([_BAG_WEIGHT * rows[:, :bag_size], rows[:, bag_size:]])
+            rows, bias = weights["output"][:, :-1], weights["output"][:, -1:]
             self._kinds = np.hstack([unit(rows - rows.mean(0)), unit(weights["context"][:, :-1])])
+            columns += [_BAG_WEIGHT * rows[:, :bag_size], rows[:, bag_size:], self._kinds, bias]
+        self._table = np.hstack(columns)
 
     def __call__(
-        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray
+        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray, ids: np.ndarray
     ) -> np.ndarray:
-        """(N, V) from N rows of an `Encoding`. Their own `words` add a prior over candidates."""
-        scores = unit(means) @ self._means.T
-        if slots is None:
-            return scores
-        scores = _NEARNESS * scores + slots @ self._rows.T  # Equation 5.
-        if words is None:
-            return scores
-        # Much of the vocabulary would fit a slot, but change its sense.
-        own = self._kinds[np.maximum(words, 0)] * (np.asarray(words) >= 0)[:, None]
-        return scores + _FREQUENCY * self._bias + _LIKENESS / 2 * own @ self._kinds.T
+        """(N, ids) from N rows of an `Encoding`. Their own `words` add a prior over candidates."""
+        parts = [unit(means)]
+        if slots is not None:
+            parts = [_NEARNESS * parts[0], slots]  # The second gives Equation 5.
+        if slots is not None and words is not None:
+            # Much of the vocabulary would fit a slot, but change its sense.
+            own = self._kinds[np.maximum(words, 0)] * (np.asarray(words) >= 0)[:, None]
+            parts += [_LIKENESS / 2 * own, np.full((len(own), 1), _FREQUENCY, np.float32)]
+        queries = np.hstack(parts)
+        return queries @ self._table[ids, : queries.shape[1]].T

@@ -11,6 +11,7 @@ from gensim_ext.runtime.vectors import unit
 from .parameters import EDGE_ROW, FIRST_FILLER_ROW, UNKNOWN_ROW, Weights
 
 UNKNOWN_PIVOT, COMMON_PIVOT = -1, -2
+ALL = slice(None)
 # The most frequent fillers, such as "the", are half of a text and have no senses to tell apart.
 # They get their bag alone, which halves the encoder's work.
 _COMMON_FILLERS = 48
@@ -41,16 +42,19 @@ class Windows(NamedTuple):
         return self._replace(pivots=self.pivots[rows], gaps=self.gaps[rows], near=near)
 
 
-def neighbour_rows(text: EncodedCorpus, num_terms: int, num_fillers: int, side: int) -> np.ndarray:
-    """Return int32 (tokens, 2 · side), left to right. A bag's neighbours are unknown."""
+def neighbour_rows(
+    text: EncodedCorpus, num_terms: int, num_fillers: int, side: int, chosen: Any = ALL
+) -> np.ndarray:
+    """Return int32 (chosen tokens, 2 · side), left to right. A bag's neighbours are unknown."""
     ids = np.asarray(text.tokens)
     if not (text.ordered and len(ids)):
-        return np.full((len(ids), 2 * side), UNKNOWN_ROW, np.int32)
+        return np.full((len(ids[chosen]), 2 * side), UNKNOWN_ROW, np.int32)
     # The documents end to end, with edges before, between and after them.
     places = np.arange(len(ids)) + side * np.arange(len(text)).repeat(np.diff(text.offsets))
     rows = np.full(places[-1] + 2 * side + 1, EDGE_ROW, np.int32)
     shift = np.where(ids < num_terms, num_fillers, -num_terms) + FIRST_FILLER_ROW
     rows[places + side] = np.where(ids < 0, UNKNOWN_ROW, ids + shift)
+    places = places[chosen]
     return np.column_stack([rows[at:].take(places) for at in range(2 * side + 1) if at != side])
 
 
@@ -73,28 +77,33 @@ def bag_order(corpus: EncodedCorpus) -> np.ndarray:
 
 
 def find_windows(
-    weights: Weights, text: EncodedCorpus, inputs: np.ndarray | None, near: np.ndarray | None = None
+    weights: Weights,
+    text: EncodedCorpus,
+    inputs: np.ndarray | None,
+    near: np.ndarray | None = None,
+    chosen: Any = ALL,
 ) -> Windows:
-    """Return each token's window, over the word tables or over projected encoder vectors.
+    """Return the chosen tokens' windows, over the word tables or over projected encoder vectors.
 
-    `near` gives the tokens' neighbours, where `text` has lost its fillers.
+    `near` gives those tokens' neighbours, where `text` has lost its fillers.
     """
     num_terms = len(weights["beta"])
     pivots = np.where(text.tokens < num_terms, text.tokens, np.int32(COMMON_PIVOT))
     pivots[text.tokens >= num_terms + _COMMON_FILLERS] = UNKNOWN_PIVOT
-    order = slice(None) if text.ordered else bag_order(text)
+    order: Any = ALL if text.ordered else bag_order(text)
     shuffled, lengths = pivots[order], np.diff(text.offsets)
     seen = np.concatenate([[0], np.cumsum(shuffled >= 0)])
-    first, last = seen[text.offsets[:-1]].repeat(lengths), seen[text.offsets[1:]].repeat(lengths)
-    gaps = np.column_stack([first, seen[:-1], seen[1:], last])
-    if not text.ordered:
-        gaps[order] = gaps.copy()
+    documents = np.arange(len(text)).repeat(lengths)[chosen]
+    places, ends = chosen if text.ordered else np.argsort(order)[chosen], seen[text.offsets]
+    gaps = np.column_stack(
+        [ends[documents], seen[:-1][places], seen[1:][places], ends[1:][documents]]
+    )
     if near is None and "neighbours" in weights:
         rows, width = weights["neighbours"].shape
         side = (len(weights["slot_hidden"]) - len(weights["slot_linear"])) // (2 * width)
-        near = neighbour_rows(text, num_terms, rows - num_terms - FIRST_FILLER_ROW, side)
+        near = neighbour_rows(text, num_terms, rows - num_terms - FIRST_FILLER_ROW, side, chosen)
     if inputs is None:
-        return Windows(shuffled[shuffled >= 0], pivots, gaps, near)
+        return Windows(shuffled[shuffled >= 0], pivots[chosen], gaps, near)
 
     size = weights["pivot_map"].shape[1]
     pivot = np.empty((len(pivots), size), np.float32)
@@ -105,4 +114,4 @@ def find_windows(
         pivot[start:stop] = vectors @ weights["pivot_map"]
         context[start:stop, :size] = vectors @ weights["context_map"]
     own, tables = np.arange(len(pivots), dtype=np.int32), {"pivot": pivot, "context": context}
-    return Windows(own[order][shuffled >= 0], own, gaps, None, tables)
+    return Windows(own[order][shuffled >= 0], own[chosen], gaps, None, tables)

@@ -21,7 +21,8 @@ _FIRST_CLUSTERS = 10
 _CANDIDATES = 40  # The best substitutes of each first cluster, among which merged ones are ranked.
 _SUBSTITUTES = 20  # Of a cluster, by which it is compared with another.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
-_HALVINGS, _HALVED_USES = 16, 600
+_HALVINGS, _HALVED_USES = 16, 400
+_COUNTED_USES = 600  # More are no further evidence.
 _LIKENESS_POWER, _LEAST_LIKENESS = 0.75, 0.05  # See `evidence_of`.
 _AMPLE_EVIDENCE, _CAUTION = 400, 0.5  # In uses. `apart` rises so much for each factor of e below.
 _WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
@@ -67,16 +68,16 @@ def spread_of(points: np.ndarray) -> float:
     return 1 - float(_cosines(points.mean(axis=0)[None], np.array([len(points)]))[0, 0])
 
 
-def evidence_of(points: np.ndarray, slot_width: int) -> float:
-    """Return how far JTW's descriptions, which end in their slots, show that a word has senses.
+def evidence_of(points: np.ndarray, slot_width: int) -> np.ndarray:
+    """Return how far JTW's descriptions (words, uses, width) show that each word has senses.
 
     That is the gap that holds up in its uses, by slot or with their subjects, against what all its
     slots share. It grows with the uses, since a few can fall into groups by a writer's habit.
     """
-    points = points[:_HALVED_USES]
-    slots = unit(points[:, -slot_width:])
-    likeness = max(1 - spread_of(slots), _LEAST_LIKENESS)
-    return _held_gap(points, slots) / likeness**_LIKENESS_POWER * np.cbrt(len(points))
+    slots, weight = unit(points[..., -slot_width:]), np.cbrt(min(points.shape[1], _COUNTED_USES))
+    likeness = np.maximum([1 - spread_of(own) for own in slots], _LEAST_LIKENESS)
+    gaps = np.maximum(_held_gaps(points[:, :_HALVED_USES]), _held_gaps(slots[:, :_HALVED_USES]))
+    return weight * gaps / likeness**_LIKENESS_POWER
 
 
 def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:
@@ -163,15 +164,15 @@ def clarity_of(points: np.ndarray, labels: np.ndarray) -> float:
     return float(np.clip((gaps * (fewest / (fewest + _AMPLE_USES)) ** 0.25).max(), 0, 1))
 
 
-def _held_gap(*descriptions: np.ndarray) -> float:
-    """Divide random halves of the uses in two, and return the mean gap in their other halves.
+def _held_gaps(points: np.ndarray) -> np.ndarray:
+    """Divide random halves of each word's uses in two, and return the mean gap in the other halves.
 
     A gap is half the squared distance between the two centres, and less if one side is small.
-    The description with the widest counts. Arrays are (descriptions, halvings, uses).
+    The arrays below are (words, halvings, uses).
     """
-    rng, size = np.random.default_rng(0), len(descriptions[0])
-    centred = [points - points.mean(axis=0) for points in descriptions]
-    products = np.array([points @ points.T for points in centred])
+    rng, size = np.random.default_rng(0), points.shape[1]
+    centred = points - points.mean(axis=1, keepdims=True)
+    products = centred @ centred.swapaxes(1, 2)
     half = rng.permuted(np.tile(np.arange(size) % 2 == 0, (_HALVINGS, 1)), axis=1)
 
     def difference(among: np.ndarray, side: np.ndarray) -> np.ndarray:
@@ -189,7 +190,7 @@ def _held_gap(*descriptions: np.ndarray) -> float:
     weights, lengths = difference(~half, places > 0), products.diagonal(0, 1, 2)[:, None]
     gaps = ((weights @ products - weights * lengths) * weights).sum(axis=-1) / 2
     shares = (weights > 0).sum(axis=-1) / max(size // 2, 1)
-    return float((gaps * np.sqrt(4 * shares * (1 - shares))).mean(axis=-1).max())
+    return (gaps * (4 * shares * (1 - shares)) ** _BALANCE).mean(axis=-1)
 
 
 def _cancel_out(points: np.ndarray, labels: np.ndarray) -> bool:

@@ -21,12 +21,14 @@ from .vectors import group_means
 from .view import ModelView
 
 KEPT_EXAMPLES = 12  # Of each sense of an ambiguous word, so that a report can show each period.
-_USES = 60  # Of a sense, for its centre and its substitutes. More change little.
+_USES = 40  # Of a sense, for its centre and its substitutes. More change little.
 _HELD_USES = 150_000  # Whose vectors, or whose neighbours, are in memory at once.
+_MOST_BLOCKS = 100  # Each passes over the text, so more would take quadratic time.
 _WORDS_AT_ONCE = 256  # Whose scores for every possible substitute are.
 _CANDIDATES = 40  # Of each sense, from which its substitutes are chosen.
 _SPARE_EXAMPLES = 3  # Looked at, in case others read badly or repeat.
 _LEARNED = 8  # Uses. JTW knows too little of a rarer word to offer it.
+_OFFERED = 15_000  # The commonest words. Rarer ones make odd substitutes.
 _NAMING_WORDS = 1_000_000  # Topic words. With fewer, collocates name a sense better than JTW does.
 _TEMPERATURE = 2.0  # A model that sees the word is too sure of its substitutes.
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[,.]?(?!\S)")
@@ -68,8 +70,9 @@ class Describer:
             np.zeros((size, LISTED_WORDS), np.float32),
         )
         found: list[tuple[int, Example, Source | None]] = []
+        every_span, turns = dict(sample.spans()), ranks(self._rows(sample.positions))
         readers = [partial(ModelView.encoded, field=name) for name in _fields(source.jtw)]
-        for block in sample.where(ranks(self._rows(sample.positions)) < _USES).blocks(_HELD_USES):
+        for block in sample.where(turns < _USES).blocks(_HELD_USES):
             points, *outputs = source.read(block.positions, self.space.points, *readers)
             rows, spans = self._rows(block.positions), block.spans()
             present, labels, sizes = np.unique(rows, return_inverse=True, return_counts=True)
@@ -82,9 +85,7 @@ class Describer:
             means = np.zeros((len(outputs), size, source.jtw.vector_size), np.float32)
             means[:, present] = [mean @ output for output in outputs]
             calls = [words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE)]
-            fill = partial(
-                self._add_substitutes, table, means, dict(sample.spans()), sample.positions
-            )
+            fill = partial(self._add_substitutes, table, means, every_span, sample.positions)
             list(source.run(fill, calls, "Naming senses", self.readings is None))
             order = np.lexsort((np.square(points - centres[labels]).sum(axis=1), labels))
             typical = np.split(block.positions[order], sizes.cumsum()[:-1])
@@ -121,20 +122,21 @@ class Describer:
 
         `means` holds JTW's `_fields` for each sense, and `spans` each word's sampled `positions`.
         """
-        readings, states, logits = self.readings, {}, {}
+        readings, states = self.readings, {}
         if readings and readings.predictor:
             for word in words:
                 read = positions[spans[word]][readings.has(positions[spans[word]])]
                 if len(set(self.numbers[read])) == self.sizes[word]:
                     states[word] = group_means(readings.at(read), self.numbers[read])
                     table.named_by_substitutes[table.of(word)] = True
-            logits = readings.logits(states, self.stems) if states else {}
+            for word, own in (readings.logits(states, self.stems) if states else {}).items():
+                table.substitutes[table.of(word)] = best_substitutes(word, own, self.stems)
         if others := [word for word in words if word not in states]:
-            rows = np.flatnonzero(np.isin(table.words, others))
-            scores = _jtw_logits(self.source.jtw, table.words[rows], means[:, rows], self.counts)
-            logits |= zip(others, np.split(scores, self.sizes[others].cumsum()[:-1]), strict=True)
-        for word, own in logits.items():
-            table.substitutes[table.of(word)] = best_substitutes(word, own, self.stems)
+            rows, ids = np.flatnonzero(np.isin(table.words, others)), _offered(self.counts)
+            scores = _jtw_logits(self.source.jtw, table.words[rows], means[:, rows], ids)
+            parts = np.split(scores, self.sizes[others].cumsum()[:-1])
+            for word, own in zip(others, parts, strict=True):
+                table.substitutes[table.of(word)] = best_substitutes(word, own, self.stems, ids)
 
     def _add_collocates(self, table: SenseTable, words: np.ndarray) -> None:
         """Count every use, and where possible in the store, as an index's `collocations` does."""
@@ -151,8 +153,10 @@ class Describer:
                 training.vocabulary.phrases.rows[:, 2],
             )
         blocks = np.full(len(source.words), -1, np.int32)
-        blocks[words] = np.cumsum(source.counts[words]) // _HELD_USES
-        for block in np.unique(blocks[words]):
+        totals = np.cumsum(source.counts[words])
+        blocks[words] = totals // max(_HELD_USES, totals.max(initial=0) // _MOST_BLOCKS)
+
+        def add(block: int) -> None:
             positions = np.flatnonzero((blocks == block)[source.known.tokens])
             last = rows[positions] + np.isin(source.known.tokens[positions], phrases)
             found = running.collocates(rows[positions], last, self._rows(positions))
@@ -163,13 +167,17 @@ class Describer:
             table.collocates[place] = ids[found.ids[best]]
             table.meetings[place], table.scores[place] = found.counts[best], found.scores[best]
 
+        list(source.run(add, list(zip(np.unique(blocks[words]))), "Counting collocates"))
+
     def _examples(self, typical: np.ndarray, senses: int) -> list[tuple[Example, Source | None]]:
         """Return different sentences of the new text with their sources, prose before the rest."""
         source, wanted = self.source, self.num_examples
         typical = typical[typical >= source.first_position]
         if senses == 1:  # Most words have one sense, and one example each keeps the model small.
-            return [(source.example(one), source.source_at(one)) for one in typical[:1].tolist()]
-        order, sources = range(len(typical)), list(map(source.source_at, typical))
+            return list(
+                zip(map(source.example, typical[:1]), source.sources_at(typical[:1]), strict=True)
+            )
+        order, sources = range(len(typical)), source.sources_at(typical)
         if any(one and (one.label or one.date) for one in sources):
             wanted = max(wanted, KEPT_EXAMPLES)
             order = spread(sources, wanted + _SPARE_EXAMPLES)  # type: ignore[assignment]
@@ -180,15 +188,20 @@ class Describer:
         return sorted(distinct.values(), key=lambda pair: _reads_badly(pair[0]))[:wanted]
 
 
-def best_substitutes(word: int, logits: np.ndarray, stems: np.ndarray) -> np.ndarray:
-    """Return int32 (senses, 10), padded with -1, from each sense's logits for every word.
+def best_substitutes(
+    word: int, logits: np.ndarray, stems: np.ndarray, ids: np.ndarray | None = None
+) -> np.ndarray:
+    """Return int32 (senses, 10), padded with -1, from each sense's logits for `ids` or all words.
 
     A word counts by its probability for the sense, times the part of it that falls to this sense
     and not to the others. Each stem is listed once, and the word's own never.
     """
-    ids = np.unique(np.argpartition(logits, -min(_CANDIDATES, len(stems)))[:, -_CANDIDATES:])
-    ids = ids[(logits[0, ids] > NEVER) & (stems[ids] != stems[word])]
-    logits, best = logits[:, ids] / _TEMPERATURE, np.full((len(logits), LISTED_WORDS), -1, np.int32)
+    count = min(_CANDIDATES, logits.shape[1])
+    places = np.unique(np.argpartition(logits, -count)[:, -count:])
+    ids = places if ids is None else ids[places]
+    usable = (logits[0, places] > NEVER) & (stems[ids] != stems[word])
+    ids, logits = ids[usable], logits[:, places[usable]] / _TEMPERATURE
+    best = np.full((len(logits), LISTED_WORDS), -1, np.int32)
     logits = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
     for row, merits in zip(best, 2 * logits - np.logaddexp.reduce(logits), strict=True):
         ranked = ids[np.argsort(-merits, kind="stable")]
@@ -202,15 +215,21 @@ def lesson_substitutes(view: ModelView, rows: np.ndarray, counts: np.ndarray) ->
     means = np.array(
         [view.encoded(rows, name).mean(0, keepdims=True) for name in _fields(view.jtw)]
     )
-    word = view.text.tokens[rows[:1]]
-    logits = _jtw_logits(view.jtw, word, means, counts)
-    return [one for one in best_substitutes(word[0], logits, np.arange(len(counts)))[0] if one >= 0]
+    word, ids = view.text.tokens[rows[:1]], _offered(counts)
+    logits = _jtw_logits(view.jtw, word, means, ids)
+    (best,) = best_substitutes(word[0], logits, np.arange(len(counts)), ids)
+    return best[best >= 0].tolist()
 
 
-def _jtw_logits(jtw: Any, words: np.ndarray, means: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return (words, V), given the mean `_fields` of each one's uses."""
-    scores = jtw.substitute_scores(words, means[0] if len(means) > 1 else None, means[-1])
-    return np.where(counts >= _LEARNED, scores, NEVER)
+def _offered(counts: np.ndarray) -> np.ndarray:
+    """Return the words that JTW may give as substitutes."""
+    commonest = np.argsort(-counts, kind="stable")[:_OFFERED]
+    return np.sort(commonest[counts[commonest] >= _LEARNED])
+
+
+def _jtw_logits(jtw: Any, words: np.ndarray, means: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Return (words, ids), given the mean `_fields` of each one's uses."""
+    return jtw.substitute_scores(words, means[0] if len(means) > 1 else None, means[-1], ids)
 
 
 def _fields(jtw: Any) -> tuple[str, ...]:

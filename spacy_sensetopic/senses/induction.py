@@ -155,6 +155,7 @@ class Induction:
             )
             columns = block.positions, source.documents(block.positions), points[0], points[-1]
             uses = [WordUses(word, *(one[span] for one in columns)) for word, span in block.spans()]
+            uses.sort(key=lambda one: len(one.positions))
             calls = [uses[at : at + _WORDS_A_CALL] for at in range(0, len(uses), _WORDS_A_CALL)]
             # A pretrained model's head has threads of its own.
             found = source.run(learner.learn, calls, "Inducing senses", self._readings is None)

@@ -1,7 +1,9 @@
 """Word by word: describe the sampled uses, cluster them, and train the student."""
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,9 @@ class WordUses(NamedTuple):
     described: np.ndarray
 
 
+Labelled = tuple[WordUses, np.ndarray]
+
+
 @dataclass(frozen=True, eq=False)
 class Learner:
     """`readings` describe the words that they cover. `stems` are equal for a word's forms.
@@ -53,29 +58,38 @@ class Learner:
         """Return the rows and the clarity of each of these words that gains a sense."""
         auto, found = self.settings.method == "auto", []
         taught = self._by_readings(self.readings, words) if self.readings and auto else {}
-        for own in words:
-            uses, labels = taught.get(own.word, (own, np.zeros(1)))
-            if not labels.any():
-                uses, labels = own, self._by_our_models(own, own.word in taught)
+        left = [one for one in words if one.word not in taught or not taught[one.word][1].any()]
+        ours = self._by_jtw(left, taught) if auto else map(self._by_silhouette, left)
+        for uses, labels in (
+            taught | {uses.word: (uses, labels) for uses, labels in ours}
+        ).values():
             if (rows := self._train(uses, labels)) is not None:
                 found.append((rows, clustering.clarity_of(uses.described, labels)))
         return found
 
-    def _by_our_models(self, uses: WordUses, doubted: bool) -> np.ndarray:
-        """Where a pretrained model has `doubted` that the word has senses, find only plain ones."""
-        settings, points = self.settings, uses.described
-        if settings.method == "silhouette":
-            labels = best_k_means(points, settings.max_senses, settings.random_state)
-            return np.unique(labels, return_inverse=True)[1]
-        rule = clustering.BY_JTW.cautious(len(points), self.learned_words).at(self._granularity)
-        if clustering.evidence_of(points, self.slot_width) < rule.evidence * _PLAIN**doubted:
-            return np.zeros(len(points), np.int64)
-        labels = clustering.first_clusters(points, rule, settings.max_senses)
-        return clustering.merge_clusters(points, labels, uses.documents, rule, settings)
+    def _by_silhouette(self, uses: WordUses) -> Labelled:
+        labels = best_k_means(uses.described, self.settings.max_senses, self.settings.random_state)
+        return uses, np.unique(labels, return_inverse=True)[1]
 
-    def _by_readings(
-        self, readings: Readings, words: tuple[WordUses, ...]
-    ) -> dict[int, tuple[WordUses, np.ndarray]]:
+    def _by_jtw(self, words: list[WordUses], doubted: Container[int]) -> Iterator[Labelled]:
+        """Where a pretrained model has `doubted` that a word has senses, find only plain ones."""
+        settings = self.settings
+        for size, group in groupby(words, lambda uses: len(uses.positions)):
+            rule = clustering.BY_JTW.cautious(size, self.learned_words).at(self._granularity)
+            alike = list(group)  # Together they take a small part of the time.
+            described = np.array([uses.described for uses in alike])
+            for uses, shown in zip(
+                alike, clustering.evidence_of(described, self.slot_width), strict=True
+            ):
+                labels = np.zeros(size, np.int64)
+                if shown >= rule.evidence * _PLAIN ** (uses.word in doubted):
+                    labels = clustering.first_clusters(uses.described, rule, settings.max_senses)
+                    labels = clustering.merge_clusters(
+                        uses.described, labels, uses.documents, rule, settings
+                    )
+                yield uses, labels
+
+    def _by_readings(self, readings: Readings, words: tuple[WordUses, ...]) -> dict[int, Labelled]:
         """Return the uses that were read, and their clusters, for each word that has enough."""
         rule = clustering.BY_SUBSTITUTES if readings.predictor else clustering.BY_ENCODER
         rule, settings = rule.at(self._granularity), self.settings

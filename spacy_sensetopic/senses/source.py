@@ -127,11 +127,10 @@ class SenseCorpus:
             )
         return Example(text, int(start), int(end))
 
-    def source_at(self, position: int) -> Source | None:
-        """Return where a word of the new text is from."""
-        return self._source_of(
-            int(self.known.offsets.searchsorted(position, "right")) - 1 - self.first_new
-        )
+    def sources_at(self, positions: np.ndarray) -> list[Source | None]:
+        """Return where these words of the new text are from."""
+        documents = documents_of(self.known, positions) - self.first_new
+        return list(map(self._source_of, documents.tolist()))
 
     def place(self, positions: Any) -> Any:
         """Return where the new text's topic words stand in the corpus that was given."""

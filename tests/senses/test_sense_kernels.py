@@ -100,7 +100,7 @@ def test_the_spread_and_ward_s_clusters_match_their_definitions():
 def test_noisy_clouds_get_the_right_number_of_senses(sizes):
     for seed in range(5):
         points, labels = clouds(sizes, 1.5, seed)
-        assert (evidence_of(points, 50) > BY_JTW.evidence) == (len(sizes) > 1)
+        assert (evidence_of(points[None], 50)[0] > BY_JTW.evidence) == (len(sizes) > 1)
         first = first_clusters(points, BY_JTW, 10)
         found = merge_clusters(points, first, np.arange(len(points)), BY_JTW, SenseSettings())
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
