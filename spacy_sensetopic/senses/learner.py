@@ -60,9 +60,8 @@ class Learner:
         taught = self._by_readings(self.readings, words) if self.readings and auto else {}
         left = [one for one in words if one.word not in taught or not taught[one.word][1].any()]
         ours = self._by_jtw(left, taught) if auto else map(self._by_silhouette, left)
-        for uses, labels in (
-            taught | {uses.word: (uses, labels) for uses, labels in ours}
-        ).values():
+        labelled = taught | {uses.word: (uses, labels) for uses, labels in ours}
+        for uses, labels in labelled.values():
             if (rows := self._train(uses, labels)) is not None:
                 found.append((rows, clustering.clarity_of(uses.described, labels)))
         return found
@@ -78,15 +77,12 @@ class Learner:
             rule = clustering.BY_JTW.cautious(size, self.learned_words).at(self._granularity)
             alike = list(group)  # Together they take a small part of the time.
             described = np.array([uses.described for uses in alike])
-            for uses, shown in zip(
-                alike, clustering.evidence_of(described, self.slot_width), strict=True
-            ):
-                labels = np.zeros(size, np.int64)
-                if shown >= rule.evidence * _PLAIN ** (uses.word in doubted):
-                    labels = clustering.first_clusters(uses.described, rule, settings.max_senses)
-                    labels = clustering.merge_clusters(
-                        uses.described, labels, uses.documents, rule, settings
-                    )
+            evidence = clustering.evidence_of(described, self.slot_width)
+            for uses, points, shown in zip(alike, described, evidence, strict=True):
+                labels, documents = np.zeros(size, np.int64), uses.documents
+                if shown >= rule.evidence * (_PLAIN if uses.word in doubted else 1):
+                    labels = clustering.first_clusters(points, rule, settings.max_senses)
+                    labels = clustering.merge_clusters(points, labels, documents, rule, settings)
                 yield uses, labels
 
     def _by_readings(self, readings: Readings, words: tuple[WordUses, ...]) -> dict[int, Labelled]:

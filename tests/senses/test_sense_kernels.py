@@ -106,6 +106,16 @@ def test_noisy_clouds_get_the_right_number_of_senses(sizes):
         assert found.max() + 1 == len(sizes) and adjusted_rand_score(labels, found) > 0.95
 
 
+def test_the_evidence_follows_its_definition_and_ignores_the_other_words():
+    points, labels = clouds([150, 150], 0.3)
+    first, second = (points[labels == one].mean(axis=0) for one in (0, 1))
+    gap, likeness = np.square(first - second).sum() / 2, 1 - spread_of(points)
+    together = evidence_of(np.array([points, clouds([300], 0.3)[0]]), 100)
+    assert together[0] == pytest.approx(gap * 300 ** (1 / 3) / likeness**0.75, rel=0.03)
+    assert together[0] == evidence_of(points[None], 100)[0] and together[1] < 0.1
+    assert evidence_of(points[None, :1], 100) == 0
+
+
 def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
     points, labels = clouds([40, 30, 20, 10], 0.5)
     assert adjusted_rand_score(labels, best_k_means(points, 10, 0)) == 1
