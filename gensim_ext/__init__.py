@@ -5,7 +5,6 @@ The heavy names load on first use, so that importing the package costs nothing.
 
 from typing import TYPE_CHECKING
 
-from .runtime.bars import progress as progress
 from .runtime.checks import check_choice as check_choice
 from .runtime.checks import check_float as check_float
 from .runtime.checks import check_int as check_int
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from .hct.model import HCTModel as HCTModel
     from .hct.topics import HCTTopics as HCTTopics
     from .hct.transformer import HCTTransformer as HCTTransformer
+    from .runtime.bars import progress as progress
     from .runtime.cluster import MAX_RESTARTS as MAX_RESTARTS
     from .runtime.cluster import ClusterError as ClusterError
     from .runtime.cluster import ClusterRequest as ClusterRequest
@@ -48,6 +48,7 @@ _EXPORTS = {
     "encode_documents": "corpus.encoding",
     "frozen": "runtime.compiled",
     "kernel": "runtime.compiled",
+    "progress": "runtime.bars",
     "thread_runner": "runtime.compiled",
     "words_of": "corpus.dictionary",
 }
