@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .corpus.encoded import EncodedCorpus as EncodedCorpus
     from .corpus.encoding import encode_corpus as encode_corpus
     from .corpus.encoding import encode_documents as encode_documents
+    from .hct.analysis import compile_inference as compile_inference
+    from .hct.analysis import inference_awaits_cache as inference_awaits_cache
     from .hct.model import HCTModel as HCTModel
     from .hct.topics import HCTTopics as HCTTopics
     from .hct.transformer import HCTTransformer as HCTTransformer
@@ -43,10 +45,12 @@ _EXPORTS = {
     "HCTTransformer": "hct.transformer",
     "MAX_RESTARTS": "runtime.cluster",
     "ModelFileError": "storage.bundle",
+    "compile_inference": "hct.analysis",
     "connect_ray": "runtime.cluster",
     "encode_corpus": "corpus.encoding",
     "encode_documents": "corpus.encoding",
     "frozen": "runtime.compiled",
+    "inference_awaits_cache": "hct.analysis",
     "kernel": "runtime.compiled",
     "progress": "runtime.bars",
     "thread_runner": "runtime.compiled",

@@ -17,7 +17,7 @@ from .inference import (
     InferenceScratch,
     analyze_documents,
 )
-from .rule import Tables
+from .rule import Rule, Tables
 from .schedule import balanced_bounds
 
 _TASK_TOKENS = 20_000
@@ -70,3 +70,16 @@ def analyze(
     with thread_runner(min(workers, tasks)) as run:
         run(work, list(pairwise(balanced_bounds(corpus.offsets, tasks))))
     return out
+
+
+def inference_awaits_cache() -> bool:
+    """Whether `compile_inference` would spare later processes any work."""
+    return analyze_documents.awaits_cache
+
+
+def compile_inference() -> None:
+    """Compile the kernel that every model's inference calls, without training a model."""
+    corpus = EncodedCorpus(np.arange(2, dtype=np.int32), np.array([0, 2]))
+    rule = Rule(context="hybrid", window=1, eta=1, gamma=1, strength=1, inference_steps=1)
+    halves = np.full((2, 2), 0.5, np.float32)
+    analyze(corpus, Tables(rule, halves, np.ones(2), halves, halves[0]), 1, True)

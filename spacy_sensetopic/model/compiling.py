@@ -12,10 +12,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from gensim_ext import EncodedCorpus, resolve_workers
-from gensim_ext.hct.analysis import analyze
-from gensim_ext.hct.inference import analyze_documents
-from gensim_ext.hct.rule import Rule, Tables
+from gensim_ext import EncodedCorpus, compile_inference, inference_awaits_cache, resolve_workers
 
 from ..jtw import JTWModel
 
@@ -24,7 +21,7 @@ from ..jtw import JTWModel
 def compiling_ahead(workers: int | None) -> Iterator[None]:
     """The process ends with the block. The fit compiles whatever it has not finished."""
     has_python = sys.executable and not getattr(sys, "frozen", False)
-    if not has_python or resolve_workers(workers) == 1 or not analyze_documents.awaits_cache:
+    if not has_python or resolve_workers(workers) == 1 or not inference_awaits_cache():
         yield
         return
     paths = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
@@ -39,9 +36,7 @@ def compiling_ahead(workers: int | None) -> Iterator[None]:
 def _compile() -> None:
     corpus, words = EncodedCorpus(np.arange(8, dtype=np.int32), np.array([0, 8])), list("abcdefgh")
     JTWModel(corpus, 2, words, init="random", max_steps=0, workers=1, device="cpu")
-    rule = Rule(context="hybrid", window=1, eta=1, gamma=1, strength=1, inference_steps=1)
-    halves = np.full((len(words), 2), 0.5, np.float32)
-    analyze(corpus, Tables(rule, halves, np.ones(2), halves, halves[:, 0].copy()), 1, True)
+    compile_inference()
 
 
 if __name__ == "__main__":
