@@ -211,9 +211,10 @@ def test_a_resumed_run_is_the_unbroken_one(tmp_path, monkeypatch, caplog, contex
 
 
 TRAINER = """
-import sys
+import signal, sys
 from hct_reference import planted
 from gensim_ext import HCTModel
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
 HCTModel(planted(), 9, iterations=1500, checkpoint=sys.argv[1])
 """
 
