@@ -189,7 +189,7 @@ class FittedJTW(BaseTopicModel):
         found = self._encode(window._replace(pivots=np.maximum(window.pivots, UNKNOWN_PIVOT)))
         # Candidates that a user gives have been chosen for their meaning already.
         words = window.pivots if candidates is None else None
-        scores = self.substitute_scores(words, found.slot, found.mean, ids)[0]
+        scores = self.substitute_scores(words, found.slot, found.mean)[0, ids]
         if candidates is None and found.slot is not None:
             side = self.settings.neighbours
             nearby = batch.tokens[max(position - side, 0) : position + side + 1]

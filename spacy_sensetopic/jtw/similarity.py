@@ -1,10 +1,13 @@
 """Comparing words (Section 3.5), and lexical substitution (Section 5.2)."""
 
+from typing import Any
+
 import numpy as np
 
 from gensim_ext.runtime.vectors import unit
 
 from .parameters import Weights
+from .windows import ALL
 
 # In nats beside the decoder's logit. The first two were tuned on the substitution task's trial
 # items, and the others by reading lists of substitutes.
@@ -46,7 +49,7 @@ class SubstituteScorer:
         self._table = np.hstack(columns)
 
     def __call__(
-        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray, ids: np.ndarray
+        self, words: np.ndarray | None, slots: np.ndarray | None, means: np.ndarray, ids: Any = ALL
     ) -> np.ndarray:
         """(N, ids) from N rows of an `Encoding`. Their own `words` add a prior over candidates."""
         parts = [unit(means)]

@@ -174,9 +174,8 @@ class Describer:
         source, wanted = self.source, self.num_examples
         typical = typical[typical >= source.first_position]
         if senses == 1:  # Most words have one sense, and one example each keeps the model small.
-            return list(
-                zip(map(source.example, typical[:1]), source.sources_at(typical[:1]), strict=True)
-            )
+            first = typical[:1]
+            return list(zip(map(source.example, first), source.sources_at(first), strict=True))
         order, sources = range(len(typical)), source.sources_at(typical)
         if any(one and (one.label or one.date) for one in sources):
             wanted = max(wanted, KEPT_EXAMPLES)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gensim_ext import EncodedCorpus, progress, resolve_workers, thread_runner, words_of
+from gensim_ext.corpus.encoded import spans
 from gensim_ext.runtime.lazy import cached
 
 from ..corpus import TrainingCorpus
@@ -202,8 +203,7 @@ class SenseCorpus:
         fresh = earlier + np.random.default_rng(seed).permutation(len(documents) - earlier)
         order = np.concatenate([fresh, np.arange(earlier)])
         chosen = order[np.cumsum(sizes[order]) <= limit]
-        offsets = np.append(0, np.cumsum(sizes[chosen]))
-        rows = np.arange(offsets[-1]) + np.repeat(bounds[chosen] - offsets[:-1], sizes[chosen])
+        rows, offsets = spans(bounds[chosen], bounds[chosen + 1])
         vectors = np.empty((len(rows), 0)) if self.states is None else self.states[rows]
         forms: dict[str, int] = {}
         written = [
