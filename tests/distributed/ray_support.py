@@ -38,6 +38,20 @@ def processes(cluster, title=""):
     return found
 
 
+def kill(victims):
+    """Kill these processes and return them. Ray may have ended an idle one since it was listed."""
+    for process in victims:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    return victims
+
+
+def kill_node(cluster, node):
+    """End all of a node at once. After `remove_node` alone, its workers go on for a second."""
+    kill(node_processes(node))
+    cluster.remove_node(node, allow_graceful=False)
+
+
 def addresses(cluster):
     """Every address that the cluster listens on or is connected to."""
     found = set()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
-from ray_support import planted, processes
+from ray_support import kill, planted, processes
 from spacy.tokens import DocBin
 from training_hooks import before_each_round
 from weasel.util import load_project_config, split_command
@@ -78,11 +78,8 @@ def test_annotation_equals_local_even_when_a_worker_dies(cluster, project, monke
         for batch in batches:
             yield batch
             if not killed:
-                killed.extend(
-                    processes(cluster, "ray::_annotate") or processes(cluster, "ray::IDLE")
-                )
-                for process in killed:
-                    process.kill()
+                busy = processes(cluster, "ray::_annotate")
+                killed.extend(kill(busy or processes(cluster, "ray::IDLE")))
 
     monkeypatch.setattr(annotator, "_BATCH_DOCUMENTS", 3)
     monkeypatch.setattr(

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from gensim.corpora import Dictionary
-from ray_support import add_node, addresses, node_processes, planted, processes
+from ray_support import add_node, addresses, kill_node, node_processes, planted, processes
 from training_hooks import before_each_round
 
 from gensim_ext import ClusterError, ClusterRequest, HCTModel
@@ -94,7 +94,7 @@ def test_a_node_dies_and_the_smaller_cluster_finishes(cluster, tmp_path):
     def disturb(call, actors):
         sizes.append(actors)
         if call == 16 + 2:
-            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+            kill_node(cluster, next(iter(cluster.worker_nodes)))
 
     try:
         with before_each_round(disturb):

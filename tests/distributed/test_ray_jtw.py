@@ -1,9 +1,11 @@
 """JTW's gradients as Ray tasks."""
 
 import threading
+from contextlib import suppress
 
+import psutil
 import pytest
-from ray_support import add_node, addresses, node_processes, planted, processes
+from ray_support import add_node, addresses, kill, node_processes, planted, processes
 from training_hooks import after_each_step
 
 from gensim_ext import HCTModel
@@ -30,12 +32,12 @@ def test_two_workers_give_the_local_model(cluster, local):
 def test_workers_killed_midway_change_nothing(cluster, local):
     killed, seen = [], set()
 
-    def kill(step):
+    def disturb(step):
         if step == 5:
             seen.update(addresses(cluster))
-            killed.extend(worker.kill() for worker in processes(cluster, "ray::IDLE"))
+            killed.extend(kill(processes(cluster, "ray::IDLE")))
 
-    with after_each_step(kill):
+    with after_each_step(disturb):
         assert fitted(distributed=True, actors=2) == local
     assert killed
     assert "127.0.0.1" in seen and seen <= {"127.0.0.1", "::1"}
@@ -47,8 +49,9 @@ def test_a_node_that_falls_silent_holds_nothing_up(cluster, local):
 
     def suspend(is_worker):
         for process in silent:
-            if process.name().startswith("ray::IDLE") == is_worker:
-                process.suspend()
+            with suppress(psutil.NoSuchProcess):
+                if process.name().startswith("ray::IDLE") == is_worker:
+                    process.suspend()
 
     def silence(step):
         if step == 5:  # The rest of the node lives long enough to hand its workers a task.
@@ -60,8 +63,7 @@ def test_a_node_that_falls_silent_holds_nothing_up(cluster, local):
         with after_each_step(silence):
             assert fitted(distributed=True, actors=2) == local
     finally:
-        for process in silent:
-            process.kill()
+        kill(silent)
         cluster.remove_node(node, allow_graceful=False)
         add_node(cluster, 2)
     assert silent
