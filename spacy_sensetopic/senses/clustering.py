@@ -23,7 +23,8 @@ _SUBSTITUTES = 20  # Of a cluster, by which it is compared with another.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
 _HALVINGS, _HALVED_USES = 16, 400
 _COUNTED_USES = 600  # More are no further evidence.
-_LIKENESS_POWER, _LEAST_LIKENESS = 0.75, 0.05  # See `evidence_of`.
+_COMMON_SHARE, _MOST_COMMON = 1e-4, 5  # Of the topic words; and how many times that still counts.
+_LEAST_BY_SLOT, _LEAST_BY_SUBJECT = 0.05, 0.1  # Smaller mean cosines of uses count as these.
 _AMPLE_EVIDENCE, _CAUTION = 400, 0.5  # In uses. `apart` rises so much for each factor of e below.
 _WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
 _CANCELLED = 0.55  # See `_cancel_out`.
@@ -60,7 +61,7 @@ class Rule(NamedTuple):
 # words differ little.
 BY_SUBSTITUTES = Rule(evidence=1.0, apart=0.4, smallest=5, give=0.1)
 BY_ENCODER = Rule(evidence=0.95, apart=0.2, smallest=4, give=0.1)
-BY_JTW = Rule(evidence=3.0, apart=0.29, smallest=6)
+BY_JTW = Rule(evidence=1.27, apart=0.29, smallest=6)
 
 
 def spread_of(points: np.ndarray) -> float:
@@ -72,12 +73,22 @@ def evidence_of(points: np.ndarray, slot_width: int) -> np.ndarray:
     """Return how far JTW's descriptions (words, uses, width) show that each word has senses.
 
     That is the gap that holds up in its uses, by slot or with their subjects, against what all its
-    slots share. It grows with the uses, since a few can fall into groups by a writer's habit.
+    slots share. It counts as far as the word keeps to some subjects: one like "currently" turns up
+    in all, so their gaps are not its own. It grows with the uses, since a few can fall into groups
+    by a writer's habit, but slowly, or every well-sampled word would be split.
     """
-    slots, weight = unit(points[..., -slot_width:]), np.cbrt(min(points.shape[1], _COUNTED_USES))
-    likeness = np.maximum([1 - spread_of(own) for own in slots], _LEAST_LIKENESS)
+    slots = unit(points[..., -slot_width:])
+    subjects = unit(points[..., : points.shape[-1] - slot_width or None])  # An encoder's are one.
+    by_slot = np.maximum([1 - spread_of(own) for own in slots], _LEAST_BY_SLOT)
+    by_subject = np.maximum([1 - spread_of(own) for own in subjects], _LEAST_BY_SUBJECT)
     gaps = np.maximum(_held_gaps(points[:, :_HALVED_USES]), _held_gaps(slots[:, :_HALVED_USES]))
-    return weight * gaps / likeness**_LIKENESS_POWER
+    return gaps * min(points.shape[1], _COUNTED_USES) ** 0.15 * by_subject**0.5 / by_slot**1.25
+
+
+def commonness_of(counts: np.ndarray) -> np.ndarray:
+    """Return a factor for each word's evidence. A language's commonest words have most senses."""
+    usual = max(_COUNTED_USES, _COMMON_SHARE * counts.sum())
+    return np.cbrt(np.clip(counts / usual, 1, _MOST_COMMON))
 
 
 def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from gensim_ext.runtime.lazy import cached
 from ..corpus.inflections import stem
 from ..encoders.teacher import Teacher
 from .building import build_space, extend_space
+from .clustering import commonness_of
 from .describing import KEPT_EXAMPLES, Describer
 from .findings import Findings, SenseText, classify_rows, count_senses
 from .learner import Learner, WordUses
@@ -147,7 +148,8 @@ class Induction:
         )
         learned_words = (self.earlier.first_words if self.earlier else 0) or int(self._counts.sum())
         jtw = learned_words, 0 if own.matrix is None else len(own.matrix)
-        learner = Learner(settings, self.earlier, self._readings, self._stems, *jtw)
+        words = self._stems, commonness_of(source.counts)
+        learner = Learner(settings, self.earlier, self._readings, *words, *jtw)
         parts = [Student.empty(space.width)]
         for block in sample.blocks(_HELD_VALUES // space.width):
             points = source.read(

@@ -40,13 +40,14 @@ class Learner:
     """`readings` describe the words that they cover. `stems` are equal for a word's forms.
 
     `learned_words` counts the topic words from which JTW's encoder learned. Its descriptions end in
-    the `slot_width` columns of its slot.
+    the `slot_width` columns of its slot, and their evidence is multiplied by `commonness`.
     """
 
     settings: SenseSettings
     earlier: Findings | None
     readings: Readings | None
     stems: np.ndarray
+    commonness: np.ndarray
     learned_words: int
     slot_width: int
 
@@ -78,6 +79,7 @@ class Learner:
             alike = list(group)  # Together they take a small part of the time.
             described = np.array([uses.described for uses in alike])
             evidence = clustering.evidence_of(described, self.slot_width)
+            evidence *= self.commonness[[uses.word for uses in alike]]
             for uses, points, shown in zip(alike, described, evidence, strict=True):
                 labels, documents = np.zeros(size, np.int64), uses.documents
                 if shown >= rule.evidence * (_PLAIN if uses.word in doubted else 1):
