@@ -23,8 +23,8 @@ _SUBSTITUTES = 20  # Of a cluster, by which it is compared with another.
 _BALANCE = 0.25  # The power by which a pair of clusters with few of the uses seems closer.
 _HALVINGS, _HALVED_USES = 16, 400
 _COUNTED_USES = 600  # More are no further evidence.
-_COMMON_SHARE, _MOST_COMMON = 1e-4, 5  # Of the topic words; and how many times that still counts.
-_LEAST_BY_SLOT, _LEAST_BY_SUBJECT = 0.05, 0.1  # Smaller mean cosines of uses count as these.
+_COMMON_USES, _COMMON_SHARE = 100, 2e-4  # A common word has more than both.
+_LEAST_BY_SLOT, _LEAST_BY_SUBJECT = 0.05, 0.125  # Smaller mean cosines of uses count as these.
 _AMPLE_EVIDENCE, _CAUTION = 400, 0.5  # In uses. `apart` rises so much for each factor of e below.
 _WORDS_A_USE, _LEAST_EVIDENCE = 3000, 50  # What JTW learned from caps the uses that count.
 _CANCELLED = 0.55  # See `_cancel_out`.
@@ -61,7 +61,7 @@ class Rule(NamedTuple):
 # words differ little.
 BY_SUBSTITUTES = Rule(evidence=1.0, apart=0.4, smallest=5, give=0.1)
 BY_ENCODER = Rule(evidence=0.95, apart=0.2, smallest=4, give=0.1)
-BY_JTW = Rule(evidence=1.27, apart=0.29, smallest=6)
+BY_JTW = Rule(evidence=2.12, apart=0.29, smallest=6)
 
 
 def spread_of(points: np.ndarray) -> float:
@@ -82,13 +82,13 @@ def evidence_of(points: np.ndarray, slot_width: int) -> np.ndarray:
     by_slot = np.maximum([1 - spread_of(own) for own in slots], _LEAST_BY_SLOT)
     by_subject = np.maximum([1 - spread_of(own) for own in subjects], _LEAST_BY_SUBJECT)
     gaps = np.maximum(_held_gaps(points[:, :_HALVED_USES]), _held_gaps(slots[:, :_HALVED_USES]))
-    return gaps * min(points.shape[1], _COUNTED_USES) ** 0.15 * by_subject**0.5 / by_slot**1.25
+    return gaps * (min(points.shape[1], _COUNTED_USES) * by_subject) ** 0.25 / by_slot
 
 
 def commonness_of(counts: np.ndarray) -> np.ndarray:
     """Return a factor for each word's evidence. A language's commonest words have most senses."""
-    usual = max(_COUNTED_USES, _COMMON_SHARE * counts.sum())
-    return np.cbrt(np.clip(counts / usual, 1, _MOST_COMMON))
+    usual = max(_COMMON_USES, _COMMON_SHARE * counts.sum())
+    return np.clip(counts / usual, 1, 10) ** 0.25
 
 
 def first_clusters(points: np.ndarray, rule: Rule, max_senses: int) -> np.ndarray:

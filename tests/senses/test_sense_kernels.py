@@ -112,7 +112,7 @@ def test_the_evidence_follows_its_definition_and_ignores_the_other_words():
     first, second = (points[labels == one].mean(axis=0) for one in (0, 1))
     gap, likeness = np.square(first - second).sum() / 2, 1 - spread_of(points)
     together = evidence_of(np.array([points, clouds([300], 0.3)[0]]), 100)
-    assert together[0] == pytest.approx(gap * 300**0.15 / likeness**0.75, rel=0.03)
+    assert together[0] == pytest.approx(gap * 300**0.25 / likeness**0.75, rel=0.03)
     assert together[0] == evidence_of(points[None], 100)[0] and together[1] < 0.1
     assert evidence_of(points[None, :1], 100) == 0
 
@@ -123,15 +123,15 @@ def test_a_gap_between_subjects_counts_only_in_a_word_that_keeps_to_them():
     sides = 0.7 * np.resize([1, -1], 600)[:, None] * axis
     for centres, noise, has_senses in [(sides, 1.5, False), (sides + own, 1.1, True)]:
         subjects = normalize(centres + noise * rng.normal(size=(600, 100)))
-        slots = normalize(slot + 1.8 * rng.normal(size=(600, 100)))
+        slots = normalize(slot + 1.6 * rng.normal(size=(600, 100)))
         points = normalize(np.hstack([subjects, slots])).astype(np.float32)
         assert (evidence_of(points[None], 100)[0] > BY_JTW.evidence) == has_senses
 
 
 def test_a_word_is_common_by_its_share_of_a_large_corpus():
-    counts = np.array([20, 600, 1200, 90_000])
-    np.testing.assert_allclose(commonness_of(counts) ** 3, [1, 1, 2, 5])
-    np.testing.assert_allclose(commonness_of(np.append(counts, 10**8))[:4] ** 3, [1, 1, 1, 5])
+    counts = np.array([20, 100, 200, 400_000])
+    np.testing.assert_allclose(commonness_of(counts) ** 4, [1, 1, 2, 10])
+    np.testing.assert_allclose(commonness_of(np.append(counts, 10**8))[:4] ** 4, [1, 1, 1, 10])
 
 
 def test_the_papers_method_finds_planted_clusters_and_none_in_equal_points():
