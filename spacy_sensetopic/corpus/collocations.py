@@ -99,11 +99,12 @@ class RunningWords:
         nodes: np.ndarray | None = None,
         left: int = WINDOW,
         right: int = WINDOW,
+        min_documents: int = 1,
     ) -> Collocates:
         """The words near these uses, which are in the order of the text.
 
         `nodes` numbers what each is a use of, if not all of one thing. A word is not its own
-        collocate.
+        collocate, nor is one that it meets in fewer than `min_documents`.
         """
         last = first if last is None else last
         nodes = np.zeros(len(first), np.int64) if nodes is None else nodes.astype(np.int64)
@@ -117,6 +118,7 @@ class RunningWords:
         starts = np.flatnonzero(opens)
         counts = np.add.reduceat(self.copies[seen_in], starts)
         spread = np.add.reduceat(opens | (np.diff(seen_in, prepend=-1) > 0), starts)
+        starts, counts, spread = (one[spread >= min_documents] for one in (starts, counts, spread))
         node, ids = np.divmod(pairs[starts], len(self.keys))
         sizes = np.bincount(nodes, self.copies[documents])
         scores = log_dice(counts, sizes[node], self.totals[ids])

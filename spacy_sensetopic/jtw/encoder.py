@@ -16,7 +16,7 @@ from .settings import JTWSettings
 from .windows import COMMON_PIVOT, Windows
 
 # Tokens whose intermediate rows stay in the processor's cache together.
-_BLOCK = 1024
+_BLOCK = 512
 _LAYERS = ("hidden", "topic", "topic_hidden", "slot_output", "slot_linear")
 
 

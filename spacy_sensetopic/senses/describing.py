@@ -159,8 +159,9 @@ class Describer:
         def add(block: int) -> None:
             positions = np.flatnonzero((blocks == block)[source.known.tokens])
             last = rows[positions] + np.isin(source.known.tokens[positions], phrases)
-            found = running.collocates(rows[positions], last, self._rows(positions))
-            best = np.flatnonzero((ids[found.ids] >= 0) & (found.documents >= SEVERAL_DOCUMENTS))
+            uses = rows[positions], last, self._rows(positions)
+            found = running.collocates(*uses, min_documents=SEVERAL_DOCUMENTS)
+            best = np.flatnonzero(ids[found.ids] >= 0)
             columns = ranks(found.nodes[best])
             best, columns = best[columns < LISTED_WORDS], columns[columns < LISTED_WORDS]
             place = found.nodes[best], columns

@@ -62,7 +62,7 @@ class Window(Record):
     def parts(self, view: ModelView, rows: np.ndarray) -> list[np.ndarray]:
         table = self.codes, self.scales, self._lengths, self.weights
         arrays = map(frozen, (view.text.tokens, rows, *view.bounds(rows), *table))
-        parts = [unit(_window_sums(*arrays, self.attention, view.num_words))]
+        parts = [_rescale(_window_sums(*arrays, self.attention, view.num_words))]
         if self.adjacent:
             parts += list(self._leading[view.neighbours(rows, np.array([-1, 1])).T.clip(-1)])
         return parts
@@ -101,11 +101,17 @@ class Space(Record):
         if self.matrix is not None and self.shift is not None:
             states = _checked(view.encoded(rows, self.field), self.matrix.shape[1])
             mapped = project(np.ascontiguousarray(states), self.matrix, self.shift)
-            parts.append(unit(mapped) * np.float32(self.length))
-        points = unit(np.hstack(parts))
+            parts.append(_rescale(mapped, self.length))
+        points = _rescale(np.hstack(parts))
         if self.field != "inputs" and getattr(view.jtw, "input_width", None) is None:
             points[view.amounts(rows) == 0] = 0
         return points
+
+
+def _rescale(rows: np.ndarray, length: float = 1.0) -> np.ndarray:
+    """Give each row this length, in place: `unit` would make two copies of every token's."""
+    rows *= np.float32(length) / np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-12)[:, None]
+    return rows
 
 
 def _checked(vectors: np.ndarray, width: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
+from gensim_ext import frozen, kernel
 from gensim_ext.storage.records import Array
 
 from .tables import ByWord
@@ -62,24 +63,44 @@ class Student(ByWord):
         context each use has, from 0 to 1. One whose point is zero has none, and gets sense 0.
         """
         lows, highs = self.words.searchsorted(words), self.words.searchsorted(words, "right")
-        sizes = np.where(points.any(axis=1), highs - lows, 0)
         scores = np.full((len(points), self.senses.max(initial=1) + 1), -1e9, np.float32)
-        scores[sizes == 0] = 0
-        bases = np.zeros(len(points), np.float32)
-        for step in range(
-            sizes.max(initial=0)
-        ):  # The first row of each use's word, then the second...
-            uses = np.flatnonzero(sizes > step)
-            rows = lows[uses] + step
-            later = uses[self.rounds[rows] > self.rounds[rows - (step > 0)]]
-            bases[later] = scores[later].max(axis=1)
-            own = np.einsum("nw,nw->n", points[uses], self.weights[rows]) + self.biases[rows]
-            place = uses, self.senses[rows]
-            scores[place] = np.maximum(scores[place], bases[uses] + own)
+        given = np.ascontiguousarray(points, np.float32), lows, highs
+        rows = self.senses, self.rounds, np.ascontiguousarray(self.weights), self.biases
+        _score(*map(frozen, (*given, *rows)), scores)
         gaps = np.sort(scores - scores.max(axis=1, keepdims=True), axis=1)
         odds = np.exp(_SHARPNESS * np.reshape(amounts, (-1, 1)) * gaps) * (gaps > -1e8)
         leads = np.where(highs > lows, (1 - odds[:, -2]) / odds.sum(axis=1), 1)
         return scores.argmax(axis=1).astype(np.int16), leads.astype(np.float32)
+
+
+@kernel(fastmath=True, _nrt=False)
+def _score(
+    points: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
+    senses: np.ndarray,
+    rounds: np.ndarray,
+    weights: np.ndarray,
+    biases: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Raise each use's `scores` by its word's rows, from `lows` to `highs`. With none, all tie."""
+    for use in range(len(points)):
+        base, best, has_context = np.float32(0), np.float32(-1e9), False
+        for column in range(points.shape[1]):
+            has_context |= points[use, column] != 0
+        if not has_context or lows[use] == highs[use]:
+            for sense in range(scores.shape[1]):
+                scores[use, sense] = 0
+            continue
+        for row in range(lows[use], highs[use]):
+            if row > lows[use] and rounds[row] > rounds[row - 1]:
+                base = best
+            score = base + biases[row]
+            for column in range(points.shape[1]):
+                score += points[use, column] * weights[row, column]
+            best = max(best, score)
+            scores[use, senses[row]] = max(scores[use, senses[row]], score)
 
 
 def train(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
