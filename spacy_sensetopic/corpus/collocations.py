@@ -29,7 +29,6 @@ class Collocates(NamedTuple):
     ids: np.ndarray
     counts: np.ndarray
     scores: np.ndarray
-    documents: np.ndarray  # How many hold the pair, each counted once whatever its copies.
 
 
 def log_dice(together: np.ndarray, uses: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -104,7 +103,7 @@ class RunningWords:
         """The words near these uses, which are in the order of the text.
 
         `nodes` numbers what each is a use of, if not all of one thing. A word is not its own
-        collocate, nor is one that it meets in fewer than `min_documents`.
+        collocate, nor is one that it meets in fewer than `min_documents`, copies aside.
         """
         last = first if last is None else last
         nodes = np.zeros(len(first), np.int64) if nodes is None else nodes.astype(np.int64)
@@ -118,12 +117,12 @@ class RunningWords:
         starts = np.flatnonzero(opens)
         counts = np.add.reduceat(self.copies[seen_in], starts)
         spread = np.add.reduceat(opens | (np.diff(seen_in, prepend=-1) > 0), starts)
-        starts, counts, spread = (one[spread >= min_documents] for one in (starts, counts, spread))
+        starts, counts = starts[spread >= min_documents], counts[spread >= min_documents]
         node, ids = np.divmod(pairs[starts], len(self.keys))
         sizes = np.bincount(nodes, self.copies[documents])
         scores = log_dice(counts, sizes[node], self.totals[ids])
         order = np.lexsort((-scores, node))
-        return Collocates(*(column[order] for column in (node, ids, counts, scores, spread)))
+        return Collocates(*(column[order] for column in (node, ids, counts, scores)))
 
     def _documents(self, tokens: np.ndarray) -> np.ndarray:
         return self._token_offsets.searchsorted(tokens, "right") - 1

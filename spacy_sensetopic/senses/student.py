@@ -64,9 +64,9 @@ class Student(ByWord):
         """
         lows, highs = self.words.searchsorted(words), self.words.searchsorted(words, "right")
         scores = np.full((len(points), self.senses.max(initial=1) + 1), -1e9, np.float32)
-        given = np.ascontiguousarray(points, np.float32), lows, highs
         rows = self.senses, self.rounds, np.ascontiguousarray(self.weights), self.biases
-        _score(*map(frozen, (*given, *rows)), scores)
+        points = frozen(np.ascontiguousarray(points, np.float32))
+        _score(points, lows, highs, *(frozen(one) for one in rows), scores)
         gaps = np.sort(scores - scores.max(axis=1, keepdims=True), axis=1)
         odds = np.exp(_SHARPNESS * np.reshape(amounts, (-1, 1)) * gaps) * (gaps > -1e8)
         leads = np.where(highs > lows, (1 - odds[:, -2]) / odds.sum(axis=1), 1)
