@@ -24,6 +24,8 @@ def test_scores_follow_the_definition_on_a_case_counted_by_eye():
         ("milk", 1, 14 + log2(2 * 1 / (3 + 2))),
     ]
     assert table(words, TEA, right=0) == [("strong", 3, 14)]
+    assert table(words, TEA, left=1, right=2, min_documents=2) == []
+    assert table(words, TEA, right=0, min_documents=2) == []
     assert table(words, TEA[:0]) == []
 
 
@@ -34,6 +36,7 @@ def test_copies_count_as_if_the_documents_were_repeated():
         ("milk", 3, 14 + log2(2 * 3 / (5 + 5))),
         ("strong", 1, 14 + log2(2 * 1 / (5 + 4))),
     ]
+    assert table(words, TEA, left=0, right=2, min_documents=2) == []
 
 
 def test_a_pair_counts_each_document_once_towards_the_least_number():

@@ -39,11 +39,13 @@ def processes(cluster, title=""):
 
 
 def kill(victims):
-    """Kill these processes and return them. Ray may have ended an idle one since it was listed."""
+    """Return those that it killed. Ray may have ended an idle process since it was listed."""
+    killed = []
     for process in victims:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    return victims
+            killed.append(process)
+    return killed
 
 
 def kill_node(cluster, node):
